@@ -1,0 +1,159 @@
+//! Result files: Arrow IPC with a format version in the schema's metadata.
+//!
+//! ```
+//! use servescope_results::{Field, Record, Table, codec};
+//!
+//! let table = Table::from_records(&[Record::default().with(Field::Model, "llama")]);
+//! let mut file = codec::encode(&table)?;
+//! assert_eq!(codec::decode(file.clone())?.row(0).text(Field::Model), Some("llama"));
+//!
+//! file.truncate(file.len() / 2);
+//! assert!(matches!(codec::decode(file), Err(codec::DecodeError::Truncated)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod arrays;
+mod ipc;
+mod layout;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
+use arrow_ipc::writer::FileWriter;
+use arrow_schema::{ArrowError, Schema};
+
+use crate::schema::{Field, Kind};
+use crate::table::Table;
+use arrays::TextEncoding;
+pub(crate) use ipc::{IpcFile, MAGIC};
+
+/// Raised when a column changes its meaning or type. Adding a column does not raise it, because
+/// older readers keep columns that they don't know.
+pub const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION_KEY: &str = "servescope.format_version";
+
+/// The most rows that one file may hold.
+pub const MAX_ROWS: usize = 20_000_000;
+/// The most columns that one file may hold.
+pub const MAX_COLUMNS: usize = 1_000;
+
+/// Why a file is not a readable result. Callers put the file's name in front.
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum DecodeError {
+    #[error("the file is empty. Copy or download it again")]
+    Empty,
+    #[error("not an Arrow file: it {0}")]
+    NotArrow(&'static str),
+    #[error("the file is truncated: its Arrow footer is missing. Copy or download it again")]
+    Truncated,
+    #[error("the file is damaged ({0}). Copy or download it again")]
+    Damaged(String),
+    #[error(
+        "an Arrow file, but not a servescope result: it has no format version. \
+         If it holds servescope's columns, convert it with `servescope import`"
+    )]
+    Foreign,
+    #[error(
+        "the file has format version {0}, newer than the version {FORMAT_VERSION} that this \
+         servescope reads. Upgrade servescope"
+    )]
+    NewerFormat(u32),
+    #[error("the file {0}")]
+    Unsupported(String),
+    #[error("row {row}, column {column}: {value:?} is not {}", .kind.expectation())]
+    BadValue { row: usize, column: String, value: String, kind: Kind },
+}
+
+impl From<ArrowError> for DecodeError {
+    fn from(error: ArrowError) -> Self {
+        Self::Damaged(error.to_string())
+    }
+}
+
+/// Writes a result file. Text is plain, so that data frames join it to other tables as it is.
+pub fn encode(table: &Table) -> Result<Vec<u8>, ArrowError> {
+    let array = |(name, column)| {
+        let kind = Field::stored_with_key(name).map(Field::kind);
+        (name, arrays::from_column(column, kind, table.len(), TextEncoding::Plain))
+    };
+    write(table.len(), table.stored_columns().map(array))
+}
+
+/// Writes a result file for download by a browser: text as dictionaries, no empty columns.
+pub fn encode_compact(table: &Table) -> Result<Vec<u8>, ArrowError> {
+    let filled = table.stored_columns().filter(|(_, column)| !column.is_empty());
+    let array = |(name, column)| {
+        (name, arrays::from_column(column, None, table.len(), TextEncoding::Dictionary))
+    };
+    write(table.len(), filled.map(array))
+}
+
+fn write<'a>(
+    len: usize,
+    columns: impl Iterator<Item = (&'a str, ArrayRef)>,
+) -> Result<Vec<u8>, ArrowError> {
+    let (fields, arrays): (Vec<_>, Vec<_>) = columns
+        .map(|(name, array)| {
+            (arrow_schema::Field::new(name, array.data_type().clone(), true), array)
+        })
+        .unzip();
+    let metadata = HashMap::from([(FORMAT_VERSION_KEY.to_owned(), FORMAT_VERSION.to_string())]);
+    let schema = Arc::new(Schema::new_with_metadata(fields, metadata));
+    let options = RecordBatchOptions::new().with_row_count(Some(len));
+    let batch = RecordBatch::try_new_with_options(schema.clone(), arrays, &options)?;
+    let mut writer = FileWriter::try_new(Vec::new(), &schema)?;
+    writer.write(&batch)?;
+    writer.into_inner()
+}
+
+/// Reads a result file of this or an earlier format version.
+pub fn decode(bytes: Vec<u8>) -> Result<Table, DecodeError> {
+    let file = IpcFile::open(bytes)?;
+    if !has_readable_version(&file)? {
+        return Err(DecodeError::Foreign);
+    }
+    to_table(&file)
+}
+
+/// False for a file with no format version; an error for one that we cannot read.
+pub(crate) fn has_readable_version(file: &IpcFile) -> Result<bool, DecodeError> {
+    let Some(version) = file.schema().metadata.get(FORMAT_VERSION_KEY) else { return Ok(false) };
+    match version.parse() {
+        Ok(1..=FORMAT_VERSION) => Ok(true),
+        Ok(0) | Err(_) => Err(DecodeError::Damaged(format!("format version {version:?}"))),
+        Ok(newer) => Err(DecodeError::NewerFormat(newer)),
+    }
+}
+
+pub(crate) fn to_table(file: &IpcFile) -> Result<Table, DecodeError> {
+    let mut tables: Vec<Table> = Vec::new();
+    let mut rows_before = 0;
+    for batch in file.batches()? {
+        tables.push(batch_to_table(&batch, rows_before)?);
+        rows_before += batch.num_rows();
+    }
+    Ok(Table::concat(&tables))
+}
+
+fn batch_to_table(batch: &RecordBatch, rows_before: usize) -> Result<Table, DecodeError> {
+    let mut table = Table::with_len(batch.num_rows());
+    let mut seen = HashSet::new();
+    for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
+        let name = field.name();
+        if !seen.insert(name) {
+            let reason = format!("has two columns named {name:?}. Rename one");
+            return Err(DecodeError::Unsupported(reason));
+        }
+        let kind = Field::stored_with_key(name).map(Field::kind);
+        table.insert(name, arrays::to_column(array, kind)).map_err(|mismatch| {
+            DecodeError::BadValue {
+                row: rows_before + mismatch.row as usize + 1,
+                column: name.clone(),
+                value: mismatch.value,
+                kind: kind.unwrap_or(Kind::Text),
+            }
+        })?;
+    }
+    Ok(table)
+}

@@ -1,0 +1,107 @@
+//! Finds the deployments in a table, and gives each the shortest name that tells it apart.
+
+use crate::names::slug;
+use crate::schema::{Field, Role};
+use crate::table::{Column, Groups, Row, RowId, Table, Value, group_by};
+
+const SEPARATOR: &str = " · ";
+
+/// The settings that say most about a deployment name it first.
+const TELLING_SETTINGS: [Field; 4] =
+    [Field::Precision, Field::Tp, Field::Gpus, Field::SpecDecoding];
+
+#[derive(Debug)]
+pub(super) struct Deployments {
+    groups: Groups,
+    /// By deployment; distinct within a model.
+    labels: Vec<String>,
+    models: Vec<Option<String>>,
+}
+
+impl Deployments {
+    pub fn of(table: &Table) -> Self {
+        let fields = Field::with_role(Role::Identity).chain(Field::with_role(Role::Setting));
+        let groups = Groups::by(table.len(), fields.map(|field| table.column(field)));
+        let rows: Vec<Row> = groups.first_rows().iter().map(|&row| table.row(row)).collect();
+        let mut labels: Vec<String> = rows.iter().map(|&row| software_name(row)).collect();
+
+        let others = Field::with_role(Role::Setting).filter(|f| !TELLING_SETTINGS.contains(f));
+        // Last, for those that differ only in a backend that their version hid.
+        let settings: Vec<Field> =
+            TELLING_SETTINGS.into_iter().chain(others).chain([Field::Backend]).collect();
+        let namesakes = group_by(0..rows.len(), |&id| (rows[id].text(Field::Model), &labels[id]));
+        for ids in namesakes {
+            tell_apart(table, &rows, ids, &settings, &mut labels);
+        }
+        let models = rows.iter().map(|row| row.text(Field::Model).map(str::to_owned)).collect();
+        Self { groups, labels, models }
+    }
+
+    #[inline]
+    pub fn id(&self, row: RowId) -> u32 {
+        self.groups.id(row)
+    }
+
+    pub fn label(&self, row: RowId) -> &str {
+        &self.labels[self.id(row) as usize]
+    }
+
+    /// The full names, which begin with the model.
+    pub fn names(&self) -> Column {
+        let full_name = |(model, label): (&Option<String>, &String)| match model {
+            Some(model) => format!("{model}{SEPARATOR}{label}"),
+            None => label.clone(),
+        };
+        self.groups.named(self.models.iter().zip(&self.labels).map(full_name)).into()
+    }
+}
+
+/// "H200 · vLLM-0.24.0". The backend is left out where the version names it.
+fn software_name(row: Row) -> String {
+    let version = row.text(Field::Version);
+    let named_by_version =
+        |backend: &&str| version.is_some_and(|v| slug(v).contains(&slug(backend)));
+    let backend = row.text(Field::Backend).filter(|backend| !named_by_version(backend));
+    let parts: Vec<&str> =
+        [row.text(Field::Accelerator), backend, version].into_iter().flatten().collect();
+    if parts.is_empty() { "Unnamed deployment".to_owned() } else { parts.join(SEPARATOR) }
+}
+
+/// Appends each setting that splits these namesakes further, until none are left.
+fn tell_apart(
+    table: &Table,
+    rows: &[Row],
+    ids: Vec<usize>,
+    settings: &[Field],
+    labels: &mut [String],
+) {
+    let mut alike = vec![ids];
+    for &field in settings {
+        alike.retain(|ids| ids.len() > 1);
+        let column = table.column(field);
+        let split: Vec<Vec<usize>> = alike
+            .iter()
+            .flat_map(|ids| group_by(ids.iter().copied(), |&id| column.identity(rows[id].id)))
+            .collect();
+        if split.len() > alike.len() {
+            for &id in split.iter().flatten() {
+                if let Some(setting) = describe_setting(field, &rows[id].value(field)) {
+                    labels[id] += &format!("{SEPARATOR}{setting}");
+                }
+            }
+        }
+        alike = split;
+    }
+}
+
+fn describe_setting(field: Field, value: &Value) -> Option<String> {
+    Some(match (field, value) {
+        (_, Value::Null) => return None,
+        (Field::Precision | Field::ModelId | Field::RequestType, _) => value.to_string(),
+        (Field::Tp | Field::Pp | Field::Dp | Field::Ep, _) => format!("{}{value}", field.label()),
+        (Field::Gpus, Value::Integer(1)) => "1 GPU".to_owned(),
+        (Field::Gpus, _) => format!("{value} GPUs"),
+        (Field::SpecDecoding, _) => format!("spec {value}"),
+        _ => format!("{}={value}", field.key()),
+    })
+}

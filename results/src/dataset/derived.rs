@@ -1,0 +1,81 @@
+//! Columns computed from the stored ones.
+
+use arrow_array::Float64Array;
+
+use crate::config::Config;
+use crate::schema::{Field, Role};
+use crate::table::{Column, Groups, Row, Table};
+
+/// Gives checkpoints their model's name, and simulated rows an accelerator that says so.
+pub(super) fn unify_names(table: &mut Table, config: &Config) {
+    if let Column::Text(models) = table.column(Field::Model).clone()
+        && !config.models.is_empty()
+    {
+        table.set(Field::Model, models.rename(|name| config.model_name(name)).into());
+        // The checkpoints are still different deployments.
+        let checkpoints = Column::Text(models);
+        let groups = Groups::by(table.len(), [&checkpoints, table.column(Field::ModelId)]);
+        let name = |&row: &u32| match table.row(row).text(Field::ModelId) {
+            Some(id) => id.to_owned(),
+            None => checkpoints.value(row).to_string(),
+        };
+        table.set(Field::ModelId, groups.named(groups.first_rows().iter().map(name)).into());
+    }
+    if !table.column(Field::Simulated).is_empty() {
+        let accelerator = |row: Row| match row.text(Field::Accelerator) {
+            named if row.is_set(Field::Simulated) => crate::measure::simulated_accelerator(named),
+            named => named.unwrap_or_default().to_owned(),
+        };
+        let names = name_groups(table, [Field::Accelerator, Field::Simulated], accelerator);
+        table.set(Field::Accelerator, names);
+    }
+}
+
+fn name_groups(
+    table: &Table,
+    fields: impl IntoIterator<Item = Field>,
+    name: impl Fn(Row) -> String,
+) -> Column {
+    let groups = Groups::by(table.len(), fields.into_iter().map(|field| table.column(field)));
+    groups.named(groups.first_rows().iter().map(|&row| name(table.row(row)))).into()
+}
+
+pub(super) fn workload_names(table: &Table) -> Column {
+    name_groups(table, Field::with_role(Role::Workload), workload_name)
+}
+
+/// "1000/1000", "8000/1000, 3 turns, 2 prefixes of 4000". One turn and no prefix are the default.
+fn workload_name(row: Row) -> String {
+    let length = |field| row.number(field).map_or("?".to_owned(), |tokens| tokens.to_string());
+    let mut name = format!("{}/{}", length(Field::Isl), length(Field::Osl));
+    if let Some(turns) = row.number(Field::Turns).filter(|&turns| turns > 1.0) {
+        name += &format!(", {turns} turns");
+    }
+    if let Some(tokens) = row.number(Field::PrefixTokens).filter(|&tokens| tokens > 0.0) {
+        name += &match row.number(Field::PrefixCount).filter(|&count| count > 1.0) {
+            Some(count) => format!(", {count} prefixes of {tokens}"),
+            None => format!(", prefix of {tokens}"),
+        };
+    }
+    name
+}
+
+pub(super) fn add_metrics(table: &mut Table) {
+    derive(table, Field::Interactivity, |row| Some(1000.0 / row.number(Field::ItlMedian)?));
+    let mut ratio = |field, numerator, denominator| {
+        derive(table, field, |row| Some(row.number(numerator)? / row.number(denominator)?));
+    };
+    ratio(Field::OutputPerGpu, Field::OutputThroughput, Field::GpuCount);
+    ratio(Field::TotalPerGpu, Field::TotalThroughput, Field::GpuCount);
+    ratio(Field::EnergyPerToken, Field::Power, Field::OutputThroughput);
+    derive(table, Field::ErrorRate, |row| {
+        let errors = row.number(Field::Errors)?;
+        Some(100.0 * errors / (errors + row.number(Field::Successes)?))
+    });
+}
+
+fn derive(table: &mut Table, field: Field, compute: impl Fn(Row) -> Option<f64>) {
+    let finite = |row| compute(row).filter(|value| value.is_finite());
+    let values: Float64Array = table.rows().map(finite).collect();
+    table.set(field, Column::Float(values).or_empty());
+}

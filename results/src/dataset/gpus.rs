@@ -1,0 +1,56 @@
+//! How many GPUs a row used, and how well that is known.
+
+use arrow_array::Int64Array;
+use serde::Serialize;
+
+use super::Dataset;
+use crate::config::GpuCorrection;
+use crate::schema::Field;
+use crate::table::{Column, RowId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GpuSource {
+    /// `servescope.toml` corrects the count.
+    Configured,
+    /// The row states it.
+    Stated,
+    /// TP × PP × DP, which misses replicas and any parallelism that wasn't recorded.
+    Inferred,
+    /// `servescope.toml` says that the row's count cannot be trusted.
+    Disowned,
+    Unknown,
+}
+
+impl Dataset {
+    pub fn gpu_source(&self, row: RowId) -> GpuSource {
+        count(self, row).1
+    }
+}
+
+fn count(dataset: &Dataset, id: RowId) -> (Option<f64>, GpuSource) {
+    match dataset.rules(id).find_map(|rule| rule.gpus) {
+        Some(GpuCorrection::Count(count)) => return (Some(count.into()), GpuSource::Configured),
+        Some(GpuCorrection::Unknown) => return (None, GpuSource::Disowned),
+        None => {}
+    }
+    let row = dataset.row(id);
+    let positive = |field| row.number(field).filter(|&count| count > 0.0);
+    let split = || Some(positive(Field::PrefillGpus)? + positive(Field::DecodeGpus)?);
+    if let Some(stated) = positive(Field::Gpus).or_else(split) {
+        return (Some(stated), GpuSource::Stated);
+    }
+    match positive(Field::Tp) {
+        Some(tp) => {
+            let others = [Field::Pp, Field::Dp].map(|field| positive(field).unwrap_or(1.0));
+            (Some(tp * others[0] * others[1]), GpuSource::Inferred)
+        }
+        None => (None, GpuSource::Unknown),
+    }
+}
+
+pub(super) fn counts(dataset: &Dataset) -> Column {
+    let rows = dataset.table().row_ids();
+    let counts: Int64Array = rows.map(|row| count(dataset, row).0.map(|n| n as i64)).collect();
+    Column::Integer(counts).or_empty()
+}

@@ -1,0 +1,182 @@
+//! Results ready for questions: the stored rows, the maintainer's knowledge, derived columns and
+//! each row's validity.
+
+mod deployments;
+mod derived;
+mod fingerprint;
+mod gpus;
+mod order;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+pub use gpus::GpuSource;
+pub use order::Ranks;
+
+use crate::config::{Config, RowRule};
+use crate::names;
+use crate::schema::Field;
+use crate::table::{Column, Groups, Labels, Row, RowId, Table};
+use crate::validity::{self, Finding, Status};
+
+#[derive(Debug)]
+pub struct Dataset {
+    stored: Table,
+    /// The stored table with names unified and the derived fields filled.
+    table: Table,
+    config: Config,
+    /// The rows that each of the configuration's rules matches, ascending.
+    rule_rows: Vec<Vec<RowId>>,
+    deployments: deployments::Deployments,
+    statuses: Vec<Status>,
+    labels: Mutex<HashMap<String, Arc<Labels>>>,
+    ranks: Mutex<HashMap<String, Arc<Ranks>>>,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("there is no column {name:?}{}", names::suggest(.nearest))]
+pub struct UnknownColumn {
+    pub name: String,
+    pub nearest: Vec<String>,
+}
+
+impl Dataset {
+    pub fn new(stored: Table, config: Config) -> Self {
+        let mut table = stored.clone();
+        derived::unify_names(&mut table, &config);
+        table.set(Field::WorkloadName, derived::workload_names(&table));
+        let deployments = deployments::Deployments::of(&table);
+        table.set(Field::Deployment, deployments.names());
+        let mut dataset = Self {
+            stored,
+            table,
+            config,
+            rule_rows: Vec::new(),
+            deployments,
+            statuses: Vec::new(),
+            labels: Mutex::default(),
+            ranks: Mutex::default(),
+        };
+        dataset.rule_rows =
+            dataset.config.rows.iter().map(|rule| rule.filter.rows(&dataset)).collect();
+        dataset.table.set(Field::GpuCount, gpus::counts(&dataset));
+        derived::add_metrics(&mut dataset.table);
+        // A rule may have asked for a derived column before it was filled.
+        dataset.labels = Mutex::default();
+        dataset.statuses = validity::statuses(&dataset);
+        dataset
+    }
+
+    /// The rows as their files hold them.
+    pub fn stored(&self) -> &Table {
+        &self.stored
+    }
+
+    pub fn table(&self) -> &Table {
+        &self.table
+    }
+
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    pub fn len(&self) -> usize {
+        self.table.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.table.is_empty()
+    }
+
+    #[inline]
+    pub fn row(&self, id: RowId) -> Row<'_> {
+        self.table.row(id)
+    }
+
+    pub fn status(&self, row: RowId) -> Status {
+        self.statuses[row as usize]
+    }
+
+    /// Only valid rows may enter a ranking, a frontier or a ratio.
+    #[inline]
+    pub fn is_valid(&self, row: RowId) -> bool {
+        self.status(row) != Status::Invalid
+    }
+
+    pub fn valid(&self, rows: &[RowId]) -> Vec<RowId> {
+        rows.iter().copied().filter(|&row| self.is_valid(row)).collect()
+    }
+
+    /// Everything found about a row, the gravest first.
+    pub fn findings(&self, row: RowId) -> Vec<Finding> {
+        validity::findings(self, row)
+    }
+
+    /// The configuration's rules that match a row.
+    pub fn rules(&self, row: RowId) -> impl Iterator<Item = &RowRule> {
+        let rules = self.config.rows.iter().zip(&self.rule_rows);
+        rules.filter(move |(_, rows)| rows.binary_search(&row).is_ok()).map(|(rule, _)| rule)
+    }
+
+    /// The row's own note, then the configuration's.
+    pub fn notes(&self, row: RowId) -> Vec<&str> {
+        let configured = self.rules(row).filter_map(|rule| rule.note.as_deref());
+        self.row(row).text(Field::Notes).into_iter().chain(configured).collect()
+    }
+
+    /// Equal for the rows of one deployment, and for no others.
+    #[inline]
+    pub fn deployment_id(&self, row: RowId) -> u32 {
+        self.deployments.id(row)
+    }
+
+    /// The deployment's name without its model, for places that name the model already.
+    pub fn deployment_label(&self, row: RowId) -> &str {
+        self.deployments.label(row)
+    }
+
+    /// Every column that can be named: known fields, then the user's own.
+    pub fn column_keys(&self) -> impl Iterator<Item = &str> {
+        let own = self.table.extras().map(|(name, _)| name);
+        let unshadowed = own.filter(|name| Field::from_key(name).is_none());
+        Field::ALL.iter().map(|field| field.key()).chain(unshadowed)
+    }
+
+    pub fn column(&self, key: &str) -> Result<&Column, UnknownColumn> {
+        let known = Field::from_key(key).map(|field| self.table.column(field));
+        known.or_else(|| self.table.extra(key)).ok_or_else(|| UnknownColumn {
+            name: key.to_owned(),
+            nearest: names::nearest(key, self.column_keys()),
+        })
+    }
+
+    /// Any column as text, to filter or group by.
+    pub fn labels(&self, key: &str) -> Result<Arc<Labels>, UnknownColumn> {
+        let column = self.column(key)?;
+        if let Column::Text(labels) = column {
+            return Ok(labels.clone());
+        }
+        Ok(cached(&self.labels, key, || {
+            let groups = Groups::by(self.len(), [column]);
+            groups.named(groups.first_rows().iter().map(|&row| column.value(row).to_string()))
+        }))
+    }
+
+    pub fn labels_of(&self, field: Field) -> Arc<Labels> {
+        self.labels(field.key()).expect("every field is a column")
+    }
+}
+
+fn cached<T>(
+    cache: &Mutex<HashMap<String, Arc<T>>>,
+    key: &str,
+    make: impl FnOnce() -> T,
+) -> Arc<T> {
+    let lock = || cache.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(known) = lock().get(key) {
+        return known.clone();
+    }
+    let made = Arc::new(make());
+    lock().insert(key.to_owned(), made.clone());
+    made
+}

@@ -1,0 +1,4 @@
+//! Gives results back as text, every value exactly as stored.
+
+pub mod csv;
+pub mod json;

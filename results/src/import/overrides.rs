@@ -1,0 +1,61 @@
+//! Facts that a file doesn't hold, supplied by whoever imports it.
+
+use crate::names;
+use crate::schema::{Field, Kind};
+use crate::table::{Column, Table, Value};
+
+/// One value for a column of every row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Override {
+    column: String,
+    kind: Kind,
+    value: Value<'static>,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum OverrideError {
+    #[error("{column}: {value:?} is not {}", .kind.expectation())]
+    BadValue { column: String, value: String, kind: Kind },
+    #[error("{0} is computed from other columns; set those instead")]
+    Derived(String),
+    #[error("a row from the simulator stays marked as simulated")]
+    Simulated,
+    #[error("there is no column {column:?}. Did you mean {meant}?")]
+    Misspelt { column: String, meant: String },
+}
+
+impl Override {
+    /// An unknown name makes a column of the user's own, unless it is one slip from a known one.
+    pub fn new(column: &str, value: &str) -> Result<Self, OverrideError> {
+        let kind = match Field::from_key(column) {
+            Some(field) if field.is_derived() => return Err(OverrideError::Derived(column.into())),
+            Some(field) => field.kind(),
+            None => match misspelling_of(column) {
+                Some(meant) => {
+                    return Err(OverrideError::Misspelt { column: column.into(), meant });
+                }
+                None => Kind::Text,
+            },
+        };
+        let parsed = if value.is_empty() { Some(Value::Null) } else { Value::parse(value, kind) };
+        let bad_value =
+            || OverrideError::BadValue { column: column.into(), value: value.into(), kind };
+        let value = parsed.ok_or_else(bad_value)?.into_owned();
+        if column == Field::Simulated.key() && value != Value::Flag(true) {
+            return Err(OverrideError::Simulated);
+        }
+        Ok(Self { column: column.to_owned(), kind, value })
+    }
+
+    pub fn apply(&self, table: &mut Table) {
+        Column::from_values(self.kind, std::iter::repeat_n(self.value.clone(), table.len()))
+            .and_then(|column| table.insert(&self.column, column))
+            .expect("the value was parsed as its column's kind");
+    }
+}
+
+fn misspelling_of(column: &str) -> Option<String> {
+    let nearest = names::nearest(column, Field::stored().map(Field::key)).into_iter().next()?;
+    let slips = strsim::damerau_levenshtein(&column.to_lowercase(), &nearest);
+    (slips == 0 || (slips == 1 && nearest.len() > 3)).then_some(nearest)
+}

@@ -1,0 +1,187 @@
+//! Turns the requests of one load step into a row's measurements.
+//!
+//! ```
+//! use std::time::Duration;
+//! use servescope_results::Field;
+//! use servescope_results::measure::{Outcome, RequestRecord, Sample, Window, summarize};
+//!
+//! let ms = Duration::from_millis;
+//! let request = RequestRecord {
+//!     first_token: Some(ms(100)),
+//!     last_token: Some(ms(500)),
+//!     ended: ms(500),
+//!     outcome: Outcome::Success,
+//!     chunks: 11,
+//!     chunks_in_window: 11,
+//!     output_tokens: Some(41),
+//!     ..RequestRecord::default()
+//! };
+//! let window = Window { start: ms(0), end: ms(500), sample: Sample::EndedInside };
+//! let row = summarize(&[request], window);
+//! assert_eq!(row.number(Field::ItlMedian), Some(10.0));
+//! assert_eq!(row.number(Field::OutputThroughput), Some(82.0));
+//! ```
+
+mod distribution;
+mod request;
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+pub use distribution::Distribution;
+pub use request::{Cause, Failure, Outcome, RequestRecord};
+
+use crate::schema::{Family, Field};
+use crate::table::{Record, group_by};
+
+/// The values of the `token_source` column.
+pub const TOKENS_FROM_USAGE: &str = "usage";
+pub const TOKENS_FROM_CHUNKS: &str = "chunks";
+
+/// The measured part of a step. Whatever came before it was warm-up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Window {
+    pub start: Duration,
+    pub end: Duration,
+    pub sample: Sample,
+}
+
+/// Which requests give the counts and latencies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sample {
+    /// For a step of fixed length, as in GuideLLM.
+    EndedInside,
+    /// For a fixed number of requests, all of which run to their end.
+    SentInside,
+}
+
+impl Window {
+    fn contains(&self, instant: Duration) -> bool {
+        (self.start..=self.end).contains(&instant)
+    }
+
+    fn seconds(&self) -> f64 {
+        self.end.saturating_sub(self.start).as_secs_f64()
+    }
+
+    fn samples(&self, request: &RequestRecord) -> bool {
+        match self.sample {
+            Sample::EndedInside => request.ended >= self.start,
+            Sample::SentInside => request.sent >= self.start,
+        }
+    }
+}
+
+/// The accelerator of a simulated row, which must never pass for real hardware.
+pub fn simulated_accelerator(named: Option<&str>) -> String {
+    const UNNAMED: &str = "Simulator";
+    const MARK: &str = " (simulated)";
+    match named {
+        None | Some(UNNAMED) => UNNAMED.to_owned(),
+        Some(name) => format!("{}{MARK}", name.trim_end_matches(MARK)),
+    }
+}
+
+/// Every measured column of one step. Failed requests add nothing to latencies or throughput.
+pub fn summarize(requests: &[RequestRecord], window: Window) -> Record {
+    let sampled: Vec<&RequestRecord> = requests.iter().filter(|r| window.samples(r)).collect();
+    let successes: Vec<&RequestRecord> =
+        sampled.iter().copied().filter(|r| r.succeeded()).collect();
+    let mut row = Record::default()
+        .with(Field::Duration, window.seconds())
+        .with(Field::Warmup, window.start.as_secs_f64());
+    add_counts(&mut row, &sampled);
+    add_distributions(&mut row, &successes, window);
+    if window.seconds() > 0.0 {
+        add_rates(&mut row, requests, window);
+        if !successes.is_empty() {
+            add_throughput(&mut row, requests, &successes, window);
+        }
+    }
+    row
+}
+
+fn add_counts(row: &mut Record, requests: &[&RequestRecord]) {
+    let count = |wanted: fn(&RequestRecord) -> bool| requests.iter().filter(|r| wanted(r)).count();
+    row.set(Field::Successes, count(RequestRecord::succeeded));
+    row.set(Field::Errors, count(|r| r.failure().is_some()));
+    row.set(Field::Incomplete, count(|r| r.outcome == Outcome::Unfinished));
+    row.set(Field::Resent, count(|r| r.resent));
+    row.set(Field::Short, count(|r| r.succeeded() && r.tokens() < r.requested_output_tokens));
+    row.set(Field::ErrorSummary, summarize_failures(requests.iter().filter_map(|r| r.failure())));
+}
+
+/// "3 × HTTP 503 (overloaded); 1 × timed out", each cause with its first message.
+fn summarize_failures<'a>(failures: impl Iterator<Item = &'a Failure>) -> Option<String> {
+    let mut causes = group_by(failures, |failure| failure.cause);
+    causes.sort_by_key(|alike| std::cmp::Reverse(alike.len()));
+    let lines: Vec<String> =
+        causes.iter().map(|alike| format!("{} × {}", alike.len(), alike[0])).collect();
+    (!lines.is_empty()).then(|| lines.join("; "))
+}
+
+fn add_distributions(row: &mut Record, successes: &[&RequestRecord], window: Window) {
+    let mut add = |family: Family, sample: &dyn Fn(&RequestRecord) -> Option<(f64, u32)>| {
+        let samples = successes.iter().filter_map(|request| sample(request));
+        let distribution = Distribution::weighted(samples.map(|(v, weight)| (v, weight.into())));
+        row.set(family.mean, distribution.mean());
+        for &(quantile, field) in family.quantiles {
+            row.set(field, distribution.quantile(quantile));
+        }
+    };
+    // A first token that came during warm-up says nothing about the window.
+    add(Family::TTFT, &|r| window.contains(r.first_token?).then_some((r.ttft_ms()?, 1)));
+    add(Family::ITL, &|r| Some((r.itl_ms()?, r.tokens() - 1)));
+    add(Family::TPOT, &|r| Some((r.tpot_ms()?, r.tokens())));
+    add(Family::REQUEST_LATENCY, &|r| Some((r.latency_s(), 1)));
+    add(Family::PROMPT_TOKENS, &|r| Some((r.prompt_tokens?.into(), 1)));
+    add(Family::OUTPUT_TOKENS, &|r| Some((r.tokens().into(), 1)));
+
+    let cached = successes.iter().filter_map(|r| r.cached_tokens).map(f64::from);
+    row.set(Field::CachedTokensMean, Distribution::of(cached).mean());
+    if !successes.is_empty() {
+        let counted = successes.iter().all(|request| request.output_tokens.is_some());
+        row.set(Field::TokenSource, if counted { TOKENS_FROM_USAGE } else { TOKENS_FROM_CHUNKS });
+    }
+}
+
+fn add_rates(row: &mut Record, requests: &[RequestRecord], window: Window) {
+    let overlap =
+        |r: &RequestRecord| r.ended.min(window.end).saturating_sub(r.sent.max(window.start));
+    let in_flight: Duration = requests.iter().map(overlap).sum();
+    row.set(Field::MeasuredConcurrency, in_flight.as_secs_f64() / window.seconds());
+    let finished = requests.iter().filter(|r| r.succeeded() && window.contains(r.ended)).count();
+    row.set(Field::MeasuredRps, finished as f64 / window.seconds());
+}
+
+/// Credits tokens when they arrive, and a prompt when its first token does. A stream that was cut
+/// off by the window's end never got its usage, so the finished ones tell what a chunk holds.
+fn add_throughput(
+    row: &mut Record,
+    requests: &[RequestRecord],
+    successes: &[&RequestRecord],
+    window: Window,
+) {
+    let total = |count: fn(&RequestRecord) -> u32| -> f64 {
+        successes.iter().map(|request| f64::from(count(request))).sum()
+    };
+    let usual_tokens_per_chunk = total(RequestRecord::tokens) / total(|r| r.chunks).max(1.0);
+    let usual_prompt = row.number(Field::PromptTokensMean);
+
+    let (mut output, mut prompt) = (0.0, usual_prompt.map(|_| 0.0));
+    for request in requests.iter().filter(|r| r.failure().is_none() && r.chunks > 0) {
+        let tokens_per_chunk = match request.output_tokens {
+            Some(tokens) => f64::from(tokens) / f64::from(request.chunks),
+            None if request.succeeded() => 1.0,
+            None => usual_tokens_per_chunk,
+        };
+        output += tokens_per_chunk * f64::from(request.chunks_in_window);
+        if request.first_token.is_some_and(|first| window.contains(first)) {
+            let tokens = request.prompt_tokens.map(f64::from).or(usual_prompt);
+            prompt = prompt.zip(tokens).map(|(sum, tokens)| sum + tokens);
+        }
+    }
+    row.set(Field::OutputThroughput, output / window.seconds());
+    row.set(Field::TotalThroughput, prompt.map(|prompt| (prompt + output) / window.seconds()));
+}

@@ -1,0 +1,124 @@
+//! What the client saw of one request. Metrics are derived from these raw instants.
+
+use std::fmt;
+use std::time::Duration;
+
+/// Times count from the start of the step.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RequestRecord {
+    pub sent: Duration,
+    /// Arrival of the first and last chunk that held text, reasoning or a tool call.
+    pub first_token: Option<Duration>,
+    pub last_token: Option<Duration>,
+    pub ended: Duration,
+    pub outcome: Outcome,
+    /// Chunks that held tokens, and how many of them arrived inside the measured window.
+    pub chunks: u32,
+    pub chunks_in_window: u32,
+    /// The server's own counts, where it gave them.
+    pub prompt_tokens: Option<u32>,
+    pub output_tokens: Option<u32>,
+    pub cached_tokens: Option<u32>,
+    pub requested_output_tokens: u32,
+    /// Sent a second time because a reused connection turned out to be closed.
+    pub resent: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Outcome {
+    /// The stream ended normally.
+    Success,
+    Failed(Failure),
+    /// Still in flight when the step ended.
+    #[default]
+    Unfinished,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Failure {
+    pub cause: Cause,
+    /// The server's words where it gave any.
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cause {
+    Connect,
+    Status(u16),
+    /// An error event inside an HTTP 200.
+    StreamError,
+    /// The stream stopped without finishing.
+    Cut,
+    Timeout,
+    /// The reply was not a stream of completions.
+    Protocol,
+}
+
+impl Failure {
+    pub fn new(cause: Cause, message: impl Into<String>) -> Self {
+        Self { cause, message: message.into() }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.cause)?;
+        if self.message.is_empty() { Ok(()) } else { write!(f, " ({})", self.message) }
+    }
+}
+
+impl std::error::Error for Failure {}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Connect => f.write_str("connection failed"),
+            Self::Status(status) => write!(f, "HTTP {status}"),
+            Self::StreamError => f.write_str("error in the stream"),
+            Self::Cut => f.write_str("stream cut"),
+            Self::Timeout => f.write_str("timed out"),
+            Self::Protocol => f.write_str("unreadable reply"),
+        }
+    }
+}
+
+impl RequestRecord {
+    pub fn succeeded(&self) -> bool {
+        self.outcome == Outcome::Success
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        match &self.outcome {
+            Outcome::Failed(failure) => Some(failure),
+            _ => None,
+        }
+    }
+
+    /// The server's count, else one token per chunk.
+    pub fn tokens(&self) -> u32 {
+        self.output_tokens.unwrap_or(self.chunks)
+    }
+
+    pub fn ttft_ms(&self) -> Option<f64> {
+        Some(milliseconds(self.sent, self.first_token?))
+    }
+
+    /// Unknown when all the tokens came at once: no gap between them was seen.
+    pub fn itl_ms(&self) -> Option<f64> {
+        let span = milliseconds(self.first_token?, self.last_token?);
+        (self.tokens() > 1 && span > 0.0).then(|| span / f64::from(self.tokens() - 1))
+    }
+
+    pub fn tpot_ms(&self) -> Option<f64> {
+        let span = milliseconds(self.sent, self.last_token?);
+        (self.tokens() > 0).then(|| span / f64::from(self.tokens()))
+    }
+
+    pub fn latency_s(&self) -> f64 {
+        self.ended.saturating_sub(self.sent).as_secs_f64()
+    }
+}
+
+fn milliseconds(from: Duration, to: Duration) -> f64 {
+    to.saturating_sub(from).as_nanos() as f64 / 1e6
+}

@@ -1,0 +1,171 @@
+//! What can be wrong with a row, in words that say what to do about it.
+
+use serde::ser::{Serialize, SerializeStruct, Serializer};
+
+use crate::format::{counted, fixed, number, quantity};
+use crate::schema::Field;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    /// Read the row with this in mind.
+    Caution,
+    /// The row stays visible, and enters no ranking, frontier or ratio.
+    Invalid,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub severity: Severity,
+    pub problem: Problem,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Problem {
+    Excluded { reason: String },
+    NoSuccesses { errors: Option<f64> },
+    HighErrorRate { percent: f64 },
+    TooFewRequests { successes: f64, concurrency: f64 },
+    ThinTail { field: Field, samples: f64, needed: f64 },
+    PromptLengthOff { asked: f64, achieved: f64 },
+    OutputLengthOff { asked: f64, achieved: f64 },
+    ConcurrencyOff { asked: f64, achieved: f64 },
+    BeyondContext { tokens: f64, context: f64 },
+    Impossible { field: Field, value: f64, why: &'static str },
+    GpuCountUnknown,
+    TokensEstimated,
+    Simulated,
+}
+
+impl Problem {
+    /// The stable name in JSON output.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Excluded { .. } => "excluded",
+            Self::NoSuccesses { .. } => "no_successes",
+            Self::HighErrorRate { .. } => "high_error_rate",
+            Self::TooFewRequests { .. } => "too_few_requests",
+            Self::ThinTail { .. } => "thin_tail",
+            Self::PromptLengthOff { .. } => "prompt_length_off",
+            Self::OutputLengthOff { .. } => "output_length_off",
+            Self::ConcurrencyOff { .. } => "concurrency_off",
+            Self::BeyondContext { .. } => "beyond_context",
+            Self::Impossible { .. } => "impossible_value",
+            Self::GpuCountUnknown => "gpu_count_unknown",
+            Self::TokensEstimated => "tokens_estimated",
+            Self::Simulated => "simulated",
+        }
+    }
+
+    /// A few words for a badge or a table cell.
+    pub fn title(&self) -> &'static str {
+        match self {
+            Self::Excluded { .. } => "excluded",
+            Self::NoSuccesses { .. } => "no successes",
+            Self::HighErrorRate { .. } => "high error rate",
+            Self::TooFewRequests { .. } => "too few requests",
+            Self::ThinTail { .. } => "few samples",
+            Self::PromptLengthOff { .. } => "prompt length off",
+            Self::OutputLengthOff { .. } => "output length off",
+            Self::ConcurrencyOff { .. } => "concurrency off",
+            Self::BeyondContext { .. } => "beyond the context",
+            Self::Impossible { .. } => "impossible value",
+            Self::GpuCountUnknown => "GPU count unknown",
+            Self::TokensEstimated => "tokens estimated",
+            Self::Simulated => "simulated",
+        }
+    }
+
+    pub fn reason(&self) -> String {
+        let whole = |value: &f64| fixed(*value, 0);
+        let requests = |count: &f64| counted(*count as usize, "request");
+        match self {
+            Self::Excluded { reason } => format!("Excluded by the maintainer: {reason}"),
+            Self::NoSuccesses { errors: Some(errors) } if *errors > 0.0 => {
+                format!("No request succeeded; {} failed.", whole(errors))
+            }
+            Self::NoSuccesses { .. } => "No request finished.".to_owned(),
+            Self::HighErrorRate { percent } => format!(
+                "{}% of requests failed, and the latencies cover only the rest.",
+                fixed(*percent, 1)
+            ),
+            Self::TooFewRequests { successes, concurrency } => format!(
+                "Only {} finished at concurrency {}, so the figures describe the fastest few.",
+                requests(successes),
+                whole(concurrency)
+            ),
+            Self::ThinTail { field, samples, needed } => format!(
+                "{} rests on {}; below {} it is simply the slowest one.",
+                field.label(),
+                requests(samples),
+                whole(needed)
+            ),
+            Self::PromptLengthOff { asked, achieved } => {
+                format!("Prompts averaged {} tokens, not {}.", whole(achieved), whole(asked))
+            }
+            Self::OutputLengthOff { asked, achieved } => {
+                format!("Outputs averaged {} tokens, not {}.", whole(achieved), whole(asked))
+            }
+            Self::ConcurrencyOff { asked, achieved } => {
+                format!("Measured concurrency was {}, not {}.", number(*achieved), whole(asked))
+            }
+            Self::BeyondContext { tokens, context } => format!(
+                "Prompt plus output is {} tokens, and the context holds {}.",
+                whole(tokens),
+                whole(context)
+            ),
+            Self::Impossible { field, value, why } => {
+                format!("{} is {}, which {why}.", field.label(), quantity(*field, *value))
+            }
+            Self::GpuCountUnknown => {
+                "The GPU count is unknown, so there are no per-GPU or cost figures.".to_owned()
+            }
+            Self::TokensEstimated => {
+                "The server reported no usage, so each chunk was counted as one token.".to_owned()
+            }
+            Self::Simulated => {
+                "The simulator produced these figures, not an accelerator.".to_owned()
+            }
+        }
+    }
+
+    pub fn remedy(&self) -> &'static str {
+        match self {
+            Self::Excluded { .. } => "Remove the rule from servescope.toml to use the row.",
+            Self::NoSuccesses { errors: Some(errors) } if *errors > 0.0 => {
+                "Fix the cause of the failures, then measure again."
+            }
+            Self::HighErrorRate { .. } => "Fix the cause of the failures or lower the load.",
+            Self::NoSuccesses { .. } | Self::TooFewRequests { .. } => {
+                "Measure for several times as long as one request takes."
+            }
+            Self::ThinTail { .. } => "Use the median, or measure for longer.",
+            Self::PromptLengthOff { .. } => {
+                "Check that the server does not cut prompts, and what its chat template adds."
+            }
+            Self::OutputLengthOff { .. } => {
+                "Use a server that honours ignore_eos, leave room in the context, and measure for \
+                 long enough that long requests finish."
+            }
+            Self::ConcurrencyOff { .. } => {
+                "Measure for longer, and check that the client can hold that many streams."
+            }
+            Self::BeyondContext { .. } => "Raise the server's context or shorten the workload.",
+            Self::Impossible { .. } => "Check the source of the row and its units.",
+            Self::GpuCountUnknown => "Put the true count in servescope.toml.",
+            Self::TokensEstimated => "Use a server that honours stream_options.include_usage.",
+            Self::Simulated => "Measure a real deployment before deciding anything.",
+        }
+    }
+}
+
+impl Serialize for Finding {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = serializer.serialize_struct("Finding", 4)?;
+        object.serialize_field("code", self.problem.code())?;
+        object.serialize_field("severity", &self.severity)?;
+        object.serialize_field("reason", &self.problem.reason())?;
+        object.serialize_field("remedy", self.problem.remedy())?;
+        object.end()
+    }
+}

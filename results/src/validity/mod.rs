@@ -1,0 +1,198 @@
+//! Can this run be trusted? A check needs its inputs: what is unknown is never invalid.
+
+mod finding;
+mod impossible;
+#[cfg(test)]
+mod tests;
+
+pub use finding::{Finding, Problem, Severity};
+
+use crate::dataset::{Dataset, GpuSource};
+use crate::measure::TOKENS_FROM_CHUNKS;
+use crate::schema::{Family, Field};
+use crate::table::{Row, RowId};
+
+/// Past these error rates, in percent, the requests that failed would have set p99 and p95.
+const CAUTION_ERROR_PERCENT: f64 = 1.0;
+const INVALID_ERROR_PERCENT: f64 = 5.0;
+/// If fewer than half of the streams finished even once, the median request was never seen.
+const MIN_SUCCESSES_PER_STREAM: f64 = 0.5;
+/// Random-length workloads average 10% under their nominal length by design.
+const CAUTION_LENGTH_DEVIATION: f64 = 0.15;
+const INVALID_LENGTH_FACTOR: f64 = 2.0;
+/// Chat templates add tens of tokens, which is no fault in a short prompt.
+const PROMPT_SLACK_TOKENS: f64 = 40.0;
+const INVALID_LENGTH_MIN_TOKENS: f64 = 100.0;
+/// Tools that leave unfinished requests out of the measure reach about 0.75 in sound runs.
+const CAUTION_CONCURRENCY_FACTOR: f64 = 1.0 / 0.7;
+const INVALID_CONCURRENCY_FACTOR: f64 = 4.0;
+
+/// The gravest finding of a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    Sound,
+    Caution,
+    Invalid,
+}
+
+impl Status {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Sound => "valid",
+            Self::Caution => "caution",
+            Self::Invalid => "invalid",
+        }
+    }
+}
+
+pub(crate) fn statuses(dataset: &Dataset) -> Vec<Status> {
+    let impossible = impossible::Checks::for_table(dataset.table());
+    let status = |row| {
+        let mut status = Status::Sound;
+        check(dataset, &impossible, row, &mut |finding| {
+            status = status.max(match finding.severity {
+                Severity::Caution => Status::Caution,
+                Severity::Invalid => Status::Invalid,
+            });
+        });
+        status
+    };
+    dataset.table().row_ids().map(status).collect()
+}
+
+pub(crate) fn findings(dataset: &Dataset, row: RowId) -> Vec<Finding> {
+    let impossible = impossible::Checks::for_table(dataset.table());
+    let mut findings = Vec::new();
+    check(dataset, &impossible, row, &mut |finding| findings.push(finding));
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    findings
+}
+
+fn check(
+    dataset: &Dataset,
+    impossible: &impossible::Checks,
+    id: RowId,
+    found: &mut impl FnMut(Finding),
+) {
+    let row = dataset.row(id);
+    let mut report = |finding: Option<Finding>| finding.map_or((), &mut *found);
+    for reason in dataset.rules(id).filter_map(|rule| rule.exclude.clone()) {
+        report(invalid(Problem::Excluded { reason }));
+    }
+    if row.number(Field::Successes) == Some(0.0) {
+        // Every other figure is then a placeholder, and not worth a finding of its own.
+        report(invalid(Problem::NoSuccesses { errors: row.number(Field::Errors) }));
+    } else {
+        report(error_rate(row));
+        report(too_few_requests(row).or_else(|| thin_p95(row)));
+        report(impossible.first(row).and_then(invalid));
+        report(prompt_length(row));
+        report(output_length(row));
+        report(concurrency(row));
+    }
+    report(context(row));
+    if dataset.gpu_source(id) == GpuSource::Disowned {
+        report(caution(Problem::GpuCountUnknown));
+    }
+    if row.text(Field::TokenSource) == Some(TOKENS_FROM_CHUNKS) {
+        report(caution(Problem::TokensEstimated));
+    }
+    if row.is_set(Field::Simulated) {
+        report(caution(Problem::Simulated));
+    }
+}
+
+fn invalid(problem: Problem) -> Option<Finding> {
+    Some(Finding { severity: Severity::Invalid, problem })
+}
+
+fn caution(problem: Problem) -> Option<Finding> {
+    Some(Finding { severity: Severity::Caution, problem })
+}
+
+fn graded(is_caution: bool, is_invalid: bool, problem: Problem) -> Option<Finding> {
+    match (is_invalid, is_caution) {
+        (true, _) => invalid(problem),
+        (_, true) => caution(problem),
+        _ => None,
+    }
+}
+
+fn error_rate(row: Row) -> Option<Finding> {
+    let percent = row.number(Field::ErrorRate)?;
+    let problem = Problem::HighErrorRate { percent };
+    graded(percent > CAUTION_ERROR_PERCENT, percent > INVALID_ERROR_PERCENT, problem)
+}
+
+fn too_few_requests(row: Row) -> Option<Finding> {
+    let (successes, concurrency) = (row.number(Field::Successes)?, held_concurrency(row)?);
+    let too_few = successes < concurrency * MIN_SUCCESSES_PER_STREAM;
+    graded(false, too_few, Problem::TooFewRequests { successes, concurrency })
+}
+
+/// Beside a request rate, concurrency is only a cap.
+fn held_concurrency(row: Row) -> Option<f64> {
+    row.number(Field::Concurrency).filter(|_| row.number(Field::RequestRate).is_none())
+}
+
+/// Only p95 marks a whole row. p99.9 is thin in nearly every run, and a caution on every row is
+/// read by nobody; whoever uses a higher percentile asks [`thin_tail`] about it.
+fn thin_p95(row: Row) -> Option<Finding> {
+    [Field::TtftP95, Field::ItlP95].into_iter().find_map(|field| thin_tail(row, field))
+}
+
+/// A caution if this percentile is no more than the row's slowest request.
+pub fn thin_tail(row: Row, field: Field) -> Option<Finding> {
+    let samples = row.number(Field::Successes).filter(|_| row.number(field).is_some())?;
+    let quantile =
+        Family::quantile_of(field).filter(|&quantile| quantile > 0.5 && quantile < 1.0)?;
+    let needed = (1.0 / (1.0 - quantile)).round();
+    graded(samples < needed, false, Problem::ThinTail { field, samples, needed })
+}
+
+fn prompt_length(row: Row) -> Option<Finding> {
+    // Later turns carry the conversation so far, so their prompts are longer by design.
+    if row.number(Field::Turns).is_some_and(|turns| turns > 1.0) {
+        return None;
+    }
+    let (isl, achieved) = (row.number(Field::Isl)?, row.number(Field::PromptTokensMean)?);
+    // Tools differ on whether `isl` includes the shared prefix.
+    let asked = achieved.max(isl).min(isl + row.number(Field::PrefixTokens).unwrap_or(0.0));
+    length(asked, achieved, PROMPT_SLACK_TOKENS, Problem::PromptLengthOff { asked, achieved })
+}
+
+fn output_length(row: Row) -> Option<Finding> {
+    let (asked, achieved) = (row.number(Field::Osl)?, row.number(Field::OutputTokensMean)?);
+    length(asked, achieved, 1.0, Problem::OutputLengthOff { asked, achieved })
+}
+
+fn length(asked: f64, achieved: f64, slack_tokens: f64, problem: Problem) -> Option<Finding> {
+    let gap = (achieved - asked).abs();
+    graded(
+        gap > slack_tokens.max(asked * CAUTION_LENGTH_DEVIATION),
+        gap > INVALID_LENGTH_MIN_TOKENS && factor(asked, achieved) > INVALID_LENGTH_FACTOR,
+        problem,
+    )
+}
+
+fn factor(a: f64, b: f64) -> f64 {
+    a.max(b) / a.min(b)
+}
+
+fn concurrency(row: Row) -> Option<Finding> {
+    let (asked, achieved) = (held_concurrency(row)?, row.number(Field::MeasuredConcurrency)?);
+    let off_by = factor(asked, achieved);
+    let problem = Problem::ConcurrencyOff { asked, achieved };
+    graded(off_by > CAUTION_CONCURRENCY_FACTOR, off_by > INVALID_CONCURRENCY_FACTOR, problem)
+}
+
+fn context(row: Row) -> Option<Finding> {
+    let context = row.number(Field::MaxSeqLen)?;
+    let tokens = row.number(Field::Isl)? + row.number(Field::Osl)?;
+    // If longer requests were in fact served, the recorded context is what is wrong.
+    let served =
+        || Some(row.number(Field::PromptTokensMean)? + row.number(Field::OutputTokensMean)?);
+    let is_beyond = tokens > context;
+    let was_cut = is_beyond && served().is_none_or(|served| served <= context + 1.0);
+    graded(is_beyond, was_cut, Problem::BeyondContext { tokens, context })
+}
