@@ -1,0 +1,115 @@
+//! The few things that the dashboard asks of the browser directly.
+
+use gloo_events::EventListener;
+use leptos::prelude::*;
+use wasm_bindgen::prelude::*;
+use web_sys::{
+    Blob, BlobPropertyBag, Element, HtmlAnchorElement, HtmlElement, ResizeObserver, Url,
+};
+
+pub fn remove_splash() {
+    if let Some(splash) = document().get_element_by_id("splash") {
+        splash.remove();
+    }
+}
+
+/// A crash must not leave stale figures on show as if they answered the last click.
+pub fn show_crash(message: &str) {
+    if let Some(body) = document().body() {
+        body.set_class_name("splash");
+        body.set_text_content(Some(&format!(
+            "The dashboard stopped because of a fault in it. Reload the page, and please report \
+             this: {message}"
+        )));
+    }
+}
+
+/// The part of the address after `#`.
+pub fn fragment() -> String {
+    window().location().hash().unwrap_or_default().trim_start_matches('#').to_owned()
+}
+
+/// Adds an entry to the history, so that Back undoes the change.
+pub fn push_fragment(fragment: &str) {
+    let url = format!("#{fragment}");
+    // A sandboxed frame may refuse; the page then works without its history.
+    let _ = window().history().and_then(|h| h.push_state_with_url(&JsValue::NULL, "", Some(&url)));
+}
+
+/// This page's whole address with another fragment.
+pub fn address_with(fragment: &str) -> String {
+    let address = window().location().href().unwrap_or_default();
+    format!("{}#{fragment}", address.split('#').next().unwrap_or_default())
+}
+
+/// Listens until the current component goes away.
+pub fn listen(
+    target: &web_sys::EventTarget,
+    event: &'static str,
+    handle: impl FnMut(&web_sys::Event) + 'static,
+) {
+    StoredValue::new_local(EventListener::new(target, event, handle));
+}
+
+/// Whether a media query matches, as it changes.
+pub fn media_matches(query: &str) -> Signal<bool> {
+    let Ok(Some(list)) = window().match_media(query) else { return Signal::stored(false) };
+    let matches = RwSignal::new(list.matches());
+    listen(&list.clone(), "change", move |_| matches.set(list.matches()));
+    matches.into()
+}
+
+/// Calls back whenever an element's size changes, until it is dropped.
+pub struct SizeWatch {
+    observer: ResizeObserver,
+    _callback: Closure<dyn FnMut()>,
+}
+
+impl SizeWatch {
+    pub fn new(element: &Element, changed: impl FnMut() + 'static) -> Option<Self> {
+        let callback = Closure::<dyn FnMut()>::new(changed);
+        let observer = ResizeObserver::new(callback.as_ref().unchecked_ref()).ok()?;
+        observer.observe(element);
+        Some(Self { observer, _callback: callback })
+    }
+}
+
+impl Drop for SizeWatch {
+    fn drop(&mut self) {
+        self.observer.disconnect();
+    }
+}
+
+pub fn focus(selector_root: &Element, selector: &str) {
+    let found = selector_root.query_selector(selector).ok().flatten();
+    if let Some(element) = found.and_then(|element| element.dyn_into::<HtmlElement>().ok()) {
+        // It fails only for an element that cannot be focused, and then nothing need happen.
+        let _ = element.focus();
+    }
+}
+
+pub fn download(name: &str, media_type: &str, bytes: &[u8]) -> Result<(), JsValue> {
+    const TIME_TO_START: std::time::Duration = std::time::Duration::from_secs(60);
+    let options = BlobPropertyBag::new();
+    options.set_type(media_type);
+    let parts = js_sys::Array::of1(&js_sys::Uint8Array::from(bytes));
+    let url = Url::create_object_url_with_blob(&Blob::new_with_u8_array_sequence_and_options(
+        &parts, &options,
+    )?)?;
+    download_url(name, &url)?;
+    set_timeout(move || Url::revoke_object_url(&url).unwrap_or_default(), TIME_TO_START);
+    Ok(())
+}
+
+pub fn download_url(name: &str, url: &str) -> Result<(), JsValue> {
+    let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
+    link.set_href(url);
+    link.set_download(name);
+    link.click();
+    Ok(())
+}
+
+/// Leaves a mark on the browser's performance timeline, for profilers and the benchmark.
+pub fn mark(name: &str) {
+    window().performance().map(|performance| performance.mark(name));
+}

@@ -1,0 +1,104 @@
+//! A chart with its heading, legend, notes, table and downloads.
+
+use leptos::prelude::*;
+
+use super::export::Picture;
+use super::legend::legend;
+use super::model::Chart;
+use super::plot::plot;
+use super::values::values_table;
+use crate::browser;
+use crate::components::{Menu, action};
+use crate::session::Session;
+use crate::shared::Shared;
+use crate::state::Zoom;
+
+/// A grid of charts. A card stays in place when its chart changes, and only redraws.
+pub fn chart_panels(charts: Memo<Vec<Shared<Chart>>>) -> AnyView {
+    let card = move |index: usize| {
+        chart_card(Memo::new(move |_| charts.read().get(index).cloned().unwrap_or_default()))
+    };
+    view! {
+        <div class="panels">
+            <For each=move || 0..charts.read().len() key=|index| *index children=card />
+        </div>
+    }
+    .into_any()
+}
+
+pub fn chart_card(chart: Memo<Shared<Chart>>) -> AnyView {
+    let session = Session::current();
+    let zoom = session
+        .select(move |state| state.zooms.iter().find(|zoom| zoom.chart == chart.get().id).cloned());
+    let highlight = RwSignal::new(None);
+    let shows_table = RwSignal::new(false);
+    let has_points = Memo::new(move |_| chart.get().has_points());
+
+    let reset_zoom = move || {
+        let reset = move || session.update(|state| state.set_zoom(&chart.get_untracked().id, None));
+        zoom.read().is_some().then(|| action("Reset zoom", reset))
+    };
+    let body = move || match (has_points.get(), shows_table.get()) {
+        (false, _) => view! { <p class="plot-empty">"Nothing to draw."</p> }.into_any(),
+        (_, true) => (move || values_table(&session.data.get().dataset, &chart.get())).into_any(),
+        _ => untrack(|| (plot(chart, zoom, highlight), legend(chart, highlight))).into_any(),
+    };
+    let notes = move || {
+        chart
+            .get()
+            .notes
+            .iter()
+            .map(|note| view! { <p class="muted small">{note.clone()}</p> })
+            .collect_view()
+    };
+    view! {
+        <figure class="card chart" data-chart=move || chart.get().id.clone()>
+            <figcaption class="chart-head">
+                <div>
+                    <h3>{move || chart.get().title.clone()}</h3>
+                    <p class="muted small">{move || chart.get().subtitle.clone()}</p>
+                </div>
+                <div class="row small">
+                    {reset_zoom}
+                    <button class="button quiet" on:click=move |_| shows_table.update(|shows| *shows = !*shows)>
+                        {move || if shows_table.get() { "Chart" } else { "Table" }}
+                    </button>
+                    {Menu::quiet(|| "Share".into_any()).at_end().with(move || share_menu(chart, zoom))}
+                </div>
+            </figcaption>
+            {body}
+            {notes}
+        </figure>
+    }
+    .into_any()
+}
+
+fn share_menu(chart: Memo<Shared<Chart>>, zoom: Memo<Option<Zoom>>) -> AnyView {
+    let session = Session::current();
+    let download = move |save: fn(&Picture) -> Result<(), wasm_bindgen::JsValue>| {
+        move || {
+            let (chart, zoom) = (chart.get_untracked(), zoom.get_untracked());
+            session.report_download(save(&Picture::new(
+                &chart,
+                zoom.as_ref(),
+                session.theme.get_untracked(),
+            )));
+        }
+    };
+    let embed_code = move || {
+        let link =
+            session.link(|state| (state.embed, state.run) = (Some(chart.get().id.clone()), None));
+        let address = browser::address_with(&link[1..]).replace('&', "&amp;").replace('"', "%22");
+        format!(
+            r#"<iframe src="{address}" title="Benchmark chart" width="800" height="520"></iframe>"#
+        )
+    };
+    let select_all =
+        |event: leptos::ev::FocusEvent| event_target::<web_sys::HtmlInputElement>(&event).select();
+    view! {
+        {action("Download PNG", download(|picture| picture.download_png()))}
+        {action("Download SVG", download(|picture| picture.download_svg()))}
+        <label class="option">"Embed"<input type="text" readonly prop:value=embed_code on:focus=select_all /></label>
+    }
+    .into_any()
+}

@@ -1,0 +1,251 @@
+//! The canvas of a chart, and what the pointer and the keyboard do on it.
+
+use leptos::ev::{KeyboardEvent, PointerEvent};
+use leptos::html::{Canvas, Div};
+use leptos::prelude::*;
+use plotters_canvas::CanvasBackend;
+use servescope_results::frontier::Point;
+
+use super::draw::Scene;
+use super::layout::{Layout, Pick, Position, Rect};
+use super::model::Chart;
+use super::painter::Painter;
+use super::values::tooltip;
+use crate::browser::{self, SizeWatch};
+use crate::session::Session;
+use crate::shared::Shared;
+use crate::state::Zoom;
+
+/// A shorter drag is a click.
+const MIN_DRAG: f64 = 10.0;
+
+#[derive(Clone, Copy)]
+struct Plot {
+    session: Session,
+    chart: Memo<Shared<Chart>>,
+    layout: Memo<Option<Layout>>,
+    picked: RwSignal<Option<Pick>>,
+    /// Where a drag began, and where it is now.
+    drag: RwSignal<Option<(Position, Position)>>,
+}
+
+pub fn plot(
+    chart: Memo<Shared<Chart>>,
+    zoom: Memo<Option<Zoom>>,
+    highlight: RwSignal<Option<String>>,
+) -> AnyView {
+    let (area, canvas) = (NodeRef::<Div>::new(), NodeRef::<Canvas>::new());
+    let size = watch_size(area);
+    let layout = Memo::new(move |_| {
+        let (width, height, _) = size.get()?;
+        Some(Layout::new(
+            &chart.get(),
+            Rect::between((0.0, 0.0), (width, height)),
+            zoom.get().as_ref(),
+        ))
+    });
+    let plot = Plot {
+        session: Session::current(),
+        chart,
+        layout,
+        picked: RwSignal::new(None),
+        drag: RwSignal::new(None),
+    };
+    Effect::new(move |_| plot.draw(canvas.get()?, size.get()?.2, highlight.get().as_deref()));
+    Effect::watch(move || chart.track(), move |(), _, _| plot.picked.set(None), false);
+
+    let position = move |event: &PointerEvent| {
+        let corner = area.get_untracked().map(|area| area.get_bounding_client_rect());
+        let (left, top) = corner.map_or((0.0, 0.0), |corner| (corner.left(), corner.top()));
+        (f64::from(event.client_x()) - left, f64::from(event.client_y()) - top)
+    };
+    let description = move || {
+        let chart = chart.get();
+        format!(
+            "{}, {}: {} against {}. Arrow keys go through the points, Enter opens one, plus zooms in and 0 zooms out.",
+            chart.title,
+            chart.subtitle,
+            chart.y.name(),
+            chart.x.name()
+        )
+    };
+    view! {
+        <div
+            class="plot"
+            class:pointing=move || plot.picked.read().is_some()
+            node_ref=area
+            tabindex="0"
+            role="application"
+            aria-label=description
+            on:pointerdown=move |event| plot.press(position(&event), event.button())
+            on:pointermove=move |event| plot.hover(position(&event))
+            on:pointerup=move |event| plot.release(position(&event))
+            on:pointerleave=move |_| plot.leave()
+            on:blur=move |_| plot.picked.set(None)
+            on:keydown=move |event| plot.key(&event)
+        >
+            <canvas node_ref=canvas aria-hidden="true"></canvas>
+            {move || plot.selection()}
+            <div aria-live="polite">{move || plot.pointer_marks()}</div>
+        </div>
+    }
+    .into_any()
+}
+
+/// The element's width and height, and the device's pixels per CSS pixel.
+fn watch_size(area: NodeRef<Div>) -> Memo<Option<(f64, f64, f64)>> {
+    let size = RwSignal::new(None);
+    let measure = move || {
+        if let Some(area) =
+            area.try_get_untracked().flatten().filter(|area| area.client_width() > 0)
+        {
+            let (width, height) = (area.client_width().into(), area.client_height().into());
+            size.set(Some((width, height, window().device_pixel_ratio())));
+        }
+    };
+    // Zooming the page changes the pixel ratio even where the element keeps its size.
+    browser::listen(&window(), "resize", move |_| measure());
+    let watch = StoredValue::new_local(None);
+    area.on_load(move |area| watch.set_value(SizeWatch::new(&area, measure)));
+    Memo::new(move |_| size.get())
+}
+
+impl Plot {
+    fn draw(
+        self,
+        canvas: web_sys::HtmlCanvasElement,
+        pixel_ratio: f64,
+        highlight: Option<&str>,
+    ) -> Option<()> {
+        let (chart, layout) = (self.chart.get(), self.layout.get()?);
+        // Setting the size also clears it.
+        canvas.set_width((layout.frame.width() * pixel_ratio).round() as u32);
+        canvas.set_height((layout.frame.height() * pixel_ratio).round() as u32);
+        let mut painter =
+            Painter::new(CanvasBackend::with_canvas_object(canvas)?, pixel_ratio, 1.0);
+        Scene { chart: &chart, layout: &layout, theme: self.session.theme.get(), highlight }
+            .draw(&mut painter);
+        if let Err(error) = painter.finish() {
+            self.session.notice.set(Some(format!("A chart could not be drawn in full: {error}")));
+        }
+        browser::mark("chart-drawn");
+        Some(())
+    }
+
+    fn with_layout<T>(self, work: impl FnOnce(&Chart, &Layout) -> Option<T>) -> Option<T> {
+        work(&self.chart.get_untracked(), &self.layout.get_untracked()?)
+    }
+
+    fn picked_point(self) -> Option<Point> {
+        let pick = self.picked.get()?;
+        self.chart.get().series.get(pick.series)?.points.get(pick.point).copied()
+    }
+
+    fn press(self, at: Position, button: i16) {
+        self.drag.set((button == 0).then_some((at, at)));
+    }
+
+    fn hover(self, at: Position) {
+        let drag = self.drag.get_untracked().map(|(start, _)| (start, at));
+        self.drag.set(drag);
+        let pick =
+            self.with_layout(|chart, layout| layout.nearest(chart, at)).filter(|_| drag.is_none());
+        if pick != self.picked.get_untracked() {
+            self.picked.set(pick);
+        }
+    }
+
+    fn release(self, at: Position) {
+        let Some((start, _)) = self.drag.get_untracked() else { return };
+        self.drag.set(None);
+        let area = Rect::between(start, at);
+        if area.width().min(area.height()) >= MIN_DRAG {
+            self.zoom_to(Some(area));
+        } else if area.width().max(area.height()) < MIN_DRAG {
+            self.hover(at);
+            self.open_picked();
+        }
+    }
+
+    fn leave(self) {
+        self.drag.set(None);
+        self.picked.set(None);
+    }
+
+    fn open_picked(self) {
+        if let Some(point) = untrack(|| self.picked_point()) {
+            self.session.open_run(point.row);
+        }
+    }
+
+    fn zoom_to(self, area: Option<Rect>) {
+        let zoom = self.with_layout(|chart, layout| Some(layout.zoom_to(chart, area?)));
+        self.session.update(|state| state.set_zoom(&self.chart.get_untracked().id, zoom));
+    }
+
+    fn key(self, event: &KeyboardEvent) {
+        if event.ctrl_key() || event.meta_key() || event.alt_key() {
+            return;
+        }
+        match event.key().as_str() {
+            "ArrowRight" | "ArrowDown" => self.step(1),
+            "ArrowLeft" | "ArrowUp" => self.step(-1),
+            "Enter" => self.open_picked(),
+            "Escape" => self.picked.set(None),
+            "+" | "=" => self.zoom_to(self.with_layout(|_, layout| {
+                let Rect { left, top, right, bottom } = layout.plot;
+                let picked = untrack(|| self.picked_point()).and_then(|point| layout.place(&point));
+                let (x, y) = picked.unwrap_or(((left + right) / 2.0, (top + bottom) / 2.0));
+                Some(Rect::between(
+                    ((left + x) / 2.0, (top + y) / 2.0),
+                    ((right + x) / 2.0, (bottom + y) / 2.0),
+                ))
+            })),
+            "0" | "-" => self.zoom_to(None),
+            _ => return,
+        }
+        event.prevent_default();
+    }
+
+    fn step(self, by: isize) {
+        self.picked.set(self.with_layout(|chart, layout| {
+            let picks = layout.placed(chart).map(|(pick, _)| pick);
+            let picks: Vec<Pick> =
+                picks.filter(|pick| chart.series[pick.series].is_shown).collect();
+            let current = picks.iter().position(|&pick| Some(pick) == self.picked.get_untracked());
+            let next = current.map_or(Some(0), |at| {
+                (at as isize + by).checked_rem_euclid(picks.len() as isize)
+            })?;
+            picks.get(next as usize).copied()
+        }));
+    }
+
+    fn selection(self) -> Option<impl IntoView> {
+        let (start, now) = self.drag.get()?;
+        let area = Rect::between(start, now);
+        let style = format!(
+            "left:{}px;top:{}px;width:{}px;height:{}px",
+            area.left,
+            area.top,
+            area.width(),
+            area.height()
+        );
+        (area.width() + area.height() >= MIN_DRAG)
+            .then(|| view! { <div class="selection" style=style></div> })
+    }
+
+    fn pointer_marks(self) -> Option<impl IntoView> {
+        let (point, layout) = (self.picked_point()?, self.layout.get()?);
+        let (x, y) = layout.place(&point)?;
+        // Sliding the tooltip by the point's own share of the width keeps it inside the chart.
+        let slide = 100.0 * x / layout.frame.width();
+        let vertical = if y > layout.frame.height() / 2.0 { "calc(-100% - 16px)" } else { "16px" };
+        let chart = self.chart.get();
+        Some(view! {
+            <div class="ring" style=format!("left:{x}px;top:{y}px")></div>
+            <div class="tooltip" style=format!("left:{x}px;top:{y}px;translate:-{slide}% {vertical}")>
+                {tooltip(&self.session.data.get().dataset, &chart, point)}
+            </div>
+        })
+    }
+}

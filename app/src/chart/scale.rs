@@ -1,0 +1,150 @@
+//! Maps values to positions along an axis, and chooses ticks that read well.
+
+use servescope_results::format;
+
+use super::model::{Axis, Values};
+
+/// Data reaches this close to the ends of an axis.
+const MARGIN: f64 = 0.05;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scale {
+    pub low: f64,
+    pub high: f64,
+    is_log: bool,
+}
+
+impl Scale {
+    /// A linear axis includes zero, so that small differences look small.
+    pub fn fitting(axis: &Axis, values: impl Iterator<Item = f64>) -> Self {
+        let placeable = values.filter(|&value| axis.can_place(value));
+        let (low, high) =
+            placeable.fold((f64::MAX, f64::MIN), |(low, high), v| (low.min(v), high.max(v)));
+        let (low, high) = if low <= high { (low, high) } else { (1.0, 1.0) };
+        let (low, high) = match &axis.values {
+            Values::Names(names) => (-0.5, names.len().max(1) as f64 - 0.5),
+            _ if axis.is_log => {
+                let margin = (high / low).powf(MARGIN).max(1.1);
+                (low / margin, high * margin)
+            }
+            _ if low == 0.0 && high == 0.0 => (0.0, 1.0),
+            _ => (low.min(0.0) * (1.0 + MARGIN), high.max(0.0) * (1.0 + MARGIN)),
+        };
+        Self { low, high, is_log: axis.is_log }
+    }
+
+    #[must_use]
+    pub fn zoomed(self, (low, high): (f64, f64)) -> Self {
+        if self.is_log && low <= 0.0 { self } else { Self { low, high, ..self } }
+    }
+
+    /// 0 at the low end and 1 at the high end.
+    pub fn fraction(self, value: f64) -> f64 {
+        if self.is_log {
+            (value / self.low).ln() / (self.high / self.low).ln()
+        } else {
+            (value - self.low) / (self.high - self.low)
+        }
+    }
+
+    pub fn value(self, fraction: f64) -> f64 {
+        if self.is_log {
+            self.low * (self.high / self.low).powf(fraction)
+        } else {
+            self.low + fraction * (self.high - self.low)
+        }
+    }
+
+    /// At most about `most` values, each with its label.
+    pub fn ticks(self, axis: &Axis, most: usize) -> Vec<(f64, String)> {
+        let most = most.max(2);
+        if let Values::Names(names) = &axis.values {
+            let inside = |(at, _): &(f64, String)| (self.low..=self.high).contains(at);
+            let named: Vec<_> =
+                (0..).map(f64::from).zip(names.iter().cloned()).filter(inside).collect();
+            // Counted from the end, because the last is the newest.
+            let stride = named.len().div_ceil(most).max(1);
+            return named.into_iter().rev().step_by(stride).rev().collect();
+        }
+        let values = self.log_ticks(most).unwrap_or_else(|| self.linear_ticks(most));
+        let label = |value: f64| match axis.values {
+            Values::Changes if value > 0.0 => format!("+{}%", short(value * 100.0)),
+            Values::Changes => format!("{}%", short(value * 100.0)),
+            _ => short(value),
+        };
+        values.into_iter().map(|value| (value, label(value))).collect()
+    }
+
+    fn linear_ticks(self, most: usize) -> Vec<f64> {
+        let rough = (self.high - self.low) / most as f64;
+        let decade = 10_f64.powf(rough.log10().floor());
+        let step =
+            [1.0, 2.0, 5.0, 10.0].map(|m| m * decade).into_iter().find(|&step| step >= rough);
+        let step = step.unwrap_or(rough);
+        let first = (self.low / step).ceil();
+        (0..=most).map(|n| (first + n as f64) * step).filter(|&value| value <= self.high).collect()
+    }
+
+    /// `None` for a range too narrow to hold a few round powers.
+    fn log_ticks(self, most: usize) -> Option<Vec<f64>> {
+        if !self.is_log || self.high / self.low < 8.0 {
+            return None;
+        }
+        let decades = self.low.log10().floor().max(-300.0) as i32
+            ..=self.high.log10().ceil().min(300.0) as i32;
+        let ticks = |multiples: &[f64]| -> Vec<f64> {
+            let all = decades
+                .clone()
+                .flat_map(|decade| multiples.iter().map(move |m| m * 10_f64.powi(decade)));
+            all.filter(|value| (self.low..=self.high).contains(value)).collect()
+        };
+        let roomy =
+            [ticks(&[1.0, 2.0, 5.0]), ticks(&[1.0, 3.0])].into_iter().find(|t| t.len() <= most + 1);
+        Some(roomy.unwrap_or_else(|| {
+            let powers = ticks(&[1.0]);
+            powers.iter().copied().step_by(powers.len().div_ceil(most).max(1)).collect()
+        }))
+    }
+}
+
+/// `2,500`, `20k`, `0.25`: no more digits than the tick has.
+fn short(value: f64) -> String {
+    let (scaled, suffix) = match value.abs() {
+        size if size >= 1e12 => return format!("{value:.1e}"),
+        size if size >= 1e6 => (value / 1e6, "M"),
+        size if size >= 1e4 => (value / 1e3, "k"),
+        _ => (value, ""),
+    };
+    format!("{}{suffix}", format::fixed(scaled, 8).trim_end_matches('0').trim_end_matches('.'))
+}
+
+#[cfg(test)]
+mod tests {
+    use servescope_results::Field;
+
+    use super::*;
+
+    fn labels(axis: &Axis, values: &[f64]) -> Vec<String> {
+        let scale = Scale::fitting(axis, values.iter().copied());
+        scale.ticks(axis, 6).into_iter().map(|(_, label)| label).collect()
+    }
+
+    #[test]
+    fn ticks_are_round_numbers() {
+        let axis = Axis::of(Field::TtftP95);
+        assert_eq!(labels(&axis, &[70.0, 22_000.0]), ["0", "5,000", "10k", "15k", "20k"]);
+        assert_eq!(labels(&axis, &[0.31]), ["0", "0.1", "0.2", "0.3"]);
+        assert_eq!(labels(&axis.log(true), &[0.0, 9.0, 300.0]), ["10", "20", "50", "100", "200"]);
+    }
+
+    #[test]
+    fn one_value_or_none_still_gives_a_usable_axis() {
+        for is_log in [false, true] {
+            for values in [&[][..], &[0.0], &[7.0, 7.0]] {
+                let scale =
+                    Scale::fitting(&Axis::of(Field::Errors).log(is_log), values.iter().copied());
+                assert!(scale.low < scale.high && scale.fraction(7.0).is_finite(), "{values:?}");
+            }
+        }
+    }
+}

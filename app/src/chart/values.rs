@@ -1,0 +1,71 @@
+//! A chart's figures as text: one point in a tooltip, or all of them in a table.
+
+use leptos::prelude::*;
+use servescope_results::frontier::Point;
+use servescope_results::{Dataset, Field, format};
+
+use super::model::{Chart, Values};
+use crate::components::{Cell, Heading, facts, finding_badges, table};
+
+const MAX_TABLE_ROWS: usize = 500;
+/// What people look for next in any run.
+const ALWAYS_TOLD: [Field; 4] =
+    [Field::OutputThroughput, Field::TtftMedian, Field::TtftP95, Field::ErrorRate];
+
+pub fn tooltip(dataset: &Dataset, chart: &Chart, point: Point) -> AnyView {
+    let row = dataset.row(point.row);
+    let axes = [(&chart.y, point.y), (&chart.x, point.x)];
+    let is_on_an_axis =
+        |field| axes.iter().any(|(axis, _)| matches!(axis.values, Values::Of(own) if own == field));
+    let mut pairs =
+        axes.map(|(axis, value)| (axis.name().to_owned(), axis.describe(value))).to_vec();
+    for field in ALWAYS_TOLD.into_iter().filter(|&field| !is_on_an_axis(field)) {
+        let value = row.number(field).filter(|&value| value > 0.0);
+        pairs.extend(value.map(|value| (field.label().to_owned(), format::quantity(field, value))));
+    }
+    let place = format!("{}, {}", row.text(Field::WorkloadName).unwrap_or_default(), row.load());
+    view! {
+        <strong>{dataset.deployment_label(point.row).to_owned()}</strong>
+        <div class="muted">{place}</div>
+        {facts(pairs)}
+        {finding_badges(dataset, point.row)}
+    }
+    .into_any()
+}
+
+pub fn values_table(dataset: &Dataset, chart: &Chart) -> AnyView {
+    let on_frontier = |point: &Point| chart.frontier.iter().any(|best| best.row == point.row);
+    let points = chart.series.iter().flat_map(|series| {
+        series
+            .points
+            .iter()
+            .filter(move |point| series.is_shown || on_frontier(point))
+            .map(move |p| (series, p))
+    });
+    let mut headings = vec![Heading::text("Series"), Heading::text("Load")];
+    headings.extend([&chart.x, &chart.y].map(|axis| Heading::figure(axis.name())));
+    headings.extend((!chart.frontier.is_empty()).then(|| Heading::text("On the frontier")));
+    let rows = points.clone().take(MAX_TABLE_ROWS).map(|(series, point)| {
+        let mut cells = vec![
+            Cell::from(series.label.clone()),
+            Cell::run(point.row, dataset.row(point.row).load()),
+            chart.x.describe(point.x).into(),
+            chart.y.describe(point.y).into(),
+        ];
+        cells.extend(
+            (!chart.frontier.is_empty())
+                .then(|| if on_frontier(point) { "yes" } else { "no" }.into()),
+        );
+        cells
+    });
+    let left_out = points.count().saturating_sub(MAX_TABLE_ROWS);
+    let remark = (left_out > 0).then(|| {
+        let text = format!(
+            "{} are not listed. Narrow the filters to see them.",
+            format::counted(left_out, "further point")
+        );
+        view! { <p class="muted small">{text}</p> }
+    });
+    (table(&format!("{}, {}", chart.title, chart.subtitle), headings, rows.collect()), remark)
+        .into_any()
+}

@@ -1,0 +1,103 @@
+//! The signals that every view shares, and the link between them and the address bar.
+
+use leptos::prelude::*;
+use servescope_results::{RowId, format};
+
+use crate::browser;
+use crate::chart::Theme;
+use crate::data::{Data, Inputs};
+use crate::shared::Shared;
+use crate::state::{RunKey, State};
+
+#[derive(Clone, Copy)]
+pub struct Session {
+    pub inputs: RwSignal<Inputs>,
+    pub data: Memo<Shared<Data>>,
+    pub state: RwSignal<State>,
+    /// The rows that pass the filter.
+    pub rows: Memo<Shared<Vec<RowId>>>,
+    pub theme: Memo<Theme>,
+    /// Something to tell the user, until their next change.
+    pub notice: RwSignal<Option<String>>,
+}
+
+impl Session {
+    pub fn start(published: Inputs) -> Self {
+        let inputs = RwSignal::new(published);
+        let data = Memo::new(move |_| Shared::new(inputs.with(Data::new)));
+        let state = RwSignal::new(State::default());
+        let filter = Memo::new(move |_| state.read().filter.clone());
+        let prefers_dark = browser::media_matches("(prefers-color-scheme: dark)");
+        let is_dark = move || state.read().dark.unwrap_or_else(|| prefers_dark.get());
+        let session = Self {
+            inputs,
+            data,
+            state,
+            rows: Memo::new(move |_| Shared::new(filter.get().rows(&data.get().dataset))),
+            theme: Memo::new(move |_| if is_dark() { Theme::Dark } else { Theme::Light }),
+            notice: RwSignal::new(None),
+        };
+        session.follow_address();
+        browser::listen(&window(), "popstate", move |_| session.follow_address());
+        provide_context(session);
+        session
+    }
+
+    pub fn current() -> Self {
+        expect_context()
+    }
+
+    fn follow_address(self) {
+        let (mut state, mut ignored) = State::from_link(&browser::fragment());
+        ignored.extend(state.drop_stale(&self.data.get_untracked().dataset));
+        self.notice.set((!ignored.is_empty()).then(|| {
+            format!(
+                "This link names what these results don't have, so the page differs from the one \
+                 that was shared. Ignored: {}.",
+                format::list(&ignored)
+            )
+        }));
+        if state.view() != self.state.read_untracked().view() {
+            window().scroll_to_with_x_and_y(0.0, 0.0);
+        }
+        self.state.set(state);
+    }
+
+    /// Changes the state and the address together.
+    pub fn update(self, change: impl FnOnce(&mut State)) {
+        let mut state = self.state.get_untracked();
+        change(&mut state);
+        if state != *self.state.read_untracked() {
+            browser::push_fragment(&state.to_link());
+            self.state.set(state);
+            self.notice.set(None);
+        }
+    }
+
+    /// The address of the present state with a change, for an `href`.
+    pub fn link(self, change: impl FnOnce(&mut State)) -> String {
+        let mut state = self.state.get();
+        change(&mut state);
+        format!("#{}", state.to_link())
+    }
+
+    /// A part of the state, which wakes its readers only when that part changes.
+    pub fn select<T: PartialEq + Send + Sync + 'static>(
+        self,
+        part: impl Fn(&State) -> T + Send + Sync + 'static,
+    ) -> Memo<T> {
+        Memo::new(move |_| self.state.with(&part))
+    }
+
+    pub fn open_run(self, row: RowId) {
+        let key = RunKey(self.data.get_untracked().dataset.fingerprint(row));
+        self.update(|state| state.run = Some(key));
+    }
+
+    /// Tells the user if a download could not be started.
+    pub fn report_download(self, result: Result<(), wasm_bindgen::JsValue>) {
+        if let Err(error) = result {
+            self.notice.set(Some(format!("The download could not be made: {error:?}")));
+        }
+    }
+}

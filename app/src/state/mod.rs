@@ -1,0 +1,189 @@
+//! Everything that the user has chosen, as one value that a link holds whole.
+//!
+//! Links are kept by people: a key here may be added, and never renamed or given a new meaning.
+
+mod param;
+mod stale;
+
+use std::collections::BTreeSet;
+
+use servescope_results::{Field, Filter};
+
+use crate::views::View;
+use param::Param;
+pub use param::{RunKey, Sort, Text, Zoom};
+
+/// These filters are always on show, and go in a link under their own names.
+pub const MAIN_FILTERS: [Field; 5] =
+    [Field::Accelerator, Field::Backend, Field::Version, Field::Model, Field::WorkloadName];
+/// A filter on any other column is `where.COLUMN=VALUE`.
+const OTHER_FILTER_PREFIX: &str = "where.";
+
+macro_rules! state {
+    ($($(#[$doc:meta])* $key:literal => $name:ident: $type:ty $(= $default:expr)?,)*) => {
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct State {
+            pub filter: Filter,
+            $($(#[$doc])* pub $name: $type,)*
+        }
+
+        impl Default for State {
+            fn default() -> Self {
+                Self { filter: Filter::default(), $($name: state!(@default $($default)?),)* }
+            }
+        }
+
+        impl State {
+            fn read_setting(&mut self, key: &str, text: &str) -> Option<()> {
+                match key {
+                    $($key => self.$name.read(text),)*
+                    _ => None,
+                }
+            }
+
+            /// The settings that differ from their defaults.
+            fn write_settings(&self, write: &mut impl FnMut(&str, &str)) {
+                let default = Self::default();
+                $(if self.$name != default.$name {
+                    self.$name.write().iter().for_each(|text| write($key, text));
+                })*
+            }
+        }
+    };
+    (@default) => { Default::default() };
+    (@default $default:expr) => { $default };
+}
+
+state! {
+    /// Always written, so that a link keeps its view when the first one changes.
+    "view" => view: Option<View>,
+    /// Further columns in the filter bar.
+    "facet" => facets: BTreeSet<String>,
+    "x" => x: Field = Field::Interactivity,
+    /// Without one, throughput: per GPU where the GPU count is known.
+    "y" => y: Option<Field>,
+    "logx" => log_x: bool,
+    "logy" => log_y: bool,
+    "colour" => colour: String = Field::Deployment.key().to_owned(),
+    "frontier" => frontier: bool = true,
+    "all" => all_curves: bool,
+    /// Legend entries that the user turned on or off.
+    "show" => shown: BTreeSet<String>,
+    "hide" => hidden: BTreeSet<String>,
+    "panels" => panels: usize = 4,
+    "zoom" => zooms: Vec<Zoom>,
+    /// The table's columns. Without any, the usual ones.
+    "col" => columns: Vec<String>,
+    "sort" => sort: Option<Sort>,
+    /// The run whose details are open.
+    "run" => run: Option<RunKey>,
+    /// The chart to show alone.
+    "embed" => embed: Option<String>,
+    /// Without one, the system's theme.
+    "dark" => dark: Option<bool>,
+}
+
+impl State {
+    /// Also gives the parts of the link that could not be read.
+    pub fn from_link(fragment: &str) -> (Self, Vec<String>) {
+        let (mut state, mut unreadable) = (Self::default(), Vec::new());
+        for (key, text) in form_urlencoded::parse(fragment.as_bytes()) {
+            let main_filter = is_main_filter(&key).then_some(&*key);
+            if let Some(column) = main_filter.or(key.strip_prefix(OTHER_FILTER_PREFIX)) {
+                state.filter.add(column, &text);
+            } else if state.read_setting(&key, &text).is_none() {
+                unreadable.push(format!("{key}={text}"));
+            }
+        }
+        (state, unreadable)
+    }
+
+    pub fn to_link(&self) -> String {
+        let mut link = form_urlencoded::Serializer::new(String::new());
+        let explicit = Self { view: Some(self.view()), ..self.clone() };
+        explicit.write_settings(&mut |key, text| {
+            link.append_pair(key, text);
+        });
+        for (column, value) in self.filter.pairs() {
+            let prefix = if is_main_filter(column) { "" } else { OTHER_FILTER_PREFIX };
+            link.append_pair(&format!("{prefix}{column}"), value);
+        }
+        link.finish()
+    }
+
+    pub fn view(&self) -> View {
+        self.view.unwrap_or_default()
+    }
+
+    /// Whether a legend entry is on, given whether it is on by default.
+    pub fn shows(&self, key: &str, by_default: bool) -> bool {
+        !self.hidden.contains(key) && (by_default || self.shown.contains(key))
+    }
+
+    pub fn set_zoom(&mut self, chart: &str, zoom: Option<Zoom>) {
+        self.zooms.retain(|zoom| zoom.chart != chart);
+        self.zooms.extend(zoom.filter(|zoom| zoom.x.0 < zoom.x.1 && zoom.y.0 < zoom.y.1));
+    }
+
+    pub fn set_shown(&mut self, key: &str, is_shown: bool) {
+        let (to, from) = if is_shown {
+            (&mut self.shown, &mut self.hidden)
+        } else {
+            (&mut self.hidden, &mut self.shown)
+        };
+        from.remove(key);
+        to.insert(key.to_owned());
+    }
+}
+
+pub fn is_main_filter(column: &str) -> bool {
+    MAIN_FILTERS.iter().any(|field| field.key() == column)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_link_names_only_what_was_changed() {
+        let filter = Filter::from_iter([("model", "org/llama"), ("tp", "8")]);
+        let state = State { view: Some(View::EXPLORE), log_y: true, filter, ..State::default() };
+        assert_eq!(state.to_link(), "view=explore&logy=1&model=org%2Fllama&where.tp=8");
+    }
+
+    #[test]
+    fn unreadable_parts_are_named_and_the_rest_is_kept() {
+        let (state, unreadable) = State::from_link("x=gone&y=ttft_p95&zoom=2_1_0_1_a&what=1");
+        assert_eq!((state.x, state.y), (Field::Interactivity, Some(Field::TtftP95)));
+        assert_eq!(unreadable, ["x=gone", "zoom=2_1_0_1_a", "what=1"]);
+    }
+
+    proptest! {
+        #[test]
+        fn every_state_survives_its_link(
+            filter in prop::collection::vec(("model|view|.{0,6}", ".{0,8}"), 0..4),
+            names in prop::collection::vec(".{0,8}", 0..4),
+            y in prop::option::of(prop::sample::select(Vec::from_iter(Field::plottable()))),
+            (frontier, descending, dark, run) in any::<(bool, bool, Option<bool>, u64)>(),
+            low in -1e9..1e9_f64,
+        ) {
+            let zoom = |chart: &String| Zoom { chart: chart.clone(), x: (low, low + 1.0), y: (0.0, 0.1) };
+            let state = State {
+                view: Some(View::EXPLORE),
+                filter: filter.into_iter().collect(),
+                hidden: names.iter().cloned().collect(),
+                zooms: names.iter().map(zoom).collect(),
+                columns: names,
+                sort: Some(Sort { column: "output_tok/sec".into(), descending }),
+                run: Some(RunKey(run)),
+                y,
+                frontier,
+                dark,
+                ..State::default()
+            };
+            prop_assert_eq!(State::from_link(&state.to_link()), (state, vec![]));
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! How values are written in a link.
+
+use std::collections::BTreeSet;
+
+use servescope_results::Field;
+
+/// A value that is one piece of text in a link.
+pub trait Text: Sized {
+    fn parse(text: &str) -> Option<Self>;
+    fn print(&self) -> String;
+}
+
+/// A setting, which may repeat its key.
+pub trait Param {
+    /// Takes in one occurrence of the key. `None` if the text is unreadable.
+    fn read(&mut self, text: &str) -> Option<()>;
+    fn write(&self) -> Vec<String>;
+}
+
+impl<T: Text> Param for T {
+    fn read(&mut self, text: &str) -> Option<()> {
+        T::parse(text).map(|value| *self = value)
+    }
+
+    fn write(&self) -> Vec<String> {
+        vec![self.print()]
+    }
+}
+
+impl<T: Text> Param for Option<T> {
+    fn read(&mut self, text: &str) -> Option<()> {
+        T::parse(text).map(|value| *self = Some(value))
+    }
+
+    fn write(&self) -> Vec<String> {
+        self.iter().map(T::print).collect()
+    }
+}
+
+impl<T: Text> Param for Vec<T> {
+    fn read(&mut self, text: &str) -> Option<()> {
+        T::parse(text).map(|value| self.push(value))
+    }
+
+    fn write(&self) -> Vec<String> {
+        self.iter().map(T::print).collect()
+    }
+}
+
+impl Param for BTreeSet<String> {
+    fn read(&mut self, text: &str) -> Option<()> {
+        self.insert(text.to_owned());
+        Some(())
+    }
+
+    fn write(&self) -> Vec<String> {
+        self.iter().cloned().collect()
+    }
+}
+
+impl Text for String {
+    fn parse(text: &str) -> Option<Self> {
+        Some(text.to_owned())
+    }
+
+    fn print(&self) -> String {
+        self.clone()
+    }
+}
+
+impl Text for bool {
+    fn parse(text: &str) -> Option<Self> {
+        [("0", false), ("1", true)]
+            .into_iter()
+            .find(|(word, _)| *word == text)
+            .map(|(_, flag)| flag)
+    }
+
+    fn print(&self) -> String {
+        u8::from(*self).to_string()
+    }
+}
+
+impl Text for usize {
+    fn parse(text: &str) -> Option<Self> {
+        text.parse().ok()
+    }
+
+    fn print(&self) -> String {
+        self.to_string()
+    }
+}
+
+/// Only fields that can go on an axis.
+impl Text for Field {
+    fn parse(text: &str) -> Option<Self> {
+        Self::from_key(text).filter(|field| field.is_plottable())
+    }
+
+    fn print(&self) -> String {
+        self.key().to_owned()
+    }
+}
+
+/// A column, with `-` in front for descending order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sort {
+    pub column: String,
+    pub descending: bool,
+}
+
+impl Text for Sort {
+    fn parse(text: &str) -> Option<Self> {
+        let column = text.strip_prefix('-');
+        Some(Self { column: column.unwrap_or(text).to_owned(), descending: column.is_some() })
+    }
+
+    fn print(&self) -> String {
+        format!("{}{}", if self.descending { "-" } else { "" }, self.column)
+    }
+}
+
+/// A run's fingerprint, in hexadecimal.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RunKey(pub u64);
+
+impl Text for RunKey {
+    fn parse(text: &str) -> Option<Self> {
+        u64::from_str_radix(text, 16).ok().map(Self)
+    }
+
+    fn print(&self) -> String {
+        format!("{:016x}", self.0)
+    }
+}
+
+/// The part of a chart on show: `x0_x1_y0_y1_CHART`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Zoom {
+    pub chart: String,
+    pub x: (f64, f64),
+    pub y: (f64, f64),
+}
+
+impl Text for Zoom {
+    fn parse(text: &str) -> Option<Self> {
+        let mut parts = text.splitn(5, '_');
+        let mut range = || {
+            let (low, high): (f64, f64) =
+                (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+            ((high - low).is_finite() && low < high).then_some((low, high))
+        };
+        Some(Self { x: range()?, y: range()?, chart: parts.next()?.to_owned() })
+    }
+
+    fn print(&self) -> String {
+        format!("{}_{}_{}_{}_{}", self.x.0, self.x.1, self.y.0, self.y.1, self.chart)
+    }
+}

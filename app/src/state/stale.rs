@@ -1,0 +1,40 @@
+//! A link may name things that the results no longer hold.
+
+use servescope_results::Dataset;
+use servescope_results::filter::FilterError;
+
+use super::State;
+
+impl State {
+    /// Drops what the results lack, and describes each thing dropped.
+    pub fn drop_stale(&mut self, dataset: &Dataset) -> Vec<String> {
+        let mut dropped = Vec::new();
+        for mistake in self.filter.mistakes(dataset) {
+            match mistake {
+                FilterError::Column(unknown) => {
+                    self.filter.clear(&unknown.name);
+                    dropped.push(format!("the filter on {}", unknown.name));
+                }
+                FilterError::Value { column, value, .. } => {
+                    self.filter.remove(&column, &value);
+                    dropped.push(format!("{column} “{value}”"));
+                }
+            }
+        }
+        let mut exists = |column: &String| {
+            let exists = dataset.column(column).is_ok();
+            dropped.extend((!exists).then(|| format!("the column {column}")));
+            exists
+        };
+        self.facets.retain(&mut exists);
+        self.columns.retain(&mut exists);
+        self.sort.take_if(|sort| !exists(&sort.column));
+        if !exists(&self.colour) {
+            self.colour = Self::default().colour;
+        }
+        if self.run.take_if(|run| dataset.find_fingerprint(run.0).is_none()).is_some() {
+            dropped.push("the run that was open".to_owned());
+        }
+        dropped
+    }
+}

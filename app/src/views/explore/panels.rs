@@ -1,0 +1,142 @@
+//! A chart for each model and workload, with a line per deployment.
+
+use servescope_results::frontier::{self, Frontier};
+use servescope_results::table::group_by;
+use servescope_results::{Dataset, Field, RowId, curves, format};
+
+use crate::chart::{Axis, Chart, Series, Style};
+use crate::components::value_label;
+use crate::data::Data;
+use crate::state::State;
+
+/// More lines than this are a smear, and slow to draw.
+const MAX_LINES: usize = 120;
+
+/// The part of the state that panels depend on.
+#[derive(Clone, Default, PartialEq)]
+pub struct Options(State);
+
+impl Options {
+    pub fn of(state: &State) -> Self {
+        let State { x, y, log_x, log_y, colour, frontier, all_curves, shown, hidden, .. } =
+            state.clone();
+        Self(State {
+            x,
+            y,
+            log_x,
+            log_y,
+            colour,
+            frontier,
+            all_curves,
+            shown,
+            hidden,
+            ..State::default()
+        })
+    }
+}
+
+pub fn charts(data: &Data, rows: &[RowId], state: &State) -> Vec<Chart> {
+    let options = Options::of(state);
+    let is_wanted = |rows: &&Vec<RowId>| {
+        state.embed.as_ref().is_none_or(|id| *id == curves::scenario_name(&data.dataset, rows[0]))
+    };
+    curves::scenarios(&data.dataset, rows)
+        .iter()
+        .filter(is_wanted)
+        .map(|rows| panel(data, rows, &options))
+        .collect()
+}
+
+/// `rows` share a model and a workload.
+pub fn panel(data: &Data, rows: &[RowId], Options(state): &Options) -> Chart {
+    let dataset = &data.dataset;
+    let (x, y) = (state.x, state.y.unwrap_or_else(|| frontier::throughput_field(dataset, rows)));
+    let mut chart = Chart {
+        id: curves::scenario_name(dataset, rows[0]),
+        title: dataset.row(rows[0]).text(Field::Model).unwrap_or("Unknown model").to_owned(),
+        subtitle: format::workload(dataset.row(rows[0])),
+        x: Axis::of(x).log(state.log_x),
+        y: Axis::of(y).log(state.log_y),
+        ..Chart::default()
+    };
+    let mut points = frontier::points(dataset, rows, x, y);
+    points.retain(|point| chart.x.can_place(point.x) && chart.y.can_place(point.y));
+    let placed: Vec<RowId> = points.iter().map(|point| point.row).collect();
+    chart.series = series(data, &placed, state, (x, y));
+    if state.frontier && chart.series.len() > 1 {
+        chart.frontier = Frontier::of(points, x.better(), y.better()).points().to_vec();
+    }
+    chart.notes.extend(left_out(dataset, rows, placed.len()));
+    if state.y.is_none() && y != Field::OutputPerGpu && !placed.is_empty() {
+        chart.notes.push(
+            "No GPU count is known here, so this is the whole deployment's throughput.".to_owned(),
+        );
+    }
+    if placed.iter().any(|&row| dataset.row(row).is_set(Field::Simulated)) {
+        chart.notes.push("The simulator produced these figures, not an accelerator.".to_owned());
+    }
+    chart
+}
+
+fn series(data: &Data, rows: &[RowId], state: &State, (x, y): (Field, Field)) -> Vec<Series> {
+    let dataset = &data.dataset;
+    let (ranked, featured) = curves::rank_for_display(dataset, curves::curves(dataset, rows));
+    let colours =
+        dataset.ranks(&state.colour).ok().filter(|_| state.colour != Field::Deployment.key());
+    let mut series = Vec::with_capacity(ranked.len());
+    let mut lines = 0;
+    for (position, curve) in ranked.into_iter().enumerate() {
+        let is_featured = position < featured || state.all_curves || colours.is_some();
+        let parts = match &colours {
+            Some(colours) => group_by(curve, |&row| colours.of(row)),
+            None => vec![curve],
+        };
+        for part in parts {
+            let row = part[0];
+            let (key, label, style) = match &colours {
+                Some(colours) => {
+                    let value = colours.labels().name(row);
+                    (
+                        format!("{}={value}", state.colour),
+                        value_label(value),
+                        Style::numbered(colours.of(row) as usize),
+                    )
+                }
+                None => (
+                    dataset.row(row).text(Field::Deployment).unwrap_or_default().to_owned(),
+                    dataset.deployment_label(row).to_owned(),
+                    data.styles.deployment(dataset, row),
+                ),
+            };
+            let is_featured = is_featured && lines < MAX_LINES;
+            let is_shown =
+                state.shows(&key, is_featured) && (lines < MAX_LINES || colours.is_none());
+            lines += usize::from(is_shown);
+            let points = frontier::points(dataset, &part, x, y);
+            let path = curves::path(dataset, &points);
+            series.push(Series {
+                key,
+                label,
+                style,
+                is_shown,
+                is_spare: !is_featured && !is_shown,
+                is_dashed: false,
+                points,
+                path,
+            });
+        }
+    }
+    series
+}
+
+fn left_out(dataset: &Dataset, rows: &[RowId], placed: usize) -> Option<String> {
+    let invalid = rows.iter().filter(|&&row| !dataset.is_valid(row)).count();
+    let unplaced = rows.len() - invalid - placed;
+    let reasons = [
+        (invalid > 0).then(|| format::counted(invalid, "invalid run")),
+        (unplaced > 0)
+            .then(|| format!("{} with no value on these axes", format::counted(unplaced, "run"))),
+    ];
+    let reasons: Vec<String> = reasons.into_iter().flatten().collect();
+    (!reasons.is_empty()).then(|| format!("Not drawn: {}.", format::list(&reasons)))
+}
