@@ -1,0 +1,61 @@
+//! `servescope export`
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use servescope_results::export;
+
+use super::Exit;
+use super::arguments::{Selected, Selection};
+use crate::{files, report};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+
+    /// [default: by the name of --out, else csv]
+    #[arg(long)]
+    format: Option<Format>,
+
+    /// [default: standard output]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+
+    /// Replace the file if it exists
+    #[arg(long, alias = "force", requires = "out")]
+    overwrite: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Csv,
+    Json,
+}
+
+pub fn execute(args: Args) -> Result<Exit> {
+    let Selected { dataset, rows, .. } = args.selection.load()?;
+    let by_name =
+        || clap::ValueEnum::from_str(args.out.as_ref()?.extension()?.to_str()?, true).ok();
+    let format = args.format.or_else(by_name).unwrap_or(Format::Csv);
+    let write = |out: &mut dyn Write| match format {
+        Format::Csv => export::csv::write(dataset.stored(), &rows, out),
+        Format::Json => export::json::write(&dataset, &rows, out),
+    };
+    match &args.out {
+        Some(path) => {
+            let name = path.display();
+            ensure!(
+                args.overwrite || !path.exists(),
+                "{name} exists. Pass --overwrite, or choose another --out"
+            );
+            files::write_atomically(path, args.overwrite, write)?;
+        }
+        None => report::print_with(write)?,
+    }
+    if format == Format::Csv {
+        report::findings::warn_of_invalid(&dataset, &rows);
+    }
+    Ok(Exit::Done)
+}

@@ -1,0 +1,62 @@
+//! The subcommands: one file each, and one line in each list below.
+
+mod arguments;
+mod export;
+mod import;
+mod run;
+mod simulate;
+mod site;
+mod view;
+
+use anyhow::{Context, Result};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Measure an OpenAI-compatible server, one row per load step
+    Run(Box<run::Args>),
+    /// Serve a stand-in for an LLM server, to try servescope without a GPU
+    Simulate(simulate::Args),
+    /// Convert a table of results to a result file
+    Import(import::Args),
+    /// Write results as CSV or JSON
+    Export(export::Args),
+    /// Serve the dashboard with these results on loopback, and open it
+    View(view::Args),
+    /// Write the dashboard with these results as a static site
+    Site(site::Args),
+}
+
+impl Command {
+    pub fn execute(self) -> Result<Exit> {
+        match self {
+            Self::Run(args) => block_on(run::execute(*args)),
+            Self::Simulate(args) => block_on(simulate::execute(args)),
+            Self::Import(args) => import::execute(args),
+            Self::Export(args) => export::execute(args),
+            Self::View(args) => block_on(view::execute(args)),
+            Self::Site(args) => site::execute(args),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    /// The work ran, and the answer is bad.
+    BadAnswer = 1,
+    CouldNotRun = 2,
+    /// As shells report a process ended by Ctrl-C.
+    Interrupted = 130,
+}
+
+fn block_on(command: impl Future<Output = Result<Exit>>) -> Result<Exit> {
+    // Each stream is a socket, and the usual limit of 1,024 is below the loads that people test.
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        crate::report::warning(format_args!("cannot raise the open-file limit: {error}"));
+    }
+    let runtime = tokio::runtime::Runtime::new().context("cannot start the async runtime")?;
+    let exit = runtime.block_on(command);
+    // A name look-up that hangs must not keep the process alive.
+    runtime.shutdown_background();
+    exit
+}

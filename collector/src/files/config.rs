@@ -1,0 +1,51 @@
+//! Finds and reads `servescope.toml`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use servescope_results::filter::FilterError;
+use servescope_results::{Config, Dataset};
+
+use crate::report;
+
+const FILE_NAME: &str = "servescope.toml";
+
+pub fn read_config(path: &Path) -> Result<Config> {
+    let name = path.display();
+    let text = fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?;
+    toml::from_str(&text).with_context(|| name.to_string())
+}
+
+/// Merges the files in each given folder and beside each given file. Without any, it looks in the
+/// working directory.
+pub fn discover_config(results: &[PathBuf]) -> Result<Config> {
+    let beside = |path: &PathBuf| {
+        if path.is_dir() { path.join(FILE_NAME) } else { path.with_file_name(FILE_NAME) }
+    };
+    let mut found = super::read::distinct(results.iter().map(beside).filter(|path| path.is_file()));
+    if found.is_empty() && Path::new(FILE_NAME).is_file() {
+        found.push(FILE_NAME.into());
+    }
+    let mut config = Config::default();
+    for path in found {
+        report::note(format_args!("Using {}", path.display()));
+        config.merge(read_config(&path)?);
+    }
+    Ok(config)
+}
+
+/// A misspelt rule would silently leave its rows uncorrected.
+pub fn check_rules(dataset: &Dataset) -> Result<()> {
+    for (number, rule) in (1..).zip(&dataset.config().rows) {
+        for mistake in rule.filter.mistakes(dataset) {
+            let message = format!("{FILE_NAME}, [[rows]] number {number}: {mistake}");
+            match mistake {
+                FilterError::Column(_) => bail!(message),
+                // The rule may be meant for a file that is not being read.
+                FilterError::Value { .. } => report::warning(message),
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,9 @@
+//! Results and settings on disk.
+
+mod config;
+mod read;
+mod write;
+
+pub use config::{check_rules, discover_config, read_config};
+pub use read::{Source, read_importable, read_results};
+pub use write::{Existing, ResultFile, write_atomically};

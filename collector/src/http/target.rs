@@ -1,0 +1,196 @@
+//! The server under test: where it is, and the credentials that must never be shown.
+
+use std::fmt;
+use std::net::SocketAddr;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::percent_decode_str;
+use tokio::net::TcpStream;
+use url::{Position, Url};
+
+use super::tls::Tls;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_MESSAGE_CHARS: usize = 300;
+
+pub struct Target {
+    url: ServerUrl,
+    /// Resolved once, so that no request waits for a name.
+    pub(super) address: SocketAddr,
+    pub(super) tls: Option<Tls>,
+}
+
+impl Target {
+    /// Fails unless something accepts a connection there.
+    pub async fn new(url: &str, api_key: Option<String>, ca_cert: Option<&Path>) -> Result<Self> {
+        let url = ServerUrl::parse(url, api_key)?;
+        let host = url.public.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        let tls = (url.public.scheme() == "https").then(|| Tls::new(host, ca_cert)).transpose()?;
+        let port = url.public.port_or_known_default().unwrap_or_default();
+        let connection =
+            tokio::time::timeout(CONNECT_TIMEOUT, TcpStream::connect((host, port))).await;
+        let address = connection
+            .unwrap_or_else(|elapsed| Err(elapsed.into()))
+            .and_then(|stream| stream.peer_addr())
+            .map_err(|error| {
+                anyhow!(
+                    "cannot connect to {url}: {error}. Check --url, and that the server is running"
+                )
+            })?;
+        Ok(Self { url, address, tls })
+    }
+
+    pub fn has_credentials(&self) -> bool {
+        self.url.authorization.is_some()
+    }
+
+    /// The route of an OpenAI endpoint, such as `/models`.
+    pub fn api_route(&self, endpoint: &str) -> String {
+        format!("{}{endpoint}", self.url.api_prefix)
+    }
+
+    /// A whole request. `route` counts from the server's root; a body makes it a POST.
+    pub fn request(&self, route: &str, json_body: Option<&[u8]>) -> Vec<u8> {
+        let url = &self.url;
+        let mut head = format!(
+            "{} {}{route}{} HTTP/1.1\r\nHost: {}\r\nUser-Agent: servescope/{}\r\nAccept: */*\r\n",
+            if json_body.is_some() { "POST" } else { "GET" },
+            url.public.path().trim_end_matches('/'),
+            url.query,
+            &url.public[Position::BeforeHost..Position::AfterPort],
+            env!("CARGO_PKG_VERSION"),
+        );
+        if let Some(authorization) = &url.authorization {
+            head += &format!("Authorization: {authorization}\r\n");
+        }
+        if let Some(body) = json_body {
+            head +=
+                &format!("Content-Type: application/json\r\nContent-Length: {}\r\n", body.len());
+        }
+        [head.as_bytes(), b"\r\n", json_body.unwrap_or_default()].concat()
+    }
+
+    /// A server's words, fit to print and store: one short line, and no credential echoed back.
+    pub fn presentable(&self, message: &str) -> String {
+        let redacted =
+            self.url.secrets.iter().fold(message.to_owned(), |text, s| text.replace(s, "***"));
+        let line = redacted.split_whitespace().collect::<Vec<_>>().join(" ");
+        match line.char_indices().nth(MAX_MESSAGE_CHARS) {
+            Some((end, _)) => format!("{}…", &line[..end]),
+            None => line,
+        }
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.url.fmt(f)
+    }
+}
+
+struct ServerUrl {
+    /// The server's root, without credentials or query.
+    public: Url,
+    api_prefix: &'static str,
+    query: String,
+    authorization: Option<String>,
+    secrets: Vec<String>,
+}
+
+impl ServerUrl {
+    fn parse(text: &str, api_key: Option<String>) -> Result<Self> {
+        let text = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };
+        let given =
+            Url::parse(&text).context("--url is not an address such as http://127.0.0.1:8000")?;
+        ensure!(
+            matches!(given.scheme(), "http" | "https"),
+            "--url must start with http:// or https://"
+        );
+        let (root, api_prefix) = split_api_path(given.path());
+        let mut public = Url::parse(&given.origin().ascii_serialization())?;
+        public.set_path(root);
+
+        let decode = |part| percent_decode_str(part).decode_utf8_lossy().into_owned();
+        let mut secrets: Vec<String> = given.query_pairs().map(|(_, value)| value.into()).collect();
+        let authorization = if !given.username().is_empty() || given.password().is_some() {
+            let (user, password) = (decode(given.username()), given.password().map(decode));
+            let token =
+                BASE64_STANDARD.encode(format!("{user}:{}", password.as_deref().unwrap_or("")));
+            secrets.extend([token.clone(), password.unwrap_or(user)]);
+            Some(format!("Basic {token}"))
+        } else if let Some(key) = api_key.as_deref().map(str::trim) {
+            if !key.bytes().all(|byte| byte.is_ascii_graphic()) {
+                bail!(
+                    "the API key holds a space, a line break or a non-ASCII character. Copy it again"
+                );
+            }
+            secrets.push(key.to_owned());
+            Some(format!("Bearer {key}"))
+        } else {
+            None
+        };
+        // Hiding every "x" or "1" would garble messages and protect nothing.
+        secrets.retain(|secret| secret.len() > 3);
+        let query = given.query().map(|query| format!("?{query}")).unwrap_or_default();
+        Ok(Self { public, api_prefix, query, authorization, secrets })
+    }
+}
+
+impl fmt::Display for ServerUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.public.as_str().trim_end_matches('/'))
+    }
+}
+
+/// The server's root and the prefix of its API. A path that ends in an endpoint is taken at its
+/// word, for gateways whose API is not under `/v1`.
+fn split_api_path(path: &str) -> (&str, &'static str) {
+    let path = path.trim_end_matches('/');
+    let api = ["/chat/completions", "/completions"].iter().find_map(|end| path.strip_suffix(end));
+    match (api.unwrap_or(path).strip_suffix("/v1"), api) {
+        (Some(root), _) => (root, "/v1"),
+        (None, Some(api)) => (api, ""),
+        (None, None) => (path, "/v1"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn target(url: &str, key: Option<&str>) -> Target {
+        let url = ServerUrl::parse(url, key.map(str::to_owned)).unwrap();
+        Target { url, address: ([127, 0, 0, 1], 0).into(), tls: None }
+    }
+
+    #[test]
+    fn an_address_works_with_or_without_its_api_path() {
+        for (url, path) in [
+            ("localhost:8000", "/v1/models"),
+            ("http://localhost:8000/v1/", "/v1/models"),
+            ("http://localhost/team/v1/chat/completions", "/team/v1/models"),
+            ("http://localhost/openai/chat/completions?version=2", "/openai/models?version=2"),
+        ] {
+            let target = target(url, None);
+            let request = target.request(&target.api_route("/models"), None);
+            assert!(request.starts_with(format!("GET {path} HTTP").as_bytes()), "{url}");
+        }
+    }
+
+    #[test]
+    fn credentials_are_sent_and_never_shown() {
+        let target = target("http://me:pass%40word@localhost:8000/v1?key=hidden", None);
+        let request = String::from_utf8(target.request("/version", None)).unwrap();
+        assert!(request.contains("Authorization: Basic bWU6cGFzc0B3b3Jk\r\n"));
+        assert_eq!(target.to_string(), "http://localhost:8000");
+        assert_eq!(target.presentable("bad pass@word\nor hidden"), "bad *** or ***");
+    }
+
+    #[test]
+    fn a_key_cannot_add_a_header() {
+        assert!(ServerUrl::parse("localhost", Some("key\r\nX-Other: 1".into())).is_err());
+    }
+}

@@ -1,0 +1,79 @@
+//! A stand-in for an LLM server: latency grows with load, throughput saturates, a queue forms.
+
+mod batch;
+mod completion;
+mod engine;
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use axum::extract::{DefaultBodyLimit, State};
+use axum::http::{HeaderValue, header};
+use axum::response::Response;
+use axum::routing::{get, post};
+use axum::serve::ListenerExt;
+use axum::{Json, Router, middleware};
+use serde_json::{Value, json};
+use tokio::net::{TcpListener, TcpSocket};
+
+use crate::openai::Endpoint;
+use engine::Engine;
+
+/// In every reply, so that no row measured here can pass for real hardware.
+pub const IDENTITY: &str = "servescope-simulator";
+
+const MAX_REQUEST_BYTES: usize = 64 << 20;
+/// With the default backlog, a burst of new streams waits a second for the kernel to retry.
+const BACKLOG: u32 = 16_384;
+
+pub struct Settings {
+    pub model: String,
+    pub max_num_seqs: usize,
+    pub max_seq_len: u32,
+}
+
+struct Simulator {
+    settings: Settings,
+    engine: Engine,
+}
+
+pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
+}
+
+pub async fn serve(listener: TcpListener, settings: Settings) -> io::Result<()> {
+    let simulator = Arc::new(Simulator { engine: Engine::start(settings.max_num_seqs), settings });
+    let complete = |endpoint| post(move |state, body| completion::respond(state, endpoint, body));
+    let router = Router::new()
+        .route("/health", get(async || ()))
+        .route("/version", get(version))
+        .route("/v1/models", get(models))
+        .route("/v1/chat/completions", complete(Endpoint::Chat))
+        .route("/v1/completions", complete(Endpoint::Completions))
+        .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
+        .layer(middleware::map_response(sign))
+        .with_state(simulator);
+    // Nagle's algorithm would hold tokens back. A socket that refuses the option is already dead.
+    let listener = listener.tap_io(|stream| stream.set_nodelay(true).unwrap_or_default());
+    axum::serve(listener, router).await
+}
+
+async fn sign(mut response: Response) -> Response {
+    response.headers_mut().insert(header::SERVER, HeaderValue::from_static(IDENTITY));
+    response
+}
+
+async fn version(State(simulator): State<Arc<Simulator>>) -> Json<Value> {
+    let max_num_seqs = simulator.settings.max_num_seqs;
+    Json(json!({ "version": env!("CARGO_PKG_VERSION"), "max_num_seqs": max_num_seqs }))
+}
+
+async fn models(State(simulator): State<Arc<Simulator>>) -> Json<Value> {
+    let Settings { model, max_seq_len, .. } = &simulator.settings;
+    let entry = json!({ "id": model, "object": "model", "owned_by": IDENTITY, "max_model_len": max_seq_len });
+    Json(json!({ "object": "list", "data": [entry] }))
+}
