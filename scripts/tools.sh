@@ -1,0 +1,111 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Each need_* function uses what the machine has, and installs the
+# rest into .tools/: from conda-forge where micromamba exists, else with rustup and cargo.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+TOOLS="$PWD/.tools"
+TARGET="${CARGO_TARGET_DIR:-$PWD/target}"
+export TARGET
+export PATH="$TOOLS/rust/bin:$TOOLS/cargo/bin:$PATH"
+
+MIN_RUST=1.95.0
+CONDA_RUST=1.96.0
+TRUNK=0.21.14
+LLAMA_CPP=9222
+WASM_TARGET=wasm32-unknown-unknown
+
+say() { printf '\n==> %s\n' "$*" >&2; }
+die() { printf 'error: %s\n' "$*" >&2; exit 2; }
+has() { command -v "$1" >/dev/null; }
+
+# conda_install FOLDER PACKAGE...
+conda_install() {
+    say "Installing ${*:2}"
+    micromamba create --yes --quiet --override-channels -c conda-forge -p "$TOOLS/$1" "${@:2}" >&2
+    hash -r
+}
+
+apt_install() {
+    local as_root=()
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    has apt-get || die "install $*, then run this again"
+    say "Installing $*"
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >&2
+}
+
+cargo_install() {
+    say "Building $1"
+    cargo install --quiet --debug --root "$TOOLS/cargo" "$@"
+    hash -r
+}
+
+has_rust() {
+    has cargo && rustc --version >/dev/null 2>&1 &&
+        printf '%s\n' "$MIN_RUST" "$(rustc --version | cut -d' ' -f2)" | sort --check=quiet -V &&
+        [ -d "$(rustc --print target-libdir --target "$WASM_TARGET")" ]
+}
+
+need_build_tools() {
+    has cc || apt_install build-essential
+    if ! { has_rust && has trunk; } && has micromamba; then
+        conda_install rust "rust=$CONDA_RUST" "rust-std-$WASM_TARGET=$CONDA_RUST" "trunk=$TRUNK"
+    fi
+    if ! has_rust; then
+        has rustup || die "install Rust with rustup, or install micromamba, then run this again"
+        rustup target add "$WASM_TARGET"
+        has_rust || die "Rust $MIN_RUST or later is needed: run rustup update"
+    fi
+    has trunk || cargo_install trunk --version "$TRUNK" --locked
+
+    # The tool must have exactly the version of the crate.
+    local bindgen
+    bindgen=$(sed -n 's/^wasm-bindgen = "=\(.*\)"/\1/p' app/Cargo.toml)
+    if [ "$(wasm-bindgen --version 2>/dev/null)" != "wasm-bindgen $bindgen" ]; then
+        cargo_install wasm-bindgen-cli --version "$bindgen" --no-default-features --bin wasm-bindgen
+    fi
+}
+
+need_browser() {
+    has chromedriver || apt_install chromium chromium-driver
+}
+
+need_python() {
+    local installed="$TOOLS/python/requirements.txt"
+    if ! cmp -s tests/requirements.txt "$installed"; then
+        say "Installing the tests' Python packages"
+        python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
+        python3 -m venv "$TOOLS/python"
+        "$TOOLS/python/bin/pip" install --quiet -r tests/requirements.txt
+        cp tests/requirements.txt "$installed"
+    fi
+}
+
+need_llama_cpp() {
+    # Last, so that the libraries and programs that come with it shadow nothing.
+    export PATH="$PATH:$TOOLS/llama/bin"
+    if ! has llama-server; then
+        has micromamba || die "install llama.cpp's llama-server, or micromamba, then run this again"
+        conda_install llama "llama.cpp=$LLAMA_CPP=cpu*"
+    fi
+    if [ ! -f "$TOOLS/smollm2.gguf" ]; then
+        need_python
+        say "Downloading and converting SmolLM2-135M-Instruct (270 MB)"
+        "$TOOLS/python/bin/python" tests/make_gguf.py "$TOOLS/smollm2.gguf"
+    fi
+}
+
+build_dashboard() {
+    need_build_tools
+    say "Building the dashboard"
+    trunk build --release --locked
+}
+
+build_release() {
+    build_dashboard
+    say "Building servescope"
+    cargo build --release --locked -p servescope
+    export SERVESCOPE="$TARGET/release/servescope"
+}

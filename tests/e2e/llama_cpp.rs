@@ -1,0 +1,70 @@
+//! The whole job on a real server: measure llama.cpp, publish, and read the figures in a browser.
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::process::{Command, Stdio};
+
+use servescope_results::format;
+
+use crate::support::{
+    Browser, Host, Process, Workspace, assert_contains, figure, free_port, repository, wait_until,
+};
+
+fn start_llama_server() -> (Process, String) {
+    let port = free_port();
+    let mut command = Command::new("llama-server");
+    command.arg("-m").arg(repository(".tools/smollm2.gguf"));
+    command.args(format!("-c 2048 -np 4 -t 1 --host 127.0.0.1 --port {port}").split(' '));
+    let server = Process::start(command.stdout(Stdio::null()).stderr(Stdio::null()));
+    let health = || -> std::io::Result<String> {
+        let (mut stream, mut reply) = (TcpStream::connect(("127.0.0.1", port))?, String::new());
+        stream
+            .write_all(b"GET /health HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")?;
+        stream.read_to_string(&mut reply).map(|_| reply)
+    };
+    wait_until("llama-server is ready", || {
+        health().is_ok_and(|reply| reply.starts_with("HTTP/1.1 200"))
+    });
+    (server, format!("http://127.0.0.1:{port}"))
+}
+
+#[tokio::test]
+async fn a_real_server_is_measured_published_and_read_in_a_browser() {
+    let here = Workspace::new();
+    let (server, url) = start_llama_server();
+    let run = format!("run --url {url} --isl 48 --osl 12 --warmup 0s --accelerator CPU");
+    here.run(&format!("{run} --concurrency 1,3 --requests 12 --out chat.arrow"));
+    here.run(&format!(
+        "{run} --concurrency 2 --requests 4 --endpoint completions --out text.arrow"
+    ));
+    drop(server);
+
+    for row in here.rows("chat.arrow text.arrow") {
+        assert_eq!(figure(&row, "errored_requests"), 0.0, "{}", row["error_summary"]);
+        let lengths =
+            (figure(&row, "prompt_token_count_mean"), figure(&row, "output_token_count_mean"));
+        assert_eq!(lengths, (48.0, 12.0));
+        assert_eq!((&row["model"], &row["backend"]), (&"smollm2.gguf".into(), &"llama.cpp".into()));
+        assert_contains(row["version"].as_str().unwrap(), "llama.cpp-b");
+        assert_eq!((figure(&row, "max_num_seqs"), figure(&row, "max_seq_len")), (4.0, 512.0));
+    }
+
+    here.run("site chat.arrow examples --out site");
+    let host = Host::serve(here.path("site")).await;
+    let browser = Browser::open(&host.url).await;
+    browser.click("Explore").await;
+    browser.sees(".tally", "102 runs").await;
+    browser.filter("Backend", &["llama.cpp"]).await;
+    browser.sees(".tally", "2 of 102 runs").await;
+
+    let table = browser.texts(".runs tbody tr:not(.spacer)").await;
+    assert_eq!(table.len(), 2);
+    for (line, row) in table.iter().zip(here.rows("chat.arrow")) {
+        assert_eq!(figure(&row, "successful_requests"), 12.0);
+        for column in ["output_tok/sec", "ttft_median", "itl_median"] {
+            assert_contains(line, &format::number(figure(&row, column)));
+        }
+    }
+    assert_eq!(browser.texts(".chart h3").await, ["smollm2.gguf"]);
+    assert!(browser.coloured_pixels().await > 100);
+}

@@ -1,0 +1,10 @@
+//! End-to-end tests: the real binary, a real browser and a real inference server.
+//! `scripts/check` installs what they need.
+
+mod dashboard;
+mod files;
+mod llama_cpp;
+mod preflight;
+mod run;
+mod site;
+mod support;

@@ -1,0 +1,103 @@
+//! Runs the binary in a folder of its own.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{Process, repository};
+
+pub struct Workspace(TempDir);
+
+pub struct Output {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Workspace {
+    /// It starts with the example results as `examples/examples.arrow`, beside their settings.
+    pub fn new() -> Self {
+        let workspace = Self(TempDir::new().unwrap());
+        for (from, to) in [
+            ("h200-deepseek-v4-pro.arrow", "examples.arrow"),
+            ("servescope.toml", "servescope.toml"),
+        ] {
+            workspace.write(
+                &format!("examples/{to}"),
+                fs::read(repository("public/examples").join(from)).unwrap(),
+            );
+        }
+        workspace
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// `arguments` are split at white space.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_servescope"));
+        command.current_dir(self.0.path()).args(arguments.split_whitespace());
+        command.env_remove("OPENAI_API_KEY").env_remove("SERVESCOPE_API_KEY");
+        command
+    }
+
+    pub fn output(command: &mut Command) -> Output {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Output {
+            status: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+
+    #[track_caller]
+    pub fn exits(&self, status: i32, arguments: &str) -> Output {
+        let output = Self::output(&mut self.command(arguments));
+        assert_eq!(
+            output.status, status,
+            "servescope {arguments}\n{}{}",
+            output.stdout, output.stderr
+        );
+        output
+    }
+
+    #[track_caller]
+    pub fn run(&self, arguments: &str) -> Output {
+        self.exits(0, arguments)
+    }
+
+    /// What a command that cannot run says.
+    #[track_caller]
+    pub fn refusal(&self, arguments: &str) -> String {
+        self.exits(2, arguments).stderr
+    }
+
+    #[track_caller]
+    pub fn rows(&self, selection: &str) -> Vec<Value> {
+        serde_json::from_str(&self.run(&format!("export {selection} --format json")).stdout)
+            .unwrap()
+    }
+
+    pub fn simulator(&self, arguments: &str) -> (Process, String) {
+        Process::serving(&mut self.command(&format!("simulate --port 0 {arguments}")))
+    }
+}
+
+#[track_caller]
+pub fn figure(row: &Value, column: &str) -> f64 {
+    row[column].as_f64().unwrap_or_else(|| panic!("{column} is {}", row[column]))
+}

@@ -1,0 +1,41 @@
+//! What the tests share.
+
+mod browser;
+mod cli;
+mod host;
+mod mock;
+mod process;
+
+use std::path::{Path, PathBuf};
+
+pub use browser::Browser;
+pub use cli::{Workspace, figure};
+pub use host::Host;
+pub use mock::{Mock, Reply, Request};
+pub use process::{Process, free_port, wait_until};
+
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// Data kept beside the repository. Tests that need it say that they skip where it is absent.
+pub fn shared(path: &str) -> Option<PathBuf> {
+    use std::io::Write;
+    let file = repository("../shared").join(path);
+    if !file.exists() {
+        // Not `eprintln!`, which the test runner hides.
+        writeln!(std::io::stderr(), "skipped: there is no ../shared/{path}").unwrap();
+    }
+    file.exists().then_some(file)
+}
+
+#[track_caller]
+pub fn assert_contains(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
+}
+
+#[track_caller]
+pub fn assert_near(what: &str, actual: f64, expected: f64, tolerance: f64) {
+    let error = actual / expected - 1.0;
+    assert!(error.abs() <= tolerance, "{what}: {actual} is {:+.2}% off {expected}", error * 100.0);
+}

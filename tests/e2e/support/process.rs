@@ -1,0 +1,61 @@
+//! Programs that run beside a test, and end with it.
+
+use std::io::{BufRead, BufReader};
+use std::net::TcpListener;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+pub struct Process(Child);
+
+impl Process {
+    pub fn start(command: &mut Command) -> Self {
+        // A group of its own, so that its children end with it.
+        std::os::unix::process::CommandExt::process_group(command, 0);
+        let program = command.get_program().to_owned();
+        let child = command.stdin(Stdio::null()).spawn();
+        Self(
+            child.unwrap_or_else(|error| panic!("{program:?}: {error}. scripts/check installs it")),
+        )
+    }
+
+    /// Starts a server that prints its address.
+    pub fn serving(command: &mut Command) -> (Self, String) {
+        let mut process = Self::start(command.stdout(Stdio::piped()).stderr(Stdio::null()));
+        let address = BufReader::new(process.0.stdout.take().unwrap()).lines().next();
+        (process, address.expect("it ended without an address").unwrap())
+    }
+
+    /// Sends a signal such as `INT`, and gives the exit status if there is one.
+    pub fn stop_with(&mut self, signal: &str) -> Option<i32> {
+        kill(signal, &self.0.id().to_string());
+        self.0.wait().unwrap().code()
+    }
+}
+
+fn kill(signal: &str, id: &str) {
+    Command::new("bash").args(["-c", r#"kill -s "$0" -- "$1""#, signal, id]).output().unwrap();
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if self.0.try_wait().unwrap().is_none() {
+            kill("KILL", &format!("-{}", self.0.id()));
+            self.0.wait().unwrap();
+        }
+    }
+}
+
+pub fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, mut is_so: impl FnMut() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !is_so() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
