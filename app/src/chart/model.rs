@@ -59,6 +59,7 @@ pub enum Values {
     #[default]
     Changes,
     /// Positions 0, 1, 2… with these names.
+    #[expect(dead_code, reason = "no view has an axis of names yet")]
     Names(Vec<String>),
 }
 

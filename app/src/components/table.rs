@@ -1,7 +1,7 @@
 //! Small tables and lists of facts, built whole.
 
 use leptos::prelude::*;
-use servescope_results::{Field, RowId};
+use servescope_results::RowId;
 
 use crate::session::Session;
 
@@ -24,10 +24,6 @@ impl Heading {
     #[must_use]
     pub fn unit(self, unit: &str) -> Self {
         Self { unit: unit.to_owned(), ..self }
-    }
-
-    pub fn of(field: Field) -> Self {
-        Self::figure(field.label()).unit(field.unit().symbol())
     }
 }
 

@@ -24,7 +24,8 @@ pub fn shared(path: &str) -> Option<PathBuf> {
     let file = repository("../shared").join(path);
     if !file.exists() {
         // Not `eprintln!`, which the test runner hides.
-        writeln!(std::io::stderr(), "skipped: there is no ../shared/{path}").unwrap();
+        let note = format!("skipped: there is no ../shared/{path}\n");
+        std::io::stderr().write_all(note.as_bytes()).unwrap();
     }
     file.exists().then_some(file)
 }
