@@ -51,6 +51,23 @@ pub fn change(fraction: f64) -> String {
     if fraction > 0.0 && percent != "0.0" { format!("+{percent}%") } else { format!("{percent}%") }
 }
 
+/// For a headline: whole percent from 10% up, and a factor from double.
+pub fn rough_change(fraction: f64) -> String {
+    match fraction {
+        1.0.. => format!("×{}", fixed(1.0 + fraction, 1)),
+        _ if fraction.abs() >= 0.1 => {
+            change((fraction * 100.0).round() / 100.0).replace(".0%", "%")
+        }
+        _ => change(fraction),
+    }
+}
+
+/// A number that somebody typed, with thousands separated and no digits added.
+pub fn exact(value: f64) -> String {
+    let typed = value.to_string();
+    fixed(value, typed.split_once('.').map_or(0, |(_, decimals)| decimals.len()))
+}
+
 /// A field's figure without its unit.
 pub fn figure(field: Field, value: f64) -> String {
     if field.kind() == Kind::Integer && value.fract() == 0.0 {
@@ -62,10 +79,18 @@ pub fn figure(field: Field, value: f64) -> String {
 
 /// A field's figure with its unit: `43.20 ms`.
 pub fn quantity(field: Field, value: f64) -> String {
+    with_unit(field, figure(field, value))
+}
+
+pub fn exact_quantity(field: Field, value: f64) -> String {
+    with_unit(field, exact(value))
+}
+
+fn with_unit(field: Field, figure: String) -> String {
     match field.unit() {
-        Unit::None | Unit::Requests => figure(field, value),
-        Unit::Percent => format!("{}%", figure(field, value)),
-        unit => format!("{} {}", figure(field, value), unit.symbol()),
+        Unit::None | Unit::Requests => figure,
+        Unit::Percent => figure + "%",
+        unit => format!("{figure} {}", unit.symbol()),
     }
 }
 

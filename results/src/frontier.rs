@@ -42,6 +42,24 @@ impl Reading {
     pub fn is_interpolated(&self) -> bool {
         self.between[0].row != self.between[1].row
     }
+
+    /// The relative change of `y` for a relative change of `x`; 0 on a measured point.
+    pub(crate) fn log_slope(&self) -> f64 {
+        let [left, right] = self.between;
+        if self.is_interpolated() { (right.y / left.y).ln() / (right.x / left.x).ln() } else { 0.0 }
+    }
+
+    /// How far the reading at `x` may be off, as a log ratio: half the gap between a straight line
+    /// and a power law through its two points. It grows with their distance.
+    pub(crate) fn log_error(&self, x: f64) -> f64 {
+        let [left, right] = self.between;
+        if !self.is_interpolated() {
+            return 0.0;
+        }
+        let straight = left.y + (right.y - left.y) * (x - left.x) / (right.x - left.x);
+        let power_law = left.y * (x / left.x).powf(self.log_slope());
+        (straight / power_law).ln().abs() / 2.0
+    }
 }
 
 impl Frontier {

@@ -13,6 +13,7 @@
 //! ```
 
 pub mod codec;
+pub mod compare;
 pub mod config;
 pub mod curves;
 pub mod dataset;
@@ -24,6 +25,7 @@ pub mod import;
 pub mod manifest;
 pub mod measure;
 pub mod names;
+pub mod plan;
 pub mod schema;
 pub mod table;
 pub mod validity;

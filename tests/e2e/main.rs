@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary, a real browser and a real inference server.
 //! `scripts/check` installs what they need.
 
+mod answers;
 mod dashboard;
 mod files;
 mod llama_cpp;

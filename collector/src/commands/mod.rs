@@ -1,8 +1,11 @@
 //! The subcommands: one file each, and one line in each list below.
 
+mod answer;
 mod arguments;
+mod compare;
 mod export;
 mod import;
+mod plan;
 mod run;
 mod simulate;
 mod site;
@@ -20,6 +23,10 @@ pub enum Command {
     Import(import::Args),
     /// Write results as CSV or JSON
     Export(export::Args),
+    /// Compare two versions, backends or accelerators, with a verdict
+    Compare(compare::Args),
+    /// Find the best deployment within some limits
+    Plan(plan::Args),
     /// Serve the dashboard with these results on loopback, and open it
     View(view::Args),
     /// Write the dashboard with these results as a static site
@@ -33,6 +40,8 @@ impl Command {
             Self::Simulate(args) => block_on(simulate::execute(args)),
             Self::Import(args) => import::execute(args),
             Self::Export(args) => export::execute(args),
+            Self::Compare(args) => compare::execute(args),
+            Self::Plan(args) => plan::execute(args),
             Self::View(args) => block_on(view::execute(args)),
             Self::Site(args) => site::execute(args),
         }

@@ -1,12 +1,16 @@
 //! What the terminal shows. Results go to standard output, everything else to standard error.
 
+pub mod comparison;
+mod document;
 pub mod findings;
+pub mod plan;
 pub mod steps;
 mod table;
 
 use std::fmt::Display;
 use std::io::{self, Write as _};
 
+pub use document::Document;
 pub use table::TextTable;
 
 pub fn note(message: impl Display) {

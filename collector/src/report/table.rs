@@ -4,6 +4,8 @@ use std::fmt;
 
 use comfy_table::{CellAlignment, Table, TableComponent, presets};
 
+use super::document::escape_markdown;
+
 pub struct TextTable {
     headings: Vec<String>,
     rows: Vec<Vec<String>>,
@@ -17,6 +19,21 @@ impl TextTable {
 
     pub fn push(&mut self, cells: impl IntoIterator<Item = String>) {
         self.rows.push(cells.into_iter().map(|cell| cell.replace(['\r', '\n'], " ")).collect());
+    }
+
+    pub fn markdown(&self) -> String {
+        let line = |cells: &[String]| {
+            let cells: Vec<String> =
+                cells.iter().map(|cell| escape_markdown(cell.trim())).collect();
+            format!("| {} |\n", cells.join(" | "))
+        };
+        let alignment = |column| if self.holds_figures(column) { "| ---: " } else { "| --- " };
+        let rule: String = (0..self.headings.len()).map(alignment).collect();
+        format!(
+            "{}{rule}|\n{}",
+            line(&self.headings),
+            self.rows.iter().map(|row| line(row)).collect::<String>()
+        )
     }
 
     fn holds_figures(&self, column: usize) -> bool {

@@ -5,8 +5,9 @@ use serde::Serialize;
 
 use super::Dataset;
 use crate::config::GpuCorrection;
+use crate::format;
 use crate::schema::Field;
-use crate::table::{Column, RowId};
+use crate::table::{Column, RowId, group_by};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -25,6 +26,25 @@ pub enum GpuSource {
 impl Dataset {
     pub fn gpu_source(&self, row: RowId) -> GpuSource {
         count(self, row).1
+    }
+
+    /// For a per-GPU or cost winner whose GPU count is only inferred, and is not the one that most
+    /// of its rivals have. A mistyped `tp` would win every such ranking.
+    pub fn gpu_caveat(&self, winner: RowId, rivals: &[RowId]) -> Option<String> {
+        let gpus = |row| self.row(row).number(Field::GpuCount).map(|count| count as usize);
+        let own = gpus(winner).filter(|_| self.gpu_source(winner) == GpuSource::Inferred)?;
+        let others =
+            rivals.iter().filter(|&&row| self.deployment_id(row) != self.deployment_id(winner));
+        let counts = group_by(others.filter_map(|&row| gpus(row)), |&count| count);
+        let usual = counts.iter().max_by_key(|same| same.len())?[0];
+        (usual != own).then(|| {
+            format!(
+                "{} leads with {}, a count only inferred from tp, where most of its rivals have \
+                 {usual}. If that is wrong, so is its lead; correct it in servescope.toml.",
+                self.deployment_label(winner),
+                format::counted(own, "GPU"),
+            )
+        })
     }
 }
 

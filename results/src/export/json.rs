@@ -3,6 +3,7 @@
 use std::io;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::{Map, Value};
 
 use crate::dataset::Dataset;
 use crate::table::RowId;
@@ -25,18 +26,13 @@ pub struct JsonRow<'a> {
     pub row: RowId,
 }
 
-impl JsonRow<'_> {
-    /// Adds the row to an object that will also get the keys in `reserved`. A user's own column
-    /// with such a name is kept, as `NAME (column)`.
-    pub(crate) fn entries<M: SerializeMap>(
-        &self,
-        object: &mut M,
-        reserved: &[&str],
-    ) -> Result<(), M::Error> {
+impl Serialize for JsonRow<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = serializer.serialize_map(None)?;
         for (name, column) in self.dataset.stored().stored_columns() {
             let value = column.value(self.row);
-            if ["valid", "flags", "findings"].contains(&name) || reserved.contains(&name) {
-                object.serialize_entry(&format!("{name} (column)"), &value)?;
+            if ["valid", "flags", "findings"].contains(&name) {
+                object.serialize_entry(&displaced(name), &value)?;
             } else {
                 object.serialize_entry(name, &value)?;
             }
@@ -45,14 +41,26 @@ impl JsonRow<'_> {
         let codes: Vec<&str> = findings.iter().map(|finding| finding.problem.code()).collect();
         object.serialize_entry("valid", &self.dataset.is_valid(self.row))?;
         object.serialize_entry("flags", &codes)?;
-        object.serialize_entry("findings", &findings)
+        object.serialize_entry("findings", &findings)?;
+        object.end()
     }
 }
 
-impl Serialize for JsonRow<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut object = serializer.serialize_map(None)?;
-        self.entries(&mut object, &[])?;
-        object.end()
+/// The key of a user's own column whose name we need.
+fn displaced(name: &str) -> String {
+    format!("{name} (column)")
+}
+
+/// One object with the entries of several. A later key displaces an earlier one, and loses nothing.
+pub(super) fn merged(objects: impl IntoIterator<Item = Value>) -> Value {
+    let mut merged = Map::new();
+    for object in objects {
+        let Value::Object(entries) = object else { continue };
+        for (key, value) in entries {
+            if let Some(earlier) = merged.insert(key.clone(), value) {
+                merged.insert(displaced(&key), earlier);
+            }
+        }
     }
+    merged.into()
 }

@@ -1,4 +1,6 @@
-//! Gives results back as text, every value exactly as stored.
+//! Gives results and answers back as text for other programs.
 
+pub mod comparison;
 pub mod csv;
 pub mod json;
+pub mod plan;

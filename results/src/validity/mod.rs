@@ -13,7 +13,7 @@ use crate::schema::{Family, Field};
 use crate::table::{Row, RowId};
 
 /// Past these error rates, in percent, the requests that failed would have set p99 and p95.
-const CAUTION_ERROR_PERCENT: f64 = 1.0;
+pub(crate) const CAUTION_ERROR_PERCENT: f64 = 1.0;
 const INVALID_ERROR_PERCENT: f64 = 5.0;
 /// If fewer than half of the streams finished even once, the median request was never seen.
 const MIN_SUCCESSES_PER_STREAM: f64 = 0.5;

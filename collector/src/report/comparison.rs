@@ -1,0 +1,128 @@
+//! A comparison for people to read.
+
+use servescope_results::compare::{Change, Comparison, Matchup, MetricChange, Place};
+use servescope_results::format;
+use servescope_results::table::group_by;
+
+use super::{Document, TextTable};
+
+pub fn document(comparison: &Comparison, is_gate: bool) -> Document {
+    let question = &comparison.question;
+    let mut document = Document::default();
+    document.title(comparison.headline());
+    document.paragraph(format!(
+        "By {}: candidate {} against baseline {}.",
+        question.by, question.candidate, question.baseline
+    ));
+    let failures =
+        comparison.failures.iter().map(|f| format!("{}, {}: {}", f.matchup, f.load, f.reason));
+    document.list("The candidate fails where the baseline worked", failures);
+    for matchup in &comparison.matchups {
+        add_matchup(&mut document, matchup);
+    }
+    if !comparison.unpartnered.is_empty() {
+        document.heading("Not compared");
+        let mut table = TextTable::new(["Runs of", "Side", "Loads", "Why"]);
+        for rows in &comparison.unpartnered {
+            table.push([
+                rows.matchup.clone(),
+                rows.side.to_owned(),
+                rows.loads.clone(),
+                rows.reason.clone(),
+            ]);
+        }
+        document.table(table);
+    }
+    if comparison.is_noise_unknown() {
+        document.paragraph("Noise unknown: without repeats, each metric's floor is assumed. Repeat a run to measure it.");
+    }
+    if is_gate {
+        document.paragraph(if comparison.passes_gate() {
+            "The gate passes."
+        } else {
+            "The gate fails."
+        });
+    }
+    document
+}
+
+fn add_matchup(document: &mut Document, matchup: &Matchup) {
+    document.heading(format!("{}: {}", matchup.name, matchup.verdict.label().to_lowercase()));
+    document.paragraph(format!("{}.", matchup.method.describe()));
+    document.table(points_table(&matchup.metrics));
+    document.table(summary_table(&matchup.metrics));
+    for metric in &matchup.metrics {
+        if let Some(stretches) = metric.stretches() {
+            document.paragraph(format!("{}: {stretches}.", metric.field.label()));
+        }
+    }
+    let differences = matchup
+        .differences
+        .iter()
+        .map(|d| format!("{}: {} → {}", d.label, d.values.baseline, d.values.candidate));
+    document.list("Also different", differences);
+    document.list("Cautions", matchup.cautions.iter().cloned());
+}
+
+fn marked(change: &Change) -> String {
+    let mark = if change.matters() { format!(" {}", change.judgement()) } else { String::new() };
+    format::change(change.fraction) + &mark
+}
+
+/// A line per place. Metrics that decide show their values too; the others only their change.
+fn points_table(metrics: &[MetricChange]) -> TextTable {
+    let shows_values = |position: usize| position < 2;
+    let mut headings = vec!["At".to_owned()];
+    for (position, MetricChange { field, .. }) in metrics.iter().enumerate() {
+        if shows_values(position) {
+            headings.extend([
+                format!("{}\n{}", field.label(), field.unit().symbol()),
+                "\nchange".to_owned(),
+            ]);
+        } else {
+            headings.push(format!("{}\nchange", field.label()));
+        }
+    }
+    let mut table = TextTable::new(headings);
+    let places = metrics.iter().flat_map(|metric| &metric.points).map(|point| &point.place);
+    for same in group_by(places, |place: &&Place| format!("{place:?}")) {
+        let mut cells = vec![same[0].to_string()];
+        for (position, metric) in metrics.iter().enumerate() {
+            let point = metric.points.iter().find(|point| point.place == *same[0]);
+            let values = point.map(|point| point.values.map(|&value| format::number(value)));
+            let values = values.map(|values| format!("{} → {}", values.baseline, values.candidate));
+            let shown = shows_values(position)
+                .then_some(values)
+                .into_iter()
+                .chain([point.map(|p| marked(&p.change))]);
+            cells.extend(shown.map(|cell| cell.unwrap_or(format::MISSING.to_owned())));
+        }
+        table.push(cells);
+    }
+    table
+}
+
+fn summary_table(metrics: &[MetricChange]) -> TextTable {
+    let mut table = TextTable::new([
+        "Metric",
+        "Geometric mean",
+        "Range",
+        "Noise band of the mean",
+        "The mean is",
+    ]);
+    for metric in metrics {
+        let (lowest, highest) = metric.range();
+        table.push([
+            metric.field.label().to_owned(),
+            format::change(metric.mean.fraction),
+            format!("{} to {}", format::change(lowest), format::change(highest)),
+            if metric.mean.decides {
+                format!("{}, {}", metric.mean.band(), metric.noise_source())
+            } else {
+                metric.noise_source().to_owned()
+            },
+            metric.mean.judgement().to_owned(),
+        ]);
+    }
+    table
+}

@@ -1,0 +1,92 @@
+//! An answer as headings, sentences and tables, printed for a terminal or as Markdown.
+
+use super::TextTable;
+
+#[derive(Default)]
+pub struct Document(Vec<Block>);
+
+enum Block {
+    Title(String),
+    Heading(String),
+    Paragraph(String),
+    List(String, Vec<String>),
+    Table(TextTable),
+}
+
+impl Document {
+    pub fn title(&mut self, text: impl Into<String>) {
+        self.0.push(Block::Title(text.into()));
+    }
+
+    pub fn heading(&mut self, text: impl Into<String>) {
+        self.0.push(Block::Heading(text.into()));
+    }
+
+    pub fn paragraph(&mut self, text: impl Into<String>) {
+        self.0.push(Block::Paragraph(text.into()));
+    }
+
+    /// An empty list leaves out its introduction too.
+    pub fn list(&mut self, introduction: &str, items: impl IntoIterator<Item = String>) {
+        let items: Vec<String> = items.into_iter().collect();
+        if !items.is_empty() {
+            self.0.push(Block::List(introduction.to_owned(), items));
+        }
+    }
+
+    pub fn table(&mut self, table: TextTable) {
+        self.0.push(Block::Table(table));
+    }
+
+    pub fn text(&self) -> String {
+        self.join(|block| match block {
+            Block::Title(text) | Block::Paragraph(text) => text.clone(),
+            Block::Heading(text) => format!("\n== {text}"),
+            Block::List(introduction, items) => {
+                format!("{introduction}:\n  {}", items.join("\n  "))
+            }
+            Block::Table(table) => table.to_string(),
+        })
+    }
+
+    pub fn markdown(&self) -> String {
+        self.join(|block| match block {
+            Block::Title(text) => format!("### {}", escape_markdown(text)),
+            Block::Heading(text) => format!("#### {}", escape_markdown(text)),
+            Block::Paragraph(text) => escape_markdown(text),
+            Block::List(introduction, items) => {
+                let items: Vec<String> = items.iter().map(|item| escape_markdown(item)).collect();
+                format!("{introduction}:\n\n- {}", items.join("\n- "))
+            }
+            Block::Table(table) => table.markdown(),
+        })
+    }
+
+    fn join(&self, print: impl Fn(&Block) -> String) -> String {
+        self.0
+            .iter()
+            .map(|block| print(block).trim_end().to_owned())
+            .collect::<Vec<_>>()
+            .join("\n\n")
+    }
+}
+
+/// Names from data must not become markup, links, table cells or mentions in a pull request.
+pub(super) fn escape_markdown(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' => {
+                escaped.extend(['\\', character])
+            }
+            '<' => escaped += "&lt;",
+            '>' => escaped += "&gt;",
+            '&' => escaped += "&amp;",
+            // A backslash doesn't stop a mention; a zero-width space does.
+            '@' => escaped += "@&#8203;",
+            '\n' | '\r' => escaped.push(' '),
+            _ => escaped.push(character),
+        }
+    }
+    escaped.replace("://", ":&#8203;//")
+}

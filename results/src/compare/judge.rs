@@ -1,0 +1,83 @@
+//! Asks of each change, separately, whether it is real and whether it is big.
+
+use super::noise::{Limit, Repeats};
+use super::points::{Draft, DraftMetric, DraftPoint};
+use super::{Change, MetricChange, PointChange, Verdict};
+use crate::schema::{Better, Family};
+
+/// The chance of a false alarm from any point, and again from any mean, in a whole comparison.
+const FALSE_ALARM_CHANCE: f64 = 0.01;
+/// The share of the noise's variance that is taken to move a whole sweep at once, as a slow node
+/// does. Averaging over points cannot remove that part.
+const SHARED_VARIANCE: f64 = 0.5;
+/// Unproven changes this large, or noise that could hide one, make a result inconclusive.
+const DOUBTFUL_MEAN: f64 = 0.05;
+const DOUBTFUL_POINT: f64 = 0.10;
+
+/// How many chances to raise a false alarm a comparison has. They share the allowance.
+#[derive(Clone, Copy)]
+pub(super) struct Tests {
+    points: usize,
+    means: usize,
+}
+
+impl Tests {
+    pub fn among<'a>(drafts: impl Iterator<Item = &'a Draft>) -> Self {
+        let deciding =
+            |metric: &DraftMetric| metric.points.iter().filter(|point| point.decides).count();
+        let counts: Vec<usize> =
+            drafts.flat_map(|draft| &draft.metrics).map(deciding).filter(|&n| n > 0).collect();
+        Self { points: counts.iter().sum(), means: counts.len() }
+    }
+}
+
+pub(super) fn metric(draft: DraftMetric, tests: Tests, threshold: f64) -> MetricChange {
+    let DraftMetric { field, points, repeats } = draft;
+    let limit = |tests: usize| Limit::new(field, repeats, FALSE_ALARM_CHANCE / tests.max(1) as f64);
+    let change = |log_ratio: f64, band: f64, decides| Change {
+        fraction: log_ratio.exp_m1(),
+        noise_band: ((-band).exp_m1(), band.exp_m1()),
+        is_real: log_ratio.abs() > band,
+        is_big: log_ratio.exp_m1().abs() >= threshold,
+        is_worse: if field.better() == Better::Higher { log_ratio < 0.0 } else { log_ratio > 0.0 },
+        decides,
+    };
+    let log_ratio = |point: &DraftPoint| (point.values.candidate / point.values.baseline).ln();
+
+    let count = points.len() as f64;
+    let average = |of: &dyn Fn(&DraftPoint) -> f64| points.iter().map(of).sum::<f64>() / count;
+    let averaging_gain = (SHARED_VARIANCE + (1.0 - SHARED_VARIANCE) / count).sqrt();
+    let mean_band = limit(tests.means).at(Repeats::default())
+        * average(&|point| point.noise_gain)
+        * averaging_gain
+        + average(&|point| point.interpolation_error);
+    let mean = change(average(&log_ratio), mean_band, points.iter().all(|point| point.decides));
+
+    let point_limit = limit(tests.points);
+    let judged = points.into_iter().map(|point| {
+        let band = point_limit.at(point.repeats) * point.noise_gain + point.interpolation_error;
+        let change = change(log_ratio(&point), band, point.decides);
+        PointChange { place: point.place, values: point.values, rows: point.rows, change }
+    });
+    MetricChange { field, is_noise_known: repeats.exist(), mean, points: judged.collect() }
+}
+
+pub(super) fn verdict(metric: &MetricChange) -> Verdict {
+    let direction =
+        |change: &Change| if change.is_worse { Verdict::Regression } else { Verdict::Improvement };
+    let proven = metric.changes().filter(|change| change.matters()).map(direction);
+
+    let is_doubtful = |change: &Change, size: f64| {
+        change.decides && !change.is_real && change.fraction.abs() >= size
+    };
+    // TTFT is so noisy that it would leave every comparison in doubt.
+    let has_doubts = !Family::TTFT.fields().any(|field| field == metric.field)
+        && (is_doubtful(&metric.mean, DOUBTFUL_MEAN)
+            || metric.points.iter().any(|point| is_doubtful(&point.change, DOUBTFUL_POINT))
+            || metric.mean.noise_band.0 < -DOUBTFUL_POINT);
+    Verdict::combine(proven.chain([if has_doubts {
+        Verdict::Inconclusive
+    } else {
+        Verdict::NoChange
+    }]))
+}

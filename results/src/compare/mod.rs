@@ -1,0 +1,280 @@
+//! Did it get slower? Compares two values of a column, like with like. docs/analysis.md has the
+//! method in prose.
+//!
+//! ```
+//! use servescope_results::compare::{Question, Verdict, compare};
+//! use servescope_results::{Config, Dataset, import};
+//!
+//! let csv = "version,concurrency,output_tok/sec\nold,8,400\nnew,8,300\n";
+//! let dataset = Dataset::new(import::read(csv.into())?.table, Config::default());
+//! let comparison = compare(&dataset, &[0, 1], &Question::new("version", "old", "new"))?;
+//! assert_eq!(comparison.verdict, Verdict::Regression);
+//! assert!(!comparison.passes_gate());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod differences;
+mod failures;
+mod judge;
+mod matchups;
+mod noise;
+mod points;
+mod sentences;
+mod sides;
+
+use serde::Serialize;
+
+pub use differences::Difference;
+pub use failures::{CandidateFailure, Unpartnered};
+pub use noise::floor as noise_floor;
+pub use sides::CompareError;
+
+use crate::dataset::Dataset;
+use crate::schema::Field;
+use crate::table::RowId;
+
+/// Changes under this are not worth a verdict, however real.
+pub const DEFAULT_THRESHOLD: f64 = 0.02;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Question {
+    /// The column whose values are compared.
+    pub by: String,
+    pub baseline: String,
+    pub candidate: String,
+    /// Metrics that decide the verdict besides throughput and ITL.
+    pub metrics: Vec<Field>,
+    /// The smallest relative change that counts as big.
+    pub threshold: f64,
+}
+
+impl Question {
+    pub fn new(by: &str, baseline: &str, candidate: &str) -> Self {
+        Self {
+            by: by.to_owned(),
+            baseline: baseline.to_owned(),
+            candidate: candidate.to_owned(),
+            metrics: Vec::new(),
+            threshold: DEFAULT_THRESHOLD,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Regression,
+    Improvement,
+    /// Something really got better and something really got worse.
+    Mixed,
+    NoChange,
+    /// Nothing to compare, or too much noise to tell.
+    Inconclusive,
+}
+
+impl Verdict {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Regression => "Regression",
+            Self::Improvement => "Improvement",
+            Self::Mixed => "Mixed",
+            Self::NoChange => "No change",
+            Self::Inconclusive => "Inconclusive",
+        }
+    }
+
+    /// The verdict over several parts. No parts at all is inconclusive.
+    pub fn combine(parts: impl IntoIterator<Item = Self>) -> Self {
+        let combine = |a, b| match (a, b) {
+            (Self::NoChange, other) | (other, Self::NoChange) => other,
+            (Self::Inconclusive, other) | (other, Self::Inconclusive) => other,
+            _ if a == b => a,
+            _ => Self::Mixed,
+        };
+        parts.into_iter().reduce(combine).unwrap_or(Self::Inconclusive)
+    }
+}
+
+/// One thing for each side.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Sides<T> {
+    pub baseline: T,
+    pub candidate: T,
+}
+
+impl<T> Sides<T> {
+    pub fn map<'a, U>(&'a self, mut convert: impl FnMut(&'a T) -> U) -> Sides<U> {
+        Sides { baseline: convert(&self.baseline), candidate: convert(&self.candidate) }
+    }
+
+    pub fn both(&self) -> [&T; 2] {
+        [&self.baseline, &self.candidate]
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    pub question: Question,
+    pub verdict: Verdict,
+    /// One per model, workload and, where the sides share them, accelerator.
+    pub matchups: Vec<Matchup>,
+    pub failures: Vec<CandidateFailure>,
+    pub unpartnered: Vec<Unpartnered>,
+    /// Metrics that the question names and that no matchup could compare.
+    pub uncompared_metrics: Vec<Field>,
+}
+
+impl Comparison {
+    /// False if anything really got worse, if the candidate fails where the baseline worked, or
+    /// if there was nothing to compare.
+    pub fn passes_gate(&self) -> bool {
+        !self.matchups.is_empty()
+            && self.uncompared_metrics.is_empty()
+            && !matches!(self.verdict, Verdict::Regression | Verdict::Mixed)
+    }
+}
+
+/// The two sides under one model and workload. Nothing is ever averaged across matchups.
+#[derive(Clone, Debug)]
+pub struct Matchup {
+    pub name: String,
+    pub method: Method,
+    pub verdict: Verdict,
+    /// The valid rows.
+    pub rows: Sides<Vec<RowId>>,
+    pub metrics: Vec<MetricChange>,
+    pub differences: Vec<Difference>,
+    pub cautions: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    /// Rows of equal load.
+    Paired,
+    /// Frontiers at equal interactivity, and why pairs would not do.
+    Frontier(&'static str),
+}
+
+#[derive(Clone, Debug)]
+pub struct MetricChange {
+    pub field: Field,
+    /// Whether repeats gave the noise. Otherwise it is the metric's floor.
+    pub is_noise_known: bool,
+    /// The geometric mean over the points.
+    pub mean: Change,
+    /// Never empty.
+    pub points: Vec<PointChange>,
+}
+
+#[derive(Clone, Debug)]
+pub struct PointChange {
+    pub place: Place,
+    /// The geometric mean of each side's repeats.
+    pub values: Sides<f64>,
+    /// Each side's repeats, or the rows that it was interpolated between.
+    pub rows: Sides<Vec<RowId>>,
+    pub change: Change,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Place {
+    /// As [`crate::Row::load`] words it.
+    Load(String),
+    Interactivity {
+        tokens_per_second: f64,
+        is_interpolated: bool,
+    },
+    /// The frontiers share no interactivity, and one is ahead on both axes by at least this.
+    NearestEnds,
+}
+
+/// A relative change, where -0.1 is 10% less than the baseline.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Change {
+    #[serde(rename = "change")]
+    pub fraction: f64,
+    /// The changes that noise alone could give.
+    pub noise_band: (f64, f64),
+    /// Outside the noise band.
+    #[serde(rename = "real")]
+    pub is_real: bool,
+    /// At least the threshold.
+    #[serde(rename = "big")]
+    pub is_big: bool,
+    #[serde(rename = "worse")]
+    pub is_worse: bool,
+    /// Whether it counts towards the verdict.
+    pub decides: bool,
+}
+
+impl Change {
+    /// Whether it is real, big, and of a metric that decides.
+    pub fn matters(&self) -> bool {
+        self.is_real && self.is_big && self.decides
+    }
+}
+
+impl MetricChange {
+    /// The lowest and highest change among the points.
+    pub fn range(&self) -> (f64, f64) {
+        let fractions = || self.points.iter().map(|point| point.change.fraction);
+        (fractions().fold(f64::MAX, f64::min), fractions().fold(f64::MIN, f64::max))
+    }
+
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.points.iter().map(|point| &point.change).chain([&self.mean])
+    }
+}
+
+pub fn compare(
+    dataset: &Dataset,
+    rows: &[RowId],
+    question: &Question,
+) -> Result<Comparison, CompareError> {
+    let sides = sides::select(dataset, rows, question)?;
+    let (mut failures, mut unpartnered, mut drafts) = (Vec::new(), Vec::new(), Vec::new());
+    for group in matchups::split(dataset, &sides, &question.by) {
+        let failed = failures::find(dataset, &group, &question.by);
+        let draft = points::draft(dataset, &group, question);
+        unpartnered.extend(failures::unpartnered(dataset, &group, &draft, &failed));
+        if let Ok(draft) = draft {
+            drafts.push((group, draft, !failed.is_empty()));
+        }
+        failures.extend(failed);
+    }
+
+    let tests = judge::Tests::among(drafts.iter().map(|(_, draft, _)| draft));
+    let finish = |(group, draft, has_failures): (matchups::Group, points::Draft, bool)| {
+        let rows = group.rows.map(|rows| dataset.valid(rows));
+        let judge = |metric| judge::metric(metric, tests, question.threshold);
+        let metrics: Vec<MetricChange> = draft.metrics.into_iter().map(judge).collect();
+        let verdicts = metrics.iter().map(judge::verdict);
+        Matchup {
+            name: group.name,
+            method: draft.method,
+            verdict: Verdict::combine(verdicts.chain(has_failures.then_some(Verdict::Regression))),
+            differences: differences::between(dataset, &rows, &question.by),
+            cautions: differences::cautions(dataset, &rows, &metrics),
+            metrics,
+            rows,
+        }
+    };
+    let matchups: Vec<Matchup> = drafts.into_iter().map(finish).collect();
+    let verdicts = matchups.iter().map(|matchup| matchup.verdict);
+    let is_compared = |field: &Field| {
+        matchups.iter().flat_map(|m| &m.metrics).any(|metric| metric.field == *field)
+    };
+    let uncompared_metrics: Vec<Field> =
+        question.metrics.iter().copied().filter(|field| !is_compared(field)).collect();
+    let verdicts = verdicts.chain(failures.first().map(|_| Verdict::Regression));
+    let verdict =
+        Verdict::combine(verdicts.chain(uncompared_metrics.first().map(|_| Verdict::Inconclusive)));
+    Ok(Comparison {
+        question: question.clone(),
+        verdict,
+        matchups,
+        failures,
+        unpartnered,
+        uncompared_metrics,
+    })
+}

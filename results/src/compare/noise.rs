@@ -1,0 +1,143 @@
+//! How much a figure varies between runs of the same software. Everything is a log ratio.
+
+use std::f64::consts::FRAC_PI_2;
+
+use crate::schema::{Family, Field};
+
+/// Student's t with this many degrees of freedom is within 1% of the normal distribution.
+const AS_GOOD_AS_KNOWN: u32 = 400;
+/// With fewer degrees of freedom, t's tails are so wide that one repeat would blind the gate.
+const FEWEST_FOR_WIDENING: u32 = 10;
+
+/// One run's assumed standard deviation where no repeats tell it. In the example results' rerun,
+/// throughput and ITL stay under 2%; TTFT has far more, which is why it doesn't decide unasked.
+pub fn floor(field: Field) -> f64 {
+    let is_in = |family: Family| family.fields().any(|own| own == field);
+    let is_tail = Family::quantile_of(field).is_some_and(|quantile| quantile != 0.5);
+    match field {
+        _ if is_in(Family::TTFT) => 0.10,
+        Field::MeasuredRps => 0.05,
+        _ if is_tail => 0.05,
+        _ => 0.02,
+    }
+}
+
+/// The spread of repeated runs around their own means.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Repeats {
+    squares: f64,
+    degrees_of_freedom: u32,
+}
+
+impl Repeats {
+    pub fn of(logs: &[f64]) -> Self {
+        let mean = logs.iter().sum::<f64>() / logs.len() as f64;
+        Self {
+            squares: logs.iter().map(|log| (log - mean).powi(2)).sum(),
+            degrees_of_freedom: logs.len().saturating_sub(1) as u32,
+        }
+    }
+
+    pub fn exist(self) -> bool {
+        self.degrees_of_freedom > 0
+    }
+
+    pub fn deviation(self) -> f64 {
+        (self.squares / f64::from(self.degrees_of_freedom.max(1))).sqrt()
+    }
+}
+
+impl std::iter::Sum for Repeats {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |a, b| Self {
+            squares: a.squares + b.squares,
+            degrees_of_freedom: a.degrees_of_freedom + b.degrees_of_freedom,
+        })
+    }
+}
+
+/// How far one run strays, in one direction, with no more than a given chance.
+pub(super) struct Limit {
+    from_floor: f64,
+    pooled: Repeats,
+    exact_t: f64,
+    capped_t: f64,
+}
+
+impl Limit {
+    pub fn new(field: Field, pooled: Repeats, chance: f64) -> Self {
+        let t = |fewest: u32| {
+            if pooled.exist() {
+                t_quantile(chance, pooled.degrees_of_freedom.clamp(fewest, AS_GOOD_AS_KNOWN))
+            } else {
+                0.0
+            }
+        };
+        let from_floor = floor(field) * t_quantile(chance, AS_GOOD_AS_KNOWN);
+        Self { from_floor, pooled, exact_t: t(1), capped_t: t(FEWEST_FOR_WIDENING) }
+    }
+
+    /// `own` are one point's repeats, which count where they are noisier than the pooled ones.
+    pub fn at(&self, own: Repeats) -> f64 {
+        if !self.pooled.exist() {
+            return self.from_floor;
+        }
+        let deviation = self.pooled.deviation().max(own.deviation());
+        (self.exact_t * deviation).min((self.capped_t * deviation).max(self.from_floor))
+    }
+}
+
+/// The value that Student's t exceeds with the given chance, by bisection.
+fn t_quantile(chance: f64, degrees_of_freedom: u32) -> f64 {
+    let (mut low, mut high) = (0.0, FRAC_PI_2);
+    for _ in 0..32 {
+        let angle = (low + high) / 2.0;
+        if (1.0 - t_within(angle, degrees_of_freedom)) / 2.0 > chance {
+            low = angle
+        } else {
+            high = angle
+        }
+    }
+    f64::from(degrees_of_freedom).sqrt() * low.tan()
+}
+
+/// P(|t| < √ν · tan(angle)), by the finite series in Abramowitz and Stegun, 26.7.3 and 26.7.4.
+fn t_within(angle: f64, degrees_of_freedom: u32) -> f64 {
+    let (sin, cos) = angle.sin_cos();
+    let is_even = degrees_of_freedom.is_multiple_of(2);
+    let (mut sum, mut term) = (0.0, if is_even { 1.0 } else { cos });
+    for k in (if is_even { 2 } else { 3 }..=degrees_of_freedom).step_by(2) {
+        sum += term;
+        term *= cos * cos * f64::from(k - 1) / f64::from(k);
+    }
+    if is_even { sin * sum } else { (angle + sin * sum) / FRAC_PI_2 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quantiles_match_the_printed_tables() {
+        for (chance, freedom, expected) in [
+            (0.025, 1, 12.706),
+            (0.005, 2, 9.925),
+            (0.025, 5, 2.571),
+            (0.001, 10, 4.144),
+            (0.025, 120, 1.980),
+        ] {
+            assert!((t_quantile(chance, freedom) - expected).abs() < 1e-3, "{chance}, {freedom}");
+        }
+    }
+
+    #[test]
+    fn a_single_quiet_repeat_never_makes_the_gate_blinder_than_none() {
+        let limit = |repeats| Limit::new(Field::OutputThroughput, repeats, 0.001).at(repeats);
+        assert_eq!(limit(Repeats::of(&[0.0, 0.01])), limit(Repeats::default()));
+        assert!(
+            limit(Repeats::of(&[0.0, 0.002, 0.001, 0.003, 0.001]))
+                < limit(Repeats::default()) / 5.0
+        );
+        assert!(limit(Repeats::of(&[0.0, 0.2])) > limit(Repeats::default()) * 5.0);
+    }
+}

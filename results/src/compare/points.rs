@@ -1,0 +1,280 @@
+//! Lines up a group's two sides: by load where that is fair, else along their frontiers.
+
+use std::collections::BTreeMap;
+
+use super::matchups::{Group, configurations};
+use super::noise::Repeats;
+use super::{Method, Place, Question, Sides};
+use crate::curves::Load;
+use crate::dataset::Dataset;
+use crate::frontier::{self, Frontier, Point, Reading};
+use crate::schema::{Field, Role};
+use crate::table::{RowId, group_by};
+
+/// Shown in every paired comparison, and deciding only where repeats tell their noise.
+const TTFT: [Field; 2] = [Field::TtftMedian, Field::TtftP95];
+
+/// A matchup before its changes are judged.
+pub(super) struct Draft {
+    pub method: Method,
+    pub metrics: Vec<DraftMetric>,
+    /// Valid rows that were compared with nothing.
+    pub left_over: Sides<Vec<RowId>>,
+}
+
+pub(super) struct DraftMetric {
+    pub field: Field,
+    pub points: Vec<DraftPoint>,
+    /// Over all of the matchup's repeats.
+    pub repeats: Repeats,
+}
+
+pub(super) struct DraftPoint {
+    pub place: Place,
+    pub values: Sides<f64>,
+    pub rows: Sides<Vec<RowId>>,
+    pub decides: bool,
+    /// This point's own repeats.
+    pub repeats: Repeats,
+    /// The log ratio's standard deviation, in units of one run's.
+    pub noise_gain: f64,
+    /// How far interpolation may be off, as a log ratio.
+    pub interpolation_error: f64,
+}
+
+/// The error says why nothing in the group could be compared.
+pub(super) fn draft(
+    dataset: &Dataset,
+    group: &Group,
+    question: &Question,
+) -> Result<Draft, &'static str> {
+    let valid = group.rows.map(|rows| dataset.valid(rows));
+    if valid.baseline.is_empty() {
+        return Err("no valid baseline");
+    } else if valid.candidate.is_empty() {
+        return Err("no valid candidate");
+    }
+    let loads = by_load(dataset, &valid, &question.by);
+    let gpus = valid.map(|rows| dataset.row(rows[0]).number(Field::GpuCount));
+    let draft = if valid.both().iter().any(|rows| configurations(dataset, rows).len() > 1) {
+        along_frontiers(dataset, &valid, "there are several configurations")?
+    } else if gpus.baseline.zip(gpus.candidate).is_some_and(|(a, b)| a != b) {
+        along_frontiers(dataset, &valid, "the GPU counts differ")?
+    } else if !loads.values().any(is_pair) {
+        along_frontiers(dataset, &valid, "the sides share no load level")?
+    } else {
+        paired(dataset, loads, question)
+    };
+    let decides = draft.metrics.iter().flat_map(|metric| &metric.points).any(|point| point.decides);
+    if decides { Ok(draft) } else { Err("the sides share no metric that decides") }
+}
+
+fn is_pair(rows: &Sides<Vec<RowId>>) -> bool {
+    !rows.baseline.is_empty() && !rows.candidate.is_empty()
+}
+
+/// When load itself is compared, all rows are one pair.
+pub(super) fn by_load(
+    dataset: &Dataset,
+    rows: &Sides<Vec<RowId>>,
+    by: &str,
+) -> BTreeMap<Option<Load>, Sides<Vec<RowId>>> {
+    let is_by_load = Field::from_key(by).is_some_and(|field| field.role() == Role::Load);
+    let load = |row| (!is_by_load).then(|| Load::of(dataset, row));
+    let mut loads: BTreeMap<_, Sides<Vec<RowId>>> = BTreeMap::new();
+    rows.baseline.iter().for_each(|&row| loads.entry(load(row)).or_default().baseline.push(row));
+    rows.candidate.iter().for_each(|&row| loads.entry(load(row)).or_default().candidate.push(row));
+    loads
+}
+
+/// One run given twice is no repeat, and would make the noise look like zero.
+fn distinct(dataset: &Dataset, rows: &[RowId]) -> Vec<RowId> {
+    if rows.len() < 2 {
+        return rows.to_vec();
+    }
+    group_by(rows.iter().copied(), |&row| dataset.fingerprint(row))
+        .iter()
+        .map(|same| same[0])
+        .collect()
+}
+
+fn logs(dataset: &Dataset, rows: &[RowId], field: Field) -> Vec<f64> {
+    let values = rows.iter().filter_map(|&row| dataset.row(row).number(field));
+    values.filter(|&value| value > 0.0).map(f64::ln).collect()
+}
+
+fn geometric_mean(logs: &[f64]) -> Option<f64> {
+    (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
+}
+
+fn paired(
+    dataset: &Dataset,
+    loads: BTreeMap<Option<Load>, Sides<Vec<RowId>>>,
+    question: &Question,
+) -> Draft {
+    let (pairs, singles): (Vec<_>, Vec<_>) = loads.into_values().partition(is_pair);
+    let pairs: Vec<_> = pairs.iter().map(|pair| pair.map(|rows| distinct(dataset, rows))).collect();
+    let metric = |field, always_decides| {
+        let points: Vec<_> = pairs
+            .iter()
+            .filter_map(|pair| paired_point(dataset, pair, field, always_decides))
+            .collect();
+        let repeats = points.iter().map(|point| point.repeats).sum();
+        (!points.is_empty()).then_some(DraftMetric { field, points, repeats })
+    };
+    // Some tools give only the second of each.
+    let usual =
+        [[Field::OutputThroughput, Field::TotalThroughput], [Field::ItlMedian, Field::ItlMean]];
+    let mut metrics: Vec<DraftMetric> = usual
+        .iter()
+        .filter_map(|choices| choices.iter().find_map(|&field| metric(field, true)))
+        .collect();
+    for &field in TTFT.iter().chain(&question.metrics) {
+        if metrics.iter().all(|known| known.field != field) {
+            metrics.extend(metric(field, question.metrics.contains(&field)));
+        }
+    }
+    let left_over = Sides {
+        baseline: singles.iter().flat_map(|rows| rows.baseline.clone()).collect(),
+        candidate: singles.iter().flat_map(|rows| rows.candidate.clone()).collect(),
+    };
+    Draft { method: Method::Paired, metrics, left_over }
+}
+
+fn paired_point(
+    dataset: &Dataset,
+    rows: &Sides<Vec<RowId>>,
+    field: Field,
+    always_decides: bool,
+) -> Option<DraftPoint> {
+    let logs = rows.map(|rows| logs(dataset, rows, field));
+    let values = Sides {
+        baseline: geometric_mean(&logs.baseline)?,
+        candidate: geometric_mean(&logs.candidate)?,
+    };
+    let repeats: Repeats = logs.both().into_iter().map(|logs| Repeats::of(logs)).sum();
+    let Sides { baseline, candidate } = rows.map(|rows| dataset.row(rows[0]).load());
+    Some(DraftPoint {
+        place: Place::Load(if baseline == candidate {
+            baseline
+        } else {
+            format!("{baseline} → {candidate}")
+        }),
+        values,
+        rows: rows.clone(),
+        decides: always_decides || repeats.exist(),
+        repeats,
+        noise_gain: logs.both().iter().map(|logs| 1.0 / logs.len() as f64).sum::<f64>().sqrt(),
+        interpolation_error: 0.0,
+    })
+}
+
+fn along_frontiers(
+    dataset: &Dataset,
+    rows: &Sides<Vec<RowId>>,
+    why: &'static str,
+) -> Result<Draft, &'static str> {
+    let fields = rows.map(|rows| frontier::throughput_field(dataset, rows));
+    if fields.baseline != fields.candidate {
+        return Err("one side's GPU count is unknown");
+    }
+    let field = fields.baseline;
+    let cells = rows.map(|rows| {
+        let cells = group_by(rows.iter().copied(), |&row| {
+            (dataset.deployment_id(row), Load::of(dataset, row))
+        });
+        cells.iter().map(|repeats| distinct(dataset, repeats)).collect::<Vec<_>>()
+    });
+    // Repeats become one point first: a frontier of them all would pick the luckiest.
+    let frontiers = cells.map(|cells| {
+        let point = |repeats: &Vec<RowId>| {
+            let mean = |field| match repeats[..] {
+                [only] => dataset.row(only).number(field),
+                _ => geometric_mean(&logs(dataset, repeats, field)),
+            };
+            Some(Point { x: mean(Field::Interactivity)?, y: mean(field)?, row: repeats[0] })
+        };
+        Frontier::of(
+            cells.iter().filter_map(point).collect(),
+            Field::Interactivity.better(),
+            field.better(),
+        )
+    });
+    let mut xs: Vec<f64> =
+        frontiers.both().iter().flat_map(|side| side.points()).map(|point| point.x).collect();
+    xs.sort_by(f64::total_cmp);
+    xs.dedup();
+    let at = |&x: &f64| {
+        let readings =
+            Sides { baseline: frontiers.baseline.at(x)?, candidate: frontiers.candidate.at(x)? };
+        let is_interpolated = readings.both().iter().any(|reading| reading.is_interpolated());
+        Some(frontier_point(
+            Place::Interactivity { tokens_per_second: x, is_interpolated },
+            readings,
+        ))
+    };
+    let mut points: Vec<DraftPoint> = xs.iter().filter_map(at).collect();
+    if points.is_empty() {
+        points.push(nearest_ends(&frontiers).ok_or("the frontiers share no interactivity")?);
+    }
+    let all_cells = cells.both().into_iter().flatten();
+    let repeats = all_cells.map(|repeats| Repeats::of(&logs(dataset, repeats, field))).sum();
+    let metrics = vec![DraftMetric { field, points, repeats }];
+    let beyond = |own: &Frontier, other: &Frontier| {
+        own.points()
+            .iter()
+            .filter(|point| other.at(point.x).is_none())
+            .map(|point| point.row)
+            .collect()
+    };
+    let Sides { baseline, candidate } = &frontiers;
+    let left_over =
+        Sides { baseline: beyond(baseline, candidate), candidate: beyond(candidate, baseline) };
+    Ok(Draft { method: Method::Frontier(why), metrics, left_over })
+}
+
+/// Of two frontiers that don't overlap, the faster is ahead if it also has more throughput where
+/// they come closest. That needs no extrapolation.
+fn nearest_ends(frontiers: &Sides<Frontier>) -> Option<DraftPoint> {
+    let Sides { baseline, candidate } = frontiers.map(Frontier::points);
+    let is_candidate_faster = candidate.first()?.x > baseline.first()?.x;
+    let ends = if is_candidate_faster {
+        Sides { baseline: *baseline.last()?, candidate: candidate[0] }
+    } else {
+        Sides { baseline: baseline[0], candidate: *candidate.last()? }
+    };
+    let readings = ends.map(|&end| Reading { y: end.y, between: [end, end] });
+    (is_candidate_faster == (ends.candidate.y > ends.baseline.y))
+        .then(|| frontier_point(Place::NearestEnds, readings))
+}
+
+fn frontier_point(place: Place, readings: Sides<Reading>) -> DraftPoint {
+    /// Frontiers are often steep, and then noise in interactivity moves a reading most.
+    const MAX_SLOPE: f64 = 4.0;
+    let slope = readings
+        .both()
+        .iter()
+        .map(|reading| reading.log_slope().abs())
+        .fold(1.0, f64::max)
+        .min(MAX_SLOPE);
+    let interpolation_error = match place {
+        Place::Interactivity { tokens_per_second, .. } => {
+            readings.both().iter().map(|r| r.log_error(tokens_per_second)).sum()
+        }
+        _ => 0.0,
+    };
+    let rows = readings.map(|reading| {
+        let mut rows = reading.between.map(|point| point.row).to_vec();
+        rows.dedup();
+        rows
+    });
+    DraftPoint {
+        place,
+        values: readings.map(|reading| reading.y),
+        rows,
+        decides: true,
+        repeats: Repeats::default(),
+        noise_gain: (2.0 * (1.0 + slope * slope)).sqrt(),
+        interpolation_error,
+    }
+}

@@ -1,0 +1,69 @@
+//! Finds the rows of the baseline and of the candidate.
+
+use super::{Question, Sides};
+use crate::dataset::{Dataset, UnknownColumn};
+use crate::filter::{FilterError, spelling};
+use crate::names;
+use crate::schema::{Better, Field};
+use crate::table::RowId;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum CompareError {
+    #[error(transparent)]
+    Column(#[from] UnknownColumn),
+    #[error(transparent)]
+    Value(FilterError),
+    #[error("the filters leave no row with {column} {value:?}. Loosen them")]
+    FilteredOut { column: String, value: String },
+    #[error("the baseline and the candidate are both {0:?}. Name two different values")]
+    SameValue(String),
+    #[error("{} has no better direction, so it cannot decide a comparison", .0.key())]
+    Undirected(Field),
+}
+
+pub(super) fn select(
+    dataset: &Dataset,
+    rows: &[RowId],
+    question: &Question,
+) -> Result<Sides<Vec<RowId>>, CompareError> {
+    if let Some(&field) = question.metrics.iter().find(|field| field.better() == Better::Neither) {
+        return Err(CompareError::Undirected(field));
+    }
+    let column = &question.by;
+    let labels = dataset.labels(column)?;
+    let [baseline, candidate] =
+        [&question.baseline, &question.candidate].map(|value| spelling(dataset, column, value));
+    if baseline == candidate {
+        return Err(CompareError::SameValue(baseline));
+    }
+    // Reruns join their side as repeats, unless they are what it is being compared with.
+    let original = |label| dataset.config().original_version(label);
+    let joins_reruns =
+        column == Field::Version.key() && original(&baseline) != original(&candidate);
+
+    let side = |value: &str| {
+        let names = || labels.names().iter().map(String::as_str);
+        if !names().any(|name| name == value) {
+            let (column, nearest) = (column.clone(), names::nearest(value, names()));
+            return Err(CompareError::Value(FilterError::Value {
+                column,
+                value: value.to_owned(),
+                nearest,
+            }));
+        }
+        let config = dataset.config();
+        let is_rerun =
+            |name| joins_reruns && config.original_version(name) == config.original_version(value);
+        let wanted: Vec<bool> = names().map(|name| name == value || is_rerun(name)).collect();
+        let rows: Vec<RowId> =
+            rows.iter().copied().filter(|&row| wanted[labels.code(row) as usize]).collect();
+        if rows.is_empty() {
+            return Err(CompareError::FilteredOut {
+                column: column.clone(),
+                value: value.to_owned(),
+            });
+        }
+        Ok(rows)
+    };
+    Ok(Sides { baseline: side(&baseline)?, candidate: side(&candidate)? })
+}

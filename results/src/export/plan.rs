@@ -1,0 +1,79 @@
+//! Plans as JSON.
+
+use serde_json::{Value, json};
+
+use super::json::{JsonRow, merged};
+use crate::dataset::Dataset;
+use crate::plan::{Choice, Miss, NearMiss, Plan, Requirements};
+use crate::schema::Field;
+use crate::table::RowId;
+
+pub fn to_json(dataset: &Dataset, plans: &[Plan], requirements: &Requirements) -> Value {
+    let mut choices: Vec<(&Plan, usize, &Choice)> = plans
+        .iter()
+        .flat_map(|plan| (1..).zip(&plan.choices).map(move |(rank, c)| (plan, rank, c)))
+        .collect();
+    choices.sort_by(|a, b| a.2.order(b.2));
+    let near_misses = plans.iter().flat_map(|plan| &plan.near_misses);
+    json!({
+        "limits": Vec::from_iter(requirements.limits.iter().map(ToString::to_string)),
+        "load": requirements.demand.map(|demand| demand.to_string()),
+        "choices": Vec::from_iter(choices.into_iter().map(|(plan, rank, own)| choice(dataset, plan, rank, own))),
+        "near_misses": Vec::from_iter(near_misses.map(|own| near_miss(dataset, own, requirements))),
+        "scenarios": Vec::from_iter(plans.iter().map(|plan| scenario(dataset, plan, requirements))),
+    })
+}
+
+fn derived(dataset: &Dataset, row: RowId) -> Value {
+    let fields = Field::ALL.iter().filter(|field| field.is_derived());
+    fields.map(|field| (field.key(), json!(dataset.row(row).value(*field)))).collect()
+}
+
+fn choice(dataset: &Dataset, plan: &Plan, rank: usize, choice: &Choice) -> Value {
+    let answer = json!({
+        "rank": rank,
+        "gpu_count_source": dataset.gpu_source(choice.row),
+        "on_frontier": plan.is_on_frontier(choice.row),
+        "usd_per_gpu_hour": choice.usd_per_gpu_hour,
+        "usd_per_million_output_tokens": choice.usd_per_million_output_tokens,
+        "replicas": choice.fleet.map(|fleet| fleet.replicas),
+        "gpus_needed": choice.fleet.and_then(|fleet| fleet.gpus_needed),
+        "usd_per_month": choice.fleet.and_then(|fleet| fleet.usd_per_month),
+    });
+    merged([json!(JsonRow { dataset, row: choice.row }), derived(dataset, choice.row), answer])
+}
+
+fn near_miss(dataset: &Dataset, near_miss: &NearMiss, requirements: &Requirements) -> Value {
+    let miss = |miss: Miss| json!({ "limit": miss.limit.to_string(), "actual": miss.actual, "reason": miss.describe() });
+    let misses =
+        Vec::from_iter(near_miss.misses(dataset, &requirements.limits).into_iter().map(miss));
+    let row = near_miss.row;
+    merged([
+        json!(JsonRow { dataset, row }),
+        derived(dataset, row),
+        json!({ "stopped_by": misses }),
+    ])
+}
+
+fn scenario(dataset: &Dataset, plan: &Plan, requirements: &Requirements) -> Value {
+    let row = dataset.row(plan.scenario);
+    let point = |row: RowId| {
+        let fields = [
+            Field::Deployment,
+            Field::Concurrency,
+            Field::RequestRate,
+            Field::Interactivity,
+            Field::OutputPerGpu,
+            Field::OutputThroughput,
+        ];
+        Value::from_iter(fields.map(|field| (field.key(), json!(dataset.row(row).value(field)))))
+    };
+    json!({
+        "model": row.value(Field::Model),
+        "workload": row.value(Field::WorkloadName),
+        "choices": plan.choices.len(),
+        "invalid_rows": plan.invalid_rows,
+        "caveats": plan.caveats(dataset, requirements),
+        "frontier": Vec::from_iter(plan.frontier.points().iter().map(|own| point(own.row))),
+    })
+}

@@ -1,0 +1,205 @@
+//! Comparisons of made-up sweeps.
+
+mod common;
+
+use common::{LOADS, ask, old_to_new, step};
+use servescope_results::compare::{Method, Place, Question, Verdict};
+use servescope_results::config::RowRule;
+use servescope_results::{Config, Field, Record, Value};
+
+fn sweep(version: &str, speed: f64) -> Vec<Record> {
+    LOADS.map(|load| step(version, load, speed)).to_vec()
+}
+
+fn with<'a>(rows: Vec<Record>, field: Field, value: impl Into<Value<'a>> + Copy) -> Vec<Record> {
+    rows.into_iter().map(|row| row.with(field, value)).collect()
+}
+
+/// Three sweeps that lie `spread` apart.
+fn repeated(version: &str, speed: f64, spread: f64) -> Vec<Record> {
+    [-spread, 0.0, spread]
+        .into_iter()
+        .flat_map(|offset| sweep(version, speed * (1.0 + offset)))
+        .collect()
+}
+
+#[test]
+fn each_verdict_has_its_case() {
+    let crossing = LOADS.map(|load| step("new", load, if load == 1 { 0.8 } else { 1.2 })).to_vec();
+    for (new, verdict, passes) in [
+        (sweep("new", 0.9), Verdict::Regression, false),
+        (sweep("new", 1.1), Verdict::Improvement, true),
+        (crossing, Verdict::Mixed, false),
+        (sweep("new", 0.98), Verdict::NoChange, true),
+        (vec![step("new", 8, 0.94)], Verdict::Inconclusive, true),
+        (with(sweep("new", 1.0), Field::Isl, 8000), Verdict::Inconclusive, false),
+        (with(sweep("new", 1.0), Field::Simulated, true), Verdict::Inconclusive, false),
+    ] {
+        let comparison = old_to_new(&[sweep("old", 1.0), new].concat());
+        assert_eq!((comparison.verdict, comparison.passes_gate()), (verdict, passes));
+    }
+}
+
+#[test]
+fn the_mean_is_geometric_and_a_load_without_a_partner_is_named() {
+    let comparison =
+        old_to_new(&[sweep("old", 1.0), vec![step("new", 1, 2.0), step("new", 8, 0.5)]].concat());
+    let throughput = &comparison.matchups[0].metrics[0];
+    assert!(throughput.mean.fraction.abs() < 1e-12);
+    assert!(
+        (throughput.range().0 + 0.5).abs() < 1e-12 && (throughput.range().1 - 1.0).abs() < 1e-12
+    );
+    assert_eq!(comparison.unpartnered[0].loads, "concurrency 32, 64 and 128");
+}
+
+#[test]
+fn repeats_decide_what_is_real_and_the_threshold_what_is_big() {
+    let verdict = |speed, spread| {
+        old_to_new(&[repeated("old", 1.0, spread), repeated("new", speed, spread)].concat())
+    };
+    assert_eq!(verdict(0.97, 0.002).verdict, Verdict::Regression);
+    assert_eq!(verdict(0.9, 0.15).verdict, Verdict::Inconclusive);
+    let small = verdict(0.99, 0.001);
+    assert_eq!((small.verdict, small.is_noise_unknown()), (Verdict::NoChange, false));
+    assert_eq!(small.matchups[0].metrics[0].mean.judgement(), "real but small");
+}
+
+#[test]
+fn one_run_given_twice_is_no_repeat() {
+    let comparison =
+        old_to_new(&[sweep("old", 1.0), sweep("old", 1.0), sweep("new", 0.97)].concat());
+    assert!(comparison.is_noise_unknown() && comparison.passes_gate());
+}
+
+#[test]
+fn ttft_decides_only_when_asked_for_or_repeated() {
+    let once = [
+        with(sweep("old", 1.0), Field::TtftP95, 100.0),
+        with(sweep("new", 1.0), Field::TtftP95, 300.0),
+    ]
+    .concat();
+    assert_eq!(old_to_new(&once).verdict, Verdict::NoChange);
+    let asking =
+        |field| Question { metrics: vec![field], ..Question::new("version", "old", "new") };
+    assert_eq!(ask(&once, Config::default(), &asking(Field::TtftP95)).verdict, Verdict::Regression);
+    assert!(
+        !ask(&once, Config::default(), &asking(Field::TpotP99)).passes_gate(),
+        "it was never measured"
+    );
+
+    let again = with(sweep("old", 1.001), Field::TtftP95, 104.0);
+    assert_eq!(old_to_new(&[once, again].concat()).verdict, Verdict::Regression);
+}
+
+#[test]
+fn a_candidate_that_fails_where_the_baseline_worked_fails_the_gate_unless_excluded() {
+    let counted = |rows, successes, errors| {
+        with(with(rows, Field::Successes, successes), Field::Errors, errors)
+    };
+    for (successes, errors, reason) in
+        [(0, 900, "No request succeeded"), (970, 30, "3.0% of requests failed")]
+    {
+        let mut rows = counted([sweep("old", 1.0), sweep("new", 1.0)].concat(), 1000, 0);
+        rows[9] = counted(vec![rows[9].clone()], successes, errors).remove(0);
+        let comparison = old_to_new(&rows);
+        assert!(!comparison.passes_gate() && comparison.failures[0].reason.starts_with(reason));
+
+        let filter = [("version", "new"), ("concurrency", "128")].into_iter().collect();
+        let rule =
+            RowRule { filter, exclude: Some("the node rebooted".into()), ..RowRule::default() };
+        let config = Config { rows: vec![rule], ..Config::default() };
+        assert!(ask(&rows, config, &Question::new("version", "old", "new")).passes_gate());
+    }
+}
+
+#[test]
+fn a_better_accelerator_or_configuration_cannot_hide_a_regression_on_another() {
+    for (field, value) in
+        [(Field::Accelerator, Value::from("B200")), (Field::Precision, "fp4".into())]
+    {
+        let fast = [sweep("old", 3.0), sweep("new", 3.0)]
+            .concat()
+            .into_iter()
+            .map(|row| row.with(field, value.clone()));
+        let comparison =
+            old_to_new(&[fast.collect(), sweep("old", 1.0), sweep("new", 0.8)].concat());
+        let mut verdicts: Vec<_> =
+            comparison.matchups.iter().map(|matchup| matchup.verdict.label()).collect();
+        verdicts.sort_unstable();
+        assert_eq!(verdicts, ["No change", "Regression"]);
+    }
+}
+
+#[test]
+fn sides_of_different_size_are_compared_per_gpu() {
+    let comparison =
+        old_to_new(&[sweep("old", 1.0), with(sweep("new", 1.0), Field::Tp, 4)].concat());
+    let matchup = &comparison.matchups[0];
+    assert_eq!(
+        (matchup.method, matchup.metrics[0].field),
+        (Method::Frontier("the GPU counts differ"), Field::OutputPerGpu)
+    );
+    assert!((matchup.metrics[0].mean.fraction - 1.0).abs() < 1e-12);
+    assert!(matchup.cautions[0].contains("only inferred from tp"));
+}
+
+#[test]
+fn frontiers_are_interpolated_inside_their_overlap_only() {
+    let new = [4, 16, 48, 500].map(|load| step("new", load, 1.0)).to_vec();
+    let comparison = old_to_new(&[sweep("old", 1.0), new].concat());
+    assert!(comparison.passes_gate(), "{}", comparison.headline());
+    let points = &comparison.matchups[0].metrics[0].points;
+    assert_eq!(points.len(), 7, "all but the baseline's fastest and the candidate's slowest");
+    assert!(
+        points
+            .iter()
+            .all(|point| matches!(point.place, Place::Interactivity { is_interpolated: true, .. }))
+    );
+    let left_out: Vec<&str> = comparison.unpartnered.iter().map(|rows| &*rows.loads).collect();
+    assert_eq!(left_out, ["concurrency 1", "concurrency 500"]);
+}
+
+#[test]
+fn frontiers_that_do_not_meet_give_a_verdict_only_if_one_is_ahead_on_both_axes() {
+    let slower = old_to_new(&[step("old", 8, 1.0), step("new", 9, 0.3)]);
+    assert_eq!(
+        (slower.verdict, &slower.matchups[0].metrics[0].points[0].place),
+        (Verdict::Regression, &Place::NearestEnds)
+    );
+    let traded = old_to_new(&[step("old", 8, 1.0), step("new", 64, 1.0)]);
+    assert_eq!((traded.verdict, traded.passes_gate()), (Verdict::Inconclusive, false));
+}
+
+#[test]
+fn declared_reruns_give_noise_and_checkpoints_of_one_model_pair() {
+    let rerun = with(sweep("old-again", 1.002), Field::PrefixCaching, false);
+    let rows =
+        [sweep("old", 1.0), rerun, with(sweep("new", 0.96), Field::Model, "llama-fp8")].concat();
+    let config = Config {
+        reruns: [("old".into(), vec!["old-again".into()])].into(),
+        models: [("llama".into(), vec!["llama-fp8".into()])].into(),
+        ..Config::default()
+    };
+    let comparison = ask(&rows, config, &Question::new("version", "old", "new"));
+    assert_eq!(
+        (comparison.verdict, comparison.matchups[0].method),
+        (Verdict::Regression, Method::Paired)
+    );
+    assert!(
+        comparison.matchups[0]
+            .differences
+            .iter()
+            .any(|difference| difference.values.candidate == "llama-fp8")
+    );
+}
+
+#[test]
+fn any_column_can_be_compared() {
+    let rows = [sweep("old", 1.0), with(sweep("old", 0.5), Field::Isl, 8000)].concat();
+    for (by, baseline, candidate) in
+        [("isl", "1000", "8000"), ("workload", "1000/1000", "8000/1000"), ("concurrency", "8", "1")]
+    {
+        let comparison = ask(&rows, Config::default(), &Question::new(by, baseline, candidate));
+        assert!(comparison.matchups[0].metrics[0].mean.fraction < -0.49, "{by}");
+    }
+}
