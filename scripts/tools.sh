@@ -72,6 +72,14 @@ need_browser() {
     has chromedriver || apt_install chromium chromium-driver
 }
 
+need_axe() {
+    if [ ! -f "$TOOLS/axe/node_modules/axe-core/axe.min.js" ]; then
+        has npm || apt_install npm
+        say "Installing axe-core, the tests' accessibility checker"
+        npm install --silent --no-package-lock --ignore-scripts --prefix "$TOOLS/axe" axe-core@4.14.1
+    fi
+}
+
 need_python() {
     local installed="$TOOLS/python/requirements.txt"
     if ! cmp -s tests/requirements.txt "$installed"; then

@@ -1,12 +1,12 @@
 //! The signals that every view shares, and the link between them and the address bar.
 
 use leptos::prelude::*;
-use servescope_results::{RowId, format};
+use servescope_results::{RowId, Table, format};
 
 use crate::browser;
 use crate::chart::Theme;
-use crate::data::{Data, Inputs};
-use crate::shared::Shared;
+use crate::data::{self, Data, Inputs};
+use crate::shared::{Shared, memo};
 use crate::state::{RunKey, State};
 
 #[derive(Clone, Copy)]
@@ -24,17 +24,17 @@ pub struct Session {
 impl Session {
     pub fn start(published: Inputs) -> Self {
         let inputs = RwSignal::new(published);
-        let data = Memo::new(move |_| Shared::new(inputs.with(Data::new)));
+        let data = memo(move || Shared::new(inputs.with(Data::new)));
         let state = RwSignal::new(State::default());
-        let filter = Memo::new(move |_| state.read().filter.clone());
+        let filter = memo(move || state.read().filter.clone());
         let prefers_dark = browser::media_matches("(prefers-color-scheme: dark)");
         let is_dark = move || state.read().dark.unwrap_or_else(|| prefers_dark.get());
         let session = Self {
             inputs,
             data,
             state,
-            rows: Memo::new(move |_| Shared::new(filter.get().rows(&data.get().dataset))),
-            theme: Memo::new(move |_| if is_dark() { Theme::Dark } else { Theme::Light }),
+            rows: memo(move || Shared::new(filter.get().rows(&data.get().dataset))),
+            theme: memo(move || if is_dark() { Theme::Dark } else { Theme::Light }),
             notice: RwSignal::new(None),
         };
         session.follow_address();
@@ -86,12 +86,48 @@ impl Session {
         self,
         part: impl Fn(&State) -> T + Send + Sync + 'static,
     ) -> Memo<T> {
-        Memo::new(move |_| self.state.with(&part))
+        memo(move || self.state.with(&part))
     }
 
     pub fn open_run(self, row: RowId) {
         let key = RunKey(self.data.get_untracked().dataset.fingerprint(row));
         self.update(|state| state.run = Some(key));
+    }
+
+    /// Lays the user's files over the results. One with the name of an earlier one replaces it.
+    pub fn add_files(self, files: Option<web_sys::FileList>) {
+        let files: Vec<_> = files
+            .iter()
+            .flat_map(|list| (0..list.length()).filter_map(|at| list.get(at)))
+            .collect();
+        if files.is_empty() {
+            return;
+        }
+        leptos::task::spawn_local(async move {
+            let added =
+                futures_util::future::join_all(files.into_iter().map(data::read_local)).await;
+            let rows: usize = added
+                .iter()
+                .filter_map(|source| source.content.as_ref().ok())
+                .map(Table::len)
+                .sum();
+            self.inputs.update(|inputs| {
+                inputs
+                    .sources
+                    .retain(|old| !old.is_local || added.iter().all(|new| new.name != old.name));
+                inputs.sources.extend(added);
+            });
+            self.notice
+                .set((rows > 0).then(|| {
+                    format!("Added {} from this computer.", format::counted(rows, "run"))
+                }));
+        });
+    }
+
+    pub fn remove_source(self, at: usize) {
+        self.inputs.update(|inputs| drop(inputs.sources.remove(at)));
+        let data = self.data.get_untracked();
+        self.update(|state| drop(state.drop_stale(&data.dataset)));
     }
 
     /// Tells the user if a download could not be started.

@@ -1,9 +1,24 @@
-//! A large value that signals can pass around and compare for free.
+//! Helpers for signals.
 
 use std::ops::Deref;
 use std::sync::Arc;
 
-/// Equal only to its own clones.
+use leptos::prelude::Memo;
+
+/// A memo. Boxing the closure gives one copy of Leptos's machinery per type, not per use.
+pub fn memo<T: PartialEq + Send + Sync + 'static>(
+    compute: impl Fn() -> T + Send + Sync + 'static,
+) -> Memo<T> {
+    #[inline(never)]
+    fn boxed<T: PartialEq + Send + Sync + 'static>(
+        compute: Box<dyn Fn() -> T + Send + Sync>,
+    ) -> Memo<T> {
+        Memo::new(move |_| compute())
+    }
+    boxed(Box::new(compute))
+}
+
+/// A large value that signals pass around and compare for free: it equals only its own clones.
 #[derive(Debug, Default)]
 pub struct Shared<T>(Arc<T>);
 

@@ -4,9 +4,12 @@ use leptos::prelude::*;
 
 use crate::browser;
 use crate::chart::Theme;
+use crate::components::layout::live;
 use crate::components::{embedded_chart, filter_bar, no_rows, run_detail};
 use crate::data::Inputs;
 use crate::session::Session;
+use crate::shared::memo;
+use crate::state::State;
 use crate::views::View;
 
 const LOGO: &str = include_str!("../../public/icon.svg");
@@ -39,11 +42,12 @@ pub fn shell(published: Inputs) -> impl IntoView {
 
 fn page(session: Session, title: String, notes: Option<String>) -> AnyView {
     let view = session.select(|state| state.view());
-    let has_rows = Memo::new(move |_| !session.rows.get().is_empty());
+    let has_rows = memo(move || !session.rows.get().is_empty());
     let content = move || match view.get() {
         view if view.needs_rows && !has_rows.get() => no_rows(),
         view => untrack(view.render),
     };
+    accept_dropped_files(session);
     let skip = |_| document().body().map_or((), |body| browser::focus(&body, "#content"));
     view! {
         <header class="masthead">
@@ -60,7 +64,7 @@ fn page(session: Session, title: String, notes: Option<String>) -> AnyView {
         <main class="frame stack">
             {notices(session)}
             {filter_bar()}
-            <div id="content" class="stack" tabindex="-1">{content}</div>
+            <div id="content" class="stack" tabindex="-1">{live(content)}</div>
         </main>
         <footer class="frame"><p>{notes}</p></footer>
         {run_detail()}
@@ -68,9 +72,25 @@ fn page(session: Session, title: String, notes: Option<String>) -> AnyView {
     .into_any()
 }
 
+fn accept_dropped_files(session: Session) {
+    // Without this the browser would leave the page to open the file itself.
+    let dragging = window_event_listener(leptos::ev::dragover, |event| event.prevent_default());
+    let dropping = window_event_listener(leptos::ev::drop, move |event| {
+        event.prevent_default();
+        session.add_files(event.data_transfer().and_then(|transfer| transfer.files()));
+    });
+    on_cleanup(|| {
+        dragging.remove();
+        dropping.remove();
+    });
+}
+
 fn navigation(session: Session) -> impl IntoView {
     let tab = move |view: View| {
-        let href = move || session.link(|state| state.view = Some(view));
+        // How many parts are on show is each view's own business.
+        let href = move || {
+            session.link(|state| (state.view, state.panels) = (Some(view), State::default().panels))
+        };
         let current = move || (session.state.read().view() == view).then_some("page");
         view! { <a href=href aria-current=current>{view.label}</a> }
     };
@@ -82,7 +102,7 @@ fn theme_switch(session: Session) -> impl IntoView {
     let switch = move |_| session.update(|state| state.dark = Some(!is_dark()));
     view! {
         <button class="button quiet" on:click=switch>
-            {move || if is_dark() { "Light" } else { "Dark" }}
+            {live(move || if is_dark() { "Light" } else { "Dark" })}
             <span class="visually-hidden">" theme"</span>
         </button>
     }
@@ -102,5 +122,5 @@ fn notices(session: Session) -> impl IntoView {
     let notice = move || {
         session.notice.get().map(|text| view! { <p class="notice" role="status">{text}</p> })
     };
-    (failures, notice)
+    (live(failures), live(notice))
 }

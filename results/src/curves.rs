@@ -3,8 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use crate::dataset::Dataset;
-use crate::frontier::{self, Frontier, Point};
+use crate::format;
+use crate::frontier::{self, Point};
 use crate::schema::Field;
+use crate::sort::Sort;
 use crate::table::{RowId, group_by};
 
 /// The valid rows of each deployment and workload, by rising load. A sweep of request rates and
@@ -16,9 +18,14 @@ pub fn curves(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
         (dataset.deployment_id(row), workloads.code(row), Load::of(dataset, row).is_rate())
     });
     for curve in &mut curves {
-        curve.sort_by_key(|&row| Load::of(dataset, row));
+        curve.order_by_key(|&row| Load::of(dataset, row));
     }
     curves
+}
+
+/// The rows of each deployment and load, among rows of one workload.
+pub fn repeats(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
+    group_by(rows.iter().copied(), |&row| (dataset.deployment_id(row), Load::of(dataset, row)))
 }
 
 /// The rows of each model and workload, in name order. Only rows within one are comparable.
@@ -27,14 +34,16 @@ pub fn scenarios(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
         (dataset.ranks_of(Field::Model), dataset.ranks_of(Field::WorkloadName));
     let key = |&row: &RowId| (models.of(row), workloads.of(row));
     let mut scenarios = group_by(rows.iter().copied(), key);
-    scenarios.sort_by_key(|rows| key(&rows[0]));
+    scenarios.order_by_key(|rows| key(&rows[0]));
     scenarios
 }
 
-/// Scenarios with the most rows first: they have the most to show.
+/// Scenarios with the most rows first: they have the most to show. The simulator's come last.
 pub fn richest_scenarios(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
     let mut scenarios = scenarios(dataset, rows);
-    scenarios.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
+    scenarios.order_by_key(|rows| {
+        (dataset.row(rows[0]).is_set(Field::Simulated), std::cmp::Reverse(rows.len()))
+    });
     scenarios
 }
 
@@ -60,26 +69,25 @@ pub fn path(dataset: &Dataset, points: &[Point]) -> Vec<(f64, f64)> {
 
 /// Orders one scenario's curves by how much they deserve a place on a crowded chart, and says
 /// how many to start with: the best of each accelerator (or, with one accelerator, each backend),
-/// then those closest to the frontier.
+/// then the best of the rest. Best is the largest area under throughput against interactivity.
 pub fn rank_for_display(dataset: &Dataset, curves: Vec<Vec<RowId>>) -> (Vec<Vec<RowId>>, usize) {
     const USUAL_COUNT: usize = 5;
     const MAX_COUNT: usize = 7;
     let rows = curves.concat();
     let throughput = frontier::throughput_field(dataset, &rows);
-    let frontier = Frontier::of_throughput(dataset, &rows, throughput);
-    let closeness = |curve: &[RowId]| {
-        let best = frontier.points();
-        let share = |point: Point| {
-            let rival = best.get(best.partition_point(|rival| rival.x < point.x));
-            rival.map_or(0.0, |rival| point.y / rival.y)
+    let area = |curve: &[RowId]| {
+        let points = frontier::points(dataset, curve, Field::Interactivity, throughput);
+        // By rising load, so by falling interactivity: each point adds what it has over the last.
+        let mut reached = 0.0_f64;
+        let gain = |point: &Point| {
+            let gain = (point.y - reached).max(0.0);
+            reached += gain;
+            gain * point.x
         };
-        let shares = frontier::points(dataset, curve, Field::Interactivity, throughput)
-            .into_iter()
-            .map(share);
-        shares.sum::<f64>() / curve.len() as f64
+        points.iter().map(gain).sum::<f64>()
     };
-    let mut scored: Vec<_> = curves.into_iter().map(|curve| (closeness(&curve), curve)).collect();
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut scored: Vec<_> = curves.into_iter().map(|curve| (area(&curve), curve)).collect();
+    scored.order_by(|a, b| b.0.total_cmp(&a.0));
 
     let accelerators = dataset.labels_of(Field::Accelerator);
     let has_one_accelerator =
@@ -122,5 +130,24 @@ impl Load {
 
     pub fn is_known(self) -> bool {
         self.request_rate.is_some() || self.concurrency.is_some()
+    }
+}
+
+/// "concurrency 1, 50 and 100", or a range where there are many.
+pub fn describe_loads(dataset: &Dataset, rows: impl Iterator<Item = RowId>) -> String {
+    const MOST_LISTED: usize = 6;
+    let mut rows: Vec<RowId> = rows.collect();
+    rows.order_by_key(|&row| Load::of(dataset, row));
+    let mut names: Vec<String> = rows.iter().map(|&row| dataset.row(row).load()).collect();
+    names.dedup();
+    let brief = |(position, name): (usize, &String)| match name.strip_prefix("concurrency ") {
+        Some(number) if position > 0 => number.to_owned(),
+        _ => name.clone(),
+    };
+    let names: Vec<String> = names.iter().enumerate().map(brief).collect();
+    if names.len() > MOST_LISTED {
+        format!("{} to {}", names[0], names[names.len() - 1])
+    } else {
+        format::list(&names)
     }
 }

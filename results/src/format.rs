@@ -62,6 +62,11 @@ pub fn rough_change(fraction: f64) -> String {
     }
 }
 
+/// A size without a sign: `8.9%`, `28%`, `420%`.
+pub fn rough_percent(fraction: f64) -> String {
+    fixed(fraction * 100.0, usize::from(fraction < 0.1)) + "%"
+}
+
 /// A number that somebody typed, with thousands separated and no digits added.
 pub fn exact(value: f64) -> String {
     let typed = value.to_string();

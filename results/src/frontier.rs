@@ -98,6 +98,22 @@ impl Frontier {
         )
     }
 
+    /// The same with each load's repeats averaged first, so that it doesn't pick the luckiest.
+    pub fn of_repeats(dataset: &Dataset, rows: &[RowId], throughput: Field) -> Self {
+        let mean = |repeats: &Vec<RowId>| {
+            let own = points(dataset, repeats, Field::Interactivity, throughput);
+            let average =
+                |of: fn(&Point) -> f64| own.iter().map(of).sum::<f64>() / own.len() as f64;
+            Some(Point {
+                row: own.first()?.row,
+                x: average(|point| point.x),
+                y: average(|point| point.y),
+            })
+        };
+        let means = crate::curves::repeats(dataset, rows).iter().filter_map(mean).collect();
+        Self::of(means, Better::Higher, Better::Higher)
+    }
+
     pub fn points(&self) -> &[Point] {
         &self.0
     }

@@ -21,13 +21,17 @@ pub mod export;
 pub mod filter;
 pub mod format;
 pub mod frontier;
+pub mod history;
 pub mod import;
 pub mod manifest;
 pub mod measure;
 pub mod names;
 pub mod plan;
 pub mod schema;
+pub mod sort;
+pub mod standings;
 pub mod table;
+pub mod trust;
 pub mod validity;
 
 pub use config::Config;

@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use crate::sort::Sort;
+
 /// Orders runs of digits by value and letters regardless of case: `0.9` before `0.10`.
 pub fn natural_order(a: &str, b: &str) -> Ordering {
     pieces(a).cmp(pieces(b)).then_with(|| a.cmp(b))
@@ -119,7 +121,7 @@ pub fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) 
     };
     let named = candidates.into_iter().filter(|candidate| !candidate.is_empty());
     let mut scored: Vec<_> = named.map(|candidate| (similarity(candidate), candidate)).collect();
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| natural_order(a.1, b.1)));
+    scored.order_by(|a, b| b.0.total_cmp(&a.0).then_with(|| natural_order(a.1, b.1)));
     scored.into_iter().take(3).map(|(_, candidate)| candidate.to_owned()).collect()
 }
 

@@ -3,19 +3,13 @@
 use fantoccini::key::Key;
 use serde_json::Value;
 
-use crate::support::{Browser, Host, Process, Workspace, assert_contains};
+use crate::support::{Browser, Host, Workspace, assert_contains};
 
 const RUNS: &str = ".runs tbody tr:not(.spacer)";
 
-/// `servescope view` on the example results.
-async fn view(here: &Workspace, link: &str) -> (Process, Browser) {
-    let (server, url) = Process::serving(&mut here.command("view examples --port 0"));
-    (server, Browser::open(&format!("{url}#{link}")).await)
-}
-
 #[tokio::test]
 async fn the_link_holds_filters_axes_and_order_and_back_undoes_them() {
-    let (_server, browser) = view(&Workspace::new(), "view=explore").await;
+    let (_server, browser) = Workspace::new().view("examples", "view=explore").await;
     browser.filter("Version", &["vLLM-0.23.0", "vLLM-0.24.0"]).await;
     browser.filter("Workload", &["1000/1000"]).await;
     browser.choose("X axis", "Concurrency").await;
@@ -44,8 +38,9 @@ async fn the_link_holds_filters_axes_and_order_and_back_undoes_them() {
 
 #[tokio::test]
 async fn a_point_gives_its_figures_to_the_keyboard_and_the_mouse() {
-    let (_server, browser) =
-        view(&Workspace::new(), "view=explore&version=vLLM-0.20.2&where.concurrency=100").await;
+    let (_server, browser) = Workspace::new()
+        .view("examples", "view=explore&version=vLLM-0.20.2&where.concurrency=100")
+        .await;
     assert!(browser.coloured_pixels().await > 20);
     let plot = browser.find(".plot").await;
     plot.send_keys(&Key::Right).await.unwrap();
@@ -67,7 +62,8 @@ async fn a_point_gives_its_figures_to_the_keyboard_and_the_mouse() {
 
 #[tokio::test]
 async fn invalid_runs_stay_in_the_table_and_never_lead_it_or_enter_a_chart() {
-    let (_server, browser) = view(&Workspace::new(), "view=explore&sort=ttft_median").await;
+    let (_server, browser) =
+        Workspace::new().view("examples", "view=explore&sort=ttft_median").await;
     let table = browser.texts(RUNS).await;
     assert!(table[91..].iter().all(|line| line.starts_with("invalid")), "{table:#?}");
     assert_contains(&table[0], "122.1");
@@ -78,7 +74,7 @@ async fn invalid_runs_stay_in_the_table_and_never_lead_it_or_enter_a_chart() {
 #[tokio::test]
 async fn an_empty_result_and_a_stale_link_explain_themselves() {
     let link = "view=explore&backend=rhaiis&version=vLLM-0.24.0&model=gone&y=nothing";
-    let (_server, browser) = view(&Workspace::new(), link).await;
+    let (_server, browser) = Workspace::new().view("examples", link).await;
     browser.sees(".notice", "Ignored: y=nothing and model “gone”.").await;
     browser.click("Clear Backend: rhaiis").await;
     browser.sees(".tally", "15 of 100 runs").await;
@@ -87,7 +83,7 @@ async fn an_empty_result_and_a_stale_link_explain_themselves() {
 #[tokio::test]
 async fn downloads_hold_the_filtered_rows_and_the_chart() {
     let here = Workspace::new();
-    let (_server, browser) = view(&here, "view=explore&version=vLLM-0.20.2").await;
+    let (_server, browser) = here.view("examples", "view=explore&version=vLLM-0.20.2").await;
     let expected = here.rows("examples --where version=vLLM-0.20.2");
     browser.click("Download").await;
     for (choice, name) in [("CSV", "results.csv"), ("Arrow", "results.arrow")] {

@@ -9,3 +9,4 @@ mod preflight;
 mod run;
 mod site;
 mod support;
+mod views;

@@ -8,15 +8,16 @@ use super::model::Chart;
 use super::plot::plot;
 use super::values::values_table;
 use crate::browser;
+use crate::components::layout::live;
 use crate::components::{Menu, action};
 use crate::session::Session;
-use crate::shared::Shared;
+use crate::shared::{Shared, memo};
 use crate::state::Zoom;
 
 /// A grid of charts. A card stays in place when its chart changes, and only redraws.
 pub fn chart_panels(charts: Memo<Vec<Shared<Chart>>>) -> AnyView {
     let card = move |index: usize| {
-        chart_card(Memo::new(move |_| charts.read().get(index).cloned().unwrap_or_default()))
+        chart_card(memo(move || charts.read().get(index).cloned().unwrap_or_default()))
     };
     view! {
         <div class="panels">
@@ -32,7 +33,7 @@ pub fn chart_card(chart: Memo<Shared<Chart>>) -> AnyView {
         .select(move |state| state.zooms.iter().find(|zoom| zoom.chart == chart.get().id).cloned());
     let highlight = RwSignal::new(None);
     let shows_table = RwSignal::new(false);
-    let has_points = Memo::new(move |_| chart.get().has_points());
+    let has_points = memo(move || chart.get().has_points());
 
     let reset_zoom = move || {
         let reset = move || session.update(|state| state.set_zoom(&chart.get_untracked().id, None));
@@ -40,7 +41,7 @@ pub fn chart_card(chart: Memo<Shared<Chart>>) -> AnyView {
     };
     let body = move || match (has_points.get(), shows_table.get()) {
         (false, _) => view! { <p class="plot-empty">"Nothing to draw."</p> }.into_any(),
-        (_, true) => (move || values_table(&session.data.get().dataset, &chart.get())).into_any(),
+        (_, true) => live(move || values_table(&session.data.get().dataset, &chart.get())),
         _ => untrack(|| (plot(chart, zoom, highlight), legend(chart, highlight))).into_any(),
     };
     let notes = move || {
@@ -55,19 +56,19 @@ pub fn chart_card(chart: Memo<Shared<Chart>>) -> AnyView {
         <figure class="card chart" data-chart=move || chart.get().id.clone()>
             <figcaption class="chart-head">
                 <div>
-                    <h3>{move || chart.get().title.clone()}</h3>
-                    <p class="muted small">{move || chart.get().subtitle.clone()}</p>
+                    <h3>{live(move || chart.get().title.clone())}</h3>
+                    <p class="muted small">{live(move || chart.get().subtitle.clone())}</p>
                 </div>
                 <div class="row small">
-                    {reset_zoom}
+                    {live(reset_zoom)}
                     <button class="button quiet" on:click=move |_| shows_table.update(|shows| *shows = !*shows)>
-                        {move || if shows_table.get() { "Chart" } else { "Table" }}
+                        {live(move || if shows_table.get() { "Chart" } else { "Table" })}
                     </button>
                     {Menu::quiet(|| "Share".into_any()).at_end().with(move || share_menu(chart, zoom))}
                 </div>
             </figcaption>
-            {body}
-            {notes}
+            {live(body)}
+            {live(notes)}
         </figure>
     }
     .into_any()

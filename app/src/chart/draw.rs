@@ -6,7 +6,7 @@ use plotters::prelude::DrawingBackend;
 use plotters::style::text_anchor::HPos;
 use plotters::style::{Color, RGBAColor};
 
-use super::layout::{Layout, Position, Rect, text_width};
+use super::layout::{LABEL_LINE, Layout, Position, Rect, text_width};
 use super::model::{Chart, Series, Values};
 use super::painter::Painter;
 use super::palette::Theme;
@@ -31,7 +31,7 @@ impl Scene<'_> {
         let frontier: Vec<_> = self.chart.frontier.iter().map(|point| (point.x, point.y)).collect();
         self.path(painter, &frontier, FRONTIER_WIDTH, false, self.theme.wash().to_rgba());
         self.faint_dots(painter);
-        self.guides(painter);
+        self.guide(painter);
         let is_highlighted = |series: &Series| self.highlight == Some(&series.key);
         let opacity = if self.highlight.is_some() { 0.18 } else { 1.0 };
         // The first series matters most, so it is drawn last.
@@ -47,16 +47,17 @@ impl Scene<'_> {
         let (plot, frame, theme) = (self.layout.plot, self.layout.frame, self.theme);
         for (value, label) in &self.layout.y_ticks {
             let y = self.layout.y_at(*value);
-            let colour = if *value == 0.0 { theme.faint() } else { theme.grid() };
+            let colour = if *value == 0.0 { theme.muted() } else { theme.grid() };
             painter.rule((plot.left, y), (plot.right, y), colour);
             painter.text(label, (plot.left - 8.0, y), HPos::Right, theme.muted());
         }
-        for (value, label) in &self.layout.x_ticks {
+        for (number, (value, label)) in self.layout.x_ticks.iter().enumerate() {
+            let drop = LABEL_LINE * (number % self.layout.x_label_lines) as f64;
             let x = self.layout.x_at(*value);
-            painter.rule((x, plot.bottom), (x, plot.bottom + 4.0), theme.faint());
+            painter.rule((x, plot.bottom), (x, plot.bottom + drop + 5.0), theme.faint());
             let half = text_width(label) / 2.0;
             let centre = x.min(frame.right - half).max(frame.left + half);
-            painter.text(label, (centre, plot.bottom + 15.0), HPos::Center, theme.muted());
+            painter.text(label, (centre, plot.bottom + drop + 15.0), HPos::Center, theme.muted());
         }
         painter.rule((plot.left, plot.bottom), (plot.right, plot.bottom), theme.faint());
 
@@ -96,7 +97,7 @@ impl Scene<'_> {
         }
     }
 
-    fn guides(&self, painter: &mut Painter<impl DrawingBackend>) {
+    fn guide(&self, painter: &mut Painter<impl DrawingBackend>) {
         let (plot, colour) = (self.layout.plot, self.theme.muted());
         if let Some((value, label)) = &self.chart.x_guide
             && let x = self.layout.x_at(*value)
@@ -106,13 +107,6 @@ impl Scene<'_> {
             let fits_right = x + text_width(label) + 8.0 < plot.right;
             let (offset, anchor) = if fits_right { (6.0, HPos::Left) } else { (-6.0, HPos::Right) };
             painter.text(label, (x + offset, plot.top + 6.0), anchor, self.theme.text());
-        }
-        if let Some((value, label)) = &self.chart.y_guide
-            && let y = self.layout.y_at(*value)
-            && plot.contains((plot.left, y))
-        {
-            painter.dashes((plot.left, y), (plot.right, y), 1.0, colour.to_rgba());
-            painter.text(label, (plot.right, y - 9.0), HPos::Right, self.theme.text());
         }
     }
 

@@ -9,10 +9,12 @@ use crate::state::Zoom;
 pub type Position = (f64, f64);
 
 pub const FONT_SIZE: f64 = 12.0;
+pub const LABEL_LINE: f64 = 15.0;
 
 /// Close enough for margins, and the same on a canvas and in SVG.
 pub fn text_width(text: &str) -> f64 {
-    text.chars().count() as f64 * FONT_SIZE * 0.58
+    let width = |character| if character == '%' { 1.1 } else { 0.6 };
+    text.chars().map(width).sum::<f64>() * FONT_SIZE
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,6 +75,7 @@ pub struct Layout {
     y: Scale,
     pub x_ticks: Vec<(f64, String)>,
     pub y_ticks: Vec<(f64, String)>,
+    pub x_label_lines: usize,
 }
 
 /// A point of a chart, by its place in the chart's lists.
@@ -90,16 +93,24 @@ impl Layout {
         let points = fitted.flat_map(|series| &series.points).chain(&chart.frontier);
         let band =
             chart.band.iter().flat_map(|(band, _)| band).flat_map(|&(_, low, high)| [low, high]);
-        let guide = |guide: &Option<(f64, String)>| guide.as_ref().map(|(at, _)| *at);
-        let mut x =
-            Scale::fitting(&chart.x, points.clone().map(|p| p.x).chain(guide(&chart.x_guide)));
-        let mut y =
-            Scale::fitting(&chart.y, points.map(|p| p.y).chain(band).chain(guide(&chart.y_guide)));
+        let guide = chart.x_guide.as_ref().map(|(at, _)| *at);
+        let mut x = Scale::fitting(&chart.x, points.clone().map(|p| p.x).chain(guide));
+        let mut y = Scale::fitting(&chart.y, points.map(|p| p.y).chain(band));
         if let Some(zoom) = zoom {
             (x, y) = (x.zoomed(zoom.x), y.zoomed(zoom.y));
         }
 
-        let (top, bottom) = (frame.top + 30.0, frame.bottom - 44.0);
+        let tick_room = match &chart.x.values {
+            Values::Names(names) => {
+                names.iter().map(|name| text_width(name)).fold(0.0, f64::max) + 8.0
+            }
+            _ => 60.0,
+        };
+        // Long names alternate between two lines, so that twice as many fit.
+        let is_crowded = matches!(&chart.x.values, Values::Names(names) if names.len() as f64 * tick_room > frame.width() - 60.0);
+        let x_label_lines = if is_crowded { 2 } else { 1 };
+        let (top, bottom) =
+            (frame.top + 30.0, frame.bottom - 30.0 - LABEL_LINE * x_label_lines as f64);
         let y_ticks = y.ticks(&chart.y, ((bottom - top) / 38.0) as usize);
         let label_width = y_ticks.iter().map(|(_, label)| text_width(label)).fold(0.0, f64::max);
         let plot = Rect {
@@ -108,14 +119,8 @@ impl Layout {
             right: frame.right - 12.0,
             bottom,
         };
-        let tick_room = match &chart.x.values {
-            Values::Names(names) => {
-                names.iter().map(|name| text_width(name)).fold(0.0, f64::max) + 14.0
-            }
-            _ => 60.0,
-        };
-        let x_ticks = x.ticks(&chart.x, (plot.width() / tick_room) as usize);
-        Self { frame, plot, x, y, x_ticks, y_ticks }
+        let x_ticks = x.ticks(&chart.x, (plot.width() * x_label_lines as f64 / tick_room) as usize);
+        Self { frame, plot, x, y, x_ticks, y_ticks, x_label_lines }
     }
 
     pub fn x_at(&self, x: f64) -> f64 {

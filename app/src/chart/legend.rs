@@ -2,13 +2,15 @@
 
 use leptos::prelude::*;
 use servescope_results::format;
+use servescope_results::sort::Sort;
 use servescope_results::table::group_by;
 
 use super::model::{Chart, Series};
 use super::palette::{Style, css};
+use crate::components::layout::live;
 use crate::components::{Choice, Menu, checklist};
 use crate::session::Session;
-use crate::shared::Shared;
+use crate::shared::{Shared, memo};
 
 pub const FRONTIER_LABEL: &str = "Pareto frontier";
 /// Beyond this many, entries go in the menu even when they are on.
@@ -34,7 +36,7 @@ struct Entry {
 pub fn legend(chart: Memo<Shared<Chart>>, highlight: RwSignal<Option<String>>) -> AnyView {
     let session = Session::current();
     // Toggling an entry leaves this list as it is, so the button keeps the focus.
-    let listed = Memo::new(move |_| {
+    let listed = memo(move || {
         let chart = chart.get();
         let listed =
             group_by(chart.series.iter().filter(|series| !series.is_spare), |series| &series.key);
@@ -74,14 +76,13 @@ pub fn legend(chart: Memo<Shared<Chart>>, highlight: RwSignal<Option<String>>) -
             frontier.into_iter().chain(chart.band.as_ref().map(|(_, label)| label.clone()));
         labels.map(|label| wash_key(session, label)).collect_view()
     };
-    let unlisted =
-        Memo::new(move |_| entries(&chart.get()).len().saturating_sub(listed.read().len()));
-    let has_menu = Memo::new(move |_| unlisted.get() > 0);
+    let unlisted = memo(move || entries(&chart.get()).len().saturating_sub(listed.read().len()));
+    let has_menu = memo(move || unlisted.get() > 0);
     view! {
         <div class="legend row" role="group" aria-label="Legend">
-            {move || listed.get().into_iter().map(|entry| button(entry).into_any()).collect_view()}
-            {washes}
-            {move || has_menu.get().then(|| more_menu(chart, unlisted))}
+            {live(move || listed.get().into_iter().map(|entry| button(entry).into_any()).collect_view())}
+            {live(washes)}
+            {live(move || has_menu.get().then(|| more_menu(chart, unlisted)))}
         </div>
     }
     .into_any()
@@ -98,7 +99,7 @@ fn more_menu(chart: Memo<Shared<Chart>>, unlisted: Memo<usize>) -> AnyView {
             is_checked: series.is_shown,
         };
         let mut choices: Vec<Choice> = entries(&chart.get()).into_iter().map(choice).collect();
-        choices.sort_by(|a, b| servescope_results::names::natural_order(&a.label, &b.label));
+        choices.order_by(|a, b| servescope_results::names::natural_order(&a.label, &b.label));
         choices
     };
     let set = move |key: &str, is_on| session.update(|state| state.set_shown(key, is_on));

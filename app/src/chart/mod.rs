@@ -13,5 +13,6 @@ mod scale;
 mod values;
 
 pub use card::{chart_card, chart_panels};
+pub use legend::swatch;
 pub use model::{Axis, Chart, Series};
 pub use palette::{COLOURS, Style, Theme};

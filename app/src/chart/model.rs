@@ -17,9 +17,8 @@ pub struct Chart {
     pub series: Vec<Series>,
     /// Drawn through the best of all series, hidden ones too.
     pub frontier: Vec<Point>,
-    /// Dashed lines across the chart, each with its label.
+    /// A dashed line across the chart, and its label.
     pub x_guide: Option<(f64, String)>,
-    pub y_guide: Option<(f64, String)>,
     /// A shaded range of `y` at each `x`, and what it means.
     pub band: Option<(Vec<Span>, String)>,
     /// What the reader must know to read it rightly.
@@ -52,18 +51,50 @@ pub struct Axis {
     pub is_log: bool,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub enum Values {
     Of(Field),
     /// Relative changes, where 0.1 is +10%.
-    #[default]
-    Changes,
+    Changes(Field),
     /// Positions 0, 1, 2… with these names.
-    #[expect(dead_code, reason = "no view has an axis of names yet")]
     Names(Vec<String>),
 }
 
+impl Default for Values {
+    fn default() -> Self {
+        Self::Names(Vec::new())
+    }
+}
+
+impl Series {
+    /// Shown, with a line through its points.
+    pub fn line(key: &str, label: &str, style: Style, points: Vec<Point>) -> Self {
+        let path = points.iter().map(|point| (point.x, point.y)).collect();
+        Self {
+            key: key.to_owned(),
+            label: label.to_owned(),
+            style,
+            is_shown: true,
+            points,
+            path,
+            ..Self::default()
+        }
+    }
+}
+
 impl Axis {
+    pub fn changes(field: Field) -> Self {
+        Self {
+            title: format!("{} change", field.label()),
+            values: Values::Changes(field),
+            is_log: false,
+        }
+    }
+
+    pub fn names(title: String, names: Vec<String>) -> Self {
+        Self { title, values: Values::Names(names), is_log: false }
+    }
+
     pub fn of(field: Field) -> Self {
         Self { title: field.label_with_unit(), values: Values::Of(field), is_log: false }
     }
@@ -75,8 +106,10 @@ impl Axis {
 
     /// The title and the better direction.
     pub fn caption(&self) -> String {
-        let better =
-            if let Values::Of(field) = self.values { field.better() } else { Better::Neither };
+        let better = match self.values {
+            Values::Of(field) | Values::Changes(field) => field.better(),
+            Values::Names(_) => Better::Neither,
+        };
         match better {
             Better::Higher => format!("{} · higher is better", self.title),
             Better::Lower => format!("{} · lower is better", self.title),
@@ -101,7 +134,7 @@ impl Axis {
     pub fn describe(&self, value: f64) -> String {
         match &self.values {
             Values::Of(field) => format::quantity(*field, value),
-            Values::Changes => format::change(value),
+            Values::Changes(_) => format::change(value),
             Values::Names(names) => names.get(value as usize).cloned().unwrap_or_default(),
         }
     }

@@ -43,7 +43,7 @@ impl Theme {
 
     /// Wide strokes and bands that lie behind the data.
     pub fn wash(self) -> RGBColor {
-        self.pick(0xdfe5ee, 0x303a48)
+        self.pick(0xe3e8f0, 0x303a48)
     }
 }
 

@@ -12,8 +12,9 @@ use super::model::Chart;
 use super::painter::Painter;
 use super::values::tooltip;
 use crate::browser::{self, SizeWatch};
+use crate::components::layout::live;
 use crate::session::Session;
-use crate::shared::Shared;
+use crate::shared::{Shared, memo};
 use crate::state::Zoom;
 
 /// A shorter drag is a click.
@@ -36,7 +37,7 @@ pub fn plot(
 ) -> AnyView {
     let (area, canvas) = (NodeRef::<Div>::new(), NodeRef::<Canvas>::new());
     let size = watch_size(area);
-    let layout = Memo::new(move |_| {
+    let layout = memo(move || {
         let (width, height, _) = size.get()?;
         Some(Layout::new(
             &chart.get(),
@@ -85,8 +86,8 @@ pub fn plot(
             on:keydown=move |event| plot.key(&event)
         >
             <canvas node_ref=canvas aria-hidden="true"></canvas>
-            {move || plot.selection()}
-            <div aria-live="polite">{move || plot.pointer_marks()}</div>
+            {live(move || plot.selection())}
+            <div aria-live="polite">{live(move || plot.pointer_marks())}</div>
         </div>
     }
     .into_any()
@@ -107,7 +108,7 @@ fn watch_size(area: NodeRef<Div>) -> Memo<Option<(f64, f64, f64)>> {
     browser::listen(&window(), "resize", move |_| measure());
     let watch = StoredValue::new_local(None);
     area.on_load(move |area| watch.set_value(SizeWatch::new(&area, measure)));
-    Memo::new(move |_| size.get())
+    memo(move || size.get())
 }
 
 impl Plot {

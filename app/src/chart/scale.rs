@@ -28,6 +28,11 @@ impl Scale {
                 (low / margin, high * margin)
             }
             _ if low == 0.0 && high == 0.0 => (0.0, 1.0),
+            // Room on both sides shows the noise band as a band.
+            Values::Changes(_) => {
+                let (low, high) = (low.min(0.0), high.max(0.0));
+                ((low - 0.2 * (high - low)).max(-1.05), high + 0.2 * (high - low))
+            }
             _ => (low.min(0.0) * (1.0 + MARGIN), high.max(0.0) * (1.0 + MARGIN)),
         };
         Self { low, high, is_log: axis.is_log }
@@ -68,8 +73,8 @@ impl Scale {
         }
         let values = self.log_ticks(most).unwrap_or_else(|| self.linear_ticks(most));
         let label = |value: f64| match axis.values {
-            Values::Changes if value > 0.0 => format!("+{}%", short(value * 100.0)),
-            Values::Changes => format!("{}%", short(value * 100.0)),
+            Values::Changes(_) if value > 0.0 => format!("+{}%", short(value * 100.0)),
+            Values::Changes(_) => format!("{}%", short(value * 100.0)),
             _ => short(value),
         };
         values.into_iter().map(|value| (value, label(value))).collect()

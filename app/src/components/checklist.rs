@@ -5,6 +5,9 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use servescope_results::format;
 
+use crate::components::layout::live;
+use crate::shared::memo;
+
 /// A shorter list is read faster than searched.
 const SEARCH_FROM: usize = 8;
 const MAX_LISTED: usize = 200;
@@ -24,14 +27,14 @@ pub fn checklist(
     choices: impl Fn() -> Vec<Choice> + Send + Sync + 'static,
     set: impl Fn(&str, bool) + Send + Sync + 'static,
 ) -> AnyView {
-    render(what, Memo::new(move |_| choices()), Arc::new(set))
+    render(what, memo(choices), Arc::new(set))
 }
 
 type SetChoice = Arc<dyn Fn(&str, bool) + Send + Sync>;
 
 fn render(what: &str, choices: Memo<Vec<Choice>>, set: SetChoice) -> AnyView {
     let query = RwSignal::new(String::new());
-    let matching = Memo::new(move |_| {
+    let matching = memo(move || {
         let query = query.read().trim().to_lowercase();
         let choices = choices.read();
         let matching = choices.iter().filter(|choice| choice.label.to_lowercase().contains(&query));
@@ -39,7 +42,7 @@ fn render(what: &str, choices: Memo<Vec<Choice>>, set: SetChoice) -> AnyView {
     });
     let option = move |Choice { value, label, .. }| {
         let (set, own) = (set.clone(), value.clone());
-        let now = Memo::new(move |_| {
+        let now = memo(move || {
             matching
                 .read()
                 .0
@@ -55,7 +58,7 @@ fn render(what: &str, choices: Memo<Vec<Choice>>, set: SetChoice) -> AnyView {
                     on:change=move |event| set(&value, event_target_checked(&event))
                 />
                 <span class="name">{label}</span>
-                <span class="count">{move || now.get().and_then(|(_, count)| count).map(format::count)}</span>
+                <span class="count">{live(move || now.get().and_then(|(_, count)| count).map(format::count))}</span>
             </label>
         }
     };
@@ -79,7 +82,7 @@ fn render(what: &str, choices: Memo<Vec<Choice>>, set: SetChoice) -> AnyView {
         {search}
         <div class="options" role="group" aria-label=what.to_owned()>
             <For each=move || matching.get().0 key=|choice| choice.value.clone() children=option />
-            {remark}
+            {live(remark)}
         </div>
     }
     .into_any()

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use leptos::prelude::*;
+use servescope_results::sort::Sort;
 use servescope_results::{Dataset, Field, Filter, format};
 
 use super::{Choice, Menu, action, checklist, column_label};
+use crate::components::layout::live;
 use crate::session::Session;
 use crate::state::{MAIN_FILTERS, State, is_main_filter};
 
@@ -26,8 +28,8 @@ pub fn filter_bar() -> AnyView {
         <div class="filters row" role="group" aria-label="Filters">
             <For each=move || columns.get() key=Clone::clone children=facet />
             {Menu::quiet(|| "More".into_any()).with(column_picker)}
-            {move || is_filtered.get().then(|| action("Clear filters", clear))}
-            <span class="tally muted small" role="status">{tally}</span>
+            {live(move || is_filtered.get().then(|| action("Clear filters", clear)))}
+            <span class="tally muted small" role="status">{live(tally)}</span>
         </div>
     }
     .into_any()
@@ -99,7 +101,7 @@ fn choices(dataset: &Dataset, filter: &Filter, column: &str) -> Vec<Choice> {
         }
     };
     let mut choices: Vec<Choice> = ranks.ordered_codes().iter().map(choice).collect();
-    choices.sort_by_key(|choice| choice.count == Some(0));
+    choices.order_by_key(|choice| choice.count == Some(0));
     choices
 }
 
@@ -135,8 +137,18 @@ pub fn dimensions(dataset: &Dataset) -> Vec<(String, String)> {
         .column_keys()
         .filter(|key| dataset.column(key).is_ok_and(|column| !column.is_empty()));
     let mut columns: Vec<_> = filled.map(|key| (key.to_owned(), column_label(key))).collect();
-    columns.sort_by_key(|(key, label)| {
+    columns.order_by_key(|(key, label)| {
         (Field::from_key(key).is_some_and(Field::is_metric), label.to_lowercase())
     });
+    columns
+}
+
+/// The columns that describe a run rather than measure it, and `chosen` in any case.
+pub fn groupings(dataset: &Dataset, chosen: &str) -> Vec<(String, String)> {
+    let mut columns = dimensions(dataset);
+    columns.retain(|(key, _)| !Field::from_key(key).is_some_and(Field::is_metric));
+    if columns.iter().all(|(key, _)| key != chosen) {
+        columns.push((chosen.to_owned(), column_label(chosen)));
+    }
     columns
 }

@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 
 use crate::browser;
+use crate::components::layout::live;
 
 type Content = Arc<dyn Fn() -> AnyView + Send + Sync>;
 
@@ -68,9 +69,9 @@ impl Menu {
                     aria-expanded=move || is_open.get().to_string()
                     on:click=move |_| is_open.update(|is_open| *is_open = !*is_open)
                 >
-                    {move || label()}
+                    {live(move || label())}
                 </button>
-                {open_panel}
+                {live(open_panel)}
             </div>
         }
         .into_any()

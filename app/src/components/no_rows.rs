@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 
 use super::{column_label, value_label};
+use crate::components::layout::live;
 use crate::session::Session;
 
 pub fn no_rows() -> AnyView {
@@ -12,7 +13,7 @@ pub fn no_rows() -> AnyView {
         if data.dataset.is_empty() {
             return view! {
                 <h2>"There are no results to show"</h2>
-                <p class="muted">"Give result files to "<code>"servescope view"</code>" or "<code>"servescope site"</code>"."</p>
+                <p class="muted">"Give result files to "<code>"servescope view"</code>" or "<code>"servescope site"</code>", or drop them on this page."</p>
             }
             .into_any();
         }
@@ -29,5 +30,5 @@ pub fn no_rows() -> AnyView {
         }
         .into_any()
     };
-    view! { <div class="card stack tight empty">{content}</div> }.into_any()
+    view! { <div class="card stack tight empty">{live(content)}</div> }.into_any()
 }

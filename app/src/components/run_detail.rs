@@ -8,12 +8,14 @@ use servescope_results::{Dataset, Field, Row, RowId, Value, format, validity};
 
 use super::findings::finding_notices;
 use super::{Cell, Heading, action, facts, table};
+use crate::components::layout::live;
 use crate::session::Session;
+use crate::shared::memo;
 
 pub fn run_detail() -> AnyView {
     let session = Session::current();
     let key = session.select(|state| state.run);
-    let row = Memo::new(move |_| session.data.get().dataset.find_fingerprint(key.get()?.0));
+    let row = memo(move || session.data.get().dataset.find_fingerprint(key.get()?.0));
     let dialog = NodeRef::<Dialog>::new();
     Effect::new(move || match (dialog.get(), row.get()) {
         // Opening fails only for a dialog that is open already.
@@ -30,7 +32,7 @@ pub fn run_detail() -> AnyView {
     let content = move || row.get().map(|row| details(&session.data.get().dataset, row, close));
     view! {
         <dialog class="run" node_ref=dialog aria-label="Run details" on:close=move |_| close() on:click=close_on_backdrop>
-            {content}
+            {live(content)}
         </dialog>
     }
     .into_any()

@@ -9,8 +9,9 @@ use servescope_results::{Dataset, Field, RowId, format};
 
 use super::column_label;
 use super::findings::badge_class;
+use crate::components::layout::live;
 use crate::session::Session;
-use crate::shared::Shared;
+use crate::shared::{Shared, memo};
 use crate::state::Sort;
 
 /// As in tables.css.
@@ -27,8 +28,8 @@ pub fn run_table(columns: Memo<Vec<String>>) -> AnyView {
     let rows = sorted_rows(session);
     let scroller = NodeRef::<Div>::new();
     let scroll_top = RwSignal::new(0.0);
-    let window = Memo::new(move |_| Window::at(scroll_top.get(), rows.get().len()));
-    let built = Memo::new(move |_| window.read().rows.clone());
+    let window = memo(move || Window::at(scroll_top.get(), rows.get().len()));
+    let built = memo(move || window.read().rows.clone());
 
     let body = move || {
         let (data, rows, columns) = (session.data.get(), rows.get(), columns.get());
@@ -50,10 +51,10 @@ pub fn run_table(columns: Memo<Vec<String>>) -> AnyView {
                 <thead>
                     <tr aria-rowindex="1">
                         <th scope="col"><span class="heading">"Status"</span></th>
-                        {move || columns.get().into_iter().map(|key| heading(session, key)).collect_view()}
+                        {live(move || columns.get().into_iter().map(|key| heading(session, key)).collect_view())}
                     </tr>
                 </thead>
-                <tbody>{spacer(|window| window.above)} {body} {spacer(|window| window.below)}</tbody>
+                <tbody>{spacer(|window| window.above)} {live(body)} {spacer(|window| window.below)}</tbody>
             </table>
         </div>
     }
@@ -63,11 +64,11 @@ pub fn run_table(columns: Memo<Vec<String>>) -> AnyView {
 /// All rows are sorted once per choice of order; a change of filter only picks from them.
 fn sorted_rows(session: Session) -> Memo<Shared<Vec<RowId>>> {
     let sort = session.select(|state| state.sort.clone());
-    let order = Memo::new(move |_| {
+    let order = memo(move || {
         let Sort { column, descending } = sort.get()?;
         session.data.get().dataset.sorted_rows(&column, descending).ok().map(Shared::new)
     });
-    Memo::new(move |_| {
+    memo(move || {
         let rows = session.rows.get();
         let Some(order) = order.get() else { return rows };
         let mut passes = vec![false; order.len()];

@@ -1,7 +1,7 @@
 //! Small tables and lists of facts, built whole.
 
 use leptos::prelude::*;
-use servescope_results::RowId;
+use servescope_results::{Field, RowId};
 
 use crate::session::Session;
 
@@ -21,6 +21,19 @@ impl Heading {
         Self { class: "figure", ..Self::text(label) }
     }
 
+    pub fn wrapping(label: &str) -> Self {
+        Self { class: "wrapping", ..Self::text(label) }
+    }
+
+    /// For whole sentences.
+    pub fn prose(label: &str) -> Self {
+        Self { class: "prose", ..Self::text(label) }
+    }
+
+    pub fn of(field: Field) -> Self {
+        Self::figure(field.label()).unit(field.unit().symbol())
+    }
+
     #[must_use]
     pub fn unit(self, unit: &str) -> Self {
         Self { unit: unit.to_owned(), ..self }
@@ -30,14 +43,16 @@ impl Heading {
 pub struct Cell(pub AnyView);
 
 impl Cell {
-    /// Text that opens a run's details.
     pub fn run(row: RowId, label: String) -> Self {
-        let session = Session::current();
-        Self(
-            view! { <button class="link" on:click=move |_| session.open_run(row)>{label}</button> }
-                .into_any(),
-        )
+        Self(run_link(row, label))
     }
+}
+
+/// Text that opens a run's details.
+pub fn run_link(row: RowId, label: String) -> AnyView {
+    let session = Session::current();
+    view! { <button class="link" on:click=move |_| session.open_run(row)>{label}</button> }
+        .into_any()
 }
 
 impl From<String> for Cell {

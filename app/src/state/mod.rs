@@ -5,13 +5,15 @@
 mod param;
 mod stale;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use servescope_results::config::Price;
+use servescope_results::plan::Demand;
 use servescope_results::{Field, Filter};
 
 use crate::views::View;
 use param::Param;
-pub use param::{RunKey, Sort, Text, Zoom};
+pub use param::{Limits, RunKey, Sort, Speed, Text, Zoom};
 
 /// These filters are always on show, and go in a link under their own names.
 pub const MAIN_FILTERS: [Field; 5] =
@@ -75,6 +77,28 @@ state! {
     /// The table's columns. Without any, the usual ones.
     "col" => columns: Vec<String>,
     "sort" => sort: Option<Sort>,
+    /// Whether Explore's table is the one at equal interactivity.
+    "equal" => shows_standings: bool,
+    /// The model and workload of that table, and of Overview's chart.
+    "focus" => focus: Option<String>,
+    /// Overview's tokens per second per user.
+    "speed" => speed: Speed = Speed(20.0),
+    /// Without these three, the likeliest comparison.
+    "by" => by: Option<String>,
+    "baseline" => baseline: Option<String>,
+    "candidate" => candidate: Option<String>,
+    /// Further metrics that decide a verdict.
+    "decide" => deciding: Vec<Field>,
+    /// The metric whose changes are charted.
+    "metric" => metric: Option<Field>,
+    /// The backend and metric in Trends, and how many versions its matrix has.
+    "history" => history: Option<String>,
+    "trend" => trend: Option<Field>,
+    "versions" => versions: usize = 12,
+    /// Without any, the usual ones. An empty list is a choice too.
+    "slo" => limits: Option<Limits>,
+    "load" => load: Option<Demand>,
+    "price" => prices: BTreeMap<String, Price>,
     /// The run whose details are open.
     "run" => run: Option<RunKey>,
     /// The chart to show alone.
@@ -113,6 +137,11 @@ impl State {
 
     pub fn view(&self) -> View {
         self.view.unwrap_or_default()
+    }
+
+    /// The defaults with this state's legend choices, for charts that depend on nothing else.
+    pub fn legend_only(&self) -> Self {
+        Self { shown: self.shown.clone(), hidden: self.hidden.clone(), ..Self::default() }
     }
 
     /// Whether a legend entry is on, given whether it is on by default.
@@ -169,6 +198,7 @@ mod tests {
             (frontier, descending, dark, run) in any::<(bool, bool, Option<bool>, u64)>(),
             low in -1e9..1e9_f64,
         ) {
+            let filter_len = filter.len();
             let zoom = |chart: &String| Zoom { chart: chart.clone(), x: (low, low + 1.0), y: (0.0, 0.1) };
             let state = State {
                 view: Some(View::EXPLORE),
@@ -178,6 +208,10 @@ mod tests {
                 columns: names,
                 sort: Some(Sort { column: "output_tok/sec".into(), descending }),
                 run: Some(RunKey(run)),
+                limits: Some(Limits(["ttft_p95<=1.5s", "error_rate<1%"].iter().take(filter_len).map(|l| l.parse().unwrap()).collect())),
+                prices: [("H=200".to_owned(), "5.2025".parse().unwrap())].into(),
+                load: "20.5rps".parse().ok(),
+                speed: Speed(low.abs() + 0.5),
                 y,
                 frontier,
                 dark,

@@ -1,8 +1,10 @@
 //! How values are written in a link.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use servescope_results::Field;
+use servescope_results::config::Price;
+use servescope_results::plan::{Demand, Limit, Relation};
 
 /// A value that is one piece of text in a link.
 pub trait Text: Sized {
@@ -155,5 +157,62 @@ impl Text for Zoom {
 
     fn print(&self) -> String {
         format!("{}_{}_{}_{}_{}", self.x.0, self.x.1, self.y.0, self.y.1, self.chart)
+    }
+}
+
+/// Tokens per second per user.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Speed(pub f64);
+
+impl Speed {
+    pub fn limit(self) -> Limit {
+        Limit { field: Field::Interactivity, relation: Relation::AtLeast, value: self.0 }
+    }
+}
+
+impl Text for Speed {
+    fn parse(text: &str) -> Option<Self> {
+        text.parse().ok().filter(|&speed: &f64| speed > 0.0 && speed < 1e12).map(Self)
+    }
+
+    fn print(&self) -> String {
+        self.0.to_string()
+    }
+}
+
+/// As `plan --slo` takes them, joined by commas.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Limits(pub Vec<Limit>);
+
+impl Text for Limits {
+    fn parse(text: &str) -> Option<Self> {
+        text.split_terminator(',').map(|limit| limit.parse().ok()).collect::<Option<_>>().map(Self)
+    }
+
+    fn print(&self) -> String {
+        self.0.iter().map(Limit::to_string).collect::<Vec<_>>().join(",")
+    }
+}
+
+impl Text for Demand {
+    fn parse(text: &str) -> Option<Self> {
+        text.parse().ok()
+    }
+
+    fn print(&self) -> String {
+        self.to_string()
+    }
+}
+
+/// `ACCELERATOR=USD`.
+impl Param for BTreeMap<String, Price> {
+    fn read(&mut self, text: &str) -> Option<()> {
+        let (accelerator, usd) = text.rsplit_once('=')?;
+        self.insert(accelerator.to_owned(), usd.parse().ok()?);
+        Some(())
+    }
+
+    fn write(&self) -> Vec<String> {
+        self.iter().map(|(name, price)| format!("{name}={}", price.usd_per_gpu_hour())).collect()
     }
 }

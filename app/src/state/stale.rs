@@ -1,7 +1,7 @@
 //! A link may name things that the results no longer hold.
 
-use servescope_results::Dataset;
 use servescope_results::filter::FilterError;
+use servescope_results::{Dataset, Field, Filter};
 
 use super::State;
 
@@ -31,6 +31,19 @@ impl State {
         self.sort.take_if(|sort| !exists(&sort.column));
         if !exists(&self.colour) {
             self.colour = Self::default().colour;
+        }
+        self.by.take_if(|column| !exists(column));
+        let by = self.by.as_deref().unwrap_or(Field::Version.key());
+        let sides: Filter = [&self.baseline, &self.candidate]
+            .into_iter()
+            .flatten()
+            .map(|side| (by, side))
+            .collect();
+        for mistake in sides.mistakes(dataset) {
+            if let FilterError::Value { column, value, .. } = mistake {
+                (self.baseline, self.candidate) = (None, None);
+                dropped.push(format!("the comparison with {column} “{value}”"));
+            }
         }
         if self.run.take_if(|run| dataset.find_fingerprint(run.0).is_none()).is_some() {
             dropped.push("the run that was open".to_owned());

@@ -1,6 +1,11 @@
 //! The views: one module each, and one entry in [`View::ALL`].
 
+mod compare;
+mod data;
 mod explore;
+mod overview;
+mod plan;
+mod trends;
 
 use leptos::prelude::AnyView;
 use servescope_results::RowId;
@@ -23,7 +28,11 @@ pub struct View {
 
 impl View {
     pub const EXPLORE: Self = explore::VIEW;
-    pub const ALL: [Self; 1] = [Self::EXPLORE];
+    pub const COMPARE: Self = compare::VIEW;
+    pub const PLAN: Self = plan::VIEW;
+    pub const DATA: Self = data::VIEW;
+    pub const ALL: [Self; 6] =
+        [overview::VIEW, Self::EXPLORE, Self::COMPARE, trends::VIEW, Self::PLAN, Self::DATA];
 }
 
 impl Default for View {

@@ -1,8 +1,7 @@
 //! A comparison for people to read.
 
-use servescope_results::compare::{Change, Comparison, Matchup, MetricChange, Place};
+use servescope_results::compare::{Change, Comparison, Matchup, MetricChange, PointChange};
 use servescope_results::format;
-use servescope_results::table::group_by;
 
 use super::{Document, TextTable};
 
@@ -49,7 +48,7 @@ pub fn document(comparison: &Comparison, is_gate: bool) -> Document {
 fn add_matchup(document: &mut Document, matchup: &Matchup) {
     document.heading(format!("{}: {}", matchup.name, matchup.verdict.label().to_lowercase()));
     document.paragraph(format!("{}.", matchup.method.describe()));
-    document.table(points_table(&matchup.metrics));
+    document.table(points_table(matchup));
     document.table(summary_table(&matchup.metrics));
     for metric in &matchup.metrics {
         if let Some(stretches) = metric.stretches() {
@@ -69,8 +68,9 @@ fn marked(change: &Change) -> String {
     format::change(change.fraction) + &mark
 }
 
-/// A line per place. Metrics that decide show their values too; the others only their change.
-fn points_table(metrics: &[MetricChange]) -> TextTable {
+/// A line per place. The first two metrics show their values too; more would not fit.
+fn points_table(matchup: &Matchup) -> TextTable {
+    let metrics = &matchup.metrics;
     let shows_values = |position: usize| position < 2;
     let mut headings = vec!["At".to_owned()];
     for (position, MetricChange { field, .. }) in metrics.iter().enumerate() {
@@ -84,17 +84,12 @@ fn points_table(metrics: &[MetricChange]) -> TextTable {
         }
     }
     let mut table = TextTable::new(headings);
-    let places = metrics.iter().flat_map(|metric| &metric.points).map(|point| &point.place);
-    for same in group_by(places, |place: &&Place| format!("{place:?}")) {
-        let mut cells = vec![same[0].to_string()];
+    for place in matchup.places() {
+        let mut cells = vec![place.to_string()];
         for (position, metric) in metrics.iter().enumerate() {
-            let point = metric.points.iter().find(|point| point.place == *same[0]);
-            let values = point.map(|point| point.values.map(|&value| format::number(value)));
-            let values = values.map(|values| format!("{} → {}", values.baseline, values.candidate));
-            let shown = shows_values(position)
-                .then_some(values)
-                .into_iter()
-                .chain([point.map(|p| marked(&p.change))]);
+            let point = metric.at(place);
+            let values = shows_values(position).then(|| point.map(PointChange::describe_values));
+            let shown = values.into_iter().chain([point.map(|point| marked(&point.change))]);
             cells.extend(shown.map(|cell| cell.unwrap_or(format::MISSING.to_owned())));
         }
         table.push(cells);
@@ -111,11 +106,10 @@ fn summary_table(metrics: &[MetricChange]) -> TextTable {
         "The mean is",
     ]);
     for metric in metrics {
-        let (lowest, highest) = metric.range();
         table.push([
             metric.field.label().to_owned(),
             format::change(metric.mean.fraction),
-            format!("{} to {}", format::change(lowest), format::change(highest)),
+            metric.describe_range(),
             if metric.mean.decides {
                 format!("{}, {}", metric.mean.band(), metric.noise_source())
             } else {

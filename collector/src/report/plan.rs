@@ -1,7 +1,7 @@
 //! Plans for people to read.
 
-use servescope_results::plan::{Choice, Limit, Plan, Requirements};
-use servescope_results::{Dataset, Field, curves, format};
+use servescope_results::plan::{Limit, Plan, Requirements};
+use servescope_results::{Dataset, curves, format};
 
 use super::{Document, TextTable};
 
@@ -80,55 +80,13 @@ fn choices_table(
     requirements: &Requirements,
     top: usize,
 ) -> TextTable {
-    type Column<'a> = (String, Box<dyn Fn(&Choice) -> Option<String> + 'a>);
-    let of_field = |heading: String, field| -> Column {
-        (
-            heading,
-            Box::new(move |choice| {
-                dataset.row(choice.row).number(field).map(|value| format::figure(field, value))
-            }),
-        )
-    };
-    let mut columns: Vec<Column> = vec![
-        (
-            "Deployment".into(),
-            Box::new(|choice| Some(dataset.deployment_label(choice.row).to_owned())),
-        ),
-        of_field("GPUs".into(), Field::GpuCount),
-        of_field("Streams".into(), Field::Concurrency),
-        of_field("Offered\nrequests/s".into(), Field::RequestRate),
-        of_field("Output\ntokens/s".into(), Field::OutputThroughput),
-        of_field("Per GPU\ntokens/s".into(), Field::OutputPerGpu),
-    ];
-    let limited = requirements.limits.iter().map(|limit| limit.field);
-    columns.extend(
-        limited
-            .map(|field| of_field(format!("{}\n{}", field.label(), field.unit().symbol()), field)),
-    );
-    columns.extend::<[Column; 4]>([
-        (
-            "$ per M\ntokens".into(),
-            Box::new(|choice| choice.usd_per_million_output_tokens.map(format::number)),
-        ),
-        (
-            "Replicas".into(),
-            Box::new(|choice| choice.fleet.map(|fleet| format::count(fleet.replicas))),
-        ),
-        ("GPUs\nneeded".into(), Box::new(|choice| choice.fleet?.gpus_needed.map(format::count))),
-        (
-            "$ per\nmonth".into(),
-            Box::new(|choice| choice.fleet?.usd_per_month.map(|usd| format::fixed(usd, 0))),
-        ),
-    ]);
-    columns.retain(|(_, cell)| plan.choices.iter().any(|choice| cell(choice).is_some()));
-
-    let mut table = TextTable::new(
-        ["#"].into_iter().chain(columns.iter().map(|(heading, _)| heading.as_str())),
-    );
-    for (rank, choice) in (1..=top).zip(&plan.choices) {
-        let cells =
-            columns.iter().map(|(_, cell)| cell(choice).unwrap_or(format::MISSING.to_owned()));
-        table.push([rank.to_string()].into_iter().chain(cells));
+    let columns = plan.columns(dataset, requirements, top);
+    let headings = columns.iter().map(|column| format!("{}\n{}", column.label, column.unit));
+    let mut table =
+        TextTable::new(["#".to_owned(), "Deployment".to_owned()].into_iter().chain(headings));
+    for (at, choice) in plan.choices.iter().take(top).enumerate() {
+        let names = [(at + 1).to_string(), dataset.deployment_label(choice.row).to_owned()];
+        table.push(names.into_iter().chain(columns.iter().map(|column| column.cells[at].clone())));
     }
     table
 }

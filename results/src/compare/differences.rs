@@ -8,6 +8,7 @@ use crate::format;
 use crate::measure::Distribution;
 use crate::names::natural_order;
 use crate::schema::{Field, Role};
+use crate::sort::Sort;
 use crate::table::{RowId, group_by};
 use crate::validity::Status;
 
@@ -54,7 +55,7 @@ fn distinct_values(dataset: &Dataset, rows: &[RowId], field: Field) -> Vec<Strin
     };
     let mut values: Vec<String> =
         group_by(rows.iter().copied(), |&row| column.identity(row)).iter().map(describe).collect();
-    values.sort_by(|a, b| natural_order(a, b));
+    values.order_by(|a, b| natural_order(a, b));
     values
 }
 

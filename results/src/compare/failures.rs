@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::matchups::Group;
 use super::points::{Draft, by_load};
 use super::{Method, Sides};
-use crate::curves::Load;
+use crate::curves::describe_loads;
 use crate::dataset::Dataset;
 use crate::format;
 use crate::schema::Field;
@@ -145,22 +145,4 @@ pub(super) fn unpartnered(
         "baseline",
     ));
     all
-}
-
-/// "concurrency 1, 50 and 100", or a range where there are many.
-fn describe_loads(dataset: &Dataset, rows: impl Iterator<Item = RowId>) -> String {
-    const MOST_LISTED: usize = 6;
-    let loads: std::collections::BTreeMap<Load, RowId> =
-        rows.map(|row| (Load::of(dataset, row), row)).collect();
-    let names: Vec<String> = loads.values().map(|&row| dataset.row(row).load()).collect();
-    let brief = |(position, name): (usize, &String)| match name.strip_prefix("concurrency ") {
-        Some(number) if position > 0 => number.to_owned(),
-        _ => name.clone(),
-    };
-    let names: Vec<String> = names.iter().enumerate().map(brief).collect();
-    if names.len() > MOST_LISTED {
-        format!("{} to {}", names[0], names[names.len() - 1])
-    } else {
-        format::list(&names)
-    }
 }

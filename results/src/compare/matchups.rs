@@ -3,6 +3,7 @@
 use super::Sides;
 use crate::dataset::Dataset;
 use crate::schema::{Field, Role};
+use crate::sort::Sort;
 use crate::table::{RowId, group_by};
 
 /// Valid and invalid rows alike. A side may have none.
@@ -23,7 +24,7 @@ pub(super) fn split(dataset: &Dataset, sides: &Sides<Vec<RowId>>, by: &str) -> V
     };
     let baseline = sides.baseline.iter().map(|&row| (row, false));
     let mut alike = group_by(baseline.chain(sides.candidate.iter().map(|&row| (row, true))), key);
-    alike.sort_by_key(|rows| key(&rows[0]));
+    alike.order_by_key(|rows| key(&rows[0]));
 
     let group = |rows: Vec<(RowId, bool)>| {
         let side = |wanted| {

@@ -4,8 +4,8 @@ use std::f64::consts::FRAC_PI_2;
 
 use crate::schema::{Family, Field};
 
-/// Student's t with this many degrees of freedom is within 1% of the normal distribution.
-const AS_GOOD_AS_KNOWN: u32 = 400;
+/// More degrees of freedom narrow Student's t by under 3%, and cost time.
+const AS_GOOD_AS_KNOWN: u32 = 120;
 /// With fewer degrees of freedom, t's tails are so wide that one repeat would blind the gate.
 const FEWEST_FOR_WIDENING: u32 = 10;
 
@@ -73,7 +73,7 @@ impl Limit {
                 0.0
             }
         };
-        let from_floor = floor(field) * t_quantile(chance, AS_GOOD_AS_KNOWN);
+        let from_floor = floor(field) * normal_quantile(chance);
         Self { from_floor, pooled, exact_t: t(1), capped_t: t(FEWEST_FOR_WIDENING) }
     }
 
@@ -85,6 +85,14 @@ impl Limit {
         let deviation = self.pooled.deviation().max(own.deviation());
         (self.exact_t * deviation).min((self.capped_t * deviation).max(self.from_floor))
     }
+}
+
+/// The value that a standard normal exceeds with the given chance, to within 0.0005
+/// (Abramowitz and Stegun, 26.2.23).
+fn normal_quantile(chance: f64) -> f64 {
+    let t = (-2.0 * chance.ln()).sqrt();
+    t - (2.515_517 + t * (0.802_853 + t * 0.010_328))
+        / (1.0 + t * (1.432_788 + t * (0.189_269 + t * 0.001_308)))
 }
 
 /// The value that Student's t exceeds with the given chance, by bisection.
@@ -119,6 +127,7 @@ mod tests {
 
     #[test]
     fn quantiles_match_the_printed_tables() {
+        assert!((normal_quantile(0.001) - 3.090).abs() < 1e-3);
         for (chance, freedom, expected) in [
             (0.025, 1, 12.706),
             (0.005, 2, 9.925),

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use super::matchups::{Group, configurations};
 use super::noise::Repeats;
 use super::{Method, Place, Question, Sides};
-use crate::curves::Load;
+use crate::curves::{self, Load};
 use crate::dataset::Dataset;
-use crate::frontier::{self, Frontier, Point, Reading};
+use crate::frontier::{self, Frontier, Reading};
 use crate::schema::{Field, Role};
+use crate::sort::Sort;
 use crate::table::{RowId, group_by};
 
 /// Shown in every paired comparison, and deciding only where repeats tell their noise.
@@ -179,30 +180,10 @@ fn along_frontiers(
         return Err("one side's GPU count is unknown");
     }
     let field = fields.baseline;
-    let cells = rows.map(|rows| {
-        let cells = group_by(rows.iter().copied(), |&row| {
-            (dataset.deployment_id(row), Load::of(dataset, row))
-        });
-        cells.iter().map(|repeats| distinct(dataset, repeats)).collect::<Vec<_>>()
-    });
-    // Repeats become one point first: a frontier of them all would pick the luckiest.
-    let frontiers = cells.map(|cells| {
-        let point = |repeats: &Vec<RowId>| {
-            let mean = |field| match repeats[..] {
-                [only] => dataset.row(only).number(field),
-                _ => geometric_mean(&logs(dataset, repeats, field)),
-            };
-            Some(Point { x: mean(Field::Interactivity)?, y: mean(field)?, row: repeats[0] })
-        };
-        Frontier::of(
-            cells.iter().filter_map(point).collect(),
-            Field::Interactivity.better(),
-            field.better(),
-        )
-    });
+    let frontiers = rows.map(|rows| Frontier::of_repeats(dataset, rows, field));
     let mut xs: Vec<f64> =
         frontiers.both().iter().flat_map(|side| side.points()).map(|point| point.x).collect();
-    xs.sort_by(f64::total_cmp);
+    xs.order_by(f64::total_cmp);
     xs.dedup();
     let at = |&x: &f64| {
         let readings =
@@ -217,8 +198,9 @@ fn along_frontiers(
     if points.is_empty() {
         points.push(nearest_ends(&frontiers).ok_or("the frontiers share no interactivity")?);
     }
-    let all_cells = cells.both().into_iter().flatten();
-    let repeats = all_cells.map(|repeats| Repeats::of(&logs(dataset, repeats, field))).sum();
+    let cells = rows.both().into_iter().flat_map(|rows| curves::repeats(dataset, rows));
+    let repeats =
+        cells.map(|cell| Repeats::of(&logs(dataset, &distinct(dataset, &cell), field))).sum();
     let metrics = vec![DraftMetric { field, points, repeats }];
     let beyond = |own: &Frontier, other: &Frontier| {
         own.points()

@@ -4,14 +4,14 @@ use std::fmt;
 
 use super::{Change, Comparison, Matchup, Method, MetricChange, Place, PointChange, Verdict};
 use crate::format;
-use crate::schema::Better;
+use crate::schema::{Better, Family};
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Load(load) => f.write_str(load),
             Self::Interactivity { tokens_per_second, is_interpolated } => {
-                let mark = if *is_interpolated { " (interpolated)" } else { "" };
+                let mark = if *is_interpolated { ", interpolated" } else { "" };
                 write!(f, "{} tokens/s per user{mark}", format::fixed(*tokens_per_second, 1))
             }
             Self::NearestEnds => f.write_str("the frontiers' nearest ends (a lower bound)"),
@@ -46,7 +46,40 @@ impl Change {
     }
 }
 
+impl PointChange {
+    /// "1,348.4 → 1,256.8".
+    pub fn describe_values(&self) -> String {
+        format!(
+            "{} → {}",
+            format::number(self.values.baseline),
+            format::number(self.values.candidate)
+        )
+    }
+}
+
+impl Matchup {
+    /// Each place at which some metric was compared.
+    pub fn places(&self) -> Vec<&Place> {
+        let mut places = Vec::new();
+        for point in self.metrics.iter().flat_map(|metric| &metric.points) {
+            if !places.contains(&&point.place) {
+                places.push(&point.place);
+            }
+        }
+        places
+    }
+}
+
 impl MetricChange {
+    pub fn at(&self, place: &Place) -> Option<&PointChange> {
+        self.points.iter().find(|point| point.place == *place)
+    }
+
+    pub fn describe_range(&self) -> String {
+        let (lowest, highest) = self.range();
+        format!("{} to {}", format::change(lowest), format::change(highest))
+    }
+
     pub fn noise_source(&self) -> &'static str {
         if self.is_noise_known { "noise from repeats" } else { "noise unknown" }
     }
@@ -96,9 +129,44 @@ impl Evidence<'_> {
         let change = format::rough_change(self.change.fraction);
         format!("{} {change} {place} ({})", self.metric.field.label(), self.matchup.name)
     }
+
+    fn plain_words(&self) -> String {
+        let fraction = self.change.fraction;
+        let size = format::rough_percent(fraction.abs());
+        let what = match (self.metric.field, fraction > 0.0) {
+            (field, true) if field.better() == Better::Higher => {
+                format!("Output is up to {size} higher")
+            }
+            (field, false) if field.better() == Better::Higher => {
+                format!("Output is up to {size} lower")
+            }
+            (field, is_longer) => {
+                let is_start = Family::TTFT.fields().any(|own| own == field);
+                let wait = if is_start {
+                    "The wait for an answer to start"
+                } else {
+                    "The wait between words"
+                };
+                format!("{wait} is up to {size} {}", if is_longer { "longer" } else { "shorter" })
+            }
+        };
+        format!("{what} ({}).", self.matchup.name)
+    }
 }
 
 impl Comparison {
+    /// The reason, for a reader who knows no metric by name.
+    pub fn plain_words(&self) -> String {
+        let failure = self
+            .failures
+            .first()
+            .map(|_| "It fails under loads that the earlier one handled.".to_owned());
+        let changes = [true, false]
+            .map(|is_worse| self.strongest(is_worse).map(|evidence| evidence.plain_words()));
+        let sentences: Vec<String> = [failure].into_iter().chain(changes).flatten().collect();
+        if sentences.is_empty() { self.reason() } else { sentences.join(" ") }
+    }
+
     /// The verdict, and the gravest single change behind it. No mean can hide that one.
     pub fn headline(&self) -> String {
         format!("{}: {}", self.verdict.label(), self.reason())

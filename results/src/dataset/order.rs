@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Dataset, UnknownColumn, cached};
 use crate::names::{natural_order, version_order};
 use crate::schema::Field;
+use crate::sort::Sort;
 use crate::table::{Column, Labels, MISSING, RowId};
 
 /// A column's distinct values in order, the missing value last.
@@ -52,7 +53,7 @@ impl Dataset {
                 (0..).zip(sample_rows).filter_map(|(code, row)| Some((code, row?))).collect();
             let is_version = [Field::Version, Field::BackendVersion].map(Field::key).contains(&key);
             let backend = |row| self.row(row).text(Field::Backend);
-            used.sort_by(|&(a_code, a), &(b_code, b)| {
+            used.order_by(|&(a_code, a), &(b_code, b)| {
                 (a_code == MISSING).cmp(&(b_code == MISSING)).then_with(|| {
                     match (column.number(a), column.number(b)) {
                         (Some(a), Some(b)) => a.total_cmp(&b),

@@ -6,6 +6,7 @@ use super::json::{JsonRow, merged};
 use crate::dataset::Dataset;
 use crate::plan::{Choice, Miss, NearMiss, Plan, Requirements};
 use crate::schema::Field;
+use crate::sort::Sort;
 use crate::table::RowId;
 
 pub fn to_json(dataset: &Dataset, plans: &[Plan], requirements: &Requirements) -> Value {
@@ -13,7 +14,7 @@ pub fn to_json(dataset: &Dataset, plans: &[Plan], requirements: &Requirements) -
         .iter()
         .flat_map(|plan| (1..).zip(&plan.choices).map(move |(rank, c)| (plan, rank, c)))
         .collect();
-    choices.sort_by(|a, b| a.2.order(b.2));
+    choices.order_by(|a, b| a.2.order(b.2));
     let near_misses = plans.iter().flat_map(|plan| &plan.near_misses);
     json!({
         "limits": Vec::from_iter(requirements.limits.iter().map(ToString::to_string)),

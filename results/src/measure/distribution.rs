@@ -1,5 +1,7 @@
 //! Weighted percentiles as GuideLLM defines them, so that our rows and its rows compare.
 
+use crate::sort::Sort;
+
 /// Samples with positive weights.
 #[derive(Clone, Debug)]
 pub struct Distribution {
@@ -11,7 +13,7 @@ pub struct Distribution {
 impl Distribution {
     pub fn weighted(samples: impl IntoIterator<Item = (f64, f64)>) -> Self {
         let mut samples: Vec<_> = samples.into_iter().filter(|&(_, weight)| weight > 0.0).collect();
-        samples.sort_by(|a, b| a.0.total_cmp(&b.0));
+        samples.order_by(|a, b| a.0.total_cmp(&b.0));
         Self { total_weight: samples.iter().map(|(_, weight)| weight).sum(), samples }
     }
 

@@ -33,6 +33,7 @@ pub use distribution::Distribution;
 pub use request::{Cause, Failure, Outcome, RequestRecord};
 
 use crate::schema::{Family, Field};
+use crate::sort::Sort;
 use crate::table::{Record, group_by};
 
 /// The values of the `token_source` column.
@@ -115,7 +116,7 @@ fn add_counts(row: &mut Record, requests: &[&RequestRecord]) {
 /// "3 × HTTP 503 (overloaded); 1 × timed out", each cause with its first message.
 fn summarize_failures<'a>(failures: impl Iterator<Item = &'a Failure>) -> Option<String> {
     let mut causes = group_by(failures, |failure| failure.cause);
-    causes.sort_by_key(|alike| std::cmp::Reverse(alike.len()));
+    causes.order_by_key(|alike| std::cmp::Reverse(alike.len()));
     let lines: Vec<String> =
         causes.iter().map(|alike| format!("{} × {}", alike.len(), alike[0])).collect();
     (!lines.is_empty()).then(|| lines.join("; "))

@@ -21,21 +21,24 @@
 mod demand;
 mod limit;
 mod near_miss;
+mod report;
 
 use std::cmp::Ordering;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 pub use demand::{BadDemand, Demand, DemandUnit, Fleet, HOURS_PER_MONTH};
 pub use limit::{Limit, LimitError, Relation, metric_named};
 pub use near_miss::{Miss, NearMiss};
+pub use report::RankingColumn;
 
+use crate::compare::noise_floor;
 use crate::config::Price;
 use crate::curves::{self, Load};
 use crate::dataset::Dataset;
 use crate::frontier::{self, Frontier};
 use crate::schema::Field;
+use crate::sort::Sort;
 use crate::table::{Row, RowId, group_by};
-use crate::{format, validity};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Requirements {
@@ -79,7 +82,7 @@ pub struct Choice {
     pub usd_per_gpu_hour: Option<f64>,
     pub usd_per_million_output_tokens: Option<f64>,
     pub fleet: Option<Fleet>,
-    throughput: f64,
+    pub throughput: f64,
 }
 
 impl Choice {
@@ -133,7 +136,7 @@ pub fn plan_scenario(dataset: &Dataset, rows: &[RowId], requirements: &Requireme
     for mut deployment in group_by(valid.iter().copied(), |&row| dataset.deployment_id(row)) {
         let throughput =
             |row: RowId| dataset.row(row).number(Field::OutputThroughput).unwrap_or(0.0);
-        deployment.sort_unstable_by_key(|&row| (Load::of(dataset, row), throughput(row).to_bits()));
+        deployment.order_by_key(|&row| (Load::of(dataset, row), throughput(row).to_bits()));
         // A load qualifies only if every repeat does, and its middle repeat stands for it.
         let loads = deployment.chunk_by(|&a, &b| Load::of(dataset, a) == Load::of(dataset, b));
         let within = loads
@@ -151,8 +154,8 @@ pub fn plan_scenario(dataset: &Dataset, rows: &[RowId], requirements: &Requireme
         ));
         choices.extend(best);
     }
-    choices.sort_by(Choice::order);
-    near_misses.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+    choices.order_by(Choice::order);
+    near_misses.order_by(|a, b| a.distance.total_cmp(&b.distance));
     let frontier =
         Frontier::of_throughput(dataset, &valid, frontier::throughput_field(dataset, &valid));
     Plan {
@@ -169,69 +172,23 @@ impl Plan {
         self.frontier.points().iter().any(|point| point.row == row)
     }
 
-    /// The answer in a sentence.
-    pub fn summary(&self, dataset: &Dataset) -> String {
-        let Some(best) = self.choices.first() else {
-            return "No deployment is within the limits.".to_owned();
+    /// How far the best choice's throughput is ahead of the next one's.
+    pub fn lead(&self) -> Option<Lead> {
+        let [best, next, ..] = &self.choices[..] else { return None };
+        let ratio = match (best.output_per_gpu, next.output_per_gpu) {
+            (Some(best), Some(next)) => best / next,
+            (None, None) => best.throughput / next.throughput,
+            _ => return None,
         };
-        let (name, load) = (dataset.deployment_label(best.row), dataset.row(best.row).load());
-        let mut figures = vec![format::quantity(Field::OutputThroughput, best.throughput)];
-        figures.extend(
-            best.output_per_gpu.map(|tokens| format!("{} per GPU", format::number(tokens))),
-        );
-        figures.extend(
-            best.usd_per_million_output_tokens
-                .map(|usd| format!("${} per million output tokens", format::number(usd))),
-        );
-        format!("Best: {name} at {load}, with {}.", figures.join(", "))
+        // Two standard deviations of the difference between two single runs.
+        let noise = 2.0 * std::f64::consts::SQRT_2 * noise_floor(Field::OutputThroughput);
+        Some(Lead { fraction: ratio - 1.0, is_real: ratio.ln() > noise })
     }
+}
 
-    /// What to know before acting on the ranking.
-    pub fn caveats(&self, dataset: &Dataset, requirements: &Requirements) -> Vec<String> {
-        let Some(best) = self.choices.first() else { return Vec::new() };
-        let rivals = self.choices[1..].iter().map(|choice| choice.row);
-        let rivals: Vec<RowId> =
-            rivals.chain(self.near_misses.iter().map(|miss| miss.row)).collect();
-        let mut caveats = Vec::from_iter(dataset.gpu_caveat(best.row, &rivals));
-
-        let thin = requirements
-            .limits
-            .iter()
-            .filter_map(|limit| validity::thin_tail(dataset.row(best.row), limit.field));
-        let findings = dataset.findings(best.row).into_iter().chain(thin);
-        let reasons = group_by(findings.map(|finding| finding.problem.reason()), Clone::clone);
-        caveats.extend(reasons.iter().map(|same| format!("About the best: {}", same[0])));
-
-        let unpriced = self
-            .choices
-            .iter()
-            .filter(|c| c.usd_per_gpu_hour.is_none() && c.output_per_gpu.is_some());
-        let unpriced: BTreeSet<&str> = unpriced
-            .map(|choice| {
-                dataset.row(choice.row).text(Field::Accelerator).unwrap_or("an unnamed accelerator")
-            })
-            .collect();
-        let names = format::list(&Vec::from_iter(&unpriced));
-        if best.usd_per_million_output_tokens.is_some() && !unpriced.is_empty() {
-            caveats.push(format!(
-                "There is no price for {names}: those come last, and may be cheaper."
-            ));
-        } else if unpriced.len() > 1 {
-            caveats.push(
-                "Without prices this ranks by GPUs, though different GPUs cost different amounts."
-                    .to_owned(),
-            );
-        }
-        match self.choices.iter().filter(|choice| choice.output_per_gpu.is_none()).count() {
-            0 => {}
-            all if all == self.choices.len() => {
-                caveats.push("No GPU count is known, so this ranks by total throughput.".to_owned())
-            }
-            some => caveats.push(format!(
-                "Ranked last for lack of a GPU count: {}.",
-                format::counted(some, "deployment")
-            )),
-        }
-        caveats
-    }
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lead {
+    pub fraction: f64,
+    /// More than noise alone would usually give.
+    pub is_real: bool,
 }

@@ -238,6 +238,15 @@ impl Family {
     };
     pub const LATENCIES: [Self; 4] = [Self::TTFT, Self::ITL, Self::TPOT, Self::REQUEST_LATENCY];
 
+    pub const ALL: [Self; 6] = [
+        Self::TTFT,
+        Self::ITL,
+        Self::TPOT,
+        Self::REQUEST_LATENCY,
+        Self::PROMPT_TOKENS,
+        Self::OUTPUT_TOKENS,
+    ];
+
     pub fn fields(self) -> impl Iterator<Item = Field> {
         self.quantiles.iter().map(|&(_, field)| field).chain([self.mean])
     }

@@ -10,6 +10,7 @@ pub use finding::{Finding, Problem, Severity};
 use crate::dataset::{Dataset, GpuSource};
 use crate::measure::TOKENS_FROM_CHUNKS;
 use crate::schema::{Family, Field};
+use crate::sort::Sort;
 use crate::table::{Row, RowId};
 
 /// Past these error rates, in percent, the requests that failed would have set p99 and p95.
@@ -64,7 +65,7 @@ pub(crate) fn findings(dataset: &Dataset, row: RowId) -> Vec<Finding> {
     let impossible = impossible::Checks::for_table(dataset.table());
     let mut findings = Vec::new();
     check(dataset, &impossible, row, &mut |finding| findings.push(finding));
-    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    findings.order_by_key(|finding| std::cmp::Reverse(finding.severity));
     findings
 }
 

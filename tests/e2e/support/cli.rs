@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Process, repository};
+use super::{Browser, Process, repository};
 
 pub struct Workspace(TempDir);
 
@@ -90,6 +90,13 @@ impl Workspace {
     pub fn rows(&self, selection: &str) -> Vec<Value> {
         serde_json::from_str(&self.run(&format!("export {selection} --format json")).stdout)
             .unwrap()
+    }
+
+    /// `servescope view`, opened at a link.
+    pub async fn view(&self, results: &str, link: &str) -> (Process, Browser) {
+        let (server, url) =
+            Process::serving(&mut self.command(&format!("view {results} --port 0")));
+        (server, Browser::open(&format!("{url}#{link}")).await)
     }
 
     pub fn simulator(&self, arguments: &str) -> (Process, String) {

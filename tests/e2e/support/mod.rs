@@ -2,6 +2,8 @@
 
 mod browser;
 mod cli;
+mod devtools;
+mod fleet;
 mod host;
 mod mock;
 mod process;
@@ -10,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 pub use browser::Browser;
 pub use cli::{Workspace, figure};
+pub use fleet::fleet;
 pub use host::Host;
 pub use mock::{Mock, Reply, Request};
 pub use process::{Process, free_port, wait_until};

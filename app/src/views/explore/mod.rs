@@ -2,54 +2,44 @@
 
 mod panels;
 mod runs;
+mod standings;
 
 use leptos::prelude::*;
-use servescope_results::{Field, curves, format};
+use servescope_results::Field;
 
 use super::View;
 use crate::chart::chart_panels;
-use crate::components::{checkbox, dimensions, metric_options, select};
+use crate::components::layout::{live, show_more};
+use crate::components::{checkbox, groupings, metric_options, select};
 use crate::session::Session;
-use crate::shared::Shared;
+use crate::shared::{Shared, memo};
 use crate::state::{State, Text};
-use panels::Options;
+pub use panels::panel;
 
 pub const VIEW: View =
     View { key: "explore", label: "Explore", render, charts: panels::charts, needs_rows: true };
 
 fn render() -> AnyView {
     let session = Session::current();
-    let scenarios = Memo::new(move |_| {
-        Shared::new(curves::richest_scenarios(&session.data.get().dataset, &session.rows.get()))
-    });
-    let options = session.select(Options::of);
+    let scenarios = memo(move || Shared::new(session.data.get().scenarios(&session.rows.get())));
+    let options = session.select(panels::options);
     let count = session.select(|state| state.panels);
-    let charts = Memo::new(move |_| {
+    let charts = memo(move || {
         let (data, options) = (session.data.get(), options.get());
         scenarios
             .get()
             .iter()
             .take(count.get())
-            .map(|rows| Shared::new(panels::panel(&data, rows, &options)))
+            .map(|rows| Shared::new(panel(&data, rows, &options, &[])))
             .collect()
     });
-    let more = move || {
-        let left_out =
-            scenarios.get().len().checked_sub(count.get()).filter(|&left_out| left_out > 0)?;
-        let show_more = move |_| session.update(|state| state.panels += State::default().panels);
-        Some(view! {
-            <p class="row muted">
-                <button class="button" on:click=show_more>"Show more charts"</button>
-                {format!("{} of model and workload not shown.", format::counted(left_out, "further pair"))}
-            </p>
-        })
-    };
+    let total = memo(move || scenarios.get().len());
     view! {
         <h2 class="visually-hidden">"Charts"</h2>
         {toolbar(session)}
         {chart_panels(charts)}
-        {more}
-        {runs::section()}
+        {live(move || show_more(total.get(), "further chart"))}
+        {runs::section(scenarios)}
     }
     .into_any()
 }
@@ -64,17 +54,13 @@ fn toolbar(session: Session) -> impl IntoView {
     };
     let metrics = move |chosen: fn(&State) -> Field| {
         let chosen = session.select(chosen);
-        let options =
-            Memo::new(move |_| metric_options(&session.data.get().dataset, Some(chosen.get())));
-        (options, Memo::new(move |_| chosen.get().key().to_owned()))
+        let options = memo(move || metric_options(&session.data.get().dataset, Some(chosen.get())));
+        (options, memo(move || chosen.get().key().to_owned()))
     };
     let (x_options, x) = metrics(|state| state.x);
     let (y_options, y) = metrics(|state| state.y.unwrap_or(Field::OutputPerGpu));
-    let colours = Memo::new(move |_| {
-        let mut columns = dimensions(&session.data.get().dataset);
-        columns.retain(|(key, _)| !Field::from_key(key).is_some_and(Field::is_metric));
-        columns
-    });
+    let colour = session.select(|state| state.colour.clone());
+    let colours = memo(move || groupings(&session.data.get().dataset, &colour.get()));
     let set_y = move |key: String| {
         change_axes(&|state| state.y = Field::parse(&key).filter(|&y| y != Field::OutputPerGpu))
     };
@@ -90,7 +76,7 @@ fn toolbar(session: Session) -> impl IntoView {
                 {select("X axis", x_options, x, set_x)}
                 {checkbox("Log", session.select(|s| s.log_x), move |on| change_axes(&|s| s.log_x = on))}
             </div>
-            {select("Colour", colours, session.select(|s| s.colour.clone()), move |key| session.update(|s| s.colour = key))}
+            {select("Colour", colours, colour, move |key| session.update(|s| s.colour = key))}
             {checkbox("Frontier", session.select(|s| s.frontier), move |on| session.update(|s| s.frontier = on))}
             {checkbox("All curves", session.select(|s| s.all_curves), move |on| session.update(|s| s.all_curves = on))}
         </div>

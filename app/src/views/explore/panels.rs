@@ -1,6 +1,7 @@
 //! A chart for each model and workload, with a line per deployment.
 
 use servescope_results::frontier::{self, Frontier};
+use servescope_results::schema::Unit;
 use servescope_results::table::group_by;
 use servescope_results::{Dataset, Field, RowId, curves, format};
 
@@ -13,42 +14,34 @@ use crate::state::State;
 const MAX_LINES: usize = 120;
 
 /// The part of the state that panels depend on.
-#[derive(Clone, Default, PartialEq)]
-pub struct Options(State);
-
-impl Options {
-    pub fn of(state: &State) -> Self {
-        let State { x, y, log_x, log_y, colour, frontier, all_curves, shown, hidden, .. } =
-            state.clone();
-        Self(State {
-            x,
-            y,
-            log_x,
-            log_y,
-            colour,
-            frontier,
-            all_curves,
-            shown,
-            hidden,
-            ..State::default()
-        })
+pub fn options(state: &State) -> State {
+    let State { x, y, log_x, log_y, frontier, all_curves, .. } = *state;
+    State {
+        x,
+        y,
+        log_x,
+        log_y,
+        frontier,
+        all_curves,
+        colour: state.colour.clone(),
+        ..state.legend_only()
     }
 }
 
 pub fn charts(data: &Data, rows: &[RowId], state: &State) -> Vec<Chart> {
-    let options = Options::of(state);
     let is_wanted = |rows: &&Vec<RowId>| {
         state.embed.as_ref().is_none_or(|id| *id == curves::scenario_name(&data.dataset, rows[0]))
     };
     curves::scenarios(&data.dataset, rows)
         .iter()
         .filter(is_wanted)
-        .map(|rows| panel(data, rows, &options))
+        .map(|rows| panel(data, rows, state, &[]))
         .collect()
 }
 
-/// `rows` share a model and a workload.
-pub fn panel(data: &Data, rows: &[RowId], Options(state): &Options) -> Chart {
+/// `rows` share a model and a workload. The chart starts with the deployments of the rows in
+/// `named`, or without any, with a few good ones.
+pub fn panel(data: &Data, rows: &[RowId], state: &State, named: &[RowId]) -> Chart {
     let dataset = &data.dataset;
     let (x, y) = (state.x, state.y.unwrap_or_else(|| frontier::throughput_field(dataset, rows)));
     let mut chart = Chart {
@@ -62,9 +55,18 @@ pub fn panel(data: &Data, rows: &[RowId], Options(state): &Options) -> Chart {
     let mut points = frontier::points(dataset, rows, x, y);
     points.retain(|point| chart.x.can_place(point.x) && chart.y.can_place(point.y));
     let placed: Vec<RowId> = points.iter().map(|point| point.row).collect();
-    chart.series = series(data, &placed, state, (x, y));
+    chart.series = series(data, &placed, state, (x, y), named);
     if state.frontier && chart.series.len() > 1 {
         chart.frontier = Frontier::of(points, x.better(), y.better()).points().to_vec();
+    }
+    if [x, y].iter().any(|field| field.unit() == Unit::TokensPerSecondPerGpu) && named.is_empty() {
+        let best = frontier::points(dataset, &placed, Field::OutputPerGpu, x)
+            .into_iter()
+            .max_by(|a, b| a.x.total_cmp(&b.x));
+        chart.notes.extend(best.and_then(|best| dataset.gpu_caveat(best.row, &placed)));
+    }
+    if chart.shown().count() >= MAX_LINES {
+        chart.notes.push(format!("Only the best {MAX_LINES} lines are drawn; the rest are dots."));
     }
     chart.notes.extend(left_out(dataset, rows, placed.len()));
     if state.y.is_none() && y != Field::OutputPerGpu && !placed.is_empty() {
@@ -78,7 +80,13 @@ pub fn panel(data: &Data, rows: &[RowId], Options(state): &Options) -> Chart {
     chart
 }
 
-fn series(data: &Data, rows: &[RowId], state: &State, (x, y): (Field, Field)) -> Vec<Series> {
+fn series(
+    data: &Data,
+    rows: &[RowId],
+    state: &State,
+    (x, y): (Field, Field),
+    named: &[RowId],
+) -> Vec<Series> {
     let dataset = &data.dataset;
     let (ranked, featured) = curves::rank_for_display(dataset, curves::curves(dataset, rows));
     let colours =
@@ -86,7 +94,11 @@ fn series(data: &Data, rows: &[RowId], state: &State, (x, y): (Field, Field)) ->
     let mut series = Vec::with_capacity(ranked.len());
     let mut lines = 0;
     for (position, curve) in ranked.into_iter().enumerate() {
-        let is_featured = position < featured || state.all_curves || colours.is_some();
+        let is_named =
+            named.iter().any(|&row| dataset.deployment_id(row) == dataset.deployment_id(curve[0]));
+        let is_local = curve.iter().any(|&row| data.is_local(row));
+        let is_featured = if named.is_empty() { position < featured } else { is_named };
+        let is_featured = is_featured || is_local || state.all_curves || colours.is_some();
         let parts = match &colours {
             Some(colours) => group_by(curve, |&row| colours.of(row)),
             None => vec![curve],
@@ -104,7 +116,11 @@ fn series(data: &Data, rows: &[RowId], state: &State, (x, y): (Field, Field)) ->
                 }
                 None => (
                     dataset.row(row).text(Field::Deployment).unwrap_or_default().to_owned(),
-                    dataset.deployment_label(row).to_owned(),
+                    format!(
+                        "{}{}",
+                        dataset.deployment_label(row),
+                        if is_local { " (your file)" } else { "" }
+                    ),
                     data.styles.deployment(dataset, row),
                 ),
             };

@@ -1,12 +1,16 @@
 //! The filtered runs as a table, with a choice of columns and downloads.
 
 use leptos::prelude::*;
-use servescope_results::{Field, codec, export};
+use servescope_results::{Field, RowId, codec, export};
 use wasm_bindgen::JsValue;
 
+use super::standings;
 use crate::browser;
-use crate::components::{Choice, Menu, action, checklist, dimensions, run_table};
+use crate::components::layout::{boxed, live};
+use crate::components::{Choice, Menu, action, checklist, dimensions, run_table, segments};
 use crate::session::Session;
+use crate::shared::{Shared, memo};
+use crate::state::Text;
 
 const USUAL_COLUMNS: [Field; 12] = [
     Field::Accelerator,
@@ -23,7 +27,7 @@ const USUAL_COLUMNS: [Field; 12] = [
     Field::ErrorRate,
 ];
 
-pub fn section() -> AnyView {
+pub fn section(scenarios: Memo<Shared<Vec<Vec<RowId>>>>) -> AnyView {
     let session = Session::current();
     let columns = session.select(move |state| {
         let data = session.data.get();
@@ -38,16 +42,32 @@ pub fn section() -> AnyView {
             state.columns.clone()
         }
     });
+    let shows_standings = session.select(|state| state.shows_standings);
+    let tables = vec![(false.print(), "Runs"), (true.print(), "At equal interactivity")];
+    let choose =
+        move |key: &str| session.update(|state| state.shows_standings = key == true.print());
+    let menus = move || {
+        let picker = (!shows_standings.get()).then(|| {
+            Menu::quiet(|| "Columns".into_any())
+                .at_end()
+                .with(move || column_picker(session, columns))
+        });
+        let download =
+            Menu::quiet(|| "Download".into_any()).at_end().with(move || downloads(session));
+        boxed("row", picker.into_iter().chain([download]).collect())
+    };
+    let body = move || {
+        if shows_standings.get() {
+            untrack(|| standings::section(scenarios))
+        } else {
+            untrack(|| run_table(columns))
+        }
+    };
     view! {
-        <section class="card stack tight" aria-label="Table">
-            <div class="row spread">
-                <h2>"Runs"</h2>
-                <div class="row">
-                    {Menu::quiet(|| "Columns".into_any()).at_end().with(move || column_picker(session, columns))}
-                    {Menu::quiet(|| "Download".into_any()).at_end().with(move || downloads(session))}
-                </div>
-            </div>
-            {run_table(columns)}
+        <section class="card stack tight">
+            <h2 class="visually-hidden">"Tables"</h2>
+            {boxed("row spread", vec![segments("Table", tables, memo(move || shows_standings.get().print()), choose), live(menus)])}
+            {live(body)}
         </section>
     }
     .into_any()

@@ -1,0 +1,27 @@
+//! A verdict as a badge. Its sign and word carry the meaning; the colour only repeats it.
+
+use leptos::prelude::*;
+use servescope_results::compare::Verdict;
+
+pub fn tone(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Regression => "bad",
+        Verdict::Improvement => "good",
+        Verdict::Mixed => "warn",
+        Verdict::NoChange | Verdict::Inconclusive => "",
+    }
+}
+
+pub fn verdict_badge(verdict: Verdict) -> AnyView {
+    let sign = match verdict {
+        Verdict::Regression => "▼ ",
+        Verdict::Improvement => "▲ ",
+        Verdict::Mixed => "◆ ",
+        Verdict::NoChange => "= ",
+        Verdict::Inconclusive => "? ",
+    };
+    view! {
+        <span class=format!("badge verdict {}", tone(verdict))><span aria-hidden="true">{sign}</span>{verdict.label()}</span>
+    }
+    .into_any()
+}

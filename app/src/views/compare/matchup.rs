@@ -1,0 +1,113 @@
+//! One model and workload of a comparison: its charts, figures and differences.
+
+use leptos::prelude::*;
+use servescope_results::compare::{Change, Comparison, Matchup, MetricChange};
+use servescope_results::{Field, format};
+
+use super::charts;
+use crate::chart::{Chart, chart_card};
+use crate::components::layout::{boxed, caution, remark, span, subheading, text};
+use crate::components::{Cell, Heading, segments, table, verdict_badge};
+use crate::data::Data;
+use crate::session::Session;
+use crate::shared::{Shared, memo};
+use crate::state::{State, Text};
+
+pub fn section(comparison: Shared<Comparison>, at: usize) -> AnyView {
+    let session = Session::current();
+    let options = session.select(|state| State { metric: state.metric, ..state.legend_only() });
+    let chart = |make: fn(&Data, &Comparison, &Matchup, &State) -> Chart| {
+        // The comparison's rows belong to this very data.
+        let (comparison, data) = (comparison.clone(), session.data.get_untracked());
+        chart_card(memo(move || {
+            Shared::new(make(&data, &comparison, &comparison.matchups[at], &options.get()))
+        }))
+    };
+    let matchup = &comparison.matchups[at];
+    let metrics: Vec<_> =
+        matchup.metrics.iter().map(|metric| (metric.field.print(), metric.field.label())).collect();
+    let own = comparison.clone();
+    let charted = memo(move || {
+        charts::charted_metric(&own.matchups[at], options.read().metric).field.print()
+    });
+    let choose = move |key: &str| {
+        session.update(|state| {
+            state.metric = Field::parse(key);
+            state.zooms.clear();
+        });
+    };
+    let picker = (metrics.len() > 1).then(|| segments("Metric to chart", metrics, charted, choose));
+
+    let mut details = vec![subheading("Also different")];
+    details.push(if matchup.differences.is_empty() {
+        remark("No recorded setting differs.")
+    } else {
+        differences(matchup)
+    });
+    details.extend(matchup.cautions.iter().map(caution));
+    let figures =
+        vec![subheading("Every point"), remark(matchup.method.describe() + "."), points(matchup)];
+    view! {
+        <section class="stack snug">
+            <div class="row spread section-head">
+                <div class="row"><h2>{matchup.name.clone()}</h2>{verdict_badge(matchup.verdict)}</div>
+                {picker}
+            </div>
+            <div class="columns">{chart(charts::changes)}{chart(charts::overlay)}</div>
+            <div class="columns wide-first">{boxed("card stack tight", figures)}{boxed("card stack tight", details)}</div>
+        </section>
+    }
+    .into_any()
+}
+
+fn judged(change: &Change) -> AnyView {
+    let figure = format::change(change.fraction);
+    match (change.matters(), change.is_worse) {
+        (true, true) => span("badge bad", figure + " worse"),
+        (true, false) => span("badge good", figure + " better"),
+        (false, _) => span("unjudged", figure),
+    }
+}
+
+fn points(matchup: &Matchup) -> AnyView {
+    let line = |name: String, cell: &dyn Fn(&MetricChange) -> Cell| {
+        [name.into()].into_iter().chain(matchup.metrics.iter().map(cell)).collect()
+    };
+    let mut rows: Vec<Vec<Cell>> = Vec::new();
+    for place in matchup.places() {
+        rows.push(line(place.to_string(), &|metric| {
+            let Some(point) = metric.at(place) else { return format::MISSING.into() };
+            Cell(boxed(
+                "pair",
+                vec![span("muted small", point.describe_values()), judged(&point.change)],
+            ))
+        }));
+    }
+    rows.push(line("Geometric mean".into(), &|metric| Cell(judged(&metric.mean))));
+    rows.push(line("Range".into(), &|metric| metric.describe_range().into()));
+    rows.push(line("Noise band of the mean".into(), &|metric| {
+        Cell(if metric.mean.decides {
+            text(metric.mean.band())
+        } else {
+            span("muted", metric.noise_source())
+        })
+    }));
+    rows.push(line("The mean is".into(), &|metric| metric.mean.judgement().into()));
+    let headings = [Heading::text("At")]
+        .into_iter()
+        .chain(matchup.metrics.iter().map(|metric| Heading::of(metric.field)));
+    table(&format!("Changes, {}", matchup.name), headings.collect(), rows)
+}
+
+fn differences(matchup: &Matchup) -> AnyView {
+    let rows = matchup
+        .differences
+        .iter()
+        .map(|d| [d.label, &d.values.baseline, &d.values.candidate].map(Cell::from).into());
+    let headings = vec![
+        Heading::text("Setting"),
+        Heading::wrapping("Baseline"),
+        Heading::wrapping("Candidate"),
+    ];
+    table(&format!("Differences, {}", matchup.name), headings, rows.collect())
+}

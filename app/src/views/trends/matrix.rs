@@ -1,0 +1,97 @@
+//! Verdicts by version and workload.
+
+use leptos::prelude::*;
+use servescope_results::compare::Comparison;
+use servescope_results::history::History;
+use servescope_results::sort::Sort;
+use servescope_results::{Dataset, Field, format};
+
+use crate::components::layout::{boxed, link, live, nothing, remark, span};
+use crate::components::{Cell, Heading, action, table, verdict_badge};
+use crate::session::Session;
+use crate::shared::Shared;
+use crate::state::State;
+use crate::views::compare;
+
+const MOST_WORKLOADS: usize = 6;
+
+pub fn matrix(history: Memo<Option<Shared<History>>>) -> AnyView {
+    let session = Session::current();
+    let count = session.select(|state| state.versions);
+    live(move || {
+        let (data, Some(history)) = (session.data.get(), history.get()) else { return nothing() };
+        let dataset = &data.dataset;
+        let newest_first = (0..history.versions.len()).rev().take(count.get());
+        let rows: Vec<_> =
+            newest_first.clone().flat_map(|at| history.versions[at].rows.iter().copied()).collect();
+        let ranks = dataset.ranks_of(Field::WorkloadName);
+        let mut workloads = ranks.counted(&rows);
+        workloads.order_by_key(|&(_, count)| std::cmp::Reverse(count));
+        let left_out = workloads.split_off(workloads.len().min(MOST_WORKLOADS)).len();
+
+        let line = |at: usize| {
+            let cells = workloads.iter().map(|(workload, _)| cell(dataset, &history, at, workload));
+            [history.versions[at].label.clone().into()].into_iter().chain(cells).collect()
+        };
+        let headings = ["Version"]
+            .into_iter()
+            .chain(workloads.iter().map(|(name, _)| *name))
+            .map(Heading::text);
+        let mut parts = vec![table(
+            "Verdicts by version and workload",
+            headings.collect(),
+            newest_first.map(line).collect(),
+        )];
+        if left_out > 0 {
+            parts.push(remark(format!(
+                "Filter by workload to see {}.",
+                format::counted(left_out, "further one")
+            )));
+        }
+        if history.versions.len() > count.get() {
+            let more = move || session.update(|state| state.versions += State::default().versions);
+            parts.push(boxed("row", vec![action("Show older versions", more)]));
+        }
+        boxed("stack tight matrix", parts)
+    })
+}
+
+fn cell(dataset: &Dataset, history: &History, at: usize, workload: &str) -> Cell {
+    let workloads = dataset.labels_of(Field::WorkloadName);
+    if !history.versions[at].rows.iter().any(|&row| workloads.name(row) == workload) {
+        return Cell(span("muted small", "not run"));
+    }
+    let Some(comparison) = history.change(dataset, at, Some(workload)) else {
+        return Cell(span("muted small", "first measured"));
+    };
+    let content = vec![
+        boxed("row", vec![verdict_badge(comparison.verdict), span("small", size(&comparison))]),
+        span("muted small", format!("vs {}", comparison.question.baseline)),
+    ];
+    let (question, workload, backend) =
+        (comparison.question, workload.to_owned(), history.backend.clone());
+    Cell(link("cell", boxed("stack", content), move |state| {
+        compare::open(state, &question);
+        state.filter = state
+            .filter
+            .clone()
+            .only(Field::WorkloadName.key(), &workload)
+            .only(Field::Backend.key(), &backend);
+    }))
+}
+
+/// The gravest change, with the metric named unless it is throughput.
+fn size(comparison: &Comparison) -> String {
+    match comparison.strongest_change(true).or_else(|| comparison.strongest_change(false)) {
+        _ if !comparison.failures.is_empty() => "fails".to_owned(),
+        Some((field, change)) if field.unit().symbol().starts_with("tokens/s") => {
+            format::rough_change(change)
+        }
+        Some((field, change)) => format!(
+            "{} {}",
+            field.label().split(' ').next().unwrap_or_default(),
+            format::rough_change(change)
+        ),
+        None => String::new(),
+    }
+}

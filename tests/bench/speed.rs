@@ -1,0 +1,90 @@
+//! Download size, time to the first chart, and time from a filter change to its paint.
+
+use std::process::Command;
+
+use serde_json::json;
+use servescope_results::format;
+
+use crate::support::{Browser, Process, Workspace, fleet, repository};
+
+const LOADS: usize = 3;
+const FILTER_CHANGES: usize = 10;
+
+/// Resolves in the task after the frame that holds the first chart.
+const WATCH_FIRST_CHART: &str = "window.firstChart = new Promise(done => {
+    const mark = performance.mark.bind(performance);
+    performance.mark = name => (setTimeout(() => done(performance.now())), mark(name));
+})";
+
+/// Toggles the open menu's first value, and resolves in the task after the next frame.
+const TIME_A_FILTER_CHANGE: &str = "new Promise(done => {
+    const start = performance.now();
+    document.querySelector('.options input').click();
+    requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
+})";
+
+pub async fn measure() {
+    println!("App, gzip, without data: {:.0} kB\n", gzipped_bytes() as f64 / 1000.0);
+    println!(
+        "| Rows | View | First chart | Filter on | Filter off |\n| ---: | --- | ---: | ---: | ---: |"
+    );
+    for rows in [100, 100_000, 1_000_000] {
+        let here = Workspace::new();
+        let results = if rows == 100 { "examples" } else { "fleet.arrow" };
+        here.write("fleet.arrow", fleet(rows));
+        let (_server, url) =
+            Process::serving(&mut here.command(&format!("view {results} --port 0")));
+        let browser = Browser::start().await;
+        browser.set_screen(1440, 900, 1).await;
+        browser
+            .devtools(
+                "Page.addScriptToEvaluateOnNewDocument",
+                json!({ "source": WATCH_FIRST_CHART }),
+            )
+            .await;
+        for view in ["overview", "explore", "compare", "trends", "plan"] {
+            let mut loads = Vec::new();
+            for _ in 0..if rows > 100_000 { 1 } else { LOADS } {
+                browser.devtools("Network.clearBrowserCache", json!({})).await;
+                browser.load(&format!("{url}#view={view}")).await;
+                if view != "plan" {
+                    loads.push(browser.evaluate("window.firstChart").await.as_f64().unwrap());
+                }
+            }
+            let [on, off] =
+                filter_changes(&browser, if rows == 100 { "Workload" } else { "Accelerator" })
+                    .await;
+            println!(
+                "| {} | {view} | {} | {} | {} |",
+                format::count(rows),
+                median(loads),
+                median(on),
+                median(off)
+            );
+        }
+    }
+}
+
+/// Turning a filter off is the harder case: every row comes back.
+async fn filter_changes(browser: &Browser, column: &str) -> [Vec<f64>; 2] {
+    browser.click(column).await;
+    let mut times = [Vec::new(), Vec::new()];
+    for change in 0..FILTER_CHANGES {
+        browser.painted().await;
+        times[change % 2].push(browser.evaluate(TIME_A_FILTER_CHANGE).await.as_f64().unwrap());
+    }
+    times
+}
+
+fn median(mut milliseconds: Vec<f64>) -> String {
+    milliseconds.sort_by(f64::total_cmp);
+    let median = milliseconds.get(milliseconds.len() / 2);
+    median.map_or(format::MISSING.to_owned(), |&median| format::fixed(median, 0) + " ms")
+}
+
+fn gzipped_bytes() -> usize {
+    let files = repository("dist").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let gzipped =
+        |path| Command::new("gzip").arg("--stdout").arg(path).output().unwrap().stdout.len();
+    files.filter(|path| path.is_file()).map(gzipped).sum()
+}
