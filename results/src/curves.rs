@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::dataset::Dataset;
 use crate::format;
 use crate::frontier::{self, Point};
-use crate::schema::Field;
+use crate::schema::{Field, Role};
 use crate::sort::Sort;
 use crate::table::{RowId, group_by};
 
@@ -150,4 +150,36 @@ pub fn describe_loads(dataset: &Dataset, rows: impl Iterator<Item = RowId>) -> S
     } else {
         format::list(&names)
     }
+}
+
+/// The rows of each deployment. A declared rerun counts as the deployment that it repeats.
+pub fn deployments(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
+    let config = dataset.config();
+    let version = |row| dataset.row(row).text(Field::Version).unwrap_or_default();
+    let is_in_a_rerun =
+        |rows: &Vec<RowId>| config.reruns.contains_key(config.original_version(version(rows[0])));
+    let all = group_by(rows.iter().copied(), |&row| dataset.deployment_id(row));
+    let (reruns, mut deployments): (Vec<_>, Vec<_>) = all.into_iter().partition(is_in_a_rerun);
+
+    let first_rerun = deployments.len();
+    for rerun in reruns {
+        let is_repeated = |earlier: &&mut Vec<RowId>| {
+            let (a, b) = (dataset.row(earlier[0]), dataset.row(rerun[0]));
+            let agrees = |field| {
+                a.value(field).is_null()
+                    || b.value(field).is_null()
+                    || a.value(field) == b.value(field)
+            };
+            version(a.id) != version(b.id)
+                && config.original_version(version(a.id)) == config.original_version(version(b.id))
+                && Field::with_role(Role::Setting)
+                    .chain([Field::Accelerator, Field::Model])
+                    .all(agrees)
+        };
+        match deployments[first_rerun..].iter_mut().find(is_repeated) {
+            Some(earlier) => earlier.extend(rerun),
+            None => deployments.push(rerun),
+        }
+    }
+    deployments
 }

@@ -3,9 +3,9 @@
 mod common;
 
 use common::{LOADS, ask, old_to_new, step};
-use servescope_results::compare::{Method, Place, Question, Verdict};
+use servescope_results::compare::{Method, Place, Question, Verdict, compare};
 use servescope_results::config::RowRule;
-use servescope_results::{Config, Field, Record, Value};
+use servescope_results::{Config, Dataset, Field, Record, Value, import};
 
 fn sweep(version: &str, speed: f64) -> Vec<Record> {
     LOADS.map(|load| step(version, load, speed)).to_vec()
@@ -202,4 +202,58 @@ fn any_column_can_be_compared() {
         let comparison = ask(&rows, Config::default(), &Question::new(by, baseline, candidate));
         assert!(comparison.matchups[0].metrics[0].mean.fraction < -0.49, "{by}");
     }
+}
+
+#[test]
+fn one_odd_repeat_does_not_blind_the_gate() {
+    let rows = [sweep("old", 1.0), sweep("new", 0.7), vec![step("new", 64, 0.55)]].concat();
+    assert_eq!(old_to_new(&rows).verdict, Verdict::Regression);
+}
+
+#[test]
+fn configurations_are_still_paired_when_a_setting_changed_with_the_version() {
+    let version = |name, large_speed, max_num_seqs| {
+        with(
+            [sweep(name, large_speed), with(sweep(name, 1.0), Field::Tp, 4)].concat(),
+            Field::MaxNumSeqs,
+            max_num_seqs,
+        )
+    };
+    assert_eq!(
+        old_to_new(&[version("old", 1.0, 256), version("new", 0.5, 512)].concat()).verdict,
+        Verdict::Regression
+    );
+}
+
+#[test]
+fn a_failure_a_collapse_or_an_empty_row_between_the_baselines_loads_fails_the_gate() {
+    let healthy = step("new", 100, 1.0);
+    for (broken, reason) in [
+        (healthy.clone().with(Field::Successes, 0), "No request finished"),
+        (step("new", 100, 0.3), "Throughput collapses"),
+        (
+            healthy.with(Field::OutputThroughput, Value::Null).with(Field::ItlMedian, Value::Null),
+            "The row holds no",
+        ),
+    ] {
+        let comparison = old_to_new(
+            &[sweep("old", 1.0), vec![step("new", 4, 1.0), step("new", 48, 1.0), broken]].concat(),
+        );
+        assert!(
+            !comparison.passes_gate() && comparison.failures[0].reason.starts_with(reason),
+            "{reason}"
+        );
+    }
+}
+
+#[test]
+fn a_users_own_column_keeps_unlike_rows_from_passing_for_repeats() {
+    let csv = "version,concurrency,output_tok/sec,dataset\nold,8,1000,code\nold,8,500,chat\nnew,8,700,code\nnew,8,500,chat\n";
+    let dataset = Dataset::new(import::read(csv.into()).unwrap().table, Config::default());
+    let comparison =
+        compare(&dataset, &[0, 1, 2, 3], &Question::new("version", "old", "new")).unwrap();
+    assert_eq!(
+        Vec::from_iter(comparison.matchups.iter().map(|m| m.verdict)),
+        [Verdict::NoChange, Verdict::Regression]
+    );
 }

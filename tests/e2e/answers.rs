@@ -133,6 +133,18 @@ fn the_cheapest_deployment_within_the_limits_is_vllm_0_20_2() {
 }
 
 #[test]
+fn a_load_that_a_declared_rerun_failed_to_meet_is_not_offered() {
+    let here = Workspace::new();
+    here.write("all/rerun/results.arrow", here.read("examples/examples.arrow"));
+    here.write("all/rerun/servescope.toml", here.read("examples/servescope.toml"));
+    let plan = answer(&here, 0, &format!("plan all --where backend=rhaiis --where isl=1000 {SLO}"));
+    assert_eq!(
+        (plan["choices"].as_array().unwrap().len(), &plan["choices"][0]["concurrency"]),
+        (1, &json!(1))
+    );
+}
+
+#[test]
 fn a_mistake_in_the_settings_names_its_place() {
     let here = Workspace::new();
     for (settings, cause) in [

@@ -36,7 +36,11 @@ fn an_existing_file_is_replaced_or_extended_only_when_asked() {
     here.run("import a.csv --out out.arrow");
     let first = here.read("out.arrow");
     assert_contains(&here.refusal("import examples --out out.arrow"), "out.arrow exists");
-    assert_contains(&here.refusal("export examples --out out.arrow"), "out.arrow exists");
+    assert_contains(&here.refusal("export examples --out a.csv"), "a.csv exists");
+    assert_contains(
+        &here.refusal("export out.arrow --out out.arrow --overwrite"),
+        "export writes text",
+    );
     let run = "run --url 127.0.0.1:1 --isl 1 --osl 1 --concurrency 1 --requests 1 --out out.arrow";
     assert_contains(&here.refusal(run), "out.arrow exists");
     assert_eq!(here.read("out.arrow"), first);

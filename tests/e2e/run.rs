@@ -113,6 +113,18 @@ fn a_step_without_successes_is_saved_with_nulls_and_exits_1() {
 }
 
 #[test]
+fn a_server_that_freezes_or_a_proxy_that_buffers_does_not_pass_unnoticed() {
+    let freezing =
+        Mock::start(|request, reply| reply.steady(if request.number < 12 { 20 } else { 5000 }, 2));
+    let buffering = Mock::start(|_, reply| reply.steady(50, 0));
+    for (mock, status, flag) in [(freezing, 1, "stalled"), (buffering, 0, "bursty_stream")] {
+        let here = Workspace::new();
+        here.exits(status, &format!("run --url {} --isl 50 --osl 20 --concurrency 4 --duration 1s --warmup 0s --out run.arrow", mock.url));
+        assert_eq!(here.rows("run.arrow")[0]["flags"][0], flag);
+    }
+}
+
+#[test]
 fn an_interruption_loses_only_the_step_in_flight() {
     for (signal, status) in [("INT", Some(130)), ("KILL", None)] {
         let mock = Mock::start(|request, reply| {
@@ -152,10 +164,7 @@ fn the_simulator_saturates_and_never_passes_for_an_accelerator() {
     );
 
     here.run("import run.arrow --set accelerator=H200 --out relabelled.arrow");
-    assert_contains(
-        &here.refusal("export relabelled.arrow --where accelerator=H200"),
-        "H200 (simulated)",
-    );
+    assert_eq!(here.rows("relabelled.arrow")[0]["accelerator"], "H200 (simulated)");
     assert_contains(
         &here.refusal("import run.arrow --set simulated=no --out x.arrow"),
         "stays marked",

@@ -23,6 +23,7 @@ fn a_rebuild_replaces_our_files_and_no_others() {
 
     let published = here.read(&format!("site/data/{}", second[0]));
     assert!(!String::from_utf8_lossy(&published).contains("vLLM-0.24.0"), "a filtered name leaked");
+    here.run("site examples --out examples");
     assert_eq!(here.rows(".").len(), 100, "the site's copies count as results");
 
     here.write("blog/index.html", "my blog");

@@ -43,7 +43,10 @@ impl Selection {
         let config = match &self.config {
             _ if self.no_config => Config::default(),
             Some(path) => files::read_config(path)?,
-            None => files::discover_config(&self.paths)?,
+            None => {
+                let files = sources.iter().map(|source| source.path.clone());
+                files::discover_config(&Vec::from_iter(self.paths.iter().cloned().chain(files)))?
+            }
         };
         let tables: Vec<Table> = sources.iter().map(|source| source.table.clone()).collect();
         let dataset = Dataset::new(Table::concat(&tables), config);

@@ -46,6 +46,12 @@ pub fn execute(args: Args) -> Result<Exit> {
     match &args.out {
         Some(path) => {
             let name = path.display();
+            let is_result =
+                path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("arrow"));
+            ensure!(
+                !is_result,
+                "{name} is a result file's name, and export writes text. Use `servescope import` to write results"
+            );
             ensure!(
                 args.overwrite || !path.exists(),
                 "{name} exists. Pass --overwrite, or choose another --out"

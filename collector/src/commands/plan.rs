@@ -1,5 +1,7 @@
 //! `servescope plan`
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use servescope_results::config::Price;
 use servescope_results::plan::{Demand, Limit, Requirements, plan};
@@ -37,11 +39,12 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Result<Exit> {
     let Selected { dataset, rows, .. } = args.selection.load()?;
-    let requirements = Requirements {
-        limits: args.limits,
-        prices: args.prices.into_iter().collect(),
-        demand: args.load,
-    };
+    let mut prices = BTreeMap::<String, Price>::new();
+    for (accelerator, price) in args.prices {
+        prices.retain(|earlier, _| !earlier.eq_ignore_ascii_case(&accelerator));
+        prices.insert(accelerator, price);
+    }
+    let requirements = Requirements { limits: args.limits, prices, demand: args.load };
     warn_of_unused_prices(&dataset, &requirements);
     let plans = plan(&dataset, &rows, &requirements);
     args.format.print(

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::value_parser;
 use servescope_results::import::Override;
-use servescope_results::{Config, Dataset, Table};
+use servescope_results::schema::Role;
+use servescope_results::{Config, Dataset, Field, Table};
 
 use super::Exit;
 use super::arguments::{self, ResultOutput};
@@ -99,6 +100,10 @@ pub struct Args {
 }
 
 pub async fn execute(args: Args) -> Result<Exit> {
+    let is_ours = |field: &Field| matches!(field.role(), Role::Load | Role::Workload);
+    if let Some(field) = args.overrides.iter().filter_map(Override::field).find(is_ours) {
+        bail!("--set: {} records what the run does, and cannot be set", field.key());
+    }
     let mut output = args.output.open()?;
     let api_key = api_key(args.api_key_env.as_deref())?;
     let target = Arc::new(Target::new(&args.url, api_key, args.ca_cert.as_deref()).await?);

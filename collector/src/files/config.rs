@@ -17,7 +17,7 @@ pub fn read_config(path: &Path) -> Result<Config> {
     toml::from_str(&text).with_context(|| name.to_string())
 }
 
-/// Merges the files in each given folder and beside each given file. Without any, it looks in the
+/// Merges the files in each given folder and beside each file. Without any, it looks in the
 /// working directory.
 pub fn discover_config(results: &[PathBuf]) -> Result<Config> {
     let beside = |path: &PathBuf| {

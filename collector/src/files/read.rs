@@ -5,7 +5,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use servescope_results::manifest::MANIFEST_PATH;
 use servescope_results::{Table, codec, import};
 use walkdir::{DirEntry, WalkDir};
 
@@ -74,10 +73,13 @@ fn expand(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>> {
     Ok(distinct(files))
 }
 
-/// A site inside a folder of results holds copies of them, which would count as repeats.
+/// A site among results holds copies of them, which would count as repeats.
 fn is_skipped(entry: &DirEntry) -> bool {
+    let is_published_from = |site: &Path| {
+        crate::site::published_files(site).iter().any(|file| site.join(file) == entry.path())
+    };
     let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-    is_hidden || (entry.file_type().is_dir() && entry.path().join(MANIFEST_PATH).exists())
+    is_hidden || entry.path().ancestors().nth(2).is_some_and(is_published_from)
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

@@ -134,6 +134,12 @@ impl ServerUrl {
         };
         // Hiding every "x" or "1" would garble messages and protect nothing.
         secrets.retain(|secret| secret.len() > 3);
+        // A server may echo a secret with its punctuation escaped, so its pieces are hidden too.
+        let pieces =
+            secrets.iter().flat_map(|secret| secret.split(|c: char| !c.is_ascii_alphanumeric()));
+        let pieces: Vec<String> =
+            pieces.filter(|piece| piece.len() > 5).map(str::to_owned).collect();
+        secrets.extend(pieces);
         let query = given.query().map(|query| format!("?{query}")).unwrap_or_default();
         Ok(Self { public, api_prefix, query, authorization, secrets })
     }
@@ -187,6 +193,12 @@ mod tests {
         assert!(request.contains("Authorization: Basic bWU6cGFzc0B3b3Jk\r\n"));
         assert_eq!(target.to_string(), "http://localhost:8000");
         assert_eq!(target.presentable("bad pass@word\nor hidden"), "bad *** or ***");
+    }
+
+    #[test]
+    fn a_key_echoed_in_another_encoding_is_hidden_too() {
+        let target = target("localhost", Some("abCD12/efGH34+ijKL56=="));
+        assert_eq!(target.presentable(r"abCD12\/efGH34%2BijKL56"), r"***\/***%2B***");
     }
 
     #[test]

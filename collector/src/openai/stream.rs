@@ -15,6 +15,8 @@ const MAX_EXPLANATION_BYTES: usize = 16 << 10;
 /// SGLang and vLLM end a request that they gave up on with these, and no error event.
 const FAILED_FINISH_REASONS: [&str; 3] = ["abort", "error", "cancelled"];
 
+const SAME_ARRIVAL: Duration = Duration::from_millis(1);
+
 /// A step's times, which requests are recorded against.
 #[derive(Clone, Debug)]
 pub struct StepClock {
@@ -34,6 +36,7 @@ pub struct StreamReader<'a> {
 struct StreamState<'a> {
     clock: &'a StepClock,
     record: RequestRecord,
+    last_arrival: Option<Duration>,
     has_events: bool,
     has_finish_reason: bool,
     /// When `[DONE]` arrived.
@@ -47,8 +50,14 @@ impl<'a> StreamReader<'a> {
             requested_output_tokens,
             ..RequestRecord::default()
         };
-        let state =
-            StreamState { clock, record, has_events: false, has_finish_reason: false, done: None };
+        let state = StreamState {
+            clock,
+            record,
+            last_arrival: None,
+            has_events: false,
+            has_finish_reason: false,
+            done: None,
+        };
         Self { events: EventDecoder::default(), state, status: 0, explanation: Vec::new() }
     }
 
@@ -132,6 +141,10 @@ impl StreamState<'_> {
         if chunk.holds_tokens() {
             record.first_token.get_or_insert(at);
             record.last_token = Some(at);
+            if self.last_arrival.is_none_or(|last| at >= last + SAME_ARRIVAL) {
+                self.last_arrival = Some(at);
+                record.arrivals += 1;
+            }
             record.chunks += 1;
             record.chunks_in_window += u32::from(self.clock.window.contains(&at));
         }

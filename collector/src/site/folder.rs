@@ -11,7 +11,7 @@ use crate::files::write_atomically;
 
 impl Site {
     pub fn write_to(&self, folder: &Path) -> Result<()> {
-        let earlier = earlier_files(folder);
+        let earlier = published_files(folder);
         for (path, contents) in &self.files {
             let is_foreign = |existing: Vec<u8>| existing != *contents && !earlier.contains(path);
             if fs::read(folder.join(path)).is_ok_and(is_foreign) {
@@ -37,7 +37,8 @@ impl Site {
     }
 }
 
-fn earlier_files(folder: &Path) -> Vec<String> {
+/// What the last build wrote into a folder.
+pub fn published_files(folder: &Path) -> Vec<String> {
     let bytes = fs::read(folder.join(MANIFEST_PATH)).unwrap_or_default();
     let mut files = serde_json::from_slice::<Manifest>(&bytes).unwrap_or_default().files;
     files.retain(|path| Path::new(path).components().all(|c| matches!(c, Component::Normal(_))));

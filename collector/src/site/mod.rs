@@ -13,6 +13,7 @@ use servescope_results::{Dataset, RowId, codec};
 use twox_hash::XxHash64;
 
 use crate::files::Source;
+pub use folder::published_files;
 
 static DASHBOARD: Dir = include_dir!("$CARGO_MANIFEST_DIR/../dist");
 const PAGE_PATH: &str = "index.html";

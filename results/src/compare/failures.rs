@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::matchups::Group;
 use super::points::{Draft, by_load};
 use super::{Method, Sides};
-use crate::curves::describe_loads;
+use crate::curves::{Load, describe_loads};
 use crate::dataset::Dataset;
 use crate::format;
 use crate::schema::Field;
@@ -14,6 +14,9 @@ use crate::validity::{Finding, Problem, Severity};
 
 /// Standard deviations by which the candidate's error rate must exceed the baseline's.
 const ERROR_RATE_MARGIN: f64 = 3.0;
+
+/// Without a count of successes there is no rate, and only a leap in errors says anything.
+const UNCOUNTED_ERROR_FACTOR: f64 = 10.0;
 
 /// The candidate fails where the baseline worked.
 #[derive(Clone, Debug, Serialize)]
@@ -39,11 +42,20 @@ pub struct Unpartnered {
 pub(super) fn find(dataset: &Dataset, group: &Group, by: &str) -> Vec<CandidateFailure> {
     let works = |rows: &[RowId]| rows.iter().any(|&row| dataset.is_valid(row));
     let never_works = works(&group.rows.baseline) && !works(&group.rows.candidate);
+    let highest_working =
+        dataset.valid(&group.rows.baseline).iter().map(|&row| Load::of(dataset, row)).max();
     let failure = |rows: Sides<Vec<RowId>>| {
-        if !works(&rows.baseline) && !never_works {
+        // A baseline that handled a higher load would have handled this one.
+        let load = Load::of(dataset, *rows.candidate.first()?);
+        let is_within_reach = rows.baseline.is_empty()
+            && highest_working
+                .is_some_and(|highest| highest.is_rate() == load.is_rate() && load < highest);
+        if !works(&rows.baseline) && !never_works && !is_within_reach {
             return None;
         }
-        let (row, reason) = broken_run(dataset, &rows).or_else(|| more_errors(dataset, &rows))?;
+        let collapse = || collapse(dataset, group, rows.candidate[0]).filter(|_| is_within_reach);
+        let (row, reason) =
+            broken_run(dataset, &rows).or_else(|| more_errors(dataset, &rows)).or_else(collapse)?;
         Some(CandidateFailure {
             matchup: group.name.clone(),
             load: dataset.row(row).load(),
@@ -78,12 +90,49 @@ fn broken_run(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<(RowId, Str
     })
 }
 
+/// A load that the baseline didn't run, at which throughput falls far under both the candidate's
+/// own at lower loads and the baseline's at higher ones. A frontier would simply drop that point.
+fn collapse(dataset: &Dataset, group: &Group, row: RowId) -> Option<(RowId, String)> {
+    const COLLAPSED_SHARE: f64 = 0.75;
+    let throughput = |row: RowId| {
+        dataset.row(row).number(Field::OutputThroughput).filter(|_| dataset.is_valid(row))
+    };
+    let (own, load) = (throughput(row)?, Load::of(dataset, row));
+    let lighter = group.rows.candidate.iter().filter(|&&other| {
+        dataset.deployment_id(other) == dataset.deployment_id(row)
+            && Load::of(dataset, other) < load
+    });
+    let heavier = group.rows.baseline.iter().filter(|&&other| Load::of(dataset, other) > load);
+    let peak = lighter.filter_map(|&row| throughput(row)).reduce(f64::max)?;
+    let baseline = heavier.filter_map(|&row| throughput(row)).reduce(f64::min)?;
+    (own < COLLAPSED_SHARE * peak.min(baseline)).then(|| {
+        (
+            row,
+            format!(
+                "Throughput collapses to {} tokens/s, from {} at a lower load.",
+                format::number(own),
+                format::number(peak)
+            ),
+        )
+    })
+}
+
 /// An error rate that is too low to invalidate a run, and clearly above the baseline's.
 fn more_errors(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<(RowId, String)> {
     let valid = rows.map(|rows| dataset.valid(rows));
     let total = |rows: &[RowId], field| {
         rows.iter().map(|&row| dataset.row(row).number(field)).sum::<Option<f64>>()
     };
+    if [&valid.baseline, &valid.candidate]
+        .iter()
+        .any(|rows| total(rows, Field::Successes).is_none())
+    {
+        let (old, new) =
+            (total(&valid.baseline, Field::Errors)?, total(&valid.candidate, Field::Errors)?);
+        let reason = format!("{new} requests failed, against {old} in the baseline.");
+        return (!valid.baseline.is_empty() && new > UNCOUNTED_ERROR_FACTOR * (old + 1.0))
+            .then(|| (valid.candidate[0], reason));
+    }
     let tally = |rows: &[RowId]| {
         let errors = total(rows, Field::Errors)?;
         Some((errors, errors + total(rows, Field::Successes)?))
@@ -118,9 +167,9 @@ pub(super) fn unpartnered(
             Err(reason) => Some((*reason).to_owned()),
             Ok(_) if !left_over?.contains(&row) => None,
             Ok(Draft { method: Method::Paired, .. }) => {
-                Some(format!("no valid {other} at that load"))
+                Some(format!("no {other} figure at that load"))
             }
-            Ok(_) => Some(format!("outside the {other}'s range of interactivity")),
+            Ok(_) => Some(format!("not on a part of the frontier that the {other} shares")),
         };
         let explained = rows.iter().filter_map(|&row| Some((row, reason(row)?)));
         let summary = |alike: Vec<(RowId, String)>| Unpartnered {

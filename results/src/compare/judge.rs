@@ -1,6 +1,6 @@
 //! Asks of each change, separately, whether it is real and whether it is big.
 
-use super::noise::{Limit, Repeats};
+use super::noise::{Band, Repeats};
 use super::points::{Draft, DraftMetric, DraftPoint};
 use super::{Change, MetricChange, PointChange, Verdict};
 use crate::schema::{Better, Family};
@@ -33,7 +33,7 @@ impl Tests {
 
 pub(super) fn metric(draft: DraftMetric, tests: Tests, threshold: f64) -> MetricChange {
     let DraftMetric { field, points, repeats } = draft;
-    let limit = |tests: usize| Limit::new(field, repeats, FALSE_ALARM_CHANCE / tests.max(1) as f64);
+    let band = |tests: usize| Band::new(field, repeats, FALSE_ALARM_CHANCE / tests.max(1) as f64);
     let change = |log_ratio: f64, band: f64, decides| Change {
         fraction: log_ratio.exp_m1(),
         noise_band: ((-band).exp_m1(), band.exp_m1()),
@@ -47,19 +47,20 @@ pub(super) fn metric(draft: DraftMetric, tests: Tests, threshold: f64) -> Metric
     let count = points.len() as f64;
     let average = |of: &dyn Fn(&DraftPoint) -> f64| points.iter().map(of).sum::<f64>() / count;
     let averaging_gain = (SHARED_VARIANCE + (1.0 - SHARED_VARIANCE) / count).sqrt();
-    let mean_band = limit(tests.means).at(Repeats::default())
-        * average(&|point| point.noise_gain)
-        * averaging_gain
-        + average(&|point| point.interpolation_error);
+    let mean_gain = average(&|point| point.noise_gain) * averaging_gain;
+    let mean_band =
+        band(tests.means).around(mean_gain, Repeats::default(), average(&|point| point.scatter))
+            + average(&|point| point.interpolation_error);
     let mean = change(average(&log_ratio), mean_band, points.iter().all(|point| point.decides));
 
-    let point_limit = limit(tests.points);
+    let point_band = band(tests.points);
     let judged = points.into_iter().map(|point| {
-        let band = point_limit.at(point.repeats) * point.noise_gain + point.interpolation_error;
+        let band = point_band.around(point.noise_gain, point.repeats, point.scatter)
+            + point.interpolation_error;
         let change = change(log_ratio(&point), band, point.decides);
         PointChange { place: point.place, values: point.values, rows: point.rows, change }
     });
-    MetricChange { field, is_noise_known: repeats.exist(), mean, points: judged.collect() }
+    MetricChange { field, is_noise_known: repeats.are_enough(), mean, points: judged.collect() }
 }
 
 pub(super) fn verdict(metric: &MetricChange) -> Verdict {

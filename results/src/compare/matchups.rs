@@ -1,10 +1,24 @@
 //! Splits the two sides into groups whose rows may be compared with each other.
 
+use std::collections::BTreeSet;
+
 use super::Sides;
+use crate::curves::{self, Load};
 use crate::dataset::Dataset;
 use crate::schema::{Field, Role};
 use crate::sort::Sort;
-use crate::table::{RowId, group_by};
+use crate::table::{Column, RowId, group_by};
+
+/// The settings that make a configuration recognisably the same one in another version.
+const SHAPE: [Field; 7] = [
+    Field::GpuCount,
+    Field::Tp,
+    Field::Pp,
+    Field::Dp,
+    Field::Precision,
+    Field::ModelId,
+    Field::SpecDecoding,
+];
 
 /// Valid and invalid rows alike. A side may have none.
 pub(super) struct Group {
@@ -41,7 +55,7 @@ pub(super) fn split(dataset: &Dataset, sides: &Sides<Vec<RowId>>, by: &str) -> V
         let name = fields.iter().filter_map(describe).collect::<Vec<_>>().join(", ");
         Group { name, rows: Sides { baseline: side(false), candidate: side(true) } }
     };
-    let groups = alike.into_iter().map(group);
+    let groups = alike.into_iter().map(group).flat_map(|group| by_own_column(dataset, group, by));
     if matches!(by_field, Some(Field::Version | Field::BackendVersion)) {
         groups.flat_map(|group| by_configuration(dataset, group)).collect()
     } else {
@@ -68,56 +82,82 @@ fn shared_fields(dataset: &Dataset, sides: &Sides<Vec<RowId>>, by: Option<Field>
     fields
 }
 
+/// Rows at one load are not repeats if a text column of the user's own, such as `dataset`, tells
+/// them apart in the same way on both sides.
+fn by_own_column(dataset: &Dataset, group: Group, by: &str) -> Vec<Group> {
+    for (name, column) in dataset.stored().extras().filter(|(name, _)| *name != by) {
+        let Column::Text(labels) = column else { continue };
+        let cell = |&row: &RowId| (dataset.deployment_id(row), Load::of(dataset, row));
+        let varies = |rows: &&Vec<RowId>| {
+            group_by(rows.iter().copied(), cell)
+                .iter()
+                .any(|same| same.iter().any(|&row| labels.code(row) != labels.code(same[0])))
+        };
+        let values = group.rows.map(|rows| {
+            let mut values = BTreeSet::new();
+            values.extend(rows.iter().map(|&row| labels.name(row)));
+            values
+        });
+        if values.baseline.intersection(&values.candidate).count() > 1
+            && group.rows.both().iter().all(varies)
+        {
+            let part = |value: &&str| {
+                let rows = group.rows.map(|rows| {
+                    rows.iter().copied().filter(|&row| labels.name(row) == *value).collect()
+                });
+                by_own_column(
+                    dataset,
+                    Group { name: format!("{}, {name} {value}", group.name), rows },
+                    by,
+                )
+            };
+            return values.baseline.union(&values.candidate).flat_map(part).collect();
+        }
+    }
+    vec![group]
+}
+
 /// Pairs each configuration that two versions both ran, since one frontier over all of them would
 /// hide a regression in any but the best. What is left over stays together.
 fn by_configuration(dataset: &Dataset, group: Group) -> Vec<Group> {
-    let mut rest = group.rows.map(|rows| configurations(dataset, rows));
+    let mut rest = group.rows.map(|rows| curves::deployments(dataset, rows));
     if rest.both().iter().all(|configurations| configurations.len() <= 1) {
         return vec![group];
     }
     let mut groups = Vec::new();
-    rest.baseline.retain(|baseline| {
-        let is_twin =
-            |candidate: &Vec<RowId>| settings_agree(dataset, baseline[0], candidate[0], false);
-        let Some(twin) = rest.candidate.iter().position(is_twin) else { return true };
-        let candidate = rest.candidate.remove(twin);
-        let name = format!("{} ({})", group.name, dataset.deployment_label(candidate[0]));
-        groups.push(Group { name, rows: Sides { baseline: baseline.clone(), candidate } });
-        false
-    });
+    // A setting that changed with the version must not stop the pairing.
+    for fields in [&Vec::from_iter(Field::with_role(Role::Setting))[..], &SHAPE] {
+        let agree = |a: &[RowId], b: &[RowId]| {
+            fields
+                .iter()
+                .all(|&field| dataset.row(a[0]).value(field) == dataset.row(b[0]).value(field))
+        };
+        for at in (0..rest.baseline.len()).rev() {
+            let alike = |side: &[Vec<RowId>]| {
+                Vec::from_iter(
+                    (0..side.len()).filter(|&other| agree(&side[other], &rest.baseline[at])),
+                )
+            };
+            if let ([_], &[twin]) = (&alike(&rest.baseline)[..], &alike(&rest.candidate)[..]) {
+                let rows = Sides {
+                    baseline: rest.baseline.remove(at),
+                    candidate: rest.candidate.remove(twin),
+                };
+                groups.push(Group {
+                    name: format!(
+                        "{} ({})",
+                        group.name,
+                        dataset.deployment_label(rows.candidate[0])
+                    ),
+                    rows,
+                });
+            }
+        }
+    }
+    groups.reverse();
     if rest.both().iter().any(|configurations| !configurations.is_empty()) {
         let suffix = if groups.is_empty() { "" } else { " (other configurations)" };
         groups.push(Group { name: group.name + suffix, rows: rest.map(|rows| rows.concat()) });
     }
     groups
-}
-
-/// The rows of each deployment. A declared rerun counts as the deployment that it repeats.
-pub(super) fn configurations(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
-    let version = |row| dataset.row(row).text(Field::Version).unwrap_or_default();
-    let original = |row| dataset.config().original_version(version(row));
-    let mut merged: Vec<Vec<RowId>> = Vec::new();
-    for deployment in group_by(rows.iter().copied(), |&row| dataset.deployment_id(row)) {
-        let row = deployment[0];
-        let is_repeated = |earlier: &&mut Vec<RowId>| {
-            let other = earlier[0];
-            version(other) != version(row)
-                && original(other) == original(row)
-                && settings_agree(dataset, other, row, true)
-        };
-        let candidates =
-            if dataset.config().reruns.is_empty() { &mut [][..] } else { &mut merged[..] };
-        match candidates.iter_mut().find(is_repeated) {
-            Some(earlier) => earlier.extend(deployment),
-            None => merged.push(deployment),
-        }
-    }
-    merged
-}
-
-fn settings_agree(dataset: &Dataset, a: RowId, b: RowId, unknown_agrees: bool) -> bool {
-    Field::with_role(Role::Setting).chain([Field::Accelerator, Field::Model]).all(|field| {
-        let (a, b) = (dataset.row(a).value(field), dataset.row(b).value(field));
-        a == b || (unknown_agrees && (a.is_null() || b.is_null()))
-    })
 }

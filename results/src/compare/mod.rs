@@ -120,7 +120,7 @@ pub struct Comparison {
     pub matchups: Vec<Matchup>,
     pub failures: Vec<CandidateFailure>,
     pub unpartnered: Vec<Unpartnered>,
-    /// Metrics that the question names and that no matchup could compare.
+    /// Metrics that the question names and that some matchup could not compare.
     pub uncompared_metrics: Vec<Field>,
 }
 
@@ -262,7 +262,7 @@ pub fn compare(
     let matchups: Vec<Matchup> = drafts.into_iter().map(finish).collect();
     let verdicts = matchups.iter().map(|matchup| matchup.verdict);
     let is_compared = |field: &Field| {
-        matchups.iter().flat_map(|m| &m.metrics).any(|metric| metric.field == *field)
+        matchups.iter().all(|m| m.metrics.iter().any(|metric| metric.field == *field))
     };
     let uncompared_metrics: Vec<Field> =
         question.metrics.iter().copied().filter(|field| !is_compared(field)).collect();

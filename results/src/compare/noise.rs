@@ -6,8 +6,8 @@ use crate::schema::{Family, Field};
 
 /// More degrees of freedom narrow Student's t by under 3%, and cost time.
 const AS_GOOD_AS_KNOWN: u32 = 120;
-/// With fewer degrees of freedom, t's tails are so wide that one repeat would blind the gate.
-const FEWEST_FOR_WIDENING: u32 = 10;
+/// With fewer degrees of freedom, one odd run would set the noise for a whole matchup.
+const FEWEST_TO_TRUST: u32 = 4;
 
 /// One run's assumed standard deviation where no repeats tell it. In the example results' rerun,
 /// throughput and ITL stay under 2%; TTFT has far more, which is why it doesn't decide unasked.
@@ -42,6 +42,10 @@ impl Repeats {
         self.degrees_of_freedom > 0
     }
 
+    pub fn are_enough(self) -> bool {
+        self.degrees_of_freedom >= FEWEST_TO_TRUST
+    }
+
     pub fn deviation(self) -> f64 {
         (self.squares / f64::from(self.degrees_of_freedom.max(1))).sqrt()
     }
@@ -56,34 +60,31 @@ impl std::iter::Sum for Repeats {
     }
 }
 
-/// How far one run strays, in one direction, with no more than a given chance.
-pub(super) struct Limit {
+/// How large a log ratio noise alone gives, in one direction, with no more than a given chance.
+pub(super) struct Band {
     from_floor: f64,
     pooled: Repeats,
-    exact_t: f64,
-    capped_t: f64,
+    t: f64,
 }
 
-impl Limit {
+impl Band {
     pub fn new(field: Field, pooled: Repeats, chance: f64) -> Self {
-        let t = |fewest: u32| {
-            if pooled.exist() {
-                t_quantile(chance, pooled.degrees_of_freedom.clamp(fewest, AS_GOOD_AS_KNOWN))
-            } else {
-                0.0
-            }
-        };
-        let from_floor = floor(field) * normal_quantile(chance);
-        Self { from_floor, pooled, exact_t: t(1), capped_t: t(FEWEST_FOR_WIDENING) }
+        let freedom = pooled.degrees_of_freedom.min(AS_GOOD_AS_KNOWN);
+        let t = if pooled.exist() { t_quantile(chance, freedom) } else { 0.0 };
+        Self { from_floor: floor(field) * normal_quantile(chance), pooled, t }
     }
 
-    /// `own` are one point's repeats, which count where they are noisier than the pooled ones.
-    pub fn at(&self, own: Repeats) -> f64 {
-        if !self.pooled.exist() {
-            return self.from_floor;
+    /// `gain` is the ratio's standard deviation in units of one run's. `own` are the repeats
+    /// behind this ratio, and `scatter` is how far the furthest of them lie from their means.
+    pub fn around(&self, gain: f64, own: Repeats, scatter: f64) -> f64 {
+        // Beyond this, every run of one side is clear of every run of the other.
+        let separated = self.from_floor * gain + scatter;
+        let from_repeats = self.t * self.pooled.deviation().max(own.deviation()) * gain;
+        match self.pooled {
+            pooled if pooled.are_enough() => from_repeats,
+            pooled if pooled.exist() => from_repeats.min(separated),
+            _ => separated,
         }
-        let deviation = self.pooled.deviation().max(own.deviation());
-        (self.exact_t * deviation).min((self.capped_t * deviation).max(self.from_floor))
     }
 }
 
@@ -140,13 +141,17 @@ mod tests {
     }
 
     #[test]
-    fn a_single_quiet_repeat_never_makes_the_gate_blinder_than_none() {
-        let limit = |repeats| Limit::new(Field::OutputThroughput, repeats, 0.001).at(repeats);
-        assert_eq!(limit(Repeats::of(&[0.0, 0.01])), limit(Repeats::default()));
-        assert!(
-            limit(Repeats::of(&[0.0, 0.002, 0.001, 0.003, 0.001]))
-                < limit(Repeats::default()) / 5.0
-        );
-        assert!(limit(Repeats::of(&[0.0, 0.2])) > limit(Repeats::default()) * 5.0);
+    fn few_repeats_widen_the_band_by_their_scatter_at_most_and_many_set_it() {
+        let band = |logs: &[f64], scatter| {
+            Band::new(Field::OutputThroughput, Repeats::of(logs), 0.001).around(
+                1.0,
+                Repeats::of(logs),
+                scatter,
+            )
+        };
+        let floor = band(&[0.0], 0.0);
+        assert_eq!(band(&[0.0, 0.2], 0.1), floor + 0.1);
+        assert!(band(&[0.0, 0.002, 0.001, 0.003, 0.001], 0.0016) < floor / 5.0);
+        assert!(band(&[0.0, 0.2, 0.1, 0.3, 0.1], 0.16) > floor * 5.0);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::matchups::{Group, configurations};
+use super::matchups::Group;
 use super::noise::Repeats;
 use super::{Method, Place, Question, Sides};
 use crate::curves::{self, Load};
@@ -37,6 +37,8 @@ pub(super) struct DraftPoint {
     pub decides: bool,
     /// This point's own repeats.
     pub repeats: Repeats,
+    /// How far each side's furthest repeat lies from its mean, summed, as a log ratio.
+    pub scatter: f64,
     /// The log ratio's standard deviation, in units of one run's.
     pub noise_gain: f64,
     /// How far interpolation may be off, as a log ratio.
@@ -57,7 +59,7 @@ pub(super) fn draft(
     }
     let loads = by_load(dataset, &valid, &question.by);
     let gpus = valid.map(|rows| dataset.row(rows[0]).number(Field::GpuCount));
-    let draft = if valid.both().iter().any(|rows| configurations(dataset, rows).len() > 1) {
+    let draft = if valid.both().iter().any(|rows| curves::deployments(dataset, rows).len() > 1) {
         along_frontiers(dataset, &valid, "there are several configurations")?
     } else if gpus.baseline.zip(gpus.candidate).is_some_and(|(a, b)| a != b) {
         along_frontiers(dataset, &valid, "the GPU counts differ")?
@@ -115,12 +117,13 @@ fn paired(
 ) -> Draft {
     let (pairs, singles): (Vec<_>, Vec<_>) = loads.into_values().partition(is_pair);
     let pairs: Vec<_> = pairs.iter().map(|pair| pair.map(|rows| distinct(dataset, rows))).collect();
-    let metric = |field, always_decides| {
-        let points: Vec<_> = pairs
-            .iter()
-            .filter_map(|pair| paired_point(dataset, pair, field, always_decides))
-            .collect();
-        let repeats = points.iter().map(|point| point.repeats).sum();
+    let metric = |field, always_decides: bool| {
+        let mut points: Vec<_> =
+            pairs.iter().filter_map(|pair| paired_point(dataset, pair, field)).collect();
+        let repeats: Repeats = points.iter().map(|point| point.repeats).sum();
+        for point in &mut points {
+            point.decides = always_decides || (repeats.are_enough() && point.repeats.exist());
+        }
         (!points.is_empty()).then_some(DraftMetric { field, points, repeats })
     };
     // Some tools give only the second of each.
@@ -135,19 +138,21 @@ fn paired(
             metrics.extend(metric(field, question.metrics.contains(&field)));
         }
     }
-    let left_over = Sides {
-        baseline: singles.iter().flat_map(|rows| rows.baseline.clone()).collect(),
-        candidate: singles.iter().flat_map(|rows| rows.candidate.clone()).collect(),
+    let is_compared = |pair: &&Sides<Vec<RowId>>| {
+        metrics
+            .iter()
+            .flat_map(|metric| &metric.points)
+            .any(|point| point.decides && point.rows == **pair)
     };
+    let mut left_over = Sides::<Vec<RowId>>::default();
+    for rows in singles.iter().chain(pairs.iter().filter(|pair| !is_compared(pair))) {
+        left_over.baseline.extend(&rows.baseline);
+        left_over.candidate.extend(&rows.candidate);
+    }
     Draft { method: Method::Paired, metrics, left_over }
 }
 
-fn paired_point(
-    dataset: &Dataset,
-    rows: &Sides<Vec<RowId>>,
-    field: Field,
-    always_decides: bool,
-) -> Option<DraftPoint> {
+fn paired_point(dataset: &Dataset, rows: &Sides<Vec<RowId>>, field: Field) -> Option<DraftPoint> {
     let logs = rows.map(|rows| logs(dataset, rows, field));
     let values = Sides {
         baseline: geometric_mean(&logs.baseline)?,
@@ -163,7 +168,13 @@ fn paired_point(
         }),
         values,
         rows: rows.clone(),
-        decides: always_decides || repeats.exist(),
+        decides: true,
+        scatter: logs
+            .both()
+            .into_iter()
+            .zip(values.both())
+            .map(|(logs, mean)| logs.iter().map(|log| (log - mean.ln()).abs()).fold(0.0, f64::max))
+            .sum(),
         repeats,
         noise_gain: logs.both().iter().map(|logs| 1.0 / logs.len() as f64).sum::<f64>().sqrt(),
         interpolation_error: 0.0,
@@ -202,16 +213,30 @@ fn along_frontiers(
     let repeats =
         cells.map(|cell| Repeats::of(&logs(dataset, &distinct(dataset, &cell), field))).sum();
     let metrics = vec![DraftMetric { field, points, repeats }];
-    let beyond = |own: &Frontier, other: &Frontier| {
-        own.points()
+    // Of a deployment's own loads, those behind its frontier are missed by whoever looks for them.
+    // Among many deployments, being behind is the usual case.
+    let beyond = |rows: &[RowId], own: &Frontier, other: &Frontier| {
+        let mut beyond: Vec<RowId> = own
+            .points()
             .iter()
             .filter(|point| other.at(point.x).is_none())
             .map(|point| point.row)
-            .collect()
+            .collect();
+        if curves::deployments(dataset, rows).len() == 1 {
+            let is_on_frontier = |&row: &RowId| {
+                own.points()
+                    .iter()
+                    .any(|point| Load::of(dataset, point.row) == Load::of(dataset, row))
+            };
+            beyond.extend(rows.iter().filter(|row| !is_on_frontier(row)));
+        }
+        beyond
     };
     let Sides { baseline, candidate } = &frontiers;
-    let left_over =
-        Sides { baseline: beyond(baseline, candidate), candidate: beyond(candidate, baseline) };
+    let left_over = Sides {
+        baseline: beyond(&rows.baseline, baseline, candidate),
+        candidate: beyond(&rows.candidate, candidate, baseline),
+    };
     Ok(Draft { method: Method::Frontier(why), metrics, left_over })
 }
 
@@ -256,6 +281,7 @@ fn frontier_point(place: Place, readings: Sides<Reading>) -> DraftPoint {
         rows,
         decides: true,
         repeats: Repeats::default(),
+        scatter: 0.0,
         noise_gain: (2.0 * (1.0 + slope * slope)).sqrt(),
         interpolation_error,
     }

@@ -188,7 +188,7 @@ impl Comparison {
         let uncompared = self
             .uncompared_metrics
             .iter()
-            .map(|field| format!("{} could not be compared", field.label()));
+            .map(|field| format!("{} could not be compared everywhere", field.label()));
         let reasons: Vec<String> =
             [failure].into_iter().chain(changes).flatten().chain(uncompared).collect();
         match self.verdict {

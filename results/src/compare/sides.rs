@@ -4,7 +4,7 @@ use super::{Question, Sides};
 use crate::dataset::{Dataset, UnknownColumn};
 use crate::filter::{FilterError, spelling};
 use crate::names;
-use crate::schema::{Better, Field};
+use crate::schema::{Better, Field, Unit};
 use crate::table::RowId;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -17,8 +17,8 @@ pub enum CompareError {
     FilteredOut { column: String, value: String },
     #[error("the baseline and the candidate are both {0:?}. Name two different values")]
     SameValue(String),
-    #[error("{} has no better direction, so it cannot decide a comparison", .0.key())]
-    Undirected(Field),
+    #[error("{} cannot decide a comparison: name a latency or a throughput. Errors are always checked", .0.key())]
+    Unfit(Field),
 }
 
 pub(super) fn select(
@@ -26,8 +26,10 @@ pub(super) fn select(
     rows: &[RowId],
     question: &Question,
 ) -> Result<Sides<Vec<RowId>>, CompareError> {
-    if let Some(&field) = question.metrics.iter().find(|field| field.better() == Better::Neither) {
-        return Err(CompareError::Undirected(field));
+    if let Some(&field) = question.metrics.iter().find(|field| {
+        field.better() == Better::Neither || matches!(field.unit(), Unit::Percent | Unit::Requests)
+    }) {
+        return Err(CompareError::Unfit(field));
     }
     let column = &question.by;
     let labels = dataset.labels(column)?;

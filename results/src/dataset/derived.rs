@@ -21,6 +21,10 @@ pub(super) fn unify_names(table: &mut Table, config: &Config) {
         };
         table.set(Field::ModelId, groups.named(groups.first_rows().iter().map(name)).into());
     }
+    mark_simulated(table);
+}
+
+pub(crate) fn mark_simulated(table: &mut Table) {
     if !table.column(Field::Simulated).is_empty() {
         let accelerator = |row: Row| match row.text(Field::Accelerator) {
             named if row.is_set(Field::Simulated) => crate::measure::simulated_accelerator(named),

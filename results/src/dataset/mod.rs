@@ -10,6 +10,7 @@ mod order;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+pub(crate) use derived::mark_simulated;
 pub use gpus::GpuSource;
 pub use order::Ranks;
 

@@ -18,6 +18,8 @@ pub enum OverrideError {
     BadValue { column: String, value: String, kind: Kind },
     #[error("{0} is computed from other columns; set those instead")]
     Derived(String),
+    #[error("{0} is a measurement, and cannot be set")]
+    Measured(String),
     #[error("a row from the simulator stays marked as simulated")]
     Simulated,
     #[error("there is no column {column:?}. Did you mean {meant}?")]
@@ -29,6 +31,10 @@ impl Override {
     pub fn new(column: &str, value: &str) -> Result<Self, OverrideError> {
         let kind = match Field::from_key(column) {
             Some(field) if field.is_derived() => return Err(OverrideError::Derived(column.into())),
+            // Power is often metered apart from the benchmark.
+            Some(field) if field.is_metric() && field != Field::Power => {
+                return Err(OverrideError::Measured(column.into()));
+            }
             Some(field) => field.kind(),
             None => match misspelling_of(column) {
                 Some(meant) => {
@@ -47,10 +53,15 @@ impl Override {
         Ok(Self { column: column.to_owned(), kind, value })
     }
 
+    pub fn field(&self) -> Option<Field> {
+        Field::from_key(&self.column)
+    }
+
     pub fn apply(&self, table: &mut Table) {
         Column::from_values(self.kind, std::iter::repeat_n(self.value.clone(), table.len()))
             .and_then(|column| table.insert(&self.column, column))
             .expect("the value was parsed as its column's kind");
+        crate::dataset::mark_simulated(table);
     }
 }
 

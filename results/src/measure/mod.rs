@@ -40,6 +40,9 @@ use crate::table::{Record, group_by};
 pub const TOKENS_FROM_USAGE: &str = "usage";
 pub const TOKENS_FROM_CHUNKS: &str = "chunks";
 
+/// An unfinished request this many times older than the slowest finished one is taken to hang.
+const OVERDUE_FACTOR: f64 = 2.0;
+
 /// The measured part of a step. Whatever came before it was warm-up.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Window {
@@ -93,7 +96,7 @@ pub fn summarize(requests: &[RequestRecord], window: Window) -> Record {
         .with(Field::Duration, window.seconds())
         .with(Field::Warmup, window.start.as_secs_f64());
     add_counts(&mut row, &sampled);
-    add_distributions(&mut row, &successes, window);
+    add_distributions(&mut row, &sampled, &successes, window);
     if window.seconds() > 0.0 {
         add_rates(&mut row, requests, window);
         if !successes.is_empty() {
@@ -122,9 +125,20 @@ fn summarize_failures<'a>(failures: impl Iterator<Item = &'a Failure>) -> Option
     (!lines.is_empty()).then(|| lines.join("; "))
 }
 
-fn add_distributions(row: &mut Record, successes: &[&RequestRecord], window: Window) {
+fn add_distributions(
+    row: &mut Record,
+    sampled: &[&RequestRecord],
+    successes: &[&RequestRecord],
+    window: Window,
+) {
     let mut add = |family: Family, sample: &dyn Fn(&RequestRecord) -> Option<(f64, u32)>| {
-        let samples = successes.iter().filter_map(|request| sample(request));
+        // A first token is a whole measurement even if the step ended before the last one.
+        let is_ttft = family.mean == Field::TtftMean && !successes.is_empty();
+        let requests = if is_ttft { sampled } else { successes };
+        let samples = requests
+            .iter()
+            .filter(|request| request.failure().is_none())
+            .filter_map(|request| sample(request));
         let distribution = Distribution::weighted(samples.map(|(v, weight)| (v, weight.into())));
         row.set(family.mean, distribution.mean());
         for &(quantile, field) in family.quantiles {
@@ -141,7 +155,16 @@ fn add_distributions(row: &mut Record, successes: &[&RequestRecord], window: Win
 
     let cached = successes.iter().filter_map(|r| r.cached_tokens).map(f64::from);
     row.set(Field::CachedTokensMean, Distribution::of(cached).mean());
-    if !successes.is_empty() {
+    let bursts = successes
+        .iter()
+        .filter(|r| r.arrivals > 0)
+        .map(|r| f64::from(r.tokens()) / f64::from(r.arrivals));
+    row.set(Field::TokensPerArrival, Distribution::of(bursts).mean());
+    if let Some(slowest) = row.number(Field::LatencyMax) {
+        let is_overdue = |r: &&&RequestRecord| {
+            r.outcome == Outcome::Unfinished && r.latency_s() > OVERDUE_FACTOR * slowest
+        };
+        row.set(Field::Overdue, sampled.iter().filter(is_overdue).count());
         let counted = successes.iter().all(|request| request.output_tokens.is_some());
         row.set(Field::TokenSource, if counted { TOKENS_FROM_USAGE } else { TOKENS_FROM_CHUNKS });
     }

@@ -15,6 +15,8 @@ pub struct RequestRecord {
     /// Chunks that held tokens, and how many of them arrived inside the measured window.
     pub chunks: u32,
     pub chunks_in_window: u32,
+    /// The chunks again, with those within a millisecond of each other counted once.
+    pub arrivals: u32,
     /// The server's own counts, where it gave them.
     pub prompt_tokens: Option<u32>,
     pub output_tokens: Option<u32>,

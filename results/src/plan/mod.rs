@@ -38,7 +38,7 @@ use crate::dataset::Dataset;
 use crate::frontier::{self, Frontier};
 use crate::schema::Field;
 use crate::sort::Sort;
-use crate::table::{Row, RowId, group_by};
+use crate::table::{Row, RowId};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Requirements {
@@ -133,7 +133,7 @@ pub fn plan(dataset: &Dataset, rows: &[RowId], requirements: &Requirements) -> V
 pub fn plan_scenario(dataset: &Dataset, rows: &[RowId], requirements: &Requirements) -> Plan {
     let valid = dataset.valid(rows);
     let (mut choices, mut near_misses) = (Vec::new(), Vec::new());
-    for mut deployment in group_by(valid.iter().copied(), |&row| dataset.deployment_id(row)) {
+    for mut deployment in curves::deployments(dataset, &valid) {
         let throughput =
             |row: RowId| dataset.row(row).number(Field::OutputThroughput).unwrap_or(0.0);
         deployment.order_by_key(|&row| (Load::of(dataset, row), throughput(row).to_bits()));

@@ -124,8 +124,10 @@ fields! {
     LatencyP95: "request_latency_p95", "Request latency p95", Float, LOWER, Seconds, LATENCY;
     LatencyP99: "request_latency_p99", "Request latency p99", Float, LOWER, Seconds, LATENCY;
     Incomplete: "incomplete_requests", "Unfinished requests", Integer, NEUTRAL, Requests, "Requests still in flight when the window ended.";
+    Overdue: "overdue_requests", "Overdue requests", Integer, LOWER, Requests, "Unfinished requests that had already taken twice as long as the slowest finished one.";
     Short: "short_requests", "Short requests", Integer, LOWER, Requests, "Successful requests with fewer output tokens than asked.";
     Resent: "resent_requests", "Resent requests", Integer, NEUTRAL, Requests, "Requests sent again because a reused connection was already closed.";
+    TokensPerArrival: "tokens_per_arrival", "Tokens per arrival", Float, NEUTRAL, Tokens, "Output tokens that reach the client within the same millisecond, on average.";
     CachedTokensMean: "cached_token_count_mean", "Cached prompt tokens mean", Float, NEUTRAL, Tokens, "Prompt tokens per request that the server reported as cached.";
     TokenSource: "token_source", "Token counts from", Text, Provenance, None, "usage (counted by the server) or chunks (one token assumed per chunk).";
     ErrorSummary: "error_summary", "Failures", Text, Provenance, None, "Failed requests by cause, with the server's message.";

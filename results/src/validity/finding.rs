@@ -24,7 +24,11 @@ pub struct Finding {
 pub enum Problem {
     Excluded { reason: String },
     NoSuccesses { errors: Option<f64> },
+    NoMeasurements,
     HighErrorRate { percent: f64 },
+    ErrorsOfUnknownTotal { errors: f64 },
+    Stalled { requests: f64 },
+    Bursty { tokens: f64 },
     TooFewRequests { successes: f64, concurrency: f64 },
     ThinTail { field: Field, samples: f64, needed: f64 },
     PromptLengthOff { asked: f64, achieved: f64 },
@@ -44,6 +48,10 @@ impl Problem {
             Self::Excluded { .. } => "excluded",
             Self::NoSuccesses { .. } => "no_successes",
             Self::HighErrorRate { .. } => "high_error_rate",
+            Self::NoMeasurements => "no_measurements",
+            Self::ErrorsOfUnknownTotal { .. } => "errors_of_unknown_total",
+            Self::Stalled { .. } => "stalled",
+            Self::Bursty { .. } => "bursty_stream",
             Self::TooFewRequests { .. } => "too_few_requests",
             Self::ThinTail { .. } => "thin_tail",
             Self::PromptLengthOff { .. } => "prompt_length_off",
@@ -63,6 +71,10 @@ impl Problem {
             Self::Excluded { .. } => "excluded",
             Self::NoSuccesses { .. } => "no successes",
             Self::HighErrorRate { .. } => "high error rate",
+            Self::NoMeasurements => "no measurements",
+            Self::ErrorsOfUnknownTotal { .. } => "failed requests",
+            Self::Stalled { .. } => "stalled requests",
+            Self::Bursty { .. } => "tokens in bursts",
             Self::TooFewRequests { .. } => "too few requests",
             Self::ThinTail { .. } => "few samples",
             Self::PromptLengthOff { .. } => "prompt length off",
@@ -117,6 +129,18 @@ impl Problem {
             Self::Impossible { field, value, why } => {
                 format!("{} is {}, which {why}.", field.label(), quantity(*field, *value))
             }
+            Self::NoMeasurements => "The row holds no throughput and no latency.".to_owned(),
+            Self::ErrorsOfUnknownTotal { errors } => {
+                format!("{} failed, out of an unknown number.", requests(errors))
+            }
+            Self::Stalled { requests: count } => format!(
+                "{} hung until the end of the step, and the latencies leave that out.",
+                requests(count)
+            ),
+            Self::Bursty { tokens } => format!(
+                "Tokens arrived about {} at a time, which makes ITL read too low.",
+                whole(tokens)
+            ),
             Self::GpuCountUnknown => {
                 "The GPU count is unknown, so there are no per-GPU or cost figures.".to_owned()
             }
@@ -138,6 +162,14 @@ impl Problem {
             Self::HighErrorRate { .. } => "Fix the cause of the failures or lower the load.",
             Self::NoSuccesses { .. } | Self::TooFewRequests { .. } => {
                 "Measure for several times as long as one request takes."
+            }
+            Self::NoMeasurements => "Measure it again, or remove it.",
+            Self::ErrorsOfUnknownTotal { .. } => "Add successful_requests to the row.",
+            Self::Stalled { .. } => {
+                "Look in the server's log for a hang, or for requests that are never scheduled."
+            }
+            Self::Bursty { .. } => {
+                "Turn off buffering in any proxy, or ask for longer outputs. TPOT is not affected."
             }
             Self::ThinTail { .. } => "Use the median, or measure for longer.",
             Self::PromptLengthOff { .. } => {

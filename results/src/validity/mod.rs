@@ -28,6 +28,8 @@ const INVALID_LENGTH_MIN_TOKENS: f64 = 100.0;
 const CAUTION_CONCURRENCY_FACTOR: f64 = 1.0 / 0.7;
 const INVALID_CONCURRENCY_FACTOR: f64 = 4.0;
 
+const CAUTION_BURST_SHARE: f64 = 0.05;
+
 /// The gravest finding of a row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
@@ -84,7 +86,10 @@ fn check(
         // Every other figure is then a placeholder, and not worth a finding of its own.
         report(invalid(Problem::NoSuccesses { errors: row.number(Field::Errors) }));
     } else {
+        report(no_measurements(row));
         report(error_rate(row));
+        report(stalled(row));
+        report(bursty(row));
         report(too_few_requests(row).or_else(|| thin_p95(row)));
         report(impossible.first(row).and_then(invalid));
         report(prompt_length(row));
@@ -120,9 +125,40 @@ fn graded(is_caution: bool, is_invalid: bool, problem: Problem) -> Option<Findin
 }
 
 fn error_rate(row: Row) -> Option<Finding> {
-    let percent = row.number(Field::ErrorRate)?;
+    let Some(percent) = row.number(Field::ErrorRate) else {
+        let errors = row.number(Field::Errors)?;
+        return graded(errors > 0.0, false, Problem::ErrorsOfUnknownTotal { errors });
+    };
     let problem = Problem::HighErrorRate { percent };
     graded(percent > CAUTION_ERROR_PERCENT, percent > INVALID_ERROR_PERCENT, problem)
+}
+
+fn no_measurements(row: Row) -> Option<Finding> {
+    let rates = [Field::OutputThroughput, Field::TotalThroughput, Field::MeasuredRps];
+    let mut figures =
+        rates.into_iter().chain(Family::LATENCIES.iter().flat_map(|family| family.fields()));
+    graded(false, figures.all(|field| row.number(field).is_none()), Problem::NoMeasurements)
+}
+
+/// Hung requests are failures that the step's end came too early to see.
+fn stalled(row: Row) -> Option<Finding> {
+    let requests = row.number(Field::Overdue)?;
+    let percent = 100.0 * requests / (requests + row.number(Field::Successes)?);
+    let holds_the_load =
+        row.number(Field::MeasuredConcurrency).is_some_and(|streams| requests >= streams / 4.0);
+    graded(
+        requests > 0.0,
+        requests > 0.0 && (percent > INVALID_ERROR_PERCENT || holds_the_load),
+        Problem::Stalled { requests },
+    )
+}
+
+/// ITL spreads the time after the first arrival over all tokens but one, so it reads low by that
+/// arrival's share of the output.
+fn bursty(row: Row) -> Option<Finding> {
+    let tokens = row.number(Field::TokensPerArrival)?;
+    let share = (tokens - 1.0) / row.number(Field::OutputTokensMean)?;
+    graded(tokens > 2.0 && share > CAUTION_BURST_SHARE, false, Problem::Bursty { tokens })
 }
 
 fn too_few_requests(row: Row) -> Option<Finding> {

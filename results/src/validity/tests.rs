@@ -35,7 +35,10 @@ fn a_sound_row_and_a_row_of_unknowns_have_no_findings() {
 
 #[test]
 fn each_fault_gets_its_finding() {
-    let cases: [(Field, Value, &str, Severity); 16] = [
+    let cases: [(Field, Value, &str, Severity); 19] = [
+        (Field::Overdue, 1.into(), "stalled", Caution),
+        (Field::Overdue, 30.into(), "stalled", Invalid),
+        (Field::TokensPerArrival, 200.0.into(), "bursty_stream", Caution),
         (Field::Successes, 0.into(), "no_successes", Invalid),
         (Field::Errors, 10.into(), "high_error_rate", Caution),
         (Field::Errors, 50.into(), "high_error_rate", Invalid),
