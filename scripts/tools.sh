@@ -50,8 +50,8 @@ has_rust() {
 
 need_build_tools() {
     has cc || apt_install build-essential
-    if ! { has_rust && has trunk; } && has micromamba; then
-        conda_install rust "rust=$CONDA_RUST" "rust-std-$WASM_TARGET=$CONDA_RUST" "trunk=$TRUNK"
+    if ! { has_rust && has trunk && has wasm-opt; } && has micromamba; then
+        conda_install rust "rust=$CONDA_RUST" "rust-std-$WASM_TARGET=$CONDA_RUST" "trunk=$TRUNK" binaryen
     fi
     if ! has_rust; then
         has rustup || die "install Rust with rustup, or install micromamba, then run this again"
@@ -59,6 +59,7 @@ need_build_tools() {
         has_rust || die "Rust $MIN_RUST or later is needed: run rustup update"
     fi
     has trunk || cargo_install trunk --version "$TRUNK" --locked
+    has wasm-opt || cargo_install wasm-opt
 
     # The tool must have exactly the version of the crate.
     local bindgen

@@ -113,3 +113,21 @@ pub fn download_url(name: &str, url: &str) -> Result<(), JsValue> {
 pub fn mark(name: &str) {
     window().performance().map(|performance| performance.mark(name));
 }
+
+/// Runs after the next frame, in a task of its own, so that input can come between.
+pub fn after_paint(work: impl FnOnce() + 'static) {
+    request_animation_frame(|| set_timeout(work, std::time::Duration::ZERO));
+}
+
+/// As of the last scroll event. Asking the window would force a layout.
+pub fn is_scrolled() -> bool {
+    IS_SCROLLED.get()
+}
+
+pub fn watch_scrolling() {
+    listen(&window(), "scroll", |_| IS_SCROLLED.set(window().scroll_y().is_ok_and(|y| y > 0.0)));
+}
+
+thread_local! {
+    static IS_SCROLLED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}

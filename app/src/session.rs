@@ -38,6 +38,7 @@ impl Session {
             notice: RwSignal::new(None),
         };
         session.follow_address();
+        browser::watch_scrolling();
         browser::listen(&window(), "popstate", move |_| session.follow_address());
         provide_context(session);
         session

@@ -5,7 +5,7 @@ mod common;
 use common::{LOADS, ask, old_to_new, step};
 use servescope_results::compare::{Method, Place, Question, Verdict, compare};
 use servescope_results::config::RowRule;
-use servescope_results::{Config, Dataset, Field, Record, Value, import};
+use servescope_results::{Config, Dataset, Field, Record, Table, Value, import};
 
 fn sweep(version: &str, speed: f64) -> Vec<Record> {
     LOADS.map(|load| step(version, load, speed)).to_vec()
@@ -132,15 +132,16 @@ fn a_better_accelerator_or_configuration_cannot_hide_a_regression_on_another() {
 
 #[test]
 fn sides_of_different_size_are_compared_per_gpu() {
-    let comparison =
-        old_to_new(&[sweep("old", 1.0), with(sweep("new", 1.0), Field::Tp, 4)].concat());
+    let rows = [sweep("old", 1.0), with(sweep("new", 1.0), Field::Tp, 4)].concat();
+    let (comparison, dataset) =
+        (old_to_new(&rows), Dataset::new(Table::from_records(&rows), Config::default()));
     let matchup = &comparison.matchups[0];
     assert_eq!(
         (matchup.method, matchup.metrics[0].field),
         (Method::Frontier("the GPU counts differ"), Field::OutputPerGpu)
     );
     assert!((matchup.metrics[0].mean.fraction - 1.0).abs() < 1e-12);
-    assert!(matchup.cautions[0].contains("only inferred from tp"));
+    assert!(matchup.cautions(&dataset)[0].contains("only inferred from tp"));
 }
 
 #[test]
@@ -180,6 +181,7 @@ fn declared_reruns_give_noise_and_checkpoints_of_one_model_pair() {
         models: [("llama".into(), vec!["llama-fp8".into()])].into(),
         ..Config::default()
     };
+    let dataset = Dataset::new(Table::from_records(&rows), config.clone());
     let comparison = ask(&rows, config, &Question::new("version", "old", "new"));
     assert_eq!(
         (comparison.verdict, comparison.matchups[0].method),
@@ -187,7 +189,7 @@ fn declared_reruns_give_noise_and_checkpoints_of_one_model_pair() {
     );
     assert!(
         comparison.matchups[0]
-            .differences
+            .differences(&dataset, "version")
             .iter()
             .any(|difference| difference.values.candidate == "llama-fp8")
     );

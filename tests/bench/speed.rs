@@ -5,6 +5,7 @@ use std::process::Command;
 use serde_json::json;
 use servescope_results::format;
 
+use crate::support::devtools::SETTLED;
 use crate::support::{Browser, Process, Workspace, fleet, repository};
 
 const LOADS: usize = 3;
@@ -16,17 +17,26 @@ const WATCH_FIRST_CHART: &str = "window.firstChart = new Promise(done => {
     performance.mark = name => (setTimeout(() => done(performance.now())), mark(name));
 })";
 
-/// Toggles the open menu's first value, and resolves in the task after the next frame.
-const TIME_A_FILTER_CHANGE: &str = "new Promise(done => {
-    const start = performance.now();
-    document.querySelector('.options input').click();
-    requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
-})";
+/// Toggles the open menu's first value. Gives the time until the task after the next frame, and
+/// until the parts that follow the first paint are there too.
+fn time_a_filter_change() -> String {
+    format!(
+        "(async () => {{
+            const start = performance.now();
+            const frame = new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+            document.querySelector('.options input').click();
+            await frame;
+            const painted = performance.now() - start;
+            await ({SETTLED})();
+            return [painted, performance.now() - start];
+        }})()"
+    )
+}
 
 pub async fn measure() {
     println!("App, gzip, without data: {:.0} kB\n", gzipped_bytes() as f64 / 1000.0);
     println!(
-        "| Rows | View | First chart | Filter on | Filter off |\n| ---: | --- | ---: | ---: | ---: |"
+        "| Rows | View | First chart | Filter on | Filter off | Off, whole page |\n| ---: | --- | ---: | ---: | ---: | ---: |"
     );
     for rows in [100, 100_000, 1_000_000] {
         let here = Workspace::new();
@@ -51,27 +61,30 @@ pub async fn measure() {
                     loads.push(browser.evaluate("window.firstChart").await.as_f64().unwrap());
                 }
             }
-            let [on, off] =
+            let [on, off, whole] =
                 filter_changes(&browser, if rows == 100 { "Workload" } else { "Accelerator" })
                     .await;
             println!(
-                "| {} | {view} | {} | {} | {} |",
+                "| {} | {view} | {} | {} | {} | {} |",
                 format::count(rows),
                 median(loads),
                 median(on),
-                median(off)
+                median(off),
+                median(whole)
             );
         }
     }
 }
 
 /// Turning a filter off is the harder case: every row comes back.
-async fn filter_changes(browser: &Browser, column: &str) -> [Vec<f64>; 2] {
+async fn filter_changes(browser: &Browser, column: &str) -> [Vec<f64>; 3] {
     browser.click(column).await;
-    let mut times = [Vec::new(), Vec::new()];
+    let mut times = [Vec::new(), Vec::new(), Vec::new()];
     for change in 0..FILTER_CHANGES {
         browser.painted().await;
-        times[change % 2].push(browser.evaluate(TIME_A_FILTER_CHANGE).await.as_f64().unwrap());
+        let timed = browser.evaluate(&time_a_filter_change()).await;
+        times[change % 2].push(timed[0].as_f64().unwrap());
+        times[2].extend(timed[1].as_f64().filter(|_| change % 2 == 1));
     }
     times
 }

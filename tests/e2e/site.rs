@@ -21,6 +21,7 @@ fn a_rebuild_replaces_our_files_and_no_others() {
     assert!(second.len() == 1 && second != first);
     assert_eq!(here.read("site/CNAME"), b"ours to keep");
 
+    assert_contains(&String::from_utf8_lossy(&here.read("site/index.html")), &second[0]);
     let published = here.read(&format!("site/data/{}", second[0]));
     assert!(!String::from_utf8_lossy(&published).contains("vLLM-0.24.0"), "a filtered name leaked");
     here.run("site examples --out examples");

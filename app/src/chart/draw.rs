@@ -14,7 +14,7 @@ use super::palette::Theme;
 pub const MARKER_RADIUS: f64 = 4.0;
 pub const FRONTIER_WIDTH: f64 = 8.0;
 /// Faint dots only hint at where other runs lie, so they are thinned to about this many.
-const MAX_FAINT_DOTS: usize = 400;
+const MAX_FAINT_DOTS: usize = 250;
 
 pub struct Scene<'a> {
     pub chart: &'a Chart,

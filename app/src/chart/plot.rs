@@ -6,6 +6,8 @@ use leptos::prelude::*;
 use plotters_canvas::CanvasBackend;
 use servescope_results::frontier::Point;
 
+use wasm_bindgen::JsCast;
+
 use super::draw::Scene;
 use super::layout::{Layout, Pick, Position, Rect};
 use super::model::Chart;
@@ -119,9 +121,16 @@ impl Plot {
         highlight: Option<&str>,
     ) -> Option<()> {
         let (chart, layout) = (self.chart.get(), self.layout.get()?);
-        // Setting the size also clears it.
-        canvas.set_width((layout.frame.width() * pixel_ratio).round() as u32);
-        canvas.set_height((layout.frame.height() * pixel_ratio).round() as u32);
+        let size = [layout.frame.width(), layout.frame.height()]
+            .map(|side| (side * pixel_ratio).round() as u32);
+        // Setting a size allocates a new bitmap, even if it is the same size.
+        if size != [canvas.width(), canvas.height()] {
+            canvas.set_width(size[0]);
+            canvas.set_height(size[1]);
+        }
+        let context: web_sys::CanvasRenderingContext2d =
+            canvas.get_context("2d").ok()??.unchecked_into();
+        context.clear_rect(0.0, 0.0, size[0].into(), size[1].into());
         let mut painter =
             Painter::new(CanvasBackend::with_canvas_object(canvas)?, pixel_ratio, 1.0);
         Scene { chart: &chart, layout: &layout, theme: self.session.theme.get(), highlight }

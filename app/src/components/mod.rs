@@ -5,6 +5,7 @@ mod controls;
 mod embed;
 mod filter_bar;
 mod findings;
+mod later;
 pub mod layout;
 mod menu;
 mod no_rows;
@@ -20,6 +21,7 @@ pub use controls::{
 pub use embed::embedded_chart;
 pub use filter_bar::{dimensions, filter_bar, groupings, value_label};
 pub use findings::finding_badges;
+pub use later::later;
 pub use menu::Menu;
 pub use no_rows::no_rows;
 pub use run_detail::run_detail;

@@ -52,7 +52,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     };
     let comparison = compare(&dataset, &rows, &question)?;
     args.format.print(
-        || report::comparison::document(&comparison, args.fail_on_regression),
+        || report::comparison::document(&dataset, &comparison, args.fail_on_regression),
         || export::comparison::to_json(&dataset, &comparison),
     )?;
     Ok(if args.fail_on_regression && !comparison.passes_gate() {

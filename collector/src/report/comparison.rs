@@ -1,11 +1,11 @@
 //! A comparison for people to read.
 
 use servescope_results::compare::{Change, Comparison, Matchup, MetricChange, PointChange};
-use servescope_results::format;
+use servescope_results::{Dataset, format};
 
 use super::{Document, TextTable};
 
-pub fn document(comparison: &Comparison, is_gate: bool) -> Document {
+pub fn document(dataset: &Dataset, comparison: &Comparison, is_gate: bool) -> Document {
     let question = &comparison.question;
     let mut document = Document::default();
     document.title(comparison.headline());
@@ -18,6 +18,13 @@ pub fn document(comparison: &Comparison, is_gate: bool) -> Document {
     document.list("The candidate fails where the baseline worked", failures);
     for matchup in &comparison.matchups {
         add_matchup(&mut document, matchup);
+        let differences = matchup.differences(dataset, &question.by).into_iter();
+        document.list(
+            "Also different",
+            differences
+                .map(|d| format!("{}: {} → {}", d.label, d.values.baseline, d.values.candidate)),
+        );
+        document.list("Cautions", matchup.cautions(dataset));
     }
     if !comparison.unpartnered.is_empty() {
         document.heading("Not compared");
@@ -55,12 +62,6 @@ fn add_matchup(document: &mut Document, matchup: &Matchup) {
             document.paragraph(format!("{}: {stretches}.", metric.field.label()));
         }
     }
-    let differences = matchup
-        .differences
-        .iter()
-        .map(|d| format!("{}: {} → {}", d.label, d.values.baseline, d.values.candidate));
-    document.list("Also different", differences);
-    document.list("Cautions", matchup.cautions.iter().cloned());
 }
 
 fn marked(change: &Change) -> String {

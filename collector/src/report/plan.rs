@@ -57,8 +57,8 @@ fn operating_point(dataset: &Dataset, row: u32) -> String {
 
 /// A line for each stretch of the frontier that one deployment holds.
 fn frontier_lines(dataset: &Dataset, plan: &Plan) -> Vec<String> {
-    let stretches = plan
-        .frontier
+    let frontier = plan.frontier(dataset);
+    let stretches = frontier
         .points()
         .chunk_by(|a, b| dataset.deployment_id(a.row) == dataset.deployment_id(b.row));
     let line = |points: &[servescope_results::frontier::Point]| {

@@ -48,8 +48,20 @@ impl Site {
             manifest.sources.push(manifest::Source { name, path: path.clone() });
             files.insert(path, bytes.into());
         }
+        let page = with_preloads(&files[PAGE_PATH], &manifest);
+        files.insert(PAGE_PATH.to_owned(), page.into());
         manifest.files = files.keys().cloned().collect();
         files.insert(MANIFEST_PATH.to_owned(), serde_json::to_vec_pretty(&manifest)?.into());
         Ok(Self { files })
     }
+}
+
+/// Lets the results download while the browser is still compiling the dashboard.
+fn with_preloads(page: &[u8], manifest: &Manifest) -> String {
+    const MOST_PRELOADED: usize = 8;
+    let preload = |source: &manifest::Source| {
+        format!(r#"<link rel="preload" href="{}" as="fetch" crossorigin>"#, source.path)
+    };
+    let links: String = manifest.sources.iter().take(MOST_PRELOADED).map(preload).collect();
+    String::from_utf8_lossy(page).replacen("<title>", &(links + "<title>"), 1)
 }

@@ -24,7 +24,7 @@ use arrow_ipc::writer::FileWriter;
 use arrow_schema::{ArrowError, Schema};
 
 use crate::schema::{Field, Kind};
-use crate::table::Table;
+use crate::table::{Column, Table};
 use arrays::TextEncoding;
 pub(crate) use ipc::{IpcFile, MAGIC};
 
@@ -83,8 +83,18 @@ pub fn encode(table: &Table) -> Result<Vec<u8>, ArrowError> {
 /// Writes a result file for download by a browser: text as dictionaries, no empty columns.
 pub fn encode_compact(table: &Table) -> Result<Vec<u8>, ArrowError> {
     let filled = table.stored_columns().filter(|(_, column)| !column.is_empty());
-    let array = |(name, column)| {
-        (name, arrays::from_column(column, None, table.len(), TextEncoding::Dictionary))
+    let array = |(name, column): (_, &Column)| {
+        let as_text = matches!(column, Column::Other(_))
+            .then(|| column.convert(table.len(), Kind::Text).ok());
+        (
+            name,
+            arrays::from_column(
+                as_text.flatten().as_ref().unwrap_or(column),
+                None,
+                table.len(),
+                TextEncoding::Dictionary,
+            ),
+        )
     };
     write(table.len(), filled.map(array))
 }

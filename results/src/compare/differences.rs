@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{MetricChange, Sides};
+use super::{Matchup, MetricChange, Sides};
 use crate::dataset::{Dataset, GpuSource};
 use crate::format;
 use crate::measure::Distribution;
@@ -25,7 +25,19 @@ pub struct Difference {
     pub values: Sides<String>,
 }
 
-pub(super) fn between(dataset: &Dataset, rows: &Sides<Vec<RowId>>, by: &str) -> Vec<Difference> {
+impl Matchup {
+    /// The settings that differ, other than the column `by` which the sides are compared.
+    pub fn differences(&self, dataset: &Dataset, by: &str) -> Vec<Difference> {
+        between(dataset, &self.rows, by)
+    }
+
+    /// What limits the trust in its figures.
+    pub fn cautions(&self, dataset: &Dataset) -> Vec<String> {
+        cautions(dataset, &self.rows, &self.metrics)
+    }
+}
+
+fn between(dataset: &Dataset, rows: &Sides<Vec<RowId>>, by: &str) -> Vec<Difference> {
     // Settings are the same in all rows of a deployment.
     let deployments = rows.map(|rows| {
         let deployments = group_by(rows.iter().copied(), |&row| dataset.deployment_id(row));
@@ -83,12 +95,7 @@ fn run_lengths(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<(Field, Si
     differ.then(|| (Field::Duration, Sides { baseline, candidate }.map(about)))
 }
 
-/// What limits the trust in a matchup's figures.
-pub(super) fn cautions(
-    dataset: &Dataset,
-    rows: &Sides<Vec<RowId>>,
-    metrics: &[MetricChange],
-) -> Vec<String> {
+fn cautions(dataset: &Dataset, rows: &Sides<Vec<RowId>>, metrics: &[MetricChange]) -> Vec<String> {
     let used = metrics.iter().take(1).flat_map(|metric| &metric.points);
     let used = Sides {
         baseline: used.clone().flat_map(|point| point.rows.baseline.clone()).collect::<Vec<_>>(),

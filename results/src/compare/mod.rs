@@ -22,6 +22,8 @@ mod points;
 mod sentences;
 mod sides;
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 pub use differences::Difference;
@@ -143,8 +145,6 @@ pub struct Matchup {
     /// The valid rows.
     pub rows: Sides<Vec<RowId>>,
     pub metrics: Vec<MetricChange>,
-    pub differences: Vec<Difference>,
-    pub cautions: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -172,14 +172,14 @@ pub struct PointChange {
     /// The geometric mean of each side's repeats.
     pub values: Sides<f64>,
     /// Each side's repeats, or the rows that it was interpolated between.
-    pub rows: Sides<Vec<RowId>>,
+    pub rows: Arc<Sides<Vec<RowId>>>,
     pub change: Change,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Place {
     /// As [`crate::Row::load`] words it.
-    Load(String),
+    Load(Arc<str>),
     Interactivity {
         tokens_per_second: f64,
         is_interpolated: bool,
@@ -253,8 +253,6 @@ pub fn compare(
             name: group.name,
             method: draft.method,
             verdict: Verdict::combine(verdicts.chain(has_failures.then_some(Verdict::Regression))),
-            differences: differences::between(dataset, &rows, &question.by),
-            cautions: differences::cautions(dataset, &rows, &metrics),
             metrics,
             rows,
         }

@@ -30,14 +30,6 @@ pub(super) struct Repeats {
 }
 
 impl Repeats {
-    pub fn of(logs: &[f64]) -> Self {
-        let mean = logs.iter().sum::<f64>() / logs.len() as f64;
-        Self {
-            squares: logs.iter().map(|log| (log - mean).powi(2)).sum(),
-            degrees_of_freedom: logs.len().saturating_sub(1) as u32,
-        }
-    }
-
     pub fn exist(self) -> bool {
         self.degrees_of_freedom > 0
     }
@@ -48,6 +40,39 @@ impl Repeats {
 
     pub fn deviation(self) -> f64 {
         (self.squares / f64::from(self.degrees_of_freedom.max(1))).sqrt()
+    }
+}
+
+/// One side's runs at one load.
+pub(super) struct Sample {
+    pub geometric_mean: f64,
+    pub count: f64,
+    /// How far the furthest lies from the mean.
+    pub scatter: f64,
+    pub repeats: Repeats,
+}
+
+impl Sample {
+    /// Only values above zero have a ratio.
+    pub fn of(values: impl Iterator<Item = f64> + Clone) -> Option<Self> {
+        let values = values.filter(|&value| value > 0.0);
+        let (first, count) = (values.clone().next()?, values.clone().count());
+        let mut sample = Self {
+            geometric_mean: first,
+            count: count as f64,
+            scatter: 0.0,
+            repeats: Repeats::default(),
+        };
+        if count > 1 {
+            let mean = values.clone().map(f64::ln).sum::<f64>() / sample.count;
+            sample.geometric_mean = mean.exp();
+            sample.repeats.degrees_of_freedom = count as u32 - 1;
+            for distance in values.map(|value| (value.ln() - mean).abs()) {
+                sample.scatter = sample.scatter.max(distance);
+                sample.repeats.squares += distance * distance;
+            }
+        }
+        Some(sample)
     }
 }
 
@@ -142,16 +167,13 @@ mod tests {
 
     #[test]
     fn few_repeats_widen_the_band_by_their_scatter_at_most_and_many_set_it() {
-        let band = |logs: &[f64], scatter| {
-            Band::new(Field::OutputThroughput, Repeats::of(logs), 0.001).around(
-                1.0,
-                Repeats::of(logs),
-                scatter,
-            )
+        let band = |values: &[f64]| {
+            let Sample { repeats, scatter, .. } = Sample::of(values.iter().copied()).unwrap();
+            Band::new(Field::OutputThroughput, repeats, 0.001).around(1.0, repeats, scatter)
         };
-        let floor = band(&[0.0], 0.0);
-        assert_eq!(band(&[0.0, 0.2], 0.1), floor + 0.1);
-        assert!(band(&[0.0, 0.002, 0.001, 0.003, 0.001], 0.0016) < floor / 5.0);
-        assert!(band(&[0.0, 0.2, 0.1, 0.3, 0.1], 0.16) > floor * 5.0);
+        let floor = band(&[100.0]);
+        assert!((band(&[100.0, 121.0]) - floor - 1.1_f64.ln()).abs() < 1e-12);
+        assert!(band(&[100.0, 100.2, 100.1, 100.3, 100.1]) < floor / 5.0);
+        assert!(band(&[100.0, 120.0, 110.0, 135.0, 110.0]) > floor * 5.0);
     }
 }

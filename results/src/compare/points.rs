@@ -1,9 +1,10 @@
 //! Lines up a group's two sides: by load where that is fair, else along their frontiers.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::matchups::Group;
-use super::noise::Repeats;
+use super::noise::{Repeats, Sample};
 use super::{Method, Place, Question, Sides};
 use crate::curves::{self, Load};
 use crate::dataset::Dataset;
@@ -33,7 +34,7 @@ pub(super) struct DraftMetric {
 pub(super) struct DraftPoint {
     pub place: Place,
     pub values: Sides<f64>,
-    pub rows: Sides<Vec<RowId>>,
+    pub rows: Arc<Sides<Vec<RowId>>>,
     pub decides: bool,
     /// This point's own repeats.
     pub repeats: Repeats,
@@ -91,23 +92,15 @@ pub(super) fn by_load(
 }
 
 /// One run given twice is no repeat, and would make the noise look like zero.
-fn distinct(dataset: &Dataset, rows: &[RowId]) -> Vec<RowId> {
+fn distinct(dataset: &Dataset, rows: Vec<RowId>) -> Vec<RowId> {
     if rows.len() < 2 {
-        return rows.to_vec();
+        return rows;
     }
-    group_by(rows.iter().copied(), |&row| dataset.fingerprint(row))
-        .iter()
-        .map(|same| same[0])
-        .collect()
+    group_by(rows, |&row| dataset.fingerprint(row)).iter().map(|same| same[0]).collect()
 }
 
-fn logs(dataset: &Dataset, rows: &[RowId], field: Field) -> Vec<f64> {
-    let values = rows.iter().filter_map(|&row| dataset.row(row).number(field));
-    values.filter(|&value| value > 0.0).map(f64::ln).collect()
-}
-
-fn geometric_mean(logs: &[f64]) -> Option<f64> {
-    (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
+fn sample(dataset: &Dataset, rows: &[RowId], field: Field) -> Option<Sample> {
+    Sample::of(rows.iter().filter_map(|&row| dataset.row(row).number(field)))
 }
 
 fn paired(
@@ -116,10 +109,10 @@ fn paired(
     question: &Question,
 ) -> Draft {
     let (pairs, singles): (Vec<_>, Vec<_>) = loads.into_values().partition(is_pair);
-    let pairs: Vec<_> = pairs.iter().map(|pair| pair.map(|rows| distinct(dataset, rows))).collect();
+    let pairs: Vec<_> = pairs.into_iter().map(|rows| Pair::new(dataset, rows)).collect();
     let metric = |field, always_decides: bool| {
         let mut points: Vec<_> =
-            pairs.iter().filter_map(|pair| paired_point(dataset, pair, field)).collect();
+            pairs.iter().filter_map(|pair| pair.point(dataset, field)).collect();
         let repeats: Repeats = points.iter().map(|point| point.repeats).sum();
         for point in &mut points {
             point.decides = always_decides || (repeats.are_enough() && point.repeats.exist());
@@ -138,47 +131,63 @@ fn paired(
             metrics.extend(metric(field, question.metrics.contains(&field)));
         }
     }
-    let is_compared = |pair: &&Sides<Vec<RowId>>| {
+    let is_compared = |pair: &&Pair| {
         metrics
             .iter()
             .flat_map(|metric| &metric.points)
-            .any(|point| point.decides && point.rows == **pair)
+            .any(|point| point.decides && Arc::ptr_eq(&point.rows, &pair.rows))
     };
     let mut left_over = Sides::<Vec<RowId>>::default();
-    for rows in singles.iter().chain(pairs.iter().filter(|pair| !is_compared(pair))) {
+    for rows in
+        singles.iter().chain(pairs.iter().filter(|pair| !is_compared(pair)).map(|pair| &*pair.rows))
+    {
         left_over.baseline.extend(&rows.baseline);
         left_over.candidate.extend(&rows.candidate);
     }
     Draft { method: Method::Paired, metrics, left_over }
 }
 
-fn paired_point(dataset: &Dataset, rows: &Sides<Vec<RowId>>, field: Field) -> Option<DraftPoint> {
-    let logs = rows.map(|rows| logs(dataset, rows, field));
-    let values = Sides {
-        baseline: geometric_mean(&logs.baseline)?,
-        candidate: geometric_mean(&logs.candidate)?,
-    };
-    let repeats: Repeats = logs.both().into_iter().map(|logs| Repeats::of(logs)).sum();
-    let Sides { baseline, candidate } = rows.map(|rows| dataset.row(rows[0]).load());
-    Some(DraftPoint {
-        place: Place::Load(if baseline == candidate {
-            baseline
+/// A load that both sides ran. Its metrics share it.
+struct Pair {
+    place: Place,
+    rows: Arc<Sides<Vec<RowId>>>,
+}
+
+impl Pair {
+    fn new(dataset: &Dataset, rows: Sides<Vec<RowId>>) -> Self {
+        let [baseline, candidate] = rows.both().map(|rows| dataset.row(rows[0]));
+        let is_same = Load::of(dataset, baseline.id) == Load::of(dataset, candidate.id);
+        let name = if is_same {
+            baseline.load()
         } else {
-            format!("{baseline} → {candidate}")
-        }),
-        values,
-        rows: rows.clone(),
-        decides: true,
-        scatter: logs
-            .both()
-            .into_iter()
-            .zip(values.both())
-            .map(|(logs, mean)| logs.iter().map(|log| (log - mean.ln()).abs()).fold(0.0, f64::max))
-            .sum(),
-        repeats,
-        noise_gain: logs.both().iter().map(|logs| 1.0 / logs.len() as f64).sum::<f64>().sqrt(),
-        interpolation_error: 0.0,
-    })
+            format!("{} → {}", baseline.load(), candidate.load())
+        };
+        let rows = Sides {
+            baseline: distinct(dataset, rows.baseline),
+            candidate: distinct(dataset, rows.candidate),
+        };
+        Self { place: Place::Load(name.into()), rows: Arc::new(rows) }
+    }
+
+    fn point(&self, dataset: &Dataset, field: Field) -> Option<DraftPoint> {
+        let (baseline, candidate) = (
+            sample(dataset, &self.rows.baseline, field)?,
+            sample(dataset, &self.rows.candidate, field)?,
+        );
+        Some(DraftPoint {
+            place: self.place.clone(),
+            values: Sides {
+                baseline: baseline.geometric_mean,
+                candidate: candidate.geometric_mean,
+            },
+            rows: self.rows.clone(),
+            decides: true,
+            repeats: [baseline.repeats, candidate.repeats].into_iter().sum(),
+            scatter: baseline.scatter + candidate.scatter,
+            noise_gain: (1.0 / baseline.count + 1.0 / candidate.count).sqrt(),
+            interpolation_error: 0.0,
+        })
+    }
 }
 
 fn along_frontiers(
@@ -210,8 +219,9 @@ fn along_frontiers(
         points.push(nearest_ends(&frontiers).ok_or("the frontiers share no interactivity")?);
     }
     let cells = rows.both().into_iter().flat_map(|rows| curves::repeats(dataset, rows));
-    let repeats =
-        cells.map(|cell| Repeats::of(&logs(dataset, &distinct(dataset, &cell), field))).sum();
+    let repeats = cells
+        .filter_map(|cell| Some(sample(dataset, &distinct(dataset, cell), field)?.repeats))
+        .sum();
     let metrics = vec![DraftMetric { field, points, repeats }];
     // Of a deployment's own loads, those behind its frontier are missed by whoever looks for them.
     // Among many deployments, being behind is the usual case.
@@ -278,7 +288,7 @@ fn frontier_point(place: Place, readings: Sides<Reading>) -> DraftPoint {
     DraftPoint {
         place,
         values: readings.map(|reading| reading.y),
-        rows,
+        rows: Arc::new(rows),
         decides: true,
         repeats: Repeats::default(),
         scatter: 0.0,

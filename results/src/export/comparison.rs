@@ -18,13 +18,13 @@ pub fn to_json(dataset: &Dataset, comparison: &Comparison) -> Value {
         "verdict": comparison.verdict,
         "headline": comparison.headline(),
         "passes_gate": comparison.passes_gate(),
-        "matchups": Vec::from_iter(comparison.matchups.iter().map(|own| matchup(dataset, own))),
+        "matchups": Vec::from_iter(comparison.matchups.iter().map(|own| matchup(dataset, own, &question.by))),
         "failures": comparison.failures,
         "unpartnered": comparison.unpartnered,
     })
 }
 
-fn matchup(dataset: &Dataset, matchup: &Matchup) -> Value {
+fn matchup(dataset: &Dataset, matchup: &Matchup, by: &str) -> Value {
     let row = dataset.row(matchup.rows.candidate[0]);
     json!({
         "name": matchup.name,
@@ -33,8 +33,8 @@ fn matchup(dataset: &Dataset, matchup: &Matchup) -> Value {
         "method": if matchup.method == Method::Paired { "paired" } else { "frontier" },
         "verdict": matchup.verdict,
         "metrics": Vec::from_iter(matchup.metrics.iter().map(|own| metric(dataset, own))),
-        "differences": matchup.differences,
-        "cautions": matchup.cautions,
+        "differences": matchup.differences(dataset, by),
+        "cautions": matchup.cautions(dataset),
     })
 }
 

@@ -4,22 +4,24 @@ use serde_json::{Value, json};
 
 use super::json::{JsonRow, merged};
 use crate::dataset::Dataset;
+use crate::frontier::Frontier;
 use crate::plan::{Choice, Miss, NearMiss, Plan, Requirements};
 use crate::schema::Field;
 use crate::sort::Sort;
 use crate::table::RowId;
 
 pub fn to_json(dataset: &Dataset, plans: &[Plan], requirements: &Requirements) -> Value {
-    let mut choices: Vec<(&Plan, usize, &Choice)> = plans
-        .iter()
-        .flat_map(|plan| (1..).zip(&plan.choices).map(move |(rank, c)| (plan, rank, c)))
-        .collect();
+    let frontiers: Vec<Frontier> = plans.iter().map(|plan| plan.frontier(dataset)).collect();
+    let mut choices: Vec<(&Frontier, usize, &Choice)> = Vec::new();
+    for (plan, frontier) in plans.iter().zip(&frontiers) {
+        choices.extend((1..).zip(&plan.choices).map(|(rank, choice)| (frontier, rank, choice)));
+    }
     choices.order_by(|a, b| a.2.order(b.2));
     let near_misses = plans.iter().flat_map(|plan| &plan.near_misses);
     json!({
         "limits": Vec::from_iter(requirements.limits.iter().map(ToString::to_string)),
         "load": requirements.demand.map(|demand| demand.to_string()),
-        "choices": Vec::from_iter(choices.into_iter().map(|(plan, rank, own)| choice(dataset, plan, rank, own))),
+        "choices": Vec::from_iter(choices.into_iter().map(|(frontier, rank, own)| choice(dataset, frontier, rank, own))),
         "near_misses": Vec::from_iter(near_misses.map(|own| near_miss(dataset, own, requirements))),
         "scenarios": Vec::from_iter(plans.iter().map(|plan| scenario(dataset, plan, requirements))),
     })
@@ -30,11 +32,11 @@ fn derived(dataset: &Dataset, row: RowId) -> Value {
     fields.map(|field| (field.key(), json!(dataset.row(row).value(*field)))).collect()
 }
 
-fn choice(dataset: &Dataset, plan: &Plan, rank: usize, choice: &Choice) -> Value {
+fn choice(dataset: &Dataset, frontier: &Frontier, rank: usize, choice: &Choice) -> Value {
     let answer = json!({
         "rank": rank,
         "gpu_count_source": dataset.gpu_source(choice.row),
-        "on_frontier": plan.is_on_frontier(choice.row),
+        "on_frontier": frontier.points().iter().any(|point| point.row == choice.row),
         "usd_per_gpu_hour": choice.usd_per_gpu_hour,
         "usd_per_million_output_tokens": choice.usd_per_million_output_tokens,
         "replicas": choice.fleet.map(|fleet| fleet.replicas),
@@ -75,6 +77,6 @@ fn scenario(dataset: &Dataset, plan: &Plan, requirements: &Requirements) -> Valu
         "choices": plan.choices.len(),
         "invalid_rows": plan.invalid_rows,
         "caveats": plan.caveats(dataset, requirements),
-        "frontier": Vec::from_iter(plan.frontier.points().iter().map(|own| point(own.row))),
+        "frontier": Vec::from_iter(plan.frontier(dataset).points().iter().map(|own| point(own.row))),
     })
 }

@@ -70,8 +70,7 @@ pub struct Plan {
     pub choices: Vec<Choice>,
     /// Nearest first.
     pub near_misses: Vec<NearMiss>,
-    /// Throughput against interactivity, whatever the limits.
-    pub frontier: Frontier,
+    valid_rows: Vec<RowId>,
     pub invalid_rows: usize,
 }
 
@@ -106,18 +105,14 @@ impl Choice {
     /// Best first: the priced by cost, then the rest by GPUs, then those of unknown size. With a
     /// demand, whole replicas count, so a large efficient deployment can lose to a small one.
     pub fn order(&self, other: &Self) -> Ordering {
-        let key = |choice: &Self| {
-            let fleet = choice.fleet;
-            [
-                fleet.and_then(|fleet| fleet.usd_per_month),
-                choice.usd_per_million_output_tokens,
-                fleet.and_then(|fleet| fleet.gpus_needed).map(|gpus| gpus as f64),
-                choice.output_per_gpu.map(|tokens| -tokens),
-                Some(-choice.throughput),
-            ]
-            .map(|cost| cost.unwrap_or(f64::INFINITY))
+        let by = |cost: fn(&Self) -> Option<f64>| {
+            cost(self).unwrap_or(f64::INFINITY).total_cmp(&cost(other).unwrap_or(f64::INFINITY))
         };
-        key(self).partial_cmp(&key(other)).unwrap_or(Ordering::Equal)
+        by(|choice| choice.fleet?.usd_per_month)
+            .then_with(|| by(|choice| choice.usd_per_million_output_tokens))
+            .then_with(|| by(|choice| Some(choice.fleet?.gpus_needed? as f64)))
+            .then_with(|| by(|choice| Some(-choice.output_per_gpu?)))
+            .then_with(|| by(|choice| Some(-choice.throughput)))
     }
 }
 
@@ -136,9 +131,12 @@ pub fn plan_scenario(dataset: &Dataset, rows: &[RowId], requirements: &Requireme
     for mut deployment in curves::deployments(dataset, &valid) {
         let throughput =
             |row: RowId| dataset.row(row).number(Field::OutputThroughput).unwrap_or(0.0);
-        deployment.order_by_key(|&row| (Load::of(dataset, row), throughput(row).to_bits()));
+        let load = |row: RowId| Load::of(dataset, row);
+        deployment.order_by(|&a, &b| {
+            load(a).cmp(&load(b)).then_with(|| throughput(a).total_cmp(&throughput(b)))
+        });
         // A load qualifies only if every repeat does, and its middle repeat stands for it.
-        let loads = deployment.chunk_by(|&a, &b| Load::of(dataset, a) == Load::of(dataset, b));
+        let loads = deployment.chunk_by(|&a, &b| load(a) == load(b));
         let within = loads
             .filter(|repeats| repeats.iter().all(|&row| requirements.are_met_by(dataset.row(row))));
         let options = within.filter_map(|repeats| {
@@ -156,20 +154,21 @@ pub fn plan_scenario(dataset: &Dataset, rows: &[RowId], requirements: &Requireme
     }
     choices.order_by(Choice::order);
     near_misses.order_by(|a, b| a.distance.total_cmp(&b.distance));
-    let frontier =
-        Frontier::of_throughput(dataset, &valid, frontier::throughput_field(dataset, &valid));
+
     Plan {
         scenario: rows[0],
         choices,
         near_misses,
-        frontier,
         invalid_rows: rows.len() - valid.len(),
+        valid_rows: valid,
     }
 }
 
 impl Plan {
-    pub fn is_on_frontier(&self, row: RowId) -> bool {
-        self.frontier.points().iter().any(|point| point.row == row)
+    /// Throughput against interactivity, whatever the limits.
+    pub fn frontier(&self, dataset: &Dataset) -> Frontier {
+        let throughput = frontier::throughput_field(dataset, &self.valid_rows);
+        Frontier::of_throughput(dataset, &self.valid_rows, throughput)
     }
 
     /// How far the best choice's throughput is ahead of the next one's.

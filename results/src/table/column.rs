@@ -69,6 +69,23 @@ impl Column {
         }
     }
 
+    /// Visits each row that has a number.
+    #[inline]
+    pub(crate) fn each_number(&self, mut visit: impl FnMut(usize, f64)) {
+        match self {
+            Self::Float(array) if array.null_count() == 0 => {
+                array.values().iter().enumerate().for_each(|(row, &value)| visit(row, value))
+            }
+            Self::Float(array) => (0..array.len())
+                .filter(|&row| array.is_valid(row))
+                .for_each(|row| visit(row, array.value(row))),
+            Self::Integer(array) => (0..array.len())
+                .filter(|&row| array.is_valid(row))
+                .for_each(|row| visit(row, array.value(row) as f64)),
+            _ => {}
+        }
+    }
+
     /// A number that is equal for two rows exactly when their values are.
     #[inline]
     pub(crate) fn identity(&self, row: RowId) -> Option<u64> {
@@ -148,7 +165,12 @@ impl From<Labels> for Column {
     }
 }
 
+/// The dashboard cannot afford a formatter for every Arrow type, so a site's files hold such
+/// columns as text, and in a file added in the browser they show only their type.
 fn describe(array: &ArrayRef, at: usize) -> String {
+    if cfg!(target_arch = "wasm32") {
+        return format!("({})", array.data_type());
+    }
     ArrayFormatter::try_new(array, &FormatOptions::default())
         .and_then(|formatter| formatter.value(at).try_to_string())
         .unwrap_or_else(|_| format!("({})", array.data_type()))

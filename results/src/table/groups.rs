@@ -53,14 +53,24 @@ impl Groups {
 }
 
 /// Splits items by a key. Groups and their members keep the order in which they came.
-pub fn group_by<T, K: Eq + std::hash::Hash>(
+pub fn group_by<T, K: Clone + Eq + std::hash::Hash>(
     items: impl IntoIterator<Item = T>,
     key: impl Fn(&T) -> K,
 ) -> Vec<Vec<T>> {
     let mut positions = FxHashMap::default();
     let mut groups: Vec<Vec<T>> = Vec::new();
+    let mut previous: Option<(K, usize)> = None;
     for item in items {
-        let position = *positions.entry(key(&item)).or_insert(groups.len());
+        let key = key(&item);
+        // Alike items mostly lie together, and then need no look-up.
+        let position = match previous {
+            Some((ref same, position)) if *same == key => position,
+            _ => {
+                let position = *positions.entry(key.clone()).or_insert(groups.len());
+                previous = Some((key, position));
+                position
+            }
+        };
         if position == groups.len() {
             groups.push(Vec::new());
         }

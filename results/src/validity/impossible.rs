@@ -10,45 +10,65 @@ const ROUNDING: f64 = 1.001;
 /// A wrong unit misses by a factor of 1,000.
 const THROUGHPUT_BOUND_FACTOR: f64 = 10.0;
 
-/// Prepared once per table, so that empty columns cost nothing per row.
-pub(super) struct Checks {
-    /// Each numeric field with values, and whether zero is impossible for it.
-    signed: Vec<(Field, bool)>,
+/// The first impossible value of a row.
+pub(super) fn first(row: Row) -> Option<Problem> {
+    sign(row).or_else(|| percentile_order(row)).or_else(|| throughput(row))
 }
 
-impl Checks {
-    pub fn for_table(table: &Table) -> Self {
-        let is_numeric = |field: &Field| matches!(field.kind(), Kind::Integer | Kind::Float);
-        let must_be_positive = |field: Field| match field.role() {
-            Role::Metric(_) => {
-                matches!(field.unit(), Unit::TokensPerSecond)
-                    || Family::quantile_of(field).is_some_and(|quantile| quantile >= 0.5)
+/// The same for a row that [`suspects`] has cleared, at a fraction of the cost.
+pub(super) fn first_of_unsuspected(row: Row) -> Option<Problem> {
+    throughput(row)
+}
+
+/// Marks the rows that may fail the checks of sign and order. Going down columns is many times
+/// faster than asking every row for every figure.
+pub(super) fn suspects(table: &Table) -> Vec<bool> {
+    let mut suspects = vec![false; table.len()];
+    for field in numeric_fields() {
+        let lowest = if must_be_positive(field) { f64::MIN_POSITIVE } else { 0.0 };
+        table
+            .column(field)
+            .each_number(|row, value| suspects[row] |= !(lowest..=f64::MAX).contains(&value));
+    }
+    for family in Family::LATENCIES {
+        let mut lower = vec![0.0; table.len()];
+        for &(_, field) in family.quantiles {
+            table.column(field).each_number(|row, value| {
+                suspects[row] |= value < std::mem::replace(&mut lower[row], value)
+            });
+        }
+    }
+    suspects
+}
+
+fn numeric_fields() -> impl Iterator<Item = Field> {
+    Field::stored().filter(|field| matches!(field.kind(), Kind::Integer | Kind::Float))
+}
+
+fn must_be_positive(field: Field) -> bool {
+    match field.role() {
+        Role::Metric(_) => {
+            field.unit() == Unit::TokensPerSecond
+                || Family::quantile_of(field).is_some_and(|quantile| quantile >= 0.5)
+        }
+        Role::Load => true,
+        _ => matches!(field, Field::Gpus | Field::Tp),
+    }
+}
+
+fn sign(row: Row) -> Option<Problem> {
+    numeric_fields().find_map(|field| {
+        let value = row.number(field)?;
+        let why = match value {
+            _ if !value.is_finite() => "is not a finite number",
+            _ if value < 0.0 => "is negative",
+            _ if value == 0.0 && must_be_positive(field) && !has_no_gap(row, field) => {
+                "a run that worked cannot give"
             }
-            Role::Load => true,
-            _ => matches!(field, Field::Gpus | Field::Tp),
+            _ => return None,
         };
-        let fields = Field::stored().filter(is_numeric);
-        let filled = fields.filter(|&field| !table.column(field).is_empty());
-        Self { signed: filled.map(|field| (field, must_be_positive(field))).collect() }
-    }
-
-    pub fn first(&self, row: Row) -> Option<Problem> {
-        self.sign(row).or_else(|| percentile_order(row)).or_else(|| throughput(row))
-    }
-
-    fn sign(&self, row: Row) -> Option<Problem> {
-        self.signed.iter().find_map(|&(field, must_be_positive)| {
-            let value = row.number(field)?;
-            let why = match value {
-                _ if value > 0.0 && value.is_finite() => return None,
-                _ if !value.is_finite() => "is not a finite number",
-                _ if value < 0.0 => "is negative",
-                _ if must_be_positive && !has_no_gap(row, field) => "a run that worked cannot give",
-                _ => return None,
-            };
-            Some(Problem::Impossible { field, value, why })
-        })
-    }
+        Some(Problem::Impossible { field, value, why })
+    })
 }
 
 /// One token has no gap to the next, and some tools write 0 for that.

@@ -28,6 +28,7 @@ const INVALID_LENGTH_MIN_TOKENS: f64 = 100.0;
 const CAUTION_CONCURRENCY_FACTOR: f64 = 1.0 / 0.7;
 const INVALID_CONCURRENCY_FACTOR: f64 = 4.0;
 
+const P95_SAMPLES: f64 = 20.0;
 const CAUTION_BURST_SHARE: f64 = 0.05;
 
 /// The gravest finding of a row.
@@ -49,10 +50,15 @@ impl Status {
 }
 
 pub(crate) fn statuses(dataset: &Dataset) -> Vec<Status> {
-    let impossible = impossible::Checks::for_table(dataset.table());
+    let suspects = impossible::suspects(dataset.table());
     let status = |row| {
+        let impossible = if suspects[row as usize] {
+            impossible::first
+        } else {
+            impossible::first_of_unsuspected
+        };
         let mut status = Status::Sound;
-        check(dataset, &impossible, row, &mut |finding| {
+        check(dataset, impossible, row, &mut |finding| {
             status = status.max(match finding.severity {
                 Severity::Caution => Status::Caution,
                 Severity::Invalid => Status::Invalid,
@@ -64,16 +70,15 @@ pub(crate) fn statuses(dataset: &Dataset) -> Vec<Status> {
 }
 
 pub(crate) fn findings(dataset: &Dataset, row: RowId) -> Vec<Finding> {
-    let impossible = impossible::Checks::for_table(dataset.table());
     let mut findings = Vec::new();
-    check(dataset, &impossible, row, &mut |finding| findings.push(finding));
+    check(dataset, impossible::first, row, &mut |finding| findings.push(finding));
     findings.order_by_key(|finding| std::cmp::Reverse(finding.severity));
     findings
 }
 
 fn check(
     dataset: &Dataset,
-    impossible: &impossible::Checks,
+    impossible: fn(Row) -> Option<Problem>,
     id: RowId,
     found: &mut impl FnMut(Finding),
 ) {
@@ -91,7 +96,7 @@ fn check(
         report(stalled(row));
         report(bursty(row));
         report(too_few_requests(row).or_else(|| thin_p95(row)));
-        report(impossible.first(row).and_then(invalid));
+        report(impossible(row).and_then(invalid));
         report(prompt_length(row));
         report(output_length(row));
         report(concurrency(row));
@@ -175,6 +180,7 @@ fn held_concurrency(row: Row) -> Option<f64> {
 /// Only p95 marks a whole row. p99.9 is thin in nearly every run, and a caution on every row is
 /// read by nobody; whoever uses a higher percentile asks [`thin_tail`] about it.
 fn thin_p95(row: Row) -> Option<Finding> {
+    row.number(Field::Successes).filter(|&samples| samples < P95_SAMPLES)?;
     [Field::TtftP95, Field::ItlP95].into_iter().find_map(|field| thin_tail(row, field))
 }
 

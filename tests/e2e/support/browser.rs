@@ -122,6 +122,7 @@ impl Browser {
 
     /// The text of everything that matches, with white space folded.
     pub async fn texts(&self, css: &str) -> Vec<String> {
+        self.painted().await;
         let texts = self
             .evaluate(&format!("[...document.querySelectorAll({css:?})].map(e => e.innerText)"))
             .await;

@@ -6,6 +6,14 @@ use serde_json::{Value, json};
 
 use super::Browser;
 
+/// A script function that resolves after a frame in which no part of the page is still to come.
+pub const SETTLED: &str = "async () => {
+    for (let wasBusy = true; wasBusy; ) {
+        wasBusy = document.querySelector('[aria-busy]');
+        await new Promise(done => requestAnimationFrame(() => setTimeout(done)));
+    }
+}";
+
 #[derive(Debug)]
 struct Command(Value);
 
@@ -38,6 +46,6 @@ impl Browser {
 
     /// Waits until what has been changed so far is on the screen.
     pub async fn painted(&self) {
-        self.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))").await;
+        self.evaluate(&format!("({SETTLED})()")).await;
     }
 }

@@ -2,7 +2,7 @@
 
 mod browser;
 mod cli;
-mod devtools;
+pub mod devtools;
 mod fleet;
 mod host;
 mod mock;

@@ -1,11 +1,12 @@
 //! One model and workload of a comparison: its charts, figures and differences.
 
 use leptos::prelude::*;
-use servescope_results::compare::{Change, Comparison, Matchup, MetricChange};
-use servescope_results::{Field, format};
+use servescope_results::compare::{Change, Comparison, Difference, Matchup, MetricChange};
+use servescope_results::{Dataset, Field, format};
 
 use super::charts;
 use crate::chart::{Chart, chart_card};
+use crate::components::later;
 use crate::components::layout::{boxed, caution, remark, span, subheading, text};
 use crate::components::{Cell, Heading, segments, table, verdict_badge};
 use crate::data::Data;
@@ -38,15 +39,7 @@ pub fn section(comparison: Shared<Comparison>, at: usize) -> AnyView {
     };
     let picker = (metrics.len() > 1).then(|| segments("Metric to chart", metrics, charted, choose));
 
-    let mut details = vec![subheading("Also different")];
-    details.push(if matchup.differences.is_empty() {
-        remark("No recorded setting differs.")
-    } else {
-        differences(matchup)
-    });
-    details.extend(matchup.cautions.iter().map(caution));
-    let figures =
-        vec![subheading("Every point"), remark(matchup.method.describe() + "."), points(matchup)];
+    let (data, shared) = (session.data.get_untracked(), comparison.clone());
     view! {
         <section class="stack snug">
             <div class="row spread section-head">
@@ -54,10 +47,28 @@ pub fn section(comparison: Shared<Comparison>, at: usize) -> AnyView {
                 {picker}
             </div>
             <div class="columns">{chart(charts::changes)}{chart(charts::overlay)}</div>
-            <div class="columns wide-first">{boxed("card stack tight", figures)}{boxed("card stack tight", details)}</div>
+            {later(move || figures(&data.dataset, &shared, at))}
         </section>
     }
     .into_any()
+}
+
+fn figures(dataset: &Dataset, comparison: &Comparison, at: usize) -> AnyView {
+    let matchup = &comparison.matchups[at];
+    let mut details = vec![subheading("Also different")];
+    let different = matchup.differences(dataset, &comparison.question.by);
+    details.push(if different.is_empty() {
+        remark("No recorded setting differs.")
+    } else {
+        differences(&matchup.name, &different)
+    });
+    details.extend(matchup.cautions(dataset).into_iter().map(caution));
+    let figures =
+        vec![subheading("Every point"), remark(matchup.method.describe() + "."), points(matchup)];
+    boxed(
+        "columns wide-first",
+        vec![boxed("card stack tight", figures), boxed("card stack tight", details)],
+    )
 }
 
 fn judged(change: &Change) -> AnyView {
@@ -99,9 +110,8 @@ fn points(matchup: &Matchup) -> AnyView {
     table(&format!("Changes, {}", matchup.name), headings.collect(), rows)
 }
 
-fn differences(matchup: &Matchup) -> AnyView {
-    let rows = matchup
-        .differences
+fn differences(name: &str, differences: &[Difference]) -> AnyView {
+    let rows = differences
         .iter()
         .map(|d| [d.label, &d.values.baseline, &d.values.candidate].map(Cell::from).into());
     let headings = vec![
@@ -109,5 +119,5 @@ fn differences(matchup: &Matchup) -> AnyView {
         Heading::wrapping("Baseline"),
         Heading::wrapping("Candidate"),
     ];
-    table(&format!("Differences, {}", matchup.name), headings, rows.collect())
+    table(&format!("Differences, {name}"), headings, rows.collect())
 }

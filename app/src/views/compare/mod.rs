@@ -13,7 +13,8 @@ use crate::components::layout::{
     blank, boxed, card, live, nothing, paragraph, remark, show_more, text,
 };
 use crate::components::{
-    Cell, Heading, action, checkbox, column_label, groupings, select, table, tone, verdict_badge,
+    Cell, Heading, action, checkbox, column_label, groupings, later, select, table, tone,
+    verdict_badge,
 };
 use crate::session::Session;
 use crate::shared::{Shared, memo};
@@ -22,7 +23,8 @@ use crate::state::State;
 pub const VIEW: View =
     View { key: "compare", label: "Compare", render, charts: charts::all, needs_rows: true };
 
-const MOST_LISTED: usize = 100;
+const MOST_LISTED: usize = 40;
+const INDEXED_FROM: usize = 3;
 
 /// Makes a state show this comparison.
 pub fn open(state: &mut State, question: &Question) {
@@ -84,17 +86,13 @@ fn render() -> AnyView {
     let question =
         memo(move || asked.read().question(&session.data.get().dataset, &session.rows.get()));
     let answer = memo(move || {
-        Shared::new(answer(
-            &session.data.get().dataset,
-            &session.rows.get(),
-            question.read().as_ref(),
-        ))
+        answer(&session.data.get().dataset, &session.rows.get(), question.read().as_ref())
+            .map(Shared::new)
     });
     let count = session.select(|state| state.panels);
     let body = live(move || {
-        let answer = answer.get();
-        let comparison = match &*answer {
-            Ok(comparison) => Shared::new(comparison.clone()),
+        let comparison = match answer.get() {
+            Ok(comparison) => comparison,
             Err(reason) => {
                 return blank(
                     "Nothing to compare",
@@ -104,10 +102,20 @@ fn render() -> AnyView {
         };
         let shown = 0..comparison.matchups.len().min(count.get());
         let mut parts = vec![banner(&comparison), failures(&comparison), index(&comparison)];
-        parts.extend(shown.map(|at| untrack(|| matchup::section(comparison.clone(), at))));
+        let is_first_in_sight =
+            comparison.matchups.len() < INDEXED_FROM && comparison.failures.is_empty();
+        for at in shown {
+            let comparison = comparison.clone();
+            let section = move || matchup::section(comparison.clone(), at);
+            parts.push(if at == 0 && is_first_in_sight {
+                untrack(section)
+            } else {
+                later(section)
+            });
+        }
         parts.extend([
             show_more(comparison.matchups.len(), "further matchup"),
-            unpartnered(&comparison),
+            later(move || unpartnered(&comparison)),
         ]);
         boxed("stack", parts)
     });
@@ -219,7 +227,7 @@ fn failures(comparison: &Comparison) -> AnyView {
 /// Every matchup on a line, where they don't all fit on the first screen.
 fn index(comparison: &Comparison) -> AnyView {
     const TITLE: &str = "By model and workload";
-    if comparison.matchups.len() < 3 {
+    if comparison.matchups.len() < INDEXED_FROM {
         return nothing();
     }
     let rows = comparison.matchups.iter().take(MOST_LISTED).map(|matchup| {

@@ -7,7 +7,7 @@ use wasm_bindgen::JsValue;
 use super::standings;
 use crate::browser;
 use crate::components::layout::{boxed, live};
-use crate::components::{Choice, Menu, action, checklist, dimensions, run_table, segments};
+use crate::components::{Choice, Menu, action, checklist, dimensions, later, run_table, segments};
 use crate::session::Session;
 use crate::shared::{Shared, memo};
 use crate::state::Text;
@@ -57,10 +57,12 @@ pub fn section(scenarios: Memo<Shared<Vec<Vec<RowId>>>>) -> AnyView {
         boxed("row", picker.into_iter().chain([download]).collect())
     };
     let body = move || {
+        // New rows start a new table, scrolled to its top.
+        session.rows.track();
         if shows_standings.get() {
-            untrack(|| standings::section(scenarios))
+            later(move || standings::section(scenarios))
         } else {
-            untrack(|| run_table(columns))
+            later(move || run_table(columns))
         }
     };
     view! {

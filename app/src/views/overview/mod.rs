@@ -10,7 +10,7 @@ use servescope_results::format;
 use super::View;
 use crate::chart::chart_card;
 use crate::components::layout::{boxed, card, live, paragraph, text};
-use crate::components::text_field;
+use crate::components::{later, text_field};
 use crate::session::Session;
 use crate::shared::{Shared, memo};
 use crate::state::{Speed, Text};
@@ -65,7 +65,10 @@ fn render() -> AnyView {
     );
     let models =
         live(move || best::list(&session.data.get(), &leaders.get(), focused.get(), speed.get()));
-    let newest = live(move || newest::list(&session.data.get().dataset, &session.rows.get()));
+    let newest = live(move || {
+        let (data, rows) = (session.data.get(), session.rows.get());
+        later(move || newest::list(&data.dataset, &rows))
+    });
     let trust = live(move || trust::summary(&session.data.get().dataset, &session.rows.get()));
     boxed(
         "columns overview",

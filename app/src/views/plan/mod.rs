@@ -7,6 +7,7 @@ use leptos::prelude::*;
 use servescope_results::plan::{Requirements, plan_scenario};
 
 use super::View;
+use crate::components::later;
 use crate::components::layout::{boxed, live, show_more};
 use crate::session::Session;
 use crate::shared::{Shared, memo};
@@ -29,12 +30,19 @@ fn render() -> AnyView {
     let rankings = live(move || {
         let (data, requirements, scenarios) =
             (session.data.get(), requirements.get(), scenarios.get());
-        let plans = scenarios
-            .iter()
-            .take(count.get())
-            .map(|rows| plan_scenario(&data.dataset, rows, &requirements));
-        let mut parts: Vec<AnyView> =
-            plans.map(|plan| ranking::card(&data, &plan, &requirements)).collect();
+        let ranking = |at: usize| {
+            let (data, requirements, scenarios) =
+                (data.clone(), requirements.clone(), scenarios.clone());
+            let card = move || {
+                ranking::card(
+                    &data,
+                    &plan_scenario(&data.dataset, &scenarios[at], &requirements),
+                    &requirements,
+                )
+            };
+            if at == 0 { card() } else { later(card) }
+        };
+        let mut parts: Vec<AnyView> = (0..scenarios.len().min(count.get())).map(ranking).collect();
         parts.push(show_more(scenarios.len(), "further ranking"));
         boxed("stack", parts)
     });

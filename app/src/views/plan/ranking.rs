@@ -9,7 +9,7 @@ use crate::components::layout::{self, boxed, caution, paragraph, remark, subhead
 use crate::components::{Cell, Heading, run_link, table};
 use crate::data::Data;
 
-const MOST_CHOICES: usize = 25;
+const MOST_CHOICES: usize = 15;
 const MOST_NEAR_MISSES: usize = 5;
 
 pub fn card(data: &Data, plan: &Plan, requirements: &Requirements) -> AnyView {
@@ -23,7 +23,7 @@ pub fn card(data: &Data, plan: &Plan, requirements: &Requirements) -> AnyView {
     let mut parts = vec![paragraph("answer", vec![text(plan.summary(dataset))])];
     parts.extend(plan.caveats(dataset, requirements).into_iter().map(caution));
     if !plan.choices.is_empty() {
-        parts.push(boxed("short", vec![choices(data, plan, requirements, &name)]));
+        parts.push(boxed("tall", vec![choices(data, plan, requirements, &name)]));
     }
     if plan.choices.len() > MOST_CHOICES {
         parts.push(remark(format!(

@@ -7,13 +7,15 @@ use servescope_results::sort::Sort;
 use servescope_results::{Dataset, Field, format};
 
 use crate::components::layout::{boxed, link, live, nothing, remark, span};
-use crate::components::{Cell, Heading, action, table, verdict_badge};
+use crate::components::{Cell, Heading, action, later, table, verdict_badge};
 use crate::session::Session;
 use crate::shared::Shared;
 use crate::state::State;
 use crate::views::compare;
 
 const MOST_WORKLOADS: usize = 6;
+/// Each cell is a whole comparison, so the older versions' follow after the first paint.
+const ROWS_AT_ONCE: usize = 1;
 
 pub fn matrix(history: Memo<Option<Shared<History>>>) -> AnyView {
     let session = Session::current();
@@ -30,7 +32,13 @@ pub fn matrix(history: Memo<Option<Shared<History>>>) -> AnyView {
         let left_out = workloads.split_off(workloads.len().min(MOST_WORKLOADS)).len();
 
         let line = |at: usize| {
-            let cells = workloads.iter().map(|(workload, _)| cell(dataset, &history, at, workload));
+            let cells = workloads.iter().map(|&(workload, _)| {
+                let (data, history, workload) =
+                    (data.clone(), history.clone(), workload.to_owned());
+                let is_newest = at + ROWS_AT_ONCE >= history.versions.len();
+                let cell = move || cell(&data.dataset, &history, at, &workload).0;
+                Cell(if is_newest { cell() } else { later(cell) })
+            });
             [history.versions[at].label.clone().into()].into_iter().chain(cells).collect()
         };
         let headings = ["Version"]

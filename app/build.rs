@@ -1,8 +1,0 @@
-//! Stripping saves a quarter of the download, but wasm-bindgen needs one section to survive it.
-
-fn main() {
-    println!("cargo::rerun-if-changed=build.rs");
-    if std::env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "wasm32") {
-        println!("cargo::rustc-link-arg-bins=--keep-section=target_features");
-    }
-}
