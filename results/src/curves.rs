@@ -127,10 +127,6 @@ impl Load {
     pub fn is_rate(self) -> bool {
         self.request_rate.is_some()
     }
-
-    pub fn is_known(self) -> bool {
-        self.request_rate.is_some() || self.concurrency.is_some()
-    }
 }
 
 /// "concurrency 1, 50 and 100", or a range where there are many.

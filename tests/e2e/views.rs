@@ -81,7 +81,7 @@ async fn a_cell_of_the_trends_matrix_opens_its_comparison() {
 
     let cell = browser
         .client
-        .find(Locator::XPath("//tr[td[1]='vLLM-0.23.0']//a[contains(., 'fails')]"))
+        .find(Locator::XPath("//tr[td[1]='vLLM-0.23.0']//a[contains(., '5 failed')]"))
         .await;
     cell.unwrap().click().await.unwrap();
     browser
@@ -165,11 +165,10 @@ async fn explore_zooms_toggles_resizes_and_tabulates_at_equal_interactivity() {
     assert!(!browser.address().await.contains("zoom="));
 
     browser.set_screen(600, 900, 2).await;
-    browser.painted().await;
-    assert_eq!(
-        browser.evaluate("(c => c.width / c.clientWidth)(document.querySelector('canvas'))").await,
-        2
-    );
+    let css_width =
+        browser.evaluate("document.querySelector('.plot').clientWidth").await.as_u64().unwrap();
+    assert!(css_width < 600);
+    browser.find(&format!("canvas[width='{}']", 2 * css_width)).await;
 
     browser.click("At equal interactivity").await;
     browser.sees("tr", "H200 · vLLM-0.20.2 – ≈ 390 best ≈ 314 best ≈ 201 best").await;

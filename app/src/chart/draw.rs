@@ -106,7 +106,7 @@ impl Scene<'_> {
             painter.dashes((x, plot.top), (x, plot.bottom), 1.0, colour.to_rgba());
             let fits_right = x + text_width(label) + 8.0 < plot.right;
             let (offset, anchor) = if fits_right { (6.0, HPos::Left) } else { (-6.0, HPos::Right) };
-            painter.text(label, (x + offset, plot.top + 6.0), anchor, self.theme.text());
+            painter.text(label, (x + offset, plot.bottom - 10.0), anchor, self.theme.text());
         }
     }
 

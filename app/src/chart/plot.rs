@@ -108,6 +108,9 @@ fn watch_size(area: NodeRef<Div>) -> Memo<Option<(f64, f64, f64)>> {
     };
     // Zooming the page changes the pixel ratio even where the element keeps its size.
     browser::listen(&window(), "resize", move |_| measure());
+    // Moving to another screen may change it with no other sign.
+    let is_dense = browser::media_matches("(min-resolution: 1.5dppx)");
+    Effect::watch(move || is_dense.track(), move |(), _, _| measure(), false);
     let watch = StoredValue::new_local(None);
     area.on_load(move |area| watch.set_value(SizeWatch::new(&area, measure)));
     memo(move || size.get())

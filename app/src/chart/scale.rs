@@ -73,9 +73,9 @@ impl Scale {
         }
         let values = self.log_ticks(most).unwrap_or_else(|| self.linear_ticks(most));
         let label = |value: f64| match axis.values {
-            Values::Changes(_) if value > 0.0 => format!("+{}%", short(value * 100.0)),
-            Values::Changes(_) => format!("{}%", short(value * 100.0)),
-            _ => short(value),
+            Values::Changes(_) if value > 0.0 => format!("+{}%", short(value * 100.0, 1.0)),
+            Values::Changes(_) => format!("{}%", short(value * 100.0, 1.0)),
+            _ => short(value, if self.is_log { value } else { self.high }),
         };
         values.into_iter().map(|value| (value, label(value))).collect()
     }
@@ -112,9 +112,10 @@ impl Scale {
     }
 }
 
-/// `2,500`, `20k`, `0.25`: no more digits than the tick has.
-fn short(value: f64) -> String {
-    let (scaled, suffix) = match value.abs() {
+/// `2,500`, `20k`, `0.25`: no more digits than the tick has, in the same unit as `largest`.
+fn short(value: f64, largest: f64) -> String {
+    let (scaled, suffix) = match largest.abs() {
+        _ if value == 0.0 => (value, ""),
         size if size >= 1e12 => return format!("{value:.1e}"),
         size if size >= 1e6 => (value / 1e6, "M"),
         size if size >= 1e4 => (value / 1e3, "k"),
@@ -137,7 +138,7 @@ mod tests {
     #[test]
     fn ticks_are_round_numbers() {
         let axis = Axis::of(Field::TtftP95);
-        assert_eq!(labels(&axis, &[70.0, 22_000.0]), ["0", "5,000", "10k", "15k", "20k"]);
+        assert_eq!(labels(&axis, &[70.0, 22_000.0]), ["0", "5k", "10k", "15k", "20k"]);
         assert_eq!(labels(&axis, &[0.31]), ["0", "0.1", "0.2", "0.3"]);
         assert_eq!(labels(&axis.log(true), &[0.0, 9.0, 300.0]), ["10", "20", "50", "100", "200"]);
     }

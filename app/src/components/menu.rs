@@ -59,8 +59,11 @@ impl Menu {
                 browser::focus(&root, "button");
             }
         };
+        // Focusable, or a click on a label would move the focus outside and close the panel.
         let open_panel = move || {
-            is_open.get().then(|| view! { <div class="menu-panel">{untrack(&*panel)}</div> })
+            is_open
+                .get()
+                .then(|| view! { <div class="menu-panel" tabindex="-1">{untrack(&*panel)}</div> })
         };
         view! {
             <div class="menu" class:end=is_at_end node_ref=root on:keydown=close_on_escape>

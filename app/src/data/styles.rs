@@ -7,6 +7,9 @@ use crate::chart::{COLOURS, Style};
 /// Enough to cover the charts that the first screens show.
 const SCENARIOS_CONSIDERED: usize = 8;
 
+/// Overview shows the best few, whatever their accelerator.
+const RUNNERS_UP: usize = 4;
+
 pub struct Styles {
     /// By deployment, for those that charts start with.
     featured: Vec<Option<Style>>,
@@ -25,8 +28,9 @@ impl Styles {
                 curves::rank_for_display(dataset, curves::curves(dataset, scenario));
             let ids = ranked.iter().map(|curve| dataset.deployment_id(curve[0]) as usize);
             // Where there are few, even the hidden ones can be told apart.
-            let ids: Vec<usize> =
-                ids.take(if ranked.len() <= 2 * COLOURS { usize::MAX } else { shown }).collect();
+            let ids: Vec<usize> = ids
+                .take(if ranked.len() <= 2 * COLOURS { usize::MAX } else { shown + RUNNERS_UP })
+                .collect();
             for &id in &ids {
                 if featured[id].is_none() {
                     let rivals = |colour| {

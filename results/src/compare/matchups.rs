@@ -143,20 +143,14 @@ fn by_configuration(dataset: &Dataset, group: Group) -> Vec<Group> {
                     baseline: rest.baseline.remove(at),
                     candidate: rest.candidate.remove(twin),
                 };
-                groups.push(Group {
-                    name: format!(
-                        "{} ({})",
-                        group.name,
-                        dataset.deployment_label(rows.candidate[0])
-                    ),
-                    rows,
-                });
+                let name = format!("{}{}", group.name, dataset.telling_settings(rows.candidate[0]));
+                groups.push(Group { name, rows });
             }
         }
     }
     groups.reverse();
     if rest.both().iter().any(|configurations| !configurations.is_empty()) {
-        let suffix = if groups.is_empty() { "" } else { " (other configurations)" };
+        let suffix = if groups.is_empty() { "" } else { ", other configurations" };
         groups.push(Group { name: group.name + suffix, rows: rest.map(|rows| rows.concat()) });
     }
     groups

@@ -157,10 +157,12 @@ impl Evidence<'_> {
 impl Comparison {
     /// The reason, for a reader who knows no metric by name.
     pub fn plain_words(&self) -> String {
-        let failure = self
-            .failures
-            .first()
-            .map(|_| "It fails under loads that the earlier one handled.".to_owned());
+        let failure = self.failures.first().map(|_| {
+            format!(
+                "It fails in {} that the earlier one handled.",
+                format::counted(self.failures.len(), "case")
+            )
+        });
         let changes = [true, false]
             .map(|is_worse| self.strongest(is_worse).map(|evidence| evidence.plain_words()));
         let sentences: Vec<String> = [failure].into_iter().chain(changes).flatten().collect();

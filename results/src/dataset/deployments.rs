@@ -57,7 +57,7 @@ impl Deployments {
 }
 
 /// "H200 · vLLM-0.24.0". The backend is left out where the version names it.
-fn software_name(row: Row) -> String {
+pub(super) fn software_name(row: Row) -> String {
     let version = row.text(Field::Version);
     let named_by_version =
         |backend: &&str| version.is_some_and(|v| slug(v).contains(&slug(backend)));

@@ -136,6 +136,12 @@ impl Dataset {
         self.deployments.label(row)
     }
 
+    /// What the label adds to the software's name, such as " · fp8 · TP4". It may be empty.
+    pub fn telling_settings(&self, row: RowId) -> &str {
+        let label = self.deployment_label(row);
+        label.strip_prefix(&deployments::software_name(self.row(row))).unwrap_or(label)
+    }
+
     /// Every column that can be named: known fields, then the user's own.
     pub fn column_keys(&self) -> impl Iterator<Item = &str> {
         let own = self.table.extras().map(|(name, _)| name);

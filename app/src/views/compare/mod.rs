@@ -216,7 +216,7 @@ fn failures(comparison: &Comparison) -> AnyView {
         })
         .collect();
     let headings =
-        vec![Heading::text("Runs of"), Heading::text("Load"), Heading::prose("What happened")];
+        vec![Heading::wrapping("Runs of"), Heading::text("Load"), Heading::prose("What happened")];
     if rows.is_empty() {
         nothing()
     } else {
@@ -242,7 +242,7 @@ fn index(comparison: &Comparison) -> AnyView {
         ]
     });
     let headings = vec![
-        Heading::text("Runs of"),
+        Heading::wrapping("Runs of"),
         Heading::text("Verdict"),
         Heading::text("Metric"),
         Heading::figure("Geometric mean"),
@@ -262,7 +262,7 @@ fn unpartnered(comparison: &Comparison) -> AnyView {
     let listed = comparison.unpartnered.iter().take(MOST_LISTED);
     let rows: Vec<Vec<Cell>> =
         listed.map(|u| [&*u.matchup, u.side, &u.loads, &u.reason].map(Cell::from).into()).collect();
-    let headings = ["Runs of", "Side", "Loads", "Why"].map(Heading::text).into();
+    let headings = ["Runs of", "Side", "Loads", "Why"].map(Heading::wrapping).into();
     if rows.is_empty() {
         nothing()
     } else {

@@ -78,7 +78,7 @@ fn cell(dataset: &Dataset, history: &History, at: usize, workload: &str) -> Cell
     ];
     let (question, workload, backend) =
         (comparison.question, workload.to_owned(), history.backend.clone());
-    Cell(link("cell", boxed("stack", content), move |state| {
+    Cell(link("cell", boxed("lines", content), move |state| {
         compare::open(state, &question);
         state.filter = state
             .filter
@@ -91,7 +91,7 @@ fn cell(dataset: &Dataset, history: &History, at: usize, workload: &str) -> Cell
 /// The gravest change, with the metric named unless it is throughput.
 fn size(comparison: &Comparison) -> String {
     match comparison.strongest_change(true).or_else(|| comparison.strongest_change(false)) {
-        _ if !comparison.failures.is_empty() => "fails".to_owned(),
+        _ if !comparison.failures.is_empty() => format!("{} failed", comparison.failures.len()),
         Some((field, change)) if field.unit().symbol().starts_with("tokens/s") => {
             format::rough_change(change)
         }
