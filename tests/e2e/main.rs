@@ -3,6 +3,7 @@
 
 mod answers;
 mod dashboard;
+mod faults;
 mod files;
 mod llama_cpp;
 mod preflight;

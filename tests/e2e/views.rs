@@ -171,7 +171,7 @@ async fn explore_zooms_toggles_resizes_and_tabulates_at_equal_interactivity() {
     browser.find(&format!("canvas[width='{}']", 2 * css_width)).await;
 
     browser.click("At equal interactivity").await;
-    browser.sees("tr", "H200 · vLLM-0.20.2 – ≈ 390 best ≈ 314 best ≈ 201 best").await;
+    browser.sees("tr", "H200 · vLLM-0.20.2 ≥ 397 ≈ 384 best ≈ 317 best ≈ 202 best").await;
 }
 
 #[tokio::test]

@@ -13,7 +13,7 @@ use servescope_results::{Config, Dataset, Field, Table};
 use super::Exit;
 use super::arguments::{self, ResultOutput};
 use crate::http::Target;
-use crate::load::{Labels, Length, Sweep, Workload};
+use crate::load::{Arrivals, Labels, Length, Load, Sweep, Workload};
 use crate::openai::Endpoint;
 use crate::{probe, report};
 
@@ -37,10 +37,22 @@ pub struct Args {
     #[arg(long, value_name = "TOKENS", value_parser = value_parser!(u32).range(1..=MAX_TOKENS))]
     osl: u32,
 
-    /// Requests kept in flight, one step each: 1,50,100
-    #[arg(long, required = true, value_name = "N,...", value_delimiter = ',')]
+    /// Requests kept in flight, one step each: 1,50,100. With --rate, one number: the most at once
+    #[arg(long, required_unless_present = "rate", value_name = "N,...", value_delimiter = ',')]
     #[arg(value_parser = value_parser!(u32).range(1..=MAX_CONCURRENCY))]
     concurrency: Vec<u32>,
+
+    /// Requests sent per second whatever the server does, one step each: 1,2,4
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = request_rate)]
+    rate: Vec<f64>,
+
+    /// How the requests of a --rate are spaced
+    #[arg(long, default_value = "poisson", requires = "rate")]
+    arrivals: Arrivals,
+
+    /// Run the whole sweep this many times, so that comparisons know the noise
+    #[arg(long, default_value_t = 1, value_name = "N", value_parser = value_parser!(u16).range(1..))]
+    repeat: u16,
 
     /// Measure each step for this long, after its warm-up
     #[arg(long, group = "length", value_name = "TIME", value_parser = arguments::positive_duration)]
@@ -99,11 +111,38 @@ pub struct Args {
     overrides: Vec<Override>,
 }
 
+impl Args {
+    /// Whole sweeps follow one another, so that a slow spell doesn't fall on one load's repeats.
+    fn loads(&self) -> Result<Vec<Load>> {
+        let cap = self.concurrency.first().copied();
+        let sweep: Vec<Load> = match self.concurrency.len() {
+            _ if self.rate.is_empty() => {
+                self.concurrency.iter().map(|&streams| Load::Streams(streams)).collect()
+            }
+            0 | 1 => self
+                .rate
+                .iter()
+                .map(|&per_second| Load::Rate { per_second, arrivals: self.arrivals, cap })
+                .collect(),
+            _ => bail!("with --rate, --concurrency is the most requests at once. Give one number"),
+        };
+        Ok(sweep.repeat(self.repeat.into()))
+    }
+}
+
+fn request_rate(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|rate| (0.001..=100_000.0).contains(rate))
+        .ok_or("write a number from 0.001 to 100000")
+}
+
 pub async fn execute(args: Args) -> Result<Exit> {
     let is_ours = |field: &Field| matches!(field.role(), Role::Load | Role::Workload);
     if let Some(field) = args.overrides.iter().filter_map(Override::field).find(is_ours) {
         bail!("--set: {} records what the run does, and cannot be set", field.key());
     }
+    let loads = args.loads()?;
     let mut output = args.output.open()?;
     let api_key = api_key(args.api_key_env.as_deref())?;
     let target = Arc::new(Target::new(&args.url, api_key, args.ca_cert.as_deref()).await?);
@@ -122,7 +161,7 @@ pub async fn execute(args: Args) -> Result<Exit> {
         (Some(duration), _) => Length::Time(duration),
         (None, requests) => Length::Requests(requests.context("give --duration or --requests")?),
     };
-    let sweep = Sweep::new(traffic, &server, labels, args.concurrency, args.warmup, length);
+    let sweep = Sweep::new(traffic, &server, labels, loads, args.warmup, length);
 
     let mut steps = Vec::new();
     let save = |step: Table| {

@@ -1,21 +1,36 @@
-//! One load step: a number of streams, each sending its next request as the last one ends.
+//! One load step: its clock, which of its requests are measured, and when it ends.
 
+use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Duration;
 
 use servescope_results::measure::{Outcome, RequestRecord, Sample, Window};
-use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::Instant;
 
+use super::arrivals::Arrivals;
 use super::traffic::Traffic;
+use super::{closed_loop, open_loop};
 use crate::http::Client;
 use crate::openai::StepClock;
 
-/// A stream whose requests keep failing waits this long between them. A server that refuses at
-/// once would otherwise be sent millions.
-const PAUSE_WHILE_FAILING: Duration = Duration::from_millis(100);
-const FAILURES_BEFORE_PAUSE: u32 = 3;
+/// How hard a step drives the server.
+#[derive(Clone, Copy, Debug)]
+pub enum Load {
+    /// Each stream sends its next request as the last one ends.
+    Streams(u32),
+    /// Requests are due whatever the server does, with at most `cap` in flight.
+    Rate { per_second: f64, arrivals: Arrivals, cap: Option<u32> },
+}
+
+impl fmt::Display for Load {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Streams(streams) => write!(f, "concurrency {streams}"),
+            Self::Rate { per_second, .. } => write!(f, "{per_second} requests/s"),
+        }
+    }
+}
 
 /// How much of a step is measured.
 #[derive(Clone, Copy, Debug)]
@@ -25,23 +40,18 @@ pub enum Length {
 }
 
 pub struct Step {
-    traffic: Arc<Traffic>,
-    concurrency: u32,
+    pub(super) traffic: Arc<Traffic>,
+    load: Load,
     pub length: Length,
     pub clock: StepClock,
-    measured_requests_sent: AtomicU32,
+    measured_requests_claimed: AtomicU32,
     pub succeeded: AtomicU32,
     pub failed: AtomicU32,
 }
 
 impl Step {
     /// The step's clock starts now.
-    pub fn new(
-        traffic: Arc<Traffic>,
-        concurrency: u32,
-        warmup: Duration,
-        length: Length,
-    ) -> Arc<Self> {
+    pub fn new(traffic: Arc<Traffic>, load: Load, warmup: Duration, length: Length) -> Arc<Self> {
         let end = match length {
             Length::Time(duration) => warmup + duration,
             Length::Requests(_) => Duration::MAX,
@@ -53,10 +63,10 @@ impl Step {
         };
         Arc::new(Self {
             traffic,
-            concurrency,
+            load,
             length,
             clock,
-            measured_requests_sent: AtomicU32::new(0),
+            measured_requests_claimed: AtomicU32::new(0),
             succeeded: AtomicU32::new(0),
             failed: AtomicU32::new(0),
         })
@@ -64,9 +74,12 @@ impl Step {
 
     /// Dropping the future cancels every request.
     pub async fn run(self: &Arc<Self>) -> (Vec<RequestRecord>, Window) {
-        let streams: JoinSet<_> =
-            (0..self.concurrency).map(|index| self.clone().stream(index)).collect();
-        let requests: Vec<RequestRecord> = streams.join_all().await.into_iter().flatten().collect();
+        let requests = match self.load {
+            Load::Streams(streams) => closed_loop::run(self, streams).await,
+            Load::Rate { per_second, arrivals, cap } => {
+                open_loop::run(self, arrivals.due_times(per_second, fastrand::u64(..)), cap).await
+            }
+        };
         let start = self.clock.window.start;
         let window = match self.length {
             Length::Time(_) => {
@@ -74,7 +87,7 @@ impl Step {
             }
             Length::Requests(_) => {
                 let end = requests.iter().map(|request| request.ended).max().unwrap_or(start);
-                Window { start, end, sample: Sample::SentInside }
+                Window { start, end, sample: Sample::BegunInside }
             }
         };
         (requests, window)
@@ -82,62 +95,55 @@ impl Step {
 
     /// The `method` column.
     pub fn method(&self) -> String {
-        let start = if self.clock.window.start.is_zero() { "simultaneous" } else { "staggered" };
-        let end = match self.length {
-            Length::Time(_) => "timed window",
-            Length::Requests(_) => "fixed request count",
-        };
-        format!("closed loop, {start} start, {end}")
-    }
-
-    async fn stream(self: Arc<Self>, index: u32) -> Vec<RequestRecord> {
-        // Streams that start together stay in lockstep, and queue behind each other's prompts.
-        let delay = self.clock.window.start * index / self.concurrency / 2;
-        if !delay.is_zero() {
-            sleep_until(self.clock.start + delay).await;
-        }
-        let cut_off = match self.length {
-            Length::Time(_) => Some(self.clock.start + self.clock.window.end),
-            Length::Requests(_) => None,
-        };
-        let mut client = Client::new(self.traffic.target.clone());
-        let (mut requests, mut failures_in_a_row) = (Vec::new(), 0);
-        while let Some(is_measured) = self.claim_request() {
-            let mut request = self.traffic.send(&mut client, &self.clock, cut_off).await;
-            if !is_measured {
-                // Warm-up may have ended while the prompt was being made.
-                request.sent = request.sent.min(self.clock.window.start - Duration::from_nanos(1));
+        let pacing = match self.load {
+            Load::Rate { arrivals, .. } => format!("open loop, {} arrivals", arrivals.name()),
+            Load::Streams(_) if self.clock.window.start.is_zero() => {
+                "closed loop, simultaneous start".into()
             }
-            self.count(&request, is_measured);
-            failures_in_a_row = if request.failure().is_some() { failures_in_a_row + 1 } else { 0 };
-            requests.push(request);
-            if failures_in_a_row >= FAILURES_BEFORE_PAUSE {
-                sleep(PAUSE_WHILE_FAILING).await;
-            }
-        }
-        requests
-    }
-
-    /// Whether the next request is sent after the warm-up, or `None` when the step needs no more.
-    fn claim_request(&self) -> Option<bool> {
-        let elapsed = self.clock.start.elapsed();
+            Load::Streams(_) => "closed loop, staggered start".into(),
+        };
         match self.length {
-            _ if elapsed < self.clock.window.start => Some(false),
-            Length::Time(_) => (elapsed < self.clock.window.end).then_some(true),
+            Length::Time(_) => pacing + ", timed window",
+            Length::Requests(_) => pacing + ", fixed request count",
+        }
+    }
+
+    /// When requests still running are cancelled.
+    pub(super) fn cut_off(&self) -> Option<Instant> {
+        matches!(self.length, Length::Time(_)).then(|| self.clock.start + self.clock.window.end)
+    }
+
+    /// Whether the step wants another request that begins at this time.
+    pub(super) fn claim_request(&self, begins: Duration) -> bool {
+        match self.length {
+            _ if begins < self.clock.window.start => true,
+            Length::Time(_) => begins < self.clock.window.end,
             Length::Requests(wanted) => {
-                (self.measured_requests_sent.fetch_add(1, Relaxed) < wanted).then_some(true)
+                self.measured_requests_claimed.fetch_add(1, Relaxed) < wanted
             }
         }
     }
 
-    fn count(&self, request: &RequestRecord, is_measured: bool) {
-        let is_timed = matches!(self.length, Length::Time(_));
-        if is_measured || (is_timed && request.ended >= self.clock.window.start) {
+    /// Sends a request that was claimed for the time `claimed`, and counts it for the display.
+    pub(super) async fn send(&self, client: &mut Client, claimed: Duration) -> RequestRecord {
+        let mut request = self.traffic.send(client, &self.clock, self.cut_off()).await;
+        let window_start = self.clock.window.start;
+        match self.load {
+            Load::Rate { .. } => request.due = Some(claimed),
+            // The warm-up may have ended while the prompt was being made.
+            Load::Streams(_) if claimed < window_start && request.sent >= window_start => {
+                request.sent = claimed
+            }
+            Load::Streams(_) => {}
+        }
+        let counted_from = if self.cut_off().is_some() { request.ended } else { claimed };
+        if counted_from >= window_start {
             match request.outcome {
                 Outcome::Success => self.succeeded.fetch_add(1, Relaxed),
                 Outcome::Failed(_) => self.failed.fetch_add(1, Relaxed),
                 Outcome::Unfinished => 0,
             };
         }
+        request
     }
 }

@@ -9,7 +9,7 @@ use servescope_results::names::slug;
 use servescope_results::{Field, Record, Table, Value, measure};
 
 use super::progress;
-use super::step::{Length, Step};
+use super::step::{Length, Load, Step};
 use super::traffic::Traffic;
 use crate::probe::Server;
 use crate::report;
@@ -28,7 +28,7 @@ pub struct Sweep {
     /// The columns that every step shares.
     shared: Record,
     overrides: Vec<Override>,
-    concurrencies: Vec<u32>,
+    loads: Vec<Load>,
     warmup: Duration,
     length: Length,
 }
@@ -38,7 +38,7 @@ impl Sweep {
         traffic: Traffic,
         server: &Server,
         labels: Labels,
-        concurrencies: Vec<u32>,
+        loads: Vec<Load>,
         warmup: Duration,
         length: Length,
     ) -> Self {
@@ -47,7 +47,7 @@ impl Sweep {
             traffic: Arc::new(traffic),
             shared,
             overrides: labels.overrides,
-            concurrencies,
+            loads,
             warmup,
             length,
         }
@@ -56,10 +56,9 @@ impl Sweep {
     /// Hands each step's row to `save` as soon as the step ends.
     pub async fn run(&self, mut save: impl FnMut(Table) -> Result<()>) -> Result<()> {
         self.announce();
-        for (number, &concurrency) in (1..).zip(&self.concurrencies) {
-            let position = format!("[{number}/{}]", self.concurrencies.len());
-            let row =
-                self.measure(concurrency, &format!("{position} concurrency {concurrency}")).await;
+        for (number, &load) in (1..).zip(&self.loads) {
+            let position = format!("[{number}/{}]", self.loads.len());
+            let row = self.measure(load, &format!("{position} {load}")).await;
             let mut table = Table::from_records(std::slice::from_ref(&row));
             self.overrides.iter().for_each(|value| value.apply(&mut table));
             save(table.clone())?;
@@ -67,7 +66,7 @@ impl Sweep {
 
             let all_failed =
                 row.number(Field::Successes) == Some(0.0) && row.number(Field::Errors) > Some(0.0);
-            if all_failed && number < self.concurrencies.len() {
+            if all_failed && number < self.loads.len() {
                 report::warning(
                     "every request of that step failed, so the other steps are skipped",
                 );
@@ -91,16 +90,21 @@ impl Sweep {
         }
     }
 
-    async fn measure(&self, concurrency: u32, title: &str) -> Record {
+    async fn measure(&self, load: Load, title: &str) -> Record {
         let started = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        let step = Step::new(self.traffic.clone(), concurrency, self.warmup, self.length);
+        let step = Step::new(self.traffic.clone(), load, self.warmup, self.length);
         let (requests, window) = tokio::select! {
             finished = step.run() => finished,
             never = progress::show(&step, title) => match never {},
         };
         let mut row = self.shared.clone();
         row.extend(measure::summarize(&requests, window));
+        let (concurrency, rate) = match load {
+            Load::Streams(streams) => (Some(streams), None),
+            Load::Rate { per_second, cap, .. } => (cap, Some(per_second)),
+        };
         row.with(Field::Concurrency, concurrency)
+            .with(Field::RequestRate, rate)
             .with(Field::StartedAt, Value::Time(started.as_millis() as i64))
             .with(Field::Method, step.method())
     }

@@ -54,12 +54,17 @@ impl Chunk {
 
     /// A chunk with only a role, or with empty text, holds no token.
     pub fn holds_tokens(&self) -> bool {
-        let generated = |d: &Delta| {
-            d.content.0 || d.reasoning.0 || d.reasoning_content.0 || d.tool_calls.0 || d.refusal.0
-        };
+        let reasons = |delta: &Delta| delta.reasoning.0 || delta.reasoning_content.0;
+        self.holds_answer()
+            || self.choices().iter().any(|choice| choice.delta.as_ref().is_some_and(reasons))
+    }
+
+    /// Tokens other than reasoning.
+    pub fn holds_answer(&self) -> bool {
+        let answers = |delta: &Delta| delta.content.0 || delta.tool_calls.0 || delta.refusal.0;
         self.choices()
             .iter()
-            .any(|choice| choice.text.0 || choice.delta.as_ref().is_some_and(generated))
+            .any(|choice| choice.text.0 || choice.delta.as_ref().is_some_and(answers))
     }
 
     /// TGI sends an empty reason in mid-stream.

@@ -32,18 +32,26 @@ pub struct Dialect {
     pub ignore_eos: bool,
     /// Asks for the server's own token counts.
     pub stream_options: bool,
+    /// Asks for them in every chunk, which tells how many tokens the first one held.
+    pub running_usage: bool,
     pub length_field: &'static str,
 }
 
 impl Dialect {
-    pub const FULL: Self =
-        Self { ignore_eos: true, stream_options: true, length_field: "max_tokens" };
+    pub const FULL: Self = Self {
+        ignore_eos: true,
+        stream_options: true,
+        running_usage: true,
+        length_field: "max_tokens",
+    };
 
     /// What to try after a server refused this dialect with `complaint`: without the field that it
     /// names, else without the least standard one. `None` when nothing optional is left.
     pub fn plainer(self, complaint: &str) -> Option<Self> {
         if self.length_field == "max_tokens" && complaint.contains("max_completion_tokens") {
             Some(Self { length_field: "max_completion_tokens", ..self })
+        } else if self.running_usage && !complaint.contains("ignore_eos") {
+            Some(Self { running_usage: false, ..self })
         } else if self.stream_options && (complaint.contains("stream_options") || !self.ignore_eos)
         {
             Some(Self { stream_options: false, ..self })
@@ -74,6 +82,9 @@ impl RequestShape {
         }
         if self.dialect.stream_options {
             body["stream_options"] = json!({ "include_usage": true });
+            if self.dialect.running_usage {
+                body["stream_options"]["continuous_usage_stats"] = true.into();
+            }
         }
         body.to_string().into_bytes()
     }

@@ -139,7 +139,14 @@ impl StreamState<'_> {
 
         let record = &mut self.record;
         if chunk.holds_tokens() {
-            record.first_token.get_or_insert(at);
+            if record.first_token.is_none() {
+                record.first_token = Some(at);
+                record.first_chunk_tokens =
+                    chunk.usage.as_ref().and_then(|usage| usage.completion_tokens);
+            }
+            if chunk.holds_answer() {
+                record.first_answer.get_or_insert(at);
+            }
             record.last_token = Some(at);
             if self.last_arrival.is_none_or(|last| at >= last + SAME_ARRIVAL) {
                 self.last_arrival = Some(at);

@@ -19,6 +19,7 @@ pub struct Backend {
     /// A pointer that only this backend's reply has.
     pub signature: Option<&'static str>,
     pub takes_ignore_eos: bool,
+    pub takes_running_usage: bool,
 }
 
 const USUAL: Backend = Backend {
@@ -30,6 +31,7 @@ const USUAL: Backend = Backend {
     settings: &[],
     signature: None,
     takes_ignore_eos: true,
+    takes_running_usage: false,
 };
 
 impl Backend {
@@ -43,11 +45,12 @@ impl Backend {
 
     pub const ALL: [Self; 8] = [
         Self::SIMULATOR,
-        Self { key: "vllm", name: "vLLM", owner: Some("vllm"), ..USUAL },
+        Self { key: "vllm", name: "vLLM", owner: Some("vllm"), takes_running_usage: true, ..USUAL },
         Self {
             key: "sglang",
             name: "SGLang",
             owner: Some("sglang"),
+            takes_running_usage: true,
             routes: &["/server_info", "/get_server_info"],
             ..USUAL
         },

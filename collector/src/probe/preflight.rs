@@ -30,7 +30,8 @@ pub async fn preflight(
         );
     }
     let ignore_eos = server.backend.is_none_or(|backend| backend.takes_ignore_eos);
-    let dialect = Dialect { ignore_eos, ..Dialect::FULL };
+    let running_usage = server.backend.is_some_and(|backend| backend.takes_running_usage);
+    let dialect = Dialect { ignore_eos, running_usage, ..Dialect::FULL };
     let shape = RequestShape { endpoint: workload.endpoint, model: server.model.clone(), dialect };
     let mut client = Client::new(target.clone());
     let mut traffic =

@@ -2,7 +2,7 @@
 
 use servescope_results::table::group_by;
 use servescope_results::validity::Severity;
-use servescope_results::{Dataset, RowId, format};
+use servescope_results::{Dataset, RowId, curves, format};
 
 /// A paragraph per kind of finding among the steps of one run.
 pub fn by_load(steps: &Dataset) -> String {
@@ -18,10 +18,9 @@ pub fn by_load(steps: &Dataset) -> String {
                 Severity::Caution => "Caution",
                 Severity::Invalid => "Invalid",
             };
-            let loads: Vec<String> = same.iter().map(|(row, _)| steps.row(*row).load()).collect();
+            let loads = curves::describe_loads(steps, same.iter().map(|(row, _)| *row));
             let everywhere = same.len() == steps.len();
-            let place =
-                if everywhere { String::new() } else { format!(" at {}", format::list(&loads)) };
+            let place = if everywhere { String::new() } else { format!(" at {loads}") };
             text += &format!("{severity}{place}: {}\n", finding.problem.reason());
         }
         text += &format!("  {}\n", alike[0].1.problem.remedy());

@@ -5,8 +5,13 @@ use servescope_results::{Dataset, Field, Row};
 
 use super::TextTable;
 
-const COLUMNS: [(Field, &str); 9] = [
-    (Field::Concurrency, "Streams"),
+/// Shown only for open-loop steps.
+const RATE_COLUMNS: [(Field, &str); 3] = [
+    (Field::RequestRate, "Offered\nreq/s"),
+    (Field::MeasuredRps, "Served\nreq/s"),
+    (Field::ClientWaitMax, "Wait max\ns"),
+];
+const COLUMNS: [(Field, &str); 8] = [
     (Field::Successes, "OK"),
     (Field::Errors, "Failed"),
     (Field::OutputThroughput, "Output\ntokens/s"),
@@ -21,9 +26,15 @@ const COLUMNS: [(Field, &str); 9] = [
 pub fn summary(steps: &Dataset) -> String {
     let first = steps.row(0);
     let name = |field| first.text(field).unwrap_or(MISSING);
-    let mut table = TextTable::new(COLUMNS.iter().map(|(_, heading)| *heading).chain(["Status"]));
+    let is_open_loop = first.number(Field::RequestRate).is_some();
+    let columns = [
+        if is_open_loop { &RATE_COLUMNS[..] } else { &[(Field::Concurrency, "Streams")] },
+        &COLUMNS,
+    ]
+    .concat();
+    let mut table = TextTable::new(columns.iter().map(|(_, heading)| *heading).chain(["Status"]));
     for row in steps.table().rows() {
-        let figures = COLUMNS.iter().map(|&(field, _)| format::cell(row, field));
+        let figures = columns.iter().map(|&(field, _)| format::cell(row, field));
         table.push(figures.chain([steps.status(row.id).label().to_owned()]));
     }
     let mut text = format!(

@@ -57,7 +57,7 @@ pub enum Sample {
     /// For a step of fixed length, as in GuideLLM.
     EndedInside,
     /// For a fixed number of requests, all of which run to their end.
-    SentInside,
+    BegunInside,
 }
 
 impl Window {
@@ -72,7 +72,7 @@ impl Window {
     fn samples(&self, request: &RequestRecord) -> bool {
         match self.sample {
             Sample::EndedInside => request.ended >= self.start,
-            Sample::SentInside => request.sent >= self.start,
+            Sample::BegunInside => request.began() >= self.start,
         }
     }
 }
@@ -147,7 +147,7 @@ fn add_distributions(
     };
     // A first token that came during warm-up says nothing about the window.
     add(Family::TTFT, &|r| window.contains(r.first_token?).then_some((r.ttft_ms()?, 1)));
-    add(Family::ITL, &|r| Some((r.itl_ms()?, r.tokens() - 1)));
+    add(Family::ITL, &|r| Some((r.itl_ms()?, r.later_tokens())));
     add(Family::TPOT, &|r| Some((r.tpot_ms()?, r.tokens())));
     add(Family::REQUEST_LATENCY, &|r| Some((r.latency_s(), 1)));
     add(Family::PROMPT_TOKENS, &|r| Some((r.prompt_tokens?.into(), 1)));
@@ -155,6 +155,19 @@ fn add_distributions(
 
     let cached = successes.iter().filter_map(|r| r.cached_tokens).map(f64::from);
     row.set(Field::CachedTokensMean, Distribution::of(cached).mean());
+    let first_chunks = successes.iter().filter_map(|r| r.first_chunk_tokens).map(f64::from);
+    row.set(Field::FirstChunkTokensMean, Distribution::of(first_chunks).mean());
+    let answers =
+        successes.iter().filter(|r| r.first_token.is_some_and(|first| window.contains(first)));
+    row.set(
+        Field::FirstAnswerMedian,
+        Distribution::of(answers.filter_map(|r| r.first_answer_ms())).quantile(0.5),
+    );
+    let waits = Distribution::of(
+        sampled.iter().filter_map(|r| Some(r.sent.saturating_sub(r.due?).as_secs_f64())),
+    );
+    row.set(Field::ClientWaitMean, waits.mean());
+    row.set(Field::ClientWaitMax, waits.quantile(1.0));
     let bursts = successes
         .iter()
         .filter(|r| r.arrivals > 0)

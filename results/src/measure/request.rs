@@ -6,10 +6,14 @@ use std::time::Duration;
 /// Times count from the start of the step.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RequestRecord {
+    /// When an open-loop request should have been sent.
+    pub due: Option<Duration>,
     pub sent: Duration,
     /// Arrival of the first and last chunk that held text, reasoning or a tool call.
     pub first_token: Option<Duration>,
     pub last_token: Option<Duration>,
+    /// Arrival of the first chunk that held something other than reasoning.
+    pub first_answer: Option<Duration>,
     pub ended: Duration,
     pub outcome: Outcome,
     /// Chunks that held tokens, and how many of them arrived inside the measured window.
@@ -21,6 +25,7 @@ pub struct RequestRecord {
     pub prompt_tokens: Option<u32>,
     pub output_tokens: Option<u32>,
     pub cached_tokens: Option<u32>,
+    pub first_chunk_tokens: Option<u32>,
     pub requested_output_tokens: u32,
     /// Sent a second time because a reused connection turned out to be closed.
     pub resent: bool,
@@ -96,28 +101,42 @@ impl RequestRecord {
         }
     }
 
+    /// Latencies count from here, so that a client that falls behind hides no waiting.
+    pub fn began(&self) -> Duration {
+        self.due.unwrap_or(self.sent)
+    }
+
+    /// The tokens that came after the first chunk, which is taken to hold one unless told.
+    pub fn later_tokens(&self) -> u32 {
+        self.tokens().saturating_sub(self.first_chunk_tokens.unwrap_or(1).max(1))
+    }
+
+    pub fn first_answer_ms(&self) -> Option<f64> {
+        Some(milliseconds(self.began(), self.first_answer?))
+    }
+
     /// The server's count, else one token per chunk.
     pub fn tokens(&self) -> u32 {
         self.output_tokens.unwrap_or(self.chunks)
     }
 
     pub fn ttft_ms(&self) -> Option<f64> {
-        Some(milliseconds(self.sent, self.first_token?))
+        Some(milliseconds(self.began(), self.first_token?))
     }
 
     /// Unknown when all the tokens came at once: no gap between them was seen.
     pub fn itl_ms(&self) -> Option<f64> {
         let span = milliseconds(self.first_token?, self.last_token?);
-        (self.tokens() > 1 && span > 0.0).then(|| span / f64::from(self.tokens() - 1))
+        (self.later_tokens() > 0 && span > 0.0).then(|| span / f64::from(self.later_tokens()))
     }
 
     pub fn tpot_ms(&self) -> Option<f64> {
-        let span = milliseconds(self.sent, self.last_token?);
+        let span = milliseconds(self.began(), self.last_token?);
         (self.tokens() > 0).then(|| span / f64::from(self.tokens()))
     }
 
     pub fn latency_s(&self) -> f64 {
-        self.ended.saturating_sub(self.sent).as_secs_f64()
+        self.ended.saturating_sub(self.began()).as_secs_f64()
     }
 }
 

@@ -12,6 +12,8 @@ const TTFT: &str = "Time to first token: request sent to first generated token."
 const ITL: &str = "Inter-token latency, per request: (last token − first token) / (tokens − 1).";
 const TPOT: &str = "Time per output token, per request: (last token − request sent) / tokens.";
 const LATENCY: &str = "Request sent to stream end.";
+const WAIT: &str =
+    "From when an open-loop request was due until it was sent. Latencies include it.";
 const PROMPT: &str = "Prompt tokens per request, as the server counted them.";
 const OUTPUT: &str = "Output tokens per request, reasoning included.";
 
@@ -123,11 +125,15 @@ fields! {
     LatencyMean: "request_latency_mean", "Request latency mean", Float, LOWER, Seconds, LATENCY;
     LatencyP95: "request_latency_p95", "Request latency p95", Float, LOWER, Seconds, LATENCY;
     LatencyP99: "request_latency_p99", "Request latency p99", Float, LOWER, Seconds, LATENCY;
+    FirstAnswerMedian: "first_answer_median", "First answer token median", Float, LOWER, Milliseconds, "Request sent to first token that is not reasoning.";
+    ClientWaitMean: "client_wait_mean", "Client wait mean", Float, LOWER, Seconds, WAIT;
+    ClientWaitMax: "client_wait_max", "Client wait max", Float, LOWER, Seconds, WAIT;
     Incomplete: "incomplete_requests", "Unfinished requests", Integer, NEUTRAL, Requests, "Requests still in flight when the window ended.";
     Overdue: "overdue_requests", "Overdue requests", Integer, LOWER, Requests, "Unfinished requests that had already taken twice as long as the slowest finished one.";
     Short: "short_requests", "Short requests", Integer, LOWER, Requests, "Successful requests with fewer output tokens than asked.";
     Resent: "resent_requests", "Resent requests", Integer, NEUTRAL, Requests, "Requests sent again because a reused connection was already closed.";
     TokensPerArrival: "tokens_per_arrival", "Tokens per arrival", Float, NEUTRAL, Tokens, "Output tokens that reach the client within the same millisecond, on average.";
+    FirstChunkTokensMean: "first_chunk_tokens_mean", "First chunk tokens mean", Float, NEUTRAL, Tokens, "Tokens in a stream's first chunk, where the server tells. ITL leaves them all out.";
     CachedTokensMean: "cached_token_count_mean", "Cached prompt tokens mean", Float, NEUTRAL, Tokens, "Prompt tokens per request that the server reported as cached.";
     TokenSource: "token_source", "Token counts from", Text, Provenance, None, "usage (counted by the server) or chunks (one token assumed per chunk).";
     ErrorSummary: "error_summary", "Failures", Text, Provenance, None, "Failed requests by cause, with the server's message.";

@@ -29,6 +29,8 @@ pub enum Problem {
     ErrorsOfUnknownTotal { errors: f64 },
     Stalled { requests: f64 },
     Bursty { tokens: f64 },
+    CacheHits { percent: f64 },
+    RateNotServed { offered: f64, served: f64 },
     TooFewRequests { successes: f64, concurrency: f64 },
     ThinTail { field: Field, samples: f64, needed: f64 },
     PromptLengthOff { asked: f64, achieved: f64 },
@@ -52,6 +54,8 @@ impl Problem {
             Self::ErrorsOfUnknownTotal { .. } => "errors_of_unknown_total",
             Self::Stalled { .. } => "stalled",
             Self::Bursty { .. } => "bursty_stream",
+            Self::CacheHits { .. } => "cache_hits",
+            Self::RateNotServed { .. } => "rate_not_served",
             Self::TooFewRequests { .. } => "too_few_requests",
             Self::ThinTail { .. } => "thin_tail",
             Self::PromptLengthOff { .. } => "prompt_length_off",
@@ -75,6 +79,8 @@ impl Problem {
             Self::ErrorsOfUnknownTotal { .. } => "failed requests",
             Self::Stalled { .. } => "stalled requests",
             Self::Bursty { .. } => "tokens in bursts",
+            Self::CacheHits { .. } => "cache hits",
+            Self::RateNotServed { .. } => "rate not served",
             Self::TooFewRequests { .. } => "too few requests",
             Self::ThinTail { .. } => "few samples",
             Self::PromptLengthOff { .. } => "prompt length off",
@@ -129,6 +135,14 @@ impl Problem {
             Self::Impossible { field, value, why } => {
                 format!("{} is {}, which {why}.", field.label(), quantity(*field, *value))
             }
+            Self::CacheHits { percent } => format!(
+                "{}% of the prompt came from a cache, so TTFT reads too low.",
+                whole(percent)
+            ),
+            Self::RateNotServed { offered, served } => format!(
+                "Only {} of the {offered} requests offered each second were served.",
+                number(*served)
+            ),
             Self::NoMeasurements => "The row holds no throughput and no latency.".to_owned(),
             Self::ErrorsOfUnknownTotal { errors } => {
                 format!("{} failed, out of an unknown number.", requests(errors))
@@ -162,6 +176,10 @@ impl Problem {
             Self::HighErrorRate { .. } => "Fix the cause of the failures or lower the load.",
             Self::NoSuccesses { .. } | Self::TooFewRequests { .. } => {
                 "Measure for several times as long as one request takes."
+            }
+            Self::CacheHits { .. } => "Send fresh prompts, or turn off prefix caching.",
+            Self::RateNotServed { .. } => {
+                "Lower the rate, or warm up for longer. Past capacity, latency only measures the run's length."
             }
             Self::NoMeasurements => "Measure it again, or remove it.",
             Self::ErrorsOfUnknownTotal { .. } => "Add successful_requests to the row.",

@@ -28,6 +28,7 @@ const INVALID_LENGTH_MIN_TOKENS: f64 = 100.0;
 const CAUTION_CONCURRENCY_FACTOR: f64 = 1.0 / 0.7;
 const INVALID_CONCURRENCY_FACTOR: f64 = 4.0;
 
+const CAUTION_RATE_FACTOR: f64 = 1.1;
 const P95_SAMPLES: f64 = 20.0;
 const CAUTION_BURST_SHARE: f64 = 0.05;
 
@@ -95,6 +96,8 @@ fn check(
         report(error_rate(row));
         report(stalled(row));
         report(bursty(row));
+        report(cache_hits(row));
+        report(rate(row));
         report(too_few_requests(row).or_else(|| thin_p95(row)));
         report(impossible(row).and_then(invalid));
         report(prompt_length(row));
@@ -158,12 +161,35 @@ fn stalled(row: Row) -> Option<Finding> {
     )
 }
 
-/// ITL spreads the time after the first arrival over all tokens but one, so it reads low by that
-/// arrival's share of the output.
+/// ITL spreads the time after the first arrival over all tokens but the first chunk's, so it reads
+/// low by the share of the output that arrived with them unseen.
 fn bursty(row: Row) -> Option<Finding> {
     let tokens = row.number(Field::TokensPerArrival)?;
-    let share = (tokens - 1.0) / row.number(Field::OutputTokensMean)?;
+    let share = (tokens - row.number(Field::FirstChunkTokensMean).unwrap_or(1.0))
+        / row.number(Field::OutputTokensMean)?;
     graded(tokens > 2.0 && share > CAUTION_BURST_SHARE, false, Problem::Bursty { tokens })
+}
+
+/// Hits beyond a shared prefix and a chat template are prompts that the server had seen before.
+fn cache_hits(row: Row) -> Option<Finding> {
+    let cached = row
+        .number(Field::CachedTokensMean)
+        .filter(|_| row.number(Field::Turns).is_none_or(|turns| turns <= 1.0))?;
+    let unintended = cached - row.number(Field::PrefixTokens).unwrap_or(0.0);
+    let prompt = row.number(Field::PromptTokensMean)?;
+    let is_many = unintended > PROMPT_SLACK_TOKENS.max(prompt * CAUTION_LENGTH_DEVIATION);
+    graded(is_many, false, Problem::CacheHits { percent: 100.0 * cached / prompt })
+}
+
+fn rate(row: Row) -> Option<Finding> {
+    let (offered, served) = (row.number(Field::RequestRate)?, row.number(Field::MeasuredRps)?);
+    // Random arrivals fall short of their rate by chance, the more so the fewer they are.
+    let by_chance = row.number(Field::Successes).map_or(0.0, |requests| 2.0 / requests.sqrt());
+    graded(
+        served * (CAUTION_RATE_FACTOR + by_chance) < offered,
+        false,
+        Problem::RateNotServed { offered, served },
+    )
 }
 
 fn too_few_requests(row: Row) -> Option<Finding> {

@@ -254,7 +254,7 @@ impl Reply<'_> {
     pub fn raw(&mut self, text: &str) -> io::Result<()> {
         let head = "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n";
         let head = if std::mem::replace(&mut self.has_begun, true) { "" } else { head };
-        self.write(&format!("{head}{:x}\r\n{text}\r\n", text.len()))
+        self.write(format!("{head}{:x}\r\n{text}\r\n", text.len()))
     }
 
     pub fn refuse(&mut self, status: u16, message: &str) -> io::Result<()> {
@@ -263,7 +263,7 @@ impl Reply<'_> {
 
     pub fn whole(&mut self, status: u16, body: &Value) -> io::Result<()> {
         let body = body.to_string();
-        self.write(&format!("HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n{body}", body.len()))
+        self.write(format!("HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n{body}", body.len()))
     }
 
     /// Closes the connection without a word.
@@ -271,8 +271,8 @@ impl Reply<'_> {
         Err(io::ErrorKind::ConnectionAborted.into())
     }
 
-    fn write(&mut self, text: &str) -> io::Result<()> {
-        self.out.write_all(text.as_bytes())?;
+    pub fn write(&mut self, bytes: impl AsRef<[u8]>) -> io::Result<()> {
+        self.out.write_all(bytes.as_ref())?;
         self.out.flush()
     }
 }
