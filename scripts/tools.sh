@@ -109,7 +109,9 @@ need_llama_cpp() {
 build_dashboard() {
     need_build_tools
     say "Building the dashboard"
-    trunk build --release --locked
+    # Panic messages name source files, and a published site must not show the builder's home.
+    CARGO_ENCODED_RUSTFLAGS="--remap-path-prefix=${CARGO_HOME:-$HOME/.cargo}/registry/src=" \
+        trunk build --release --locked
 }
 
 build_release() {

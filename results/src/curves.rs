@@ -69,7 +69,7 @@ pub fn path(dataset: &Dataset, points: &[Point]) -> Vec<(f64, f64)> {
 
 /// Orders one scenario's curves by how much they deserve a place on a crowded chart, and says
 /// how many to start with: the best of each accelerator (or, with one accelerator, each backend),
-/// then the best of the rest. Best is the largest area under throughput against interactivity.
+/// the one with the highest throughput, then the best of the rest. Best is the largest area under throughput against interactivity.
 pub fn rank_for_display(dataset: &Dataset, curves: Vec<Vec<RowId>>) -> (Vec<Vec<RowId>>, usize) {
     const USUAL_COUNT: usize = 5;
     const MAX_COUNT: usize = 7;
@@ -95,10 +95,15 @@ pub fn rank_for_display(dataset: &Dataset, curves: Vec<Vec<RowId>>) -> (Vec<Vec<
     let families =
         if has_one_accelerator { dataset.labels_of(Field::Backend) } else { accelerators };
     let mut seen = FxHashSet::default();
+    let peak = |curve: &Vec<RowId>| {
+        curve.iter().filter_map(|&row| dataset.row(row).number(throughput)).fold(0.0, f64::max)
+    };
+    let highest_peak =
+        scored.iter().map(|(_, curve)| peak(curve)).fold(f64::MIN_POSITIVE, f64::max);
     let (mut ranked, others): (Vec<_>, Vec<_>) = scored
         .into_iter()
         .map(|(_, curve)| curve)
-        .partition(|curve| seen.insert(families.code(curve[0])));
+        .partition(|curve| seen.insert(families.code(curve[0])) || peak(curve) == highest_peak);
     let leaders = ranked.len();
     ranked.extend(others);
     let count = if ranked.len() <= MAX_COUNT {

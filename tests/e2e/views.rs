@@ -21,7 +21,7 @@ async fn overview_answers_in_sentences_that_link_to_their_evidence() {
     browser
         .sees(
             ".answer",
-            "H200 · vLLM-0.20.2 delivers 278 tokens a second per GPU, 12% more than the next best",
+            "H200 · vLLM-0.20.2 delivers 278 tokens a second per GPU, about 10% more than the next best",
         )
         .await;
     browser
@@ -31,7 +31,9 @@ async fn overview_answers_in_sentences_that_link_to_their_evidence() {
     assert!(!browser.page_text().await.contains("TTFT") && browser.coloured_pixels().await > 500);
 
     type_into(&browser, "Tokens per second per user", "30").await;
-    browser.sees(".answer", "vLLM-0.20.2 delivers 183 tokens").await;
+    browser
+        .sees(".answer", "vLLM-0.20.2 delivers 183 tokens a second per GPU, about 13% more")
+        .await;
     browser.click("Full ranking").await;
     browser
         .sees(".answer", "Best: H200 · vLLM-0.20.2 at concurrency 50, with 1,464.2 tokens/s")
@@ -99,8 +101,13 @@ async fn plan_takes_limits_load_and_prices_and_keeps_them_in_the_link() {
     type_into(&browser, "Price of H200", "five").await;
     browser.sees("[role=alert]", "Not applied.").await;
     assert!(!browser.page_text().await.contains("per million"));
+    type_into(&browser, "TTFT p95 (ms)", "soon").await;
     type_into(&browser, "Price of H200", "5.2025").await;
     type_into(&browser, "Load to serve", "10000").await;
+
+    let limit =
+        browser.find("input[aria-label='TTFT p95 (ms)']").await.prop("value").await.unwrap();
+    assert_eq!(limit.as_deref(), Some("5000"), "a refused entry hides the limit in force");
 
     browser.client.refresh().await.unwrap();
     let answer = "Best: H200 · vLLM-0.20.2 at concurrency 100, with 2,220.5 tokens/s (277.6 per GPU) for $5.206 \

@@ -98,7 +98,14 @@ pub fn text_field(
     type Set = Box<dyn Fn(&str) -> Result<(), &'static str>>;
     let set: Set = Box::new(set);
     let refusal = RwSignal::new(None);
-    Effect::watch(move || value.track(), move |(), _, _| refusal.set(None), false);
+    let input = NodeRef::<leptos::html::Input>::new();
+    let state = crate::session::Session::current().state;
+    // Any change puts back the value in force, which a refused entry was hiding.
+    Effect::new(move || {
+        state.track();
+        refusal.set(None);
+        input.get().inspect(|input| input.set_value(&value.get()));
+    });
     view! {
         <span class="number-field">
             <input
@@ -106,7 +113,7 @@ pub fn text_field(
                 inputmode="decimal"
                 aria-label=label.to_owned()
                 placeholder=placeholder
-                prop:value=value
+                node_ref=input
                 aria-invalid=move || refusal.read().is_some().to_string()
                 on:change=move |event| refusal.set(set(event_target_value(&event).trim()).err())
             />

@@ -83,9 +83,10 @@ impl Text for bool {
     }
 }
 
+/// How many to show.
 impl Text for usize {
     fn parse(text: &str) -> Option<Self> {
-        text.parse().ok()
+        text.parse().ok().filter(|count| (1..1_000_000).contains(count))
     }
 
     fn print(&self) -> String {

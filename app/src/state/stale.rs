@@ -1,7 +1,7 @@
 //! A link may name things that the results no longer hold.
 
 use servescope_results::filter::FilterError;
-use servescope_results::{Dataset, Field, Filter};
+use servescope_results::{Dataset, Field, Filter, curves};
 
 use super::State;
 
@@ -45,9 +45,20 @@ impl State {
                 dropped.push(format!("the comparison with {column} “{value}”"));
             }
         }
+        let backends = dataset.labels_of(Field::Backend);
+        let gone = self.history.take_if(|backend| !backends.names().contains(backend));
+        dropped.extend(gone.map(|backend| format!("the versions of “{backend}”")));
+        let rows = || dataset.table().row_ids().collect::<Vec<_>>();
+        let has = |name: &String| {
+            curves::scenarios(dataset, &rows())
+                .iter()
+                .any(|own| curves::scenario_name(dataset, own[0]) == *name)
+        };
+        dropped.extend(self.focus.take_if(|name| !has(name)));
         if self.run.take_if(|run| dataset.find_fingerprint(run.0).is_none()).is_some() {
             dropped.push("the run that was open".to_owned());
         }
+        dropped.dedup();
         dropped
     }
 }

@@ -171,14 +171,27 @@ impl Plan {
         Frontier::of_throughput(dataset, &self.valid_rows, throughput)
     }
 
-    /// How far the best choice's throughput is ahead of the next one's.
-    pub fn lead(&self) -> Option<Lead> {
-        let [best, next, ..] = &self.choices[..] else { return None };
-        let ratio = match (best.output_per_gpu, next.output_per_gpu) {
-            (Some(best), Some(next)) => best / next,
-            (None, None) => best.throughput / next.throughput,
-            _ => return None,
-        };
+    /// How far the best choice's throughput is ahead, in a plan whose one limit is this speed per
+    /// user. A rival counts at its interpolated throughput there: one that merely skipped the right
+    /// load would otherwise look hopeless.
+    pub fn lead(&self, dataset: &Dataset, speed: f64) -> Option<Lead> {
+        let (best, rivals) = self.choices.split_first()?;
+        let field = frontier::throughput_field(dataset, &[best.row]);
+        let throughput = |row| dataset.row(row).number(field);
+        let mut next = throughput(rivals.first()?.row)?;
+        for miss in &self.near_misses {
+            let is_same = |rival: &&Choice| {
+                dataset.deployment_id(rival.row) == dataset.deployment_id(miss.row)
+            };
+            if throughput(miss.row) > Some(next)
+                && let Some(rival) = rivals.iter().find(is_same)
+                && let Some(between) =
+                    Frontier::of_throughput(dataset, &[miss.row, rival.row], field).at(speed)
+            {
+                next = next.max(between.y);
+            }
+        }
+        let ratio = throughput(best.row)? / next;
         // Two standard deviations of the difference between two single runs.
         let noise = 2.0 * std::f64::consts::SQRT_2 * noise_floor(Field::OutputThroughput);
         Some(Lead { fraction: ratio - 1.0, is_real: ratio.ln() > noise })

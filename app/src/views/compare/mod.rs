@@ -25,6 +25,7 @@ pub const VIEW: View =
 
 const MOST_LISTED: usize = 40;
 const INDEXED_FROM: usize = 3;
+const ROWS_IN_SIGHT: usize = 12;
 
 /// Makes a state show this comparison.
 pub fn open(state: &mut State, question: &Question) {
@@ -101,7 +102,13 @@ fn render() -> AnyView {
             }
         };
         let shown = 0..comparison.matchups.len().min(count.get());
-        let mut parts = vec![banner(&comparison), failures(&comparison), index(&comparison)];
+        let listed = comparison.clone();
+        let index = if comparison.matchups.len() > ROWS_IN_SIGHT {
+            later(move || index(&listed))
+        } else {
+            index(&listed)
+        };
+        let mut parts = vec![banner(&comparison), failures(&comparison), index];
         let is_first_in_sight =
             comparison.matchups.len() < INDEXED_FROM && comparison.failures.is_empty();
         for at in shown {

@@ -60,10 +60,9 @@ pub fn panel(data: &Data, rows: &[RowId], state: &State, named: &[RowId]) -> Cha
         chart.frontier = Frontier::of(points, x.better(), y.better()).points().to_vec();
     }
     if [x, y].iter().any(|field| field.unit() == Unit::TokensPerSecondPerGpu) && named.is_empty() {
-        let best = frontier::points(dataset, &placed, Field::OutputPerGpu, x)
-            .into_iter()
-            .max_by(|a, b| a.x.total_cmp(&b.x));
-        chart.notes.extend(best.and_then(|best| dataset.gpu_caveat(best.row, &placed)));
+        let per_gpu = |row: RowId| dataset.row(row).number(Field::OutputPerGpu).unwrap_or(0.0);
+        let best = placed.iter().copied().max_by_key(|&row| per_gpu(row).to_bits());
+        chart.notes.extend(best.and_then(|best| dataset.gpu_caveat(best, &placed)));
     }
     if chart.shown().count() >= MAX_LINES {
         chart.notes.push(format!("Only the best {MAX_LINES} lines are drawn; the rest are dots."));
@@ -116,11 +115,8 @@ fn series(
                 }
                 None => (
                     dataset.row(row).text(Field::Deployment).unwrap_or_default().to_owned(),
-                    format!(
-                        "{}{}",
-                        dataset.deployment_label(row),
-                        if is_local { " (your file)" } else { "" }
-                    ),
+                    [dataset.deployment_label(row), if is_local { " (your file)" } else { "" }]
+                        .concat(),
                     data.styles.deployment(dataset, row),
                 ),
             };
@@ -129,7 +125,7 @@ fn series(
                 state.shows(&key, is_featured) && (lines < MAX_LINES || colours.is_none());
             lines += usize::from(is_shown);
             let points = frontier::points(dataset, &part, x, y);
-            let path = curves::path(dataset, &points);
+            let path = if is_shown { curves::path(dataset, &points) } else { Vec::new() };
             series.push(Series {
                 key,
                 label,
@@ -151,7 +147,7 @@ fn left_out(dataset: &Dataset, rows: &[RowId], placed: usize) -> Option<String> 
     let reasons = [
         (invalid > 0).then(|| format::counted(invalid, "invalid run")),
         (unplaced > 0)
-            .then(|| format!("{} with no value on these axes", format::counted(unplaced, "run"))),
+            .then(|| format!("{} that these axes cannot show", format::counted(unplaced, "run"))),
     ];
     let reasons: Vec<String> = reasons.into_iter().flatten().collect();
     (!reasons.is_empty()).then(|| format!("Not drawn: {}.", format::list(&reasons)))

@@ -95,17 +95,17 @@ fn entry(data: &Data, leader: &Leader, is_focused: bool, speed: Speed) -> AnyVie
             ],
         ),
         match plan.choices.first() {
-            Some(best) => sentence(dataset, plan, best),
+            Some(best) => sentence(dataset, plan, best, speed),
             None => paragraph(
                 "",
-                vec![text("No valid run is that fast. The ranking shows which come closest.")],
+                vec![text("No valid run is known to be that fast. The ranking says why.")],
             ),
         },
     ];
     if is_focused && plan.choices.len() > 1 {
         parts.extend([
             bars(data, &plan.choices),
-            remark("Each at the highest load measured that is fast enough."),
+            remark("Each at the highest load measured that is fast enough. Between two measured loads it may do better."),
         ]);
     }
     parts.extend(plan.warnings(dataset, &requirements(speed)).into_iter().map(caution));
@@ -132,17 +132,20 @@ fn entry(data: &Data, leader: &Leader, is_focused: bool, speed: Speed) -> AnyVie
     boxed("stack tight", parts)
 }
 
-fn sentence(dataset: &Dataset, plan: &Plan, best: &Choice) -> AnyView {
+fn sentence(dataset: &Dataset, plan: &Plan, best: &Choice, speed: Speed) -> AnyView {
     let row = dataset.row(best.row);
     let output = match best.output_per_gpu {
         Some(tokens) => format!("{} tokens a second per GPU", format::fixed(tokens, 0)),
         None => format!("{} tokens a second in all", format::fixed(best.throughput, 0)),
     };
-    let lead = match plan.lead() {
+    let lead = match plan.lead(dataset, speed.0) {
         Some(lead) if lead.is_real => {
-            format!(", {} more than the next best", format::rough_percent(lead.fraction))
+            format!(
+                ", about {} more than the next best could",
+                format::rough_percent(lead.fraction)
+            )
         }
-        Some(_) => ", level with the next best".to_owned(),
+        Some(_) => ", though another may match it".to_owned(),
         None => String::new(),
     };
     let users = row.number(Field::Concurrency).map_or(String::new(), |users| {

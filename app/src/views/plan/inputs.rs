@@ -61,7 +61,7 @@ fn limits(session: Session, requirements: Memo<Requirements>) -> AnyView {
             let read = |text: &str| Limit::parse_value(field, text);
             let value = read(&format!("{typed}{}", field.unit().symbol()))
                 .or_else(|_| read(typed))
-                .map_err(|_| "Write a number.")?;
+                .map_err(|_| "Write digits only.")?;
             edit(&|limits| limits[at].value = value);
             Ok(())
         };
@@ -139,7 +139,7 @@ fn load(session: Session) -> AnyView {
     let set_amount = move |typed: &str| {
         let parsed = (!typed.is_empty())
             .then(|| format!("{typed}{}", unit.get_untracked().key()).parse::<Demand>());
-        let demand = parsed.transpose().map_err(|_| "Write a number above 0.")?;
+        let demand = parsed.transpose().map_err(|_| "Write digits only, above 0.")?;
         session.update(|state| state.load = demand);
         Ok(())
     };
@@ -184,7 +184,7 @@ fn prices(session: Session, requirements: Memo<Requirements>) -> AnyView {
             let price = (!typed.is_empty())
                 .then(|| typed.parse::<Price>())
                 .transpose()
-                .map_err(|_| "Write a number above 0.")?;
+                .map_err(|_| "Write digits only, above 0.")?;
             session.update(|state| {
                 state.prices.retain(|name, _| !name.eq_ignore_ascii_case(&own.read_value()));
                 state.prices.extend(price.map(|price| (own.get_value(), price)));
