@@ -21,7 +21,7 @@ async fn overview_answers_in_sentences_that_link_to_their_evidence() {
     browser
         .sees(
             ".answer",
-            "H200 · vLLM-0.20.2 delivers 278 tokens a second per GPU, about 10% more than the next best",
+            "H200 · vLLM-0.20.2 delivers 278 tokens a second per GPU, about 9.9% more than the next best",
         )
         .await;
     browser
