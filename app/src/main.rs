@@ -12,7 +12,7 @@ mod views;
 
 fn main() {
     std::panic::set_hook(Box::new(|panic| {
-        console_error_panic_hook::hook(panic);
+        leptos::logging::error!("{panic}");
         browser::show_crash(&panic.to_string());
     }));
 
