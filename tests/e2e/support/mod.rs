@@ -41,5 +41,7 @@ pub fn assert_contains(text: &str, part: &str) {
 #[track_caller]
 pub fn assert_near(what: &str, actual: f64, expected: f64, tolerance: f64) {
     let error = actual / expected - 1.0;
-    assert!(error.abs() <= tolerance, "{what}: {actual} is {:+.2}% off {expected}", error * 100.0);
+    let report = format!("{what}: {actual} is {:+.2}% off {expected}", error * 100.0);
+    println!("{report}");
+    assert!(error.abs() <= tolerance, "{report}");
 }
