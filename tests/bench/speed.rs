@@ -97,7 +97,14 @@ fn median(mut milliseconds: Vec<f64>) -> String {
 
 fn gzipped_bytes() -> usize {
     let files = repository("dist").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let gzipped =
-        |path| Command::new("gzip").arg("--stdout").arg(path).output().unwrap().stdout.len();
+    let gzipped = |path| {
+        Command::new("gzip")
+            .args(["--stdout", "--no-name"])
+            .arg(path)
+            .output()
+            .unwrap()
+            .stdout
+            .len()
+    };
     files.filter(|path| path.is_file()).map(gzipped).sum()
 }
