@@ -9,6 +9,7 @@ mod probe;
 mod report;
 mod simulator;
 mod site;
+mod workload;
 
 use std::process::ExitCode;
 

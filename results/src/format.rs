@@ -113,6 +113,9 @@ pub fn cell(row: Row, field: Field) -> String {
 pub fn workload(row: Row) -> String {
     let length = |field| row.number(field).map_or("?".to_owned(), |tokens| fixed(tokens, 0));
     let name = row.text(Field::WorkloadName).unwrap_or_default();
+    if row.has_prompts_from_file() {
+        return name.to_owned();
+    }
     let rest = name.find(',').map_or("", |comma| &name[comma..]);
     format!("{} tokens in, {} out{rest}", length(Field::Isl), length(Field::Osl))
 }

@@ -22,4 +22,7 @@ pub struct Source {
     pub name: String,
     /// Relative to the manifest.
     pub path: String,
+    /// The [profiles](crate::measure::profile) of its steps, fetched when a run is opened.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profiles: Option<String>,
 }

@@ -34,7 +34,8 @@ fn time_a_filter_change() -> String {
 }
 
 pub async fn measure() {
-    println!("App, gzip, without data: {:.0} kB\n", gzipped_bytes() as f64 / 1000.0);
+    let [app, reader] = [false, true].map(|of_reader| gzipped_bytes(of_reader) as f64 / 1000.0);
+    println!("With gzip, without data: app {app:.1} kB, reader {reader:.1} kB\n");
     println!(
         "| Rows | View | First chart | Filter on | Filter off | Off, whole page |\n| ---: | --- | ---: | ---: | ---: | ---: |"
     );
@@ -95,7 +96,7 @@ fn median(mut milliseconds: Vec<f64>) -> String {
     median.map_or(format::MISSING.to_owned(), |&median| format::fixed(median, 0) + " ms")
 }
 
-fn gzipped_bytes() -> usize {
+fn gzipped_bytes(of_reader: bool) -> usize {
     let files = repository("dist").read_dir().unwrap().map(|entry| entry.unwrap().path());
     let gzipped = |path| {
         Command::new("gzip")
@@ -106,5 +107,7 @@ fn gzipped_bytes() -> usize {
             .stdout
             .len()
     };
-    files.filter(|path| path.is_file()).map(gzipped).sum()
+    let is_reader =
+        |path: &std::path::PathBuf| path.file_name().unwrap().to_string_lossy().contains("reader");
+    files.filter(|path| path.is_file() && is_reader(path) == of_reader).map(gzipped).sum()
 }

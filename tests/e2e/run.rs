@@ -1,25 +1,16 @@
 //! `servescope run` against servers whose behaviour is known.
 
 use std::collections::HashSet;
-use std::process::Stdio;
-use std::time::{Duration, Instant};
+
+use std::time::Duration;
 
 use serde_json::json;
 use servescope_results::Field;
 
 use crate::support::{
-    Mock, Process, Request, Workspace, assert_contains, assert_near, figure, wait_until,
+    Mock, Process, Request, Workspace, assert_contains, assert_near, figure, median, milliseconds,
+    wait_until,
 };
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    values.sort_by(f64::total_cmp);
-    values[(values.len() - 1) / 2]
-}
-
-fn milliseconds(from: Instant, to: Instant) -> f64 {
-    (to - from).as_secs_f64() * 1000.0
-}
 
 #[test]
 fn ttft_itl_and_throughput_are_within_two_percent_of_what_the_server_sent() {
@@ -135,8 +126,7 @@ fn an_interruption_loses_only_the_step_in_flight() {
             "run --url {} --isl 20 --osl 4 --concurrency 1,2 --requests 4 --warmup 0s --out run.arrow",
             mock.url
         );
-        let mut process =
-            Process::start(here.command(&run).stdout(Stdio::null()).stderr(Stdio::null()));
+        let mut process = Process::start_quietly(&mut here.command(&run));
         wait_until("the first step is saved", || here.path("run.arrow").exists());
         assert_eq!(process.stop_with(signal), status);
         let rows = here.rows("run.arrow");

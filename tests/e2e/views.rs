@@ -133,7 +133,8 @@ async fn data_explains_exclusions_and_takes_local_files_without_sending_them() {
         format!("{header}\nH200,deepseek-ai/DeepSeek-V4-Pro,mine,1000,1000,8,100,4000,25,6000\n"),
     );
     here.write("bad.csv", "model,ttft_median\na,12ms\n");
-    let requests = "performance.getEntriesByType('resource').length";
+    // The reader's own two files are all that adding results may ask the host for.
+    let requests = "performance.getEntriesByType('resource').filter(e => !/reader[^/?]*$/.test(e.name)).length";
     let requests_before = browser.evaluate(requests).await;
     let paths = format!("{}\n{}", here.path("mine.csv").display(), here.path("bad.csv").display());
     browser.find("input[type=file]").await.send_keys(&paths).await.unwrap();

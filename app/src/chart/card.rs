@@ -8,7 +8,7 @@ use super::model::Chart;
 use super::plot::plot;
 use super::values::values_table;
 use crate::browser;
-use crate::components::layout::live;
+use crate::components::layout::{boxed, live};
 use crate::components::{Menu, action};
 use crate::session::Session;
 use crate::shared::{Shared, memo};
@@ -27,18 +27,30 @@ pub fn chart_panels(charts: Memo<Vec<Shared<Chart>>>) -> AnyView {
     .into_any()
 }
 
-pub fn chart_card(chart: Memo<Shared<Chart>>) -> AnyView {
+/// The part of a chart on show, and the button that brings back the whole.
+fn zoom_of(chart: Memo<Shared<Chart>>) -> (Memo<Option<Zoom>>, AnyView) {
     let session = Session::current();
     let zoom = session
         .select(move |state| state.zooms.iter().find(|zoom| zoom.chart == chart.get().id).cloned());
+    let reset = move || session.update(|state| state.set_zoom(&chart.get_untracked().id, None));
+    (zoom, live(move || zoom.read().is_some().then(|| action("Reset zoom", reset))))
+}
+
+/// A small chart of one line, which its axis names.
+pub fn bare_chart(chart: Chart) -> AnyView {
+    let chart = Shared::new(chart);
+    let chart = memo(move || chart.clone());
+    let (zoom, reset_zoom) = zoom_of(chart);
+    boxed("bare-chart small", vec![plot(chart, zoom, RwSignal::new(None)), reset_zoom])
+}
+
+pub fn chart_card(chart: Memo<Shared<Chart>>) -> AnyView {
+    let session = Session::current();
+    let (zoom, reset_zoom) = zoom_of(chart);
     let highlight = RwSignal::new(None);
     let shows_table = RwSignal::new(false);
     let has_points = memo(move || chart.get().has_points());
 
-    let reset_zoom = move || {
-        let reset = move || session.update(|state| state.set_zoom(&chart.get_untracked().id, None));
-        zoom.read().is_some().then(|| action("Reset zoom", reset))
-    };
     let body = move || match (has_points.get(), shows_table.get()) {
         (false, _) => view! { <p class="plot-empty">"Nothing to draw."</p> }.into_any(),
         (_, true) => live(move || values_table(&session.data.get().dataset, &chart.get())),
@@ -60,7 +72,7 @@ pub fn chart_card(chart: Memo<Shared<Chart>>) -> AnyView {
                     <p class="muted small">{live(move || chart.get().subtitle.clone())}</p>
                 </div>
                 <div class="row small">
-                    {live(reset_zoom)}
+                    {reset_zoom}
                     <button class="button quiet" on:click=move |_| shows_table.update(|shows| *shows = !*shows)>
                         {live(move || if shows_table.get() { "Chart" } else { "Table" })}
                     </button>

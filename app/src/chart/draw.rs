@@ -127,6 +127,9 @@ impl Scene<'_> {
     fn series(&self, painter: &mut Painter<impl DrawingBackend>, series: &Series, opacity: f64) {
         let colour = series.style.paint(self.theme).mix(opacity);
         self.path(painter, &series.path, 2.0, series.is_dashed, colour);
+        if self.chart.is_within_one_run() && series.points.len() > 30 {
+            return;
+        }
         let radius = if series.points.len() > 40 { MARKER_RADIUS * 0.7 } else { MARKER_RADIUS };
         let mut drawn = HashSet::new();
         for (x, y) in series.points.iter().filter_map(|point| self.layout.place(point)) {

@@ -12,7 +12,7 @@ mod plot;
 mod scale;
 mod values;
 
-pub use card::{chart_card, chart_panels};
+pub use card::{bare_chart, chart_card, chart_panels};
 pub use legend::swatch;
 pub use model::{Axis, Chart, Series};
 pub use palette::{COLOURS, Style, Theme};

@@ -1,6 +1,7 @@
 //! What a chart shows, with nothing about pixels.
 
 use servescope_results::frontier::Point;
+use servescope_results::measure::profile::Trace;
 use servescope_results::schema::Better;
 use servescope_results::{Field, format};
 
@@ -56,6 +57,8 @@ pub enum Values {
     Of(Field),
     /// Relative changes, where 0.1 is +10%.
     Changes(Field),
+    /// Something of the requests within one run.
+    Trace(Trace),
     /// Positions 0, 1, 2… with these names.
     Names(Vec<String>),
 }
@@ -95,6 +98,10 @@ impl Axis {
         Self { title, values: Values::Names(names), is_log: false }
     }
 
+    pub fn trace(trace: Trace) -> Self {
+        Self { title: trace.label_with_unit(), values: Values::Trace(trace), is_log: false }
+    }
+
     pub fn of(field: Field) -> Self {
         Self { title: field.label_with_unit(), values: Values::Of(field), is_log: false }
     }
@@ -108,7 +115,7 @@ impl Axis {
     pub fn caption(&self) -> String {
         let better = match self.values {
             Values::Of(field) | Values::Changes(field) => field.better(),
-            Values::Names(_) => Better::Neither,
+            Values::Names(_) | Values::Trace(_) => Better::Neither,
         };
         match better {
             Better::Higher => format!("{} · higher is better", self.title),
@@ -119,7 +126,11 @@ impl Axis {
 
     /// The title without its unit.
     pub fn name(&self) -> &str {
-        if let Values::Of(field) = self.values { field.label() } else { &self.title }
+        match self.values {
+            Values::Of(field) => field.label(),
+            Values::Trace(trace) => trace.label,
+            _ => &self.title,
+        }
     }
 
     /// The unit alone, where that says what is measured.
@@ -134,6 +145,7 @@ impl Axis {
     pub fn describe(&self, value: f64) -> String {
         match &self.values {
             Values::Of(field) => format::quantity(*field, value),
+            Values::Trace(trace) => trace.describe(value),
             Values::Changes(_) => format::change(value),
             Values::Names(names) => names.get(value as usize).cloned().unwrap_or_default(),
         }
@@ -147,6 +159,11 @@ impl Axis {
 impl Chart {
     pub fn shown(&self) -> impl Iterator<Item = &Series> {
         self.series.iter().filter(|series| series.is_shown)
+    }
+
+    /// Whether its points are moments or requests of a single run, rather than runs.
+    pub fn is_within_one_run(&self) -> bool {
+        matches!(self.y.values, Values::Trace(_))
     }
 
     pub fn has_points(&self) -> bool {

@@ -19,6 +19,9 @@ pub fn tooltip(dataset: &Dataset, chart: &Chart, point: Point) -> AnyView {
         |field| axes.iter().any(|(axis, _)| matches!(axis.values, Values::Of(own) if own == field));
     let mut pairs =
         axes.map(|(axis, value)| (axis.name().to_owned(), axis.describe(value))).to_vec();
+    if chart.is_within_one_run() {
+        return facts(pairs);
+    }
     for field in ALWAYS_TOLD.into_iter().filter(|&field| !is_on_an_axis(field)) {
         let value = row.number(field).filter(|&value| value > 0.0);
         pairs.extend(value.map(|value| (field.label().to_owned(), format::quantity(field, value))));

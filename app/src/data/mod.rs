@@ -1,11 +1,13 @@
 //! The results on show, and where they came from.
 
+mod reader;
 mod styles;
 
 use futures_util::future::join_all;
 use gloo_net::http::Request;
+use servescope_results::codec::DecodeError;
 use servescope_results::manifest::{MANIFEST_PATH, Manifest};
-use servescope_results::{Config, Dataset, RowId, Table, codec, curves, import};
+use servescope_results::{Config, Dataset, RowId, Table, codec, curves};
 
 pub use styles::Styles;
 
@@ -16,6 +18,16 @@ pub struct Source {
     pub is_local: bool,
     /// The rows, or why there are none.
     pub content: Result<Table, String>,
+    pub profiles: Option<Profiles>,
+}
+
+/// What the charts of single runs are drawn from.
+#[derive(Clone, Debug)]
+pub enum Profiles {
+    /// Where the site has those of the source's rows.
+    Published(String),
+    /// The source is a request file, and has no rows of its own.
+    Local(Table),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -66,16 +78,19 @@ pub async fn fetch_published() -> Inputs {
     let manifest = match manifest {
         Ok(manifest) => manifest,
         Err(reason) => {
-            let source =
-                Source { name: MANIFEST_PATH.to_owned(), is_local: false, content: Err(reason) };
+            let source = Source {
+                name: MANIFEST_PATH.to_owned(),
+                is_local: false,
+                content: Err(reason),
+                profiles: None,
+            };
             return Inputs { sources: vec![source], config: Config::default() };
         }
     };
     let sources = manifest.sources.into_iter().map(async |source| {
-        let bytes = fetch(&source.path).await;
-        let content =
-            bytes.and_then(|bytes| codec::decode(bytes).map_err(|error| error.to_string()));
-        Source { name: source.name, is_local: false, content }
+        let (content, profiles) =
+            (fetch_table(&source.path).await, source.profiles.map(Profiles::Published));
+        Source { name: source.name, is_local: false, content, profiles }
     });
     Inputs { sources: join_all(sources).await, config: manifest.config }
 }
@@ -91,10 +106,41 @@ pub async fn read_local(file: web_sys::File) -> Source {
         let buffer = wasm_bindgen_futures::JsFuture::from(file.array_buffer()).await;
         let buffer = buffer
             .map_err(|_| "the browser could not read it. For a folder, add the files in it")?;
-        let imported = import::read(js_sys::Uint8Array::new(&buffer).to_vec());
-        imported.map(|imported| imported.table).map_err(|error| error.to_string())
+        let bytes = js_sys::Uint8Array::new(&buffer);
+        match codec::decode(bytes.to_vec()) {
+            Ok(table) => Ok((table, None)),
+            Err(DecodeError::RequestRecords) => Ok((
+                Table::default(),
+                Some(Profiles::Local(reader::convert("profiles", &bytes).await?)),
+            )),
+            Err(_) => Ok((reader::convert("results", &bytes).await?, None)),
+        }
     };
-    Source { name: file.name(), is_local: true, content: read.await }
+    let (content, profiles) = match read.await {
+        Ok((table, profiles)) => (Ok(table), profiles),
+        Err(reason) => (Err(reason), None),
+    };
+    Source { name: file.name(), is_local: true, content, profiles }
+}
+
+/// Every table that may hold this row's profile.
+pub async fn profiles(inputs: &Inputs, row: RowId) -> Result<Vec<Table>, String> {
+    let (mut tables, mut rows) = (Vec::new(), 0..0);
+    for source in &inputs.sources {
+        rows = rows.end..rows.end + source.content.as_ref().map_or(0, Table::len) as RowId;
+        match &source.profiles {
+            Some(Profiles::Local(table)) => tables.push(table.clone()),
+            Some(Profiles::Published(path)) if rows.contains(&row) => {
+                tables.push(fetch_table(path).await?)
+            }
+            _ => {}
+        }
+    }
+    Ok(tables)
+}
+
+async fn fetch_table(path: &str) -> Result<Table, String> {
+    codec::decode(fetch(path).await?).map_err(|error| error.to_string())
 }
 
 async fn fetch(path: &str) -> Result<Vec<u8>, String> {

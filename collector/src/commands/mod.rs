@@ -59,11 +59,14 @@ pub enum Exit {
 }
 
 fn block_on(command: impl Future<Output = Result<Exit>>) -> Result<Exit> {
-    // Each stream is a socket, and the usual limit of 1,024 is below the loads that people test.
-    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
-        crate::report::warning(format_args!("cannot raise the open-file limit: {error}"));
-    }
-    let runtime = tokio::runtime::Runtime::new().context("cannot start the async runtime")?;
+    // For what it does to the open-file limit, which the simulator needs as well.
+    crate::http::most_connections();
+    // On one core, the scheduler that shares work among threads is only a cost.
+    let mut builder = match std::thread::available_parallelism().map(usize::from) {
+        Ok(1) => tokio::runtime::Builder::new_current_thread(),
+        _ => tokio::runtime::Builder::new_multi_thread(),
+    };
+    let runtime = builder.enable_all().build().context("cannot start the async runtime")?;
     let exit = runtime.block_on(command);
     // A name look-up that hangs must not keep the process alive.
     runtime.shutdown_background();

@@ -2,6 +2,7 @@
 
 mod config;
 mod read;
+pub mod requests;
 mod write;
 
 pub use config::{check_rules, discover_config, read_config};

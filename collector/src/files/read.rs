@@ -5,6 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use servescope_results::codec::DecodeError;
+use servescope_results::import::ImportError;
 use servescope_results::{Table, codec, import};
 use walkdir::{DirEntry, WalkDir};
 
@@ -39,15 +41,27 @@ fn read_each(
     files: Vec<PathBuf>,
     decode: impl Fn(&Path, Vec<u8>) -> Result<Table>,
 ) -> Result<Vec<Source>> {
-    let (mut sources, mut problems) = (Vec::new(), Vec::new());
+    let (mut sources, mut problems, mut beside) = (Vec::new(), Vec::new(), Vec::new());
     for path in files {
         match fs::read(&path).context("cannot read it").and_then(|bytes| decode(&path, bytes)) {
             Ok(table) => sources.push(Source { path, table }),
+            // A folder or a wildcard gives these with the results that they belong to.
+            Err(problem) if is_request_file(&problem) => {
+                beside.push(format!("{}: {problem:#}", path.display()))
+            }
             Err(problem) => problems.push(format!("{}: {problem:#}", path.display())),
         }
     }
+    if sources.is_empty() {
+        problems.extend(beside);
+    }
     ensure!(problems.is_empty(), problems.join("\n       "));
     Ok(sources)
+}
+
+fn is_request_file(problem: &anyhow::Error) -> bool {
+    problem.downcast_ref() == Some(&DecodeError::RequestRecords)
+        || problem.downcast_ref() == Some(&ImportError::Arrow(DecodeError::RequestRecords))
 }
 
 fn expand(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>> {

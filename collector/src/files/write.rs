@@ -44,6 +44,11 @@ impl ResultFile {
         &self.path
     }
 
+    /// Whether the next rows will replace what the file holds.
+    pub fn will_replace(&self) -> bool {
+        self.existing == Existing::Replace
+    }
+
     /// If the file cannot be written, the rows are saved elsewhere and the error says where.
     pub fn add(&mut self, rows: &Table) -> Result<()> {
         if let Err(error) = self.write(rows) {
@@ -57,8 +62,7 @@ impl ResultFile {
     }
 
     fn write(&self, rows: &Table) -> Result<()> {
-        // Two runs that append to one file take turns. Not every file system has locks.
-        let _turn = File::open(folder_of(&self.path)).and_then(|dir| dir.lock().map(|()| dir));
+        let _turn = take_turn(&self.path);
         let bytes = match self.existing {
             Existing::Append => {
                 codec::encode(&Table::concat(&[self.current_rows()?, rows.clone()]))?
@@ -75,6 +79,11 @@ impl ResultFile {
         };
         table.with_context(|| format!("cannot add to {}", self.path.display()))
     }
+}
+
+/// Two runs that append to one file take turns. Not every file system has locks.
+pub(super) fn take_turn(path: &Path) -> Option<File> {
+    File::open(folder_of(path)).ok().filter(|folder| folder.lock().is_ok())
 }
 
 fn rescue(rows: &Table) -> Result<PathBuf> {

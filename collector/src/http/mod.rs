@@ -2,10 +2,21 @@
 //! the instant at which each byte arrived, and whether a request was sent twice.
 
 mod client;
+mod exchange;
+mod header;
+#[cfg_attr(target_os = "linux", path = "kernel_linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "kernel_other.rs")]
+mod kernel;
 mod response;
+mod socket;
 mod target;
 mod tls;
 
-pub use client::{Client, Progress, Receiver};
+pub use client::{Client, most_connections};
+pub use exchange::{Batch, Progress, Receiver};
+pub use header::Header;
 pub use response::Head;
-pub use target::Target;
+#[cfg(test)]
+pub use response::{Part, ResponseDecoder};
+pub use socket::Reads;
+pub use target::{Access, Target};

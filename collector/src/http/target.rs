@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -12,12 +12,24 @@ use tokio::net::TcpStream;
 use url::{Position, Url};
 
 use super::tls::Tls;
+use super::{Header, Reads};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_MESSAGE_CHARS: usize = 300;
 
+/// What it takes to be let in.
+#[derive(Default)]
+pub struct Access {
+    pub api_key: Option<String>,
+    pub ca_cert: Option<PathBuf>,
+    pub headers: Vec<Header>,
+    /// Other text that must never be shown.
+    pub secrets: Vec<String>,
+}
+
 pub struct Target {
     url: ServerUrl,
+    pub reads: Reads,
     /// Resolved once, so that no request waits for a name.
     pub(super) address: SocketAddr,
     pub(super) tls: Option<Tls>,
@@ -25,8 +37,9 @@ pub struct Target {
 
 impl Target {
     /// Fails unless something accepts a connection there.
-    pub async fn new(url: &str, api_key: Option<String>, ca_cert: Option<&Path>) -> Result<Self> {
-        let url = ServerUrl::parse(url, api_key)?;
+    pub async fn new(url: &str, access: &Access, reads: Reads) -> Result<Self> {
+        let url = ServerUrl::parse(url, access)?;
+        let ca_cert = access.ca_cert.as_deref();
         let host = url.public.host_str().unwrap_or_default().trim_matches(['[', ']']);
         let tls = (url.public.scheme() == "https").then(|| Tls::new(host, ca_cert)).transpose()?;
         let port = url.public.port_or_known_default().unwrap_or_default();
@@ -40,11 +53,11 @@ impl Target {
                     "cannot connect to {url}: {error}. Check --url, and that the server is running"
                 )
             })?;
-        Ok(Self { url, address, tls })
+        Ok(Self { url, reads, address, tls })
     }
 
     pub fn has_credentials(&self) -> bool {
-        self.url.authorization.is_some()
+        self.url.has_credentials
     }
 
     /// The route of an OpenAI endpoint, such as `/models`.
@@ -56,28 +69,25 @@ impl Target {
     pub fn request(&self, route: &str, json_body: Option<&[u8]>) -> Vec<u8> {
         let url = &self.url;
         let mut head = format!(
-            "{} {}{route}{} HTTP/1.1\r\nHost: {}\r\nUser-Agent: servescope/{}\r\nAccept: */*\r\n",
+            "{} {}{route}{} HTTP/1.1\r\n{}",
             if json_body.is_some() { "POST" } else { "GET" },
             url.public.path().trim_end_matches('/'),
             url.query,
-            &url.public[Position::BeforeHost..Position::AfterPort],
-            env!("CARGO_PKG_VERSION"),
+            url.header_lines,
         );
-        if let Some(authorization) = &url.authorization {
-            head += &format!("Authorization: {authorization}\r\n");
-        }
         if let Some(body) = json_body {
-            head +=
-                &format!("Content-Type: application/json\r\nContent-Length: {}\r\n", body.len());
+            head += &format!("{}Content-Length: {}\r\n", url.content_type_line, body.len());
         }
         [head.as_bytes(), b"\r\n", json_body.unwrap_or_default()].concat()
     }
 
+    pub fn redacted(&self, text: &str) -> String {
+        self.url.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
+    }
+
     /// A server's words, fit to print and store: one short line, and no credential echoed back.
     pub fn presentable(&self, message: &str) -> String {
-        let redacted =
-            self.url.secrets.iter().fold(message.to_owned(), |text, s| text.replace(s, "***"));
-        let line = redacted.split_whitespace().collect::<Vec<_>>().join(" ");
+        let line = self.redacted(message).split_whitespace().collect::<Vec<_>>().join(" ");
         match line.char_indices().nth(MAX_MESSAGE_CHARS) {
             Some((end, _)) => format!("{}…", &line[..end]),
             None => line,
@@ -96,12 +106,14 @@ struct ServerUrl {
     public: Url,
     api_prefix: &'static str,
     query: String,
-    authorization: Option<String>,
+    header_lines: String,
+    content_type_line: &'static str,
+    has_credentials: bool,
     secrets: Vec<String>,
 }
 
 impl ServerUrl {
-    fn parse(text: &str, api_key: Option<String>) -> Result<Self> {
+    fn parse(text: &str, access: &Access) -> Result<Self> {
         let text = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };
         let given =
             Url::parse(&text).context("--url is not an address such as http://127.0.0.1:8000")?;
@@ -121,7 +133,7 @@ impl ServerUrl {
                 BASE64_STANDARD.encode(format!("{user}:{}", password.as_deref().unwrap_or("")));
             secrets.extend([token.clone(), password.unwrap_or(user)]);
             Some(format!("Basic {token}"))
-        } else if let Some(key) = api_key.as_deref().map(str::trim) {
+        } else if let Some(key) = access.api_key.as_deref().map(str::trim) {
             if !key.bytes().all(|byte| byte.is_ascii_graphic()) {
                 bail!(
                     "the API key holds a space, a line break or a non-ASCII character. Copy it again"
@@ -132,6 +144,9 @@ impl ServerUrl {
         } else {
             None
         };
+        let values =
+            access.headers.iter().flat_map(|header| header.value.split_whitespace().last());
+        secrets.extend(values.map(str::to_owned).chain(access.secrets.iter().cloned()));
         // Hiding every "x" or "1" would garble messages and protect nothing.
         secrets.retain(|secret| secret.len() > 3);
         // A server may echo a secret with its punctuation escaped, so its pieces are hidden too.
@@ -141,8 +156,34 @@ impl ServerUrl {
             pieces.filter(|piece| piece.len() > 5).map(str::to_owned).collect();
         secrets.extend(pieces);
         let query = given.query().map(|query| format!("?{query}")).unwrap_or_default();
-        Ok(Self { public, api_prefix, query, authorization, secrets })
+        let has_credentials = authorization.is_some() || !access.headers.is_empty();
+        let header_lines = header_lines(&public, authorization.as_deref(), &access.headers);
+        let has_own_type = access.headers.iter().any(|header| header.is("Content-Type"));
+        let content_type_line =
+            if has_own_type { "" } else { "Content-Type: application/json\r\n" };
+        Ok(Self {
+            public,
+            api_prefix,
+            query,
+            header_lines,
+            content_type_line,
+            has_credentials,
+            secrets,
+        })
     }
+}
+
+/// The user's headers replace ours of the same name.
+fn header_lines(url: &Url, authorization: Option<&str>, added: &[Header]) -> String {
+    let ours = [
+        ("Host", &url[Position::BeforeHost..Position::AfterPort]),
+        ("User-Agent", concat!("servescope/", env!("CARGO_PKG_VERSION"))),
+        ("Accept", "*/*"),
+    ];
+    let ours = ours.into_iter().chain(authorization.map(|value| ("Authorization", value)));
+    let kept = ours.filter(|(name, _)| !added.iter().any(|header| header.is(name)));
+    let all = kept.chain(added.iter().map(|header| (&*header.name, &*header.value)));
+    all.map(|(name, value)| format!("{name}: {value}\r\n")).collect()
 }
 
 impl fmt::Display for ServerUrl {
@@ -167,9 +208,13 @@ fn split_api_path(path: &str) -> (&str, &'static str) {
 mod tests {
     use super::*;
 
+    fn with_key(key: Option<&str>) -> Access {
+        Access { api_key: key.map(str::to_owned), ..Access::default() }
+    }
+
     fn target(url: &str, key: Option<&str>) -> Target {
-        let url = ServerUrl::parse(url, key.map(str::to_owned)).unwrap();
-        Target { url, address: ([127, 0, 0, 1], 0).into(), tls: None }
+        let url = ServerUrl::parse(url, &with_key(key)).unwrap();
+        Target { url, reads: Reads::Exact, address: ([127, 0, 0, 1], 0).into(), tls: None }
     }
 
     #[test]
@@ -203,6 +248,7 @@ mod tests {
 
     #[test]
     fn a_key_cannot_add_a_header() {
-        assert!(ServerUrl::parse("localhost", Some("key\r\nX-Other: 1".into())).is_err());
+        assert!(ServerUrl::parse("localhost", &with_key(Some("key\r\nX-Other: 1"))).is_err());
+        assert!(Header::parse("X-Key: key\r\nX-Other: 1").is_err());
     }
 }

@@ -5,13 +5,15 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use tokio::net::TcpStream;
+
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 use tokio_rustls::rustls::crypto::aws_lc_rs;
 use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName};
 use tokio_rustls::rustls::{ClientConfig, RootCertStore};
+
+use super::socket::Socket;
 
 pub struct Tls {
     connector: TlsConnector,
@@ -40,7 +42,7 @@ impl Tls {
         Ok(Self { connector: Arc::new(config).into(), server_name })
     }
 
-    pub async fn handshake(&self, stream: TcpStream) -> io::Result<TlsStream<TcpStream>> {
+    pub async fn handshake(&self, stream: Socket) -> io::Result<TlsStream<Socket>> {
         self.connector.connect(self.server_name.clone(), stream).await
     }
 }

@@ -1,72 +1,78 @@
 //! Requests sent when they are due, however many are still running.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
 use servescope_results::measure::RequestRecord;
 use tokio::task::{JoinError, JoinSet};
-use tokio::time::{Instant, sleep_until};
+use tokio::time::sleep_until;
 
-use super::step::Step;
-use crate::http::Client;
+use super::step::{Step, User};
 
 /// Beyond this a server that never answers would exhaust the client's ports.
 const DEFAULT_CAP: u32 = 20_000;
+/// Timers fire up to this late, which would be charged to the server. So they are set early, and a
+/// request that goes before it is due is timed from when it went.
+const TIMER_SLACK: Duration = Duration::from_millis(2);
 
+/// Users with no request in flight.
 #[derive(Default)]
-struct Finished {
-    requests: Vec<RequestRecord>,
-    /// The most recently used last, since that connection is the likeliest to be open.
-    idle_clients: Vec<Client>,
+struct Idle {
+    /// These go first, in turn.
+    in_conversation: VecDeque<User>,
+    /// The most recent last, since that connection is the likeliest to be open.
+    free: Vec<User>,
 }
 
-impl Finished {
-    fn add(&mut self, task: Result<(RequestRecord, Client), JoinError>) {
-        let (request, client) =
-            task.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()));
-        self.requests.push(request);
-        self.idle_clients.push(client);
+impl Idle {
+    fn add(&mut self, task: Result<User, JoinError>) {
+        match task.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic())) {
+            user if user.is_in_conversation() => self.in_conversation.push_back(user),
+            user => self.free.push(user),
+        }
+    }
+
+    fn take(&mut self) -> Option<User> {
+        self.in_conversation.pop_front().or_else(|| self.free.pop())
     }
 }
 
-pub async fn run(
-    step: &Arc<Step>,
-    due_times: impl Iterator<Item = Duration>,
-    cap: Option<u32>,
-) -> Vec<RequestRecord> {
-    let (mut running, mut finished) = (JoinSet::new(), Finished::default());
-    for due in due_times.take_while(|&due| step.claim_request(due)) {
-        sleep_until(step.clock.start + due).await;
-        while let Some(task) = running.try_join_next() {
-            finished.add(task);
+pub async fn run(step: &Arc<Step>, due_times: impl Iterator<Item = Duration>, cap: Option<u32>) {
+    let cap = cap.unwrap_or_else(|| DEFAULT_CAP.min(crate::http::most_connections()));
+    let (mut running, mut idle) = (JoinSet::new(), Idle::default());
+    for claim in due_times.map_while(|due| step.claim(due)) {
+        let wake = claim.at.saturating_sub(TIMER_SLACK);
+        if wake > step.clock.start.elapsed() {
+            tokio::select! {
+                () = sleep_until(step.clock.start + wake) => {}
+                () = step.over() => {}
+            }
+        } else {
+            // A request's time runs while it connects, so it must not wait behind a whole burst.
+            tokio::task::yield_now().await;
         }
-        if running.len() >= cap.unwrap_or(DEFAULT_CAP) as usize
+        while let Some(task) = running.try_join_next() {
+            idle.add(task);
+        }
+        if running.len() >= cap as usize
             && let Some(task) = running.join_next().await
         {
-            finished.add(task);
+            idle.add(task);
         }
-        if step.cut_off().is_some_and(|cut_off| Instant::now() >= cut_off) {
-            // It waited for a place until the step ended.
-            let end = step.clock.window.end;
-            finished.requests.push(RequestRecord {
-                due: Some(due),
-                sent: end,
-                ended: end,
-                ..RequestRecord::default()
+        let end = step.clock.window().end;
+        if step.clock.start.elapsed() < end {
+            let (step, mut user) = (step.clone(), idle.take().unwrap_or_else(|| step.new_user()));
+            running.spawn(async move {
+                step.send(&mut user, claim).await;
+                user
             });
-            continue;
+        } else if claim.is_cool_down {
+            break;
+        } else if claim.at < end {
+            // It waited for a place until the step ended.
+            step.record(RequestRecord { sent: end, ended: end, ..RequestRecord::default() }, claim);
         }
-        let mut client =
-            finished.idle_clients.pop().unwrap_or_else(|| Client::new(step.traffic.target.clone()));
-        let step = step.clone();
-        running.spawn(async move { (step.send(&mut client, due).await, client) });
     }
-    while let Some(task) = running.join_next().await {
-        finished.add(task);
-    }
-    // The window is as long as it says, even if nothing more is due in it.
-    if let Some(cut_off) = step.cut_off() {
-        sleep_until(cut_off).await;
-    }
-    finished.requests
+    running.join_all().await;
 }

@@ -35,13 +35,13 @@ pub async fn show(step: &Step, title: &str) -> Infallible {
 }
 
 fn describe(step: &Step, elapsed: Duration) -> (f64, String) {
-    let window = &step.clock.window;
+    let window = step.clock.window();
     let seconds_until = |end: Duration| end.saturating_sub(elapsed).as_secs_f64().ceil();
     let Some(measured) = elapsed.checked_sub(window.start) else {
         return (0.0, format!("warming up, {} s left", seconds_until(window.start)));
     };
     let (succeeded, failed) = (step.succeeded.load(Relaxed), step.failed.load(Relaxed));
-    let (fraction, left) = match step.length {
+    let (fraction, left) = match step.extent.length {
         Length::Time(length) => {
             (measured.div_duration_f64(length), format!("{} s", seconds_until(window.end)))
         }

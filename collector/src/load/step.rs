@@ -1,36 +1,24 @@
 //! One load step: its clock, which of its requests are measured, and when it ends.
 
-use std::fmt;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use servescope_results::measure::{Outcome, RequestRecord, Sample, Window};
-use tokio::time::Instant;
+use servescope_results::Record;
+use servescope_results::measure::{Outcome, Precision, RequestRecord, Sample, Window};
+use tokio::sync::watch;
 
-use super::arrivals::Arrivals;
 use super::traffic::Traffic;
-use super::{closed_loop, open_loop};
-use crate::http::Client;
-use crate::openai::StepClock;
+use super::watch::Watch;
+use super::{Load, batching, closed_loop, open_loop};
+use crate::http::{Client, Reads};
+use crate::openai::{OPEN_END, StepClock, Wanted};
+use crate::workload::{Conversation, Script, Source, Workload};
 
-/// How hard a step drives the server.
-#[derive(Clone, Copy, Debug)]
-pub enum Load {
-    /// Each stream sends its next request as the last one ends.
-    Streams(u32),
-    /// Requests are due whatever the server does, with at most `cap` in flight.
-    Rate { per_second: f64, arrivals: Arrivals, cap: Option<u32> },
-}
-
-impl fmt::Display for Load {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Streams(streams) => write!(f, "concurrency {streams}"),
-            Self::Rate { per_second, .. } => write!(f, "{per_second} requests/s"),
-        }
-    }
-}
+/// With fewer requests in flight, timing every chunk costs too little to matter.
+const MIN_REQUESTS_TO_BATCH: u32 = 64;
+/// With more, every chunk of one request in this many is still timed.
+const TIMED_IN_FULL_ONE_IN: u64 = 64;
 
 /// How much of a step is measured.
 #[derive(Clone, Copy, Debug)]
@@ -39,111 +27,271 @@ pub enum Length {
     Requests(u32),
 }
 
-pub struct Step {
-    pub(super) traffic: Arc<Traffic>,
-    load: Load,
+#[derive(Clone, Copy, Debug)]
+pub struct Extent {
+    /// For a trace, in the trace's own time.
+    pub warmup: Duration,
     pub length: Length,
+    /// Ends a timed step early.
+    pub precision: Option<Precision>,
+}
+
+/// A connection, and the conversation that it is in the middle of.
+pub(super) struct User {
+    client: Client,
+    conversation: Option<Conversation>,
+}
+
+impl User {
+    pub fn is_in_conversation(&self) -> bool {
+        self.conversation.is_some()
+    }
+}
+
+/// The right to send one request.
+#[derive(Clone, Copy)]
+pub(super) struct Claim {
+    number: u64,
+    pub at: Duration,
+    pub is_cool_down: bool,
+}
+
+pub struct Step {
+    traffic: Arc<Traffic>,
+    workload: Arc<Workload>,
+    script: Script,
+    pub load: Load,
+    pub extent: Extent,
     pub clock: StepClock,
-    measured_requests_claimed: AtomicU32,
+    claims: AtomicU64,
+    claims_after_warmup: AtomicU64,
+    pub in_flight: AtomicU32,
     pub succeeded: AtomicU32,
     pub failed: AtomicU32,
+    requests: Mutex<Vec<RequestRecord>>,
+    is_over: watch::Sender<bool>,
+}
+
+pub struct Measured {
+    pub requests: Vec<RequestRecord>,
+    pub window: Window,
+    /// The columns on the client's own health.
+    pub client: Record,
 }
 
 impl Step {
-    /// The step's clock starts now.
-    pub fn new(traffic: Arc<Traffic>, load: Load, warmup: Duration, length: Length) -> Arc<Self> {
-        let end = match length {
-            Length::Time(duration) => warmup + duration,
-            Length::Requests(_) => Duration::MAX,
+    /// The step's clock starts now. `number` makes its prompts differ from other steps'.
+    pub fn new(
+        traffic: Arc<Traffic>,
+        workload: Arc<Workload>,
+        number: u32,
+        load: Load,
+        extent: Extent,
+    ) -> Arc<Self> {
+        let script = Script::new(workload.clone(), number);
+        let warmup = match load {
+            Load::Trace { speed, .. } => extent.warmup.div_f64(speed),
+            _ => extent.warmup,
         };
-        let clock = StepClock {
-            start: Instant::now(),
-            window: warmup..end,
-            timeout: traffic.workload.timeout,
+        let end = match extent.length {
+            Length::Time(duration) => warmup + duration,
+            Length::Requests(_) => OPEN_END,
         };
         Arc::new(Self {
+            clock: StepClock::new(warmup..end, traffic.timeout),
             traffic,
+            workload,
+            script,
             load,
-            length,
-            clock,
-            measured_requests_claimed: AtomicU32::new(0),
+            extent,
+            claims: AtomicU64::new(0),
+            claims_after_warmup: AtomicU64::new(0),
+            in_flight: AtomicU32::new(0),
             succeeded: AtomicU32::new(0),
             failed: AtomicU32::new(0),
+            requests: Mutex::default(),
+            is_over: watch::Sender::new(false),
         })
     }
 
     /// Dropping the future cancels every request.
-    pub async fn run(self: &Arc<Self>) -> (Vec<RequestRecord>, Window) {
-        let requests = match self.load {
-            Load::Streams(streams) => closed_loop::run(self, streams).await,
-            Load::Rate { per_second, arrivals, cap } => {
-                open_loop::run(self, arrivals.due_times(per_second, fastrand::u64(..)), cap).await
-            }
+    pub async fn run(self: Arc<Self>) -> Measured {
+        let mut watch = Watch::default();
+        tokio::select! {
+            () = self.generate() => {}
+            never = watch.run(&self) => match never {},
+        }
+        let mut requests = std::mem::take(&mut *self.requests());
+        requests.sort_by_key(|request| request.sent);
+        let (start, mut end) = (self.clock.warmup, self.clock.window().end);
+        if end == OPEN_END {
+            end = requests.iter().map(|request| request.ended).max().unwrap_or(start);
+        }
+        let sample = match self.extent.length {
+            Length::Time(_) => Sample::EndedInside,
+            Length::Requests(_) => Sample::BegunInside,
         };
-        let start = self.clock.window.start;
-        let window = match self.length {
-            Length::Time(_) => {
-                Window { start, end: self.clock.window.end, sample: Sample::EndedInside }
+        Measured { requests, window: Window { start, end, sample }, client: watch.columns() }
+    }
+
+    async fn generate(self: &Arc<Self>) {
+        match (self.load, &self.workload.source) {
+            (Load::Streams(streams), _) => closed_loop::run(self, streams).await,
+            (Load::Rate { per_second, arrivals, cap }, _) => {
+                open_loop::run(
+                    self,
+                    arrivals.due_times(per_second, self.script.arrivals_seed()),
+                    cap,
+                )
+                .await;
             }
-            Length::Requests(_) => {
-                let end = requests.iter().map(|request| request.ended).max().unwrap_or(start);
-                Window { start, end, sample: Sample::BegunInside }
+            (Load::Trace { speed, cap, .. }, Source::File { file, .. }) => {
+                open_loop::run(self, file.due_times().map(move |due| due.div_f64(speed)), cap)
+                    .await;
             }
-        };
-        (requests, window)
+            (Load::Trace { .. }, Source::Random { .. }) => unreachable!("a trace is a file"),
+        }
+        // The window is as long as it says, even if nothing more is due in it.
+        if self.clock.window().end != OPEN_END {
+            self.over().await;
+        }
     }
 
     /// The `method` column.
     pub fn method(&self) -> String {
         let pacing = match self.load {
             Load::Rate { arrivals, .. } => format!("open loop, {} arrivals", arrivals.name()),
-            Load::Streams(_) if self.clock.window.start.is_zero() => {
+            Load::Trace { .. } => "open loop, replayed trace".into(),
+            Load::Streams(_) if self.clock.warmup.is_zero() => {
                 "closed loop, simultaneous start".into()
             }
             Load::Streams(_) => "closed loop, staggered start".into(),
         };
-        match self.length {
-            Length::Time(_) => pacing + ", timed window",
-            Length::Requests(_) => pacing + ", fixed request count",
-        }
+        let window = match (self.extent.length, self.extent.precision) {
+            (Length::Time(_), None) => "timed window".to_owned(),
+            (Length::Time(_), Some(precision)) => {
+                format!("timed window, or until ±{}%", (precision.tolerance * 1e5).round() / 1e3)
+            }
+            (Length::Requests(_), _) if self.cools_down() => {
+                "fixed request count, load held to the end".to_owned()
+            }
+            (Length::Requests(_), _) => "fixed request count".to_owned(),
+        };
+        format!("{pacing}, {window}")
     }
 
-    /// When requests still running are cancelled.
-    pub(super) fn cut_off(&self) -> Option<Instant> {
-        matches!(self.length, Length::Time(_)).then(|| self.clock.start + self.clock.window.end)
+    /// Without a warm-up, the requests counted are the only ones sent.
+    fn cools_down(&self) -> bool {
+        !self.clock.warmup.is_zero() && !matches!(self.load, Load::Trace { .. })
     }
 
-    /// Whether the step wants another request that begins at this time.
-    pub(super) fn claim_request(&self, begins: Duration) -> bool {
-        match self.length {
-            _ if begins < self.clock.window.start => true,
-            Length::Time(_) => begins < self.clock.window.end,
+    pub(super) fn requests(&self) -> MutexGuard<'_, Vec<RequestRecord>> {
+        self.requests.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Closes the window as soon as every stream can know of it.
+    pub(super) fn end_soon(&self) {
+        let notice =
+            if self.traffic.batching.has_batched() { batching::NOTICE } else { Duration::ZERO };
+        self.clock.end_by(self.clock.start.elapsed() + notice);
+    }
+
+    /// Cancels the requests that are still running.
+    pub(super) fn cut_off(&self) {
+        self.is_over.send_replace(true);
+    }
+
+    pub(super) async fn over(&self) {
+        // It fails only if the sender is gone, and that is ours.
+        let _ = self.is_over.subscribe().wait_for(|&is_over| is_over).await;
+    }
+
+    pub(super) fn new_user(&self) -> User {
+        User { client: Client::new(self.traffic.target.clone()), conversation: None }
+    }
+
+    /// `None` if the step wants no more requests at this time.
+    pub(super) fn claim(&self, at: Duration) -> Option<Claim> {
+        let is_cool_down = match self.extent.length {
+            _ if at < self.clock.warmup => false,
+            _ if at >= self.clock.window().end => return None,
+            Length::Time(_) => false,
             Length::Requests(wanted) => {
-                self.measured_requests_claimed.fetch_add(1, Relaxed) < wanted
+                self.claims_after_warmup.fetch_add(1, Relaxed) >= wanted.into()
             }
-        }
+        };
+        (!is_cool_down || self.cools_down()).then(|| Claim {
+            number: self.claims.fetch_add(1, Relaxed),
+            at,
+            is_cool_down,
+        })
     }
 
-    /// Sends a request that was claimed for the time `claimed`, and counts it for the display.
-    pub(super) async fn send(&self, client: &mut Client, claimed: Duration) -> RequestRecord {
-        let mut request = self.traffic.send(client, &self.clock, self.cut_off()).await;
-        let window_start = self.clock.window.start;
-        match self.load {
-            Load::Rate { .. } => request.due = Some(claimed),
-            // The warm-up may have ended while the prompt was being made.
-            Load::Streams(_) if claimed < window_start && request.sent >= window_start => {
-                request.sent = claimed
-            }
-            Load::Streams(_) => {}
+    /// Sends the user's next request and records it. Gives whether it failed.
+    pub(super) async fn send(&self, user: &mut User, claim: Claim) -> bool {
+        let mut conversation =
+            user.conversation.take().unwrap_or_else(|| self.script.begin(claim.number));
+        let request = self.traffic.request(&conversation.messages, conversation.output_tokens);
+        if !conversation.goes_on() {
+            conversation.messages = Vec::new();
         }
-        let counted_from = if self.cut_off().is_some() { request.ended } else { claimed };
-        if counted_from >= window_start {
-            match request.outcome {
-                Outcome::Success => self.succeeded.fetch_add(1, Relaxed),
-                Outcome::Failed(_) => self.failed.fetch_add(1, Relaxed),
-                Outcome::Unfinished => 0,
-            };
+        let others = self.in_flight.fetch_add(1, Relaxed);
+        let wanted = Wanted {
+            output_tokens: conversation.output_tokens,
+            gaps: self.times_in_full(claim, others),
+            answer: conversation.goes_on(),
+        };
+        let (mut record, answer) =
+            self.traffic.send(&mut user.client, request, wanted, &self.clock, self.over()).await;
+        self.in_flight.fetch_sub(1, Relaxed);
+
+        record.requested_prompt_tokens = conversation.prompt_tokens;
+        record.earlier_turns = conversation.earlier_turns;
+        if record.succeeded() && conversation.goes_on() {
+            user.conversation = Some(self.script.next_turn(conversation, answer));
         }
-        request
+        let has_failed = record.failure().is_some();
+        self.record(record, claim);
+        has_failed
+    }
+
+    fn times_in_full(&self, claim: Claim, others_in_flight: u32) -> bool {
+        let in_flight = match self.load {
+            Load::Streams(streams) => streams,
+            _ => others_in_flight,
+        };
+        self.traffic.target.reads != Reads::Batched
+            || !self.traffic.shape.runs_to_length()
+            || !self.traffic.batching.is_possible()
+            || in_flight < MIN_REQUESTS_TO_BATCH
+            || claim.number.is_multiple_of(TIMED_IN_FULL_ONE_IN)
+    }
+
+    pub(super) fn record(&self, mut request: RequestRecord, claim: Claim) {
+        let warmup = self.clock.warmup;
+        request.is_cool_down = claim.is_cool_down;
+        if self.load.is_open_loop() {
+            request.due = Some(claim.at);
+        } else if claim.at < warmup && request.sent >= warmup {
+            // The warm-up ended while the prompt was being made.
+            request.sent = claim.at;
+        }
+        let is_counted = match self.extent.length {
+            Length::Time(_) => request.ended >= warmup,
+            Length::Requests(_) => claim.at >= warmup && !claim.is_cool_down,
+        };
+        let counter = if request.succeeded() { &self.succeeded } else { &self.failed };
+        // Counted under the lock, so that exactly one request sees itself as the last.
+        let mut requests = self.requests();
+        if is_counted && request.outcome != Outcome::Unfinished {
+            counter.fetch_add(1, Relaxed);
+        }
+        requests.push(request);
+        if let Length::Requests(wanted) = self.extent.length
+            && self.cools_down()
+            && self.succeeded.load(Relaxed) + self.failed.load(Relaxed) == wanted
+        {
+            self.end_soon();
+        }
     }
 }

@@ -1,18 +1,21 @@
 //! Runs the steps of one deployment and workload, and makes a row of each.
 
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use anyhow::Result;
 use servescope_results::import::Override;
+use servescope_results::measure::StepRequests;
 use servescope_results::names::slug;
-use servescope_results::{Field, Record, Table, Value, measure};
+use servescope_results::{Config, Dataset, Field, Record, Table, Value, measure};
+use tokio::task::JoinSet;
 
-use super::progress;
-use super::step::{Length, Load, Step};
+use super::step::{Extent, Measured, Step};
 use super::traffic::Traffic;
+use super::{Load, Schedule, progress};
 use crate::probe::Server;
 use crate::report;
+use crate::workload::Workload;
 
 /// What the user knows and the server doesn't tell.
 pub struct Labels {
@@ -25,53 +28,56 @@ pub struct Labels {
 
 pub struct Sweep {
     traffic: Arc<Traffic>,
+    workload: Arc<Workload>,
     /// The columns that every step shares.
     shared: Record,
     overrides: Vec<Override>,
-    loads: Vec<Load>,
-    warmup: Duration,
-    length: Length,
+    pub schedule: Schedule,
+    extent: Extent,
+    rows: Vec<Table>,
 }
 
 impl Sweep {
     pub fn new(
         traffic: Traffic,
+        workload: Workload,
         server: &Server,
         labels: Labels,
-        loads: Vec<Load>,
-        warmup: Duration,
-        length: Length,
+        schedule: Schedule,
+        extent: Extent,
     ) -> Self {
-        let shared = shared_columns(&traffic, server, &labels);
+        let mut shared = shared_columns(&traffic, server, &labels);
+        shared.extend(workload.columns());
         Self {
             traffic: Arc::new(traffic),
+            workload: Arc::new(workload),
             shared,
             overrides: labels.overrides,
-            loads,
-            warmup,
-            length,
+            schedule,
+            extent,
+            rows: Vec::new(),
         }
     }
 
-    /// Hands each step's row to `save` as soon as the step ends.
-    pub async fn run(&self, mut save: impl FnMut(Table) -> Result<()>) -> Result<()> {
-        self.announce();
-        for (number, &load) in (1..).zip(&self.loads) {
-            let position = format!("[{number}/{}]", self.loads.len());
-            let row = self.measure(load, &format!("{position} {load}")).await;
-            let mut table = Table::from_records(std::slice::from_ref(&row));
-            self.overrides.iter().for_each(|value| value.apply(&mut table));
-            save(table.clone())?;
-            report::note(format_args!("{position} {}", report::steps::one_line(table.row(0))));
+    /// The steps that have ended.
+    pub fn steps(&self) -> Dataset {
+        Dataset::new(Table::concat(&self.rows), Config::default())
+    }
 
-            let all_failed =
-                row.number(Field::Successes) == Some(0.0) && row.number(Field::Errors) > Some(0.0);
-            if all_failed && number < self.loads.len() {
-                report::warning(
-                    "every request of that step failed, so the other steps are skipped",
-                );
-                break;
-            }
+    /// Hands each step's row and requests to `save` as soon as the step ends.
+    pub async fn run(
+        &mut self,
+        mut save: impl FnMut(&Table, &StepRequests) -> Result<()>,
+    ) -> Result<()> {
+        self.announce();
+        let mut position = 0;
+        while let Some(load) = self.schedule.next(&mut position, &self.steps()) {
+            let place = self.schedule.describe(position);
+            let (table, requests) =
+                self.measure(position as u32, load, &format!("{place} {load}")).await;
+            self.rows.push(table.clone());
+            save(&table, &requests)?;
+            report::note(format_args!("{place} {}", report::steps::one_line(table.row(0))));
         }
         Ok(())
     }
@@ -90,23 +96,30 @@ impl Sweep {
         }
     }
 
-    async fn measure(&self, load: Load, title: &str) -> Record {
+    async fn measure(&self, number: u32, load: Load, title: &str) -> (Table, StepRequests) {
         let started = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        let step = Step::new(self.traffic.clone(), load, self.warmup, self.length);
-        let (requests, window) = tokio::select! {
-            finished = step.run() => finished,
+        let step =
+            Step::new(self.traffic.clone(), self.workload.clone(), number, load, self.extent);
+        // On a worker, the step waits in the same queue as its requests, and so can tell their lag.
+        let task = JoinSet::from_iter([step.clone().run()]);
+        let Measured { requests, window, client } = tokio::select! {
+            mut finished = task.join_all() => finished.remove(0),
             never = progress::show(&step, title) => match never {},
         };
-        let mut row = self.shared.clone();
-        row.extend(measure::summarize(&requests, window));
-        let (concurrency, rate) = match load {
-            Load::Streams(streams) => (Some(streams), None),
-            Load::Rate { per_second, cap, .. } => (cap, Some(per_second)),
-        };
-        row.with(Field::Concurrency, concurrency)
-            .with(Field::RequestRate, rate)
+        let mut row = (self.shared.clone())
+            .with(Field::Step, number)
             .with(Field::StartedAt, Value::Time(started.as_millis() as i64))
-            .with(Field::Method, step.method())
+            .with(Field::Method, step.method());
+        for part in [measure::summarize(&requests, window), load.columns(), client] {
+            row.extend(part);
+        }
+        if let Some(search) = self.schedule.search() {
+            row.extend(measure::goodput(&requests, window, &row, &search.limits));
+        }
+        let mut table = Table::from_records(&[row]);
+        self.overrides.iter().for_each(|value| value.apply(&mut table));
+        let run_id = table.row(0).text(Field::RunId).unwrap_or_default().to_owned();
+        (table, StepRequests { run_id, step: number, window, requests })
     }
 }
 
@@ -127,9 +140,11 @@ fn shared_columns(traffic: &Traffic, server: &Server, labels: &Labels) -> Record
         .with(Field::Tp, labels.tp)
         .with(Field::Gpus, labels.gpus)
         .with(Field::Simulated, server.is_simulator())
-        .with(Field::Isl, traffic.workload.isl)
-        .with(Field::Osl, traffic.workload.osl)
-        .with(Field::RequestType, traffic.workload.endpoint.request_type())
+        .with(Field::RequestType, traffic.shape.endpoint.request_type())
+        .with(
+            Field::ExtraBody,
+            traffic.shape.extra.presentable().map(|text| traffic.target.redacted(&text)),
+        )
         .with(Field::RunId, format!("{:016x}", fastrand::u64(..)))
         .with(Field::SourceTool, concat!("servescope ", env!("CARGO_PKG_VERSION")))
 }

@@ -1,4 +1,4 @@
-//! The few facts that matter in one streamed event. The text itself is never kept.
+//! The few facts that matter in one streamed event.
 
 use std::fmt;
 
@@ -77,6 +77,13 @@ impl Chunk {
     pub fn is_error(&self) -> bool {
         self.error.0 || (self.message.0 && self.choices.is_none())
     }
+}
+
+/// The text of the answer in an event, for the next turn of a conversation.
+pub fn answer_text(event: &[u8]) -> String {
+    let json: Value = serde_json::from_slice(event).unwrap_or_default();
+    let choice = &json["choices"][0];
+    choice["delta"]["content"].as_str().or(choice["text"].as_str()).unwrap_or_default().to_owned()
 }
 
 /// The message in an error's body, whichever of the usual shapes it has; else the body itself.

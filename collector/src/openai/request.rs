@@ -1,6 +1,8 @@
 //! The body of a completion request.
 
-use serde_json::json;
+use serde_json::{Value, json};
+
+use super::ExtraBody;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Endpoint {
@@ -61,20 +63,61 @@ impl Dialect {
     }
 }
 
+/// One message of a chat, in the server's own form, so that tool calls and images pass through.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Message(pub Value);
+
+impl Message {
+    pub const USER: &str = "user";
+    pub const ASSISTANT: &str = "assistant";
+
+    pub fn new(role: &str, text: String) -> Self {
+        let mut message = json!({ "role": role });
+        message["content"] = text.into();
+        Self(message)
+    }
+
+    pub fn role(&self) -> &str {
+        self.0["role"].as_str().unwrap_or_default()
+    }
+
+    pub fn text(&self) -> String {
+        match &self.0["content"] {
+            Value::Array(parts) => parts.iter().filter_map(|part| part["text"].as_str()).collect(),
+            content => content.as_str().unwrap_or_default().to_owned(),
+        }
+    }
+
+    pub fn prepend(&mut self, text: &str) {
+        match &mut self.0["content"] {
+            _ if text.is_empty() => {}
+            Value::Array(parts) => parts.insert(0, json!({ "type": "text", "text": text })),
+            content => *content = (text.to_owned() + content.as_str().unwrap_or_default()).into(),
+        }
+    }
+}
+
 /// Everything about a request but its prompt and length.
 #[derive(Clone, Debug)]
 pub struct RequestShape {
     pub endpoint: Endpoint,
     pub model: String,
     pub dialect: Dialect,
+    pub extra: ExtraBody,
 }
 
 impl RequestShape {
-    pub fn body(&self, prompt: String, output_tokens: u32) -> Vec<u8> {
+    /// Whether the server is told to generate the whole length asked for.
+    pub fn runs_to_length(&self) -> bool {
+        self.dialect.ignore_eos && !self.extra.may_shorten()
+    }
+    pub fn body(&self, messages: &[Message], output_tokens: u32) -> Vec<u8> {
         let mut body = json!({ "model": self.model, "stream": true });
         match self.endpoint {
-            Endpoint::Chat => body["messages"] = json!([{ "role": "user", "content": prompt }]),
-            Endpoint::Completions => body["prompt"] = prompt.into(),
+            Endpoint::Chat => body["messages"] = json!(messages),
+            Endpoint::Completions => {
+                body["prompt"] = messages.iter().map(Message::text).collect::<String>().into()
+            }
         }
         body[self.dialect.length_field] = output_tokens.into();
         if self.dialect.ignore_eos {
@@ -86,6 +129,15 @@ impl RequestShape {
                 body["stream_options"]["continuous_usage_stats"] = true.into();
             }
         }
-        body.to_string().into_bytes()
+        if let Value::Object(fields) = &mut body {
+            self.extra.apply(fields);
+            // vLLM refuses a minimum above the maximum, as a trial or a short request would have.
+            if let Some(least) = fields.get_mut("min_tokens")
+                && least.as_u64() > Some(output_tokens.into())
+            {
+                *least = output_tokens.into();
+            }
+        }
+        serde_json::to_vec(&body).expect("a JSON value can be written")
     }
 }

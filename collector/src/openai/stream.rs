@@ -1,12 +1,13 @@
 //! Follows one streamed completion, and judges how it ended.
 
-use std::ops::Range;
+use std::borrow::Cow;
 use std::time::Duration;
 
 use servescope_results::measure::{Cause, Failure, Outcome, RequestRecord};
 use tokio::time::Instant;
 
-use super::chunk::{Chunk, error_message};
+use super::StepClock;
+use super::chunk::{Chunk, answer_text, error_message};
 use super::sse::{Event, EventDecoder};
 use crate::http::{Head, Progress, Receiver};
 
@@ -17,13 +18,30 @@ const FAILED_FINISH_REASONS: [&str; 3] = ["abort", "error", "cancelled"];
 
 const SAME_ARRIVAL: Duration = Duration::from_millis(1);
 
-/// A step's times, which requests are recorded against.
-#[derive(Clone, Debug)]
-pub struct StepClock {
-    pub start: Instant,
-    pub window: Range<Duration>,
-    /// The longest wait for a first or next token.
-    pub timeout: Duration,
+/// A server that ignores the length asked for is followed this far, and then given up on.
+const MAX_CHUNKS_PER_TOKEN_ASKED: u32 = 10;
+const MAX_SPARE_CHUNKS: u32 = 10_000;
+const MAX_BYTES_WITHOUT_TOKEN: usize = 64 << 20;
+const MAX_ANSWER_BYTES: usize = 64 << 20;
+
+/// What was asked of the server, and what is to be kept of its answer.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Wanted {
+    pub output_tokens: u32,
+    pub gaps: bool,
+    pub answer: bool,
+}
+
+/// How a stream has gone since its answer began.
+#[derive(Clone, Copy, Debug)]
+pub struct Pace {
+    pub sent: Duration,
+    pub last_token: Duration,
+    pub gap: Duration,
+    pub chunks: f64,
+    /// If it runs to the length asked for.
+    pub chunks_left: f64,
+    pub bytes_per_chunk: f64,
 }
 
 pub struct StreamReader<'a> {
@@ -35,34 +53,78 @@ pub struct StreamReader<'a> {
 
 struct StreamState<'a> {
     clock: &'a StepClock,
+    wanted: Wanted,
     record: RequestRecord,
+    answer: String,
+    /// As told in mid-stream. Usage that comes only with the end is no help in foreseeing it.
+    running_tokens: u32,
+    /// Of the events that held tokens.
+    token_bytes: usize,
+    bytes_without_token: usize,
     last_arrival: Option<Duration>,
     has_events: bool,
     has_finish_reason: bool,
     /// When `[DONE]` arrived.
     done: Option<Duration>,
+    failed: Option<Duration>,
 }
 
 impl<'a> StreamReader<'a> {
-    pub fn new(clock: &'a StepClock, sent: Instant, requested_output_tokens: u32) -> Self {
+    pub fn new(clock: &'a StepClock, sent: Instant, wanted: Wanted) -> Self {
         let record = RequestRecord {
             sent: sent - clock.start,
-            requested_output_tokens,
+            requested_output_tokens: wanted.output_tokens,
             ..RequestRecord::default()
         };
         let state = StreamState {
             clock,
+            wanted,
             record,
+            answer: String::new(),
+            running_tokens: 0,
+            token_bytes: 0,
+            bytes_without_token: 0,
             last_arrival: None,
             has_events: false,
             has_finish_reason: false,
             done: None,
+            failed: None,
         };
         Self { events: EventDecoder::default(), state, status: 0, explanation: Vec::new() }
     }
 
-    /// `exchange` is how the HTTP exchange ended, or `None` if the step's end cut it off.
-    pub fn finish(mut self, exchange: Option<Result<(), Failure>>, now: Instant) -> RequestRecord {
+    pub fn clock(&self) -> &'a StepClock {
+        self.state.clock
+    }
+
+    pub fn times_every_chunk(&self) -> bool {
+        self.state.wanted.gaps
+    }
+
+    /// `None` until the first token that is not reasoning.
+    pub fn pace(&self) -> Option<Pace> {
+        let record = &self.state.record;
+        let (first, last_token) =
+            record.first_answer.and(record.first_token).zip(record.last_token)?;
+        let chunks = f64::from(record.chunks);
+        let tokens = f64::from(self.state.running_tokens).max(chunks);
+        Some(Pace {
+            sent: record.sent,
+            last_token,
+            gap: (last_token - first) / (record.chunks - 1).max(1),
+            chunks,
+            chunks_left: (f64::from(record.requested_output_tokens) - tokens) * chunks / tokens,
+            bytes_per_chunk: self.state.token_bytes as f64 / chunks,
+        })
+    }
+
+    /// `exchange` is how the HTTP exchange ended, or `None` if the step's end cut it off. The text
+    /// is the answer, if that was wanted.
+    pub fn finish(
+        mut self,
+        exchange: Option<Result<(), Failure>>,
+        now: Instant,
+    ) -> (RequestRecord, String) {
         let now = now - self.state.clock.start;
         let exchange = exchange.or(self.state.done.map(|_| Ok(())));
         let outcome = match exchange.map(|exchange| self.judge(exchange, now)) {
@@ -70,7 +132,8 @@ impl<'a> StreamReader<'a> {
             Some(Ok(())) => Outcome::Success,
             Some(Err(failure)) => Outcome::Failed(failure),
         };
-        RequestRecord { outcome, ended: self.state.done.unwrap_or(now), ..self.state.record }
+        let ended = self.state.done.or(self.state.failed).unwrap_or(now);
+        (RequestRecord { outcome, ended, ..self.state.record }, self.state.answer)
     }
 
     fn judge(&mut self, exchange: Result<(), Failure>, now: Duration) -> Result<(), Failure> {
@@ -100,8 +163,13 @@ impl Receiver for StreamReader<'_> {
 
     fn body(&mut self, bytes: &[u8], arrived: Instant) -> Result<Progress, Failure> {
         if self.status == 200 {
-            let at = arrived - self.state.clock.start;
-            self.events.feed(bytes, &mut |event| self.state.event(event, at))?;
+            let at = (arrived - self.state.clock.start).max(self.state.record.sent);
+            self.state.bytes_without_token += bytes.len();
+            let read = self.events.feed(bytes, &mut |event| self.state.event(event, at));
+            read.inspect_err(|_| self.state.failed = Some(at))?;
+            if self.state.bytes_without_token > MAX_BYTES_WITHOUT_TOKEN {
+                return Err(Failure::new(Cause::Protocol, "64 MiB came without a token"));
+            }
         }
         let room = MAX_EXPLANATION_BYTES - self.explanation.len();
         if !self.state.has_events {
@@ -129,7 +197,10 @@ impl StreamState<'_> {
             self.done.get_or_insert(at);
             return Ok(());
         }
-        let chunk = serde_json::from_slice::<Chunk>(event.data);
+        // Checking the text once is faster than letting the parser check each string.
+        let text = str::from_utf8(event.data)
+            .map_or_else(|_| String::from_utf8_lossy(event.data), Cow::from);
+        let chunk = serde_json::from_str::<Chunk>(&text);
         if event.is_error || chunk.as_ref().is_ok_and(Chunk::is_error) {
             return Err(Failure::new(Cause::StreamError, error_message(event.data)));
         }
@@ -137,24 +208,10 @@ impl StreamState<'_> {
             Failure::new(Cause::Protocol, format!("an event is not a completion: {error}"))
         })?;
 
-        let record = &mut self.record;
         if chunk.holds_tokens() {
-            if record.first_token.is_none() {
-                record.first_token = Some(at);
-                record.first_chunk_tokens =
-                    chunk.usage.as_ref().and_then(|usage| usage.completion_tokens);
-            }
-            if chunk.holds_answer() {
-                record.first_answer.get_or_insert(at);
-            }
-            record.last_token = Some(at);
-            if self.last_arrival.is_none_or(|last| at >= last + SAME_ARRIVAL) {
-                self.last_arrival = Some(at);
-                record.arrivals += 1;
-            }
-            record.chunks += 1;
-            record.chunks_in_window += u32::from(self.clock.window.contains(&at));
+            self.tokens(&chunk, event.data, at)?;
         }
+        let record = &mut self.record;
         if let Some(reason) = chunk.finish_reason() {
             if FAILED_FINISH_REASONS.contains(&reason) {
                 return Err(Failure::new(Cause::StreamError, format!("finish reason {reason}")));
@@ -168,6 +225,45 @@ impl StreamState<'_> {
             record.output_tokens = counted(usage.completion_tokens).or(record.output_tokens);
             let cached = usage.prompt_tokens_details.and_then(|details| details.cached_tokens);
             record.cached_tokens = cached.or(record.cached_tokens);
+        }
+        Ok(())
+    }
+
+    fn tokens(&mut self, chunk: &Chunk, data: &[u8], at: Duration) -> Result<(), Failure> {
+        let record = &mut self.record;
+        let so_far = chunk.usage.as_ref().and_then(|usage| usage.completion_tokens);
+        if record.first_token.is_none() {
+            (record.first_token, record.first_chunk_tokens) = (Some(at), so_far);
+        }
+        if chunk.finish_reason().is_none() || self.running_tokens > 0 {
+            self.running_tokens = so_far.unwrap_or(0);
+        }
+        if chunk.holds_answer() {
+            record.first_answer.get_or_insert(at);
+            if self.wanted.answer && self.answer.len() < MAX_ANSWER_BYTES {
+                self.answer += &answer_text(data);
+            }
+        }
+        let previous = record.last_token.replace(at);
+        if self.wanted.gaps {
+            if let Some(previous) = previous {
+                record.gaps.add(at - previous);
+            }
+            if self.last_arrival.is_none_or(|last| at >= last + SAME_ARRIVAL) {
+                self.last_arrival = Some(at);
+                record.arrivals += 1;
+            }
+        }
+        record.chunks += 1;
+        record.chunks_in_window += u32::from(self.clock.window().contains(&at));
+        self.token_bytes += data.len();
+        self.bytes_without_token = 0;
+        if record.chunks > self.wanted.output_tokens * MAX_CHUNKS_PER_TOKEN_ASKED + MAX_SPARE_CHUNKS
+        {
+            return Err(Failure::new(
+                Cause::Protocol,
+                "the stream ran far past the length asked for",
+            ));
         }
         Ok(())
     }

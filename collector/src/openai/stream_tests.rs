@@ -7,17 +7,17 @@ const DONE: &str = "[DONE]";
 
 /// Plays events at the given milliseconds after the request was sent.
 fn play(events: &[(u64, &str)]) -> RequestRecord {
-    let start = Instant::now();
-    let clock =
-        StepClock { start, window: Duration::ZERO..Duration::MAX, timeout: Duration::from_secs(9) };
-    let mut reader = StreamReader::new(&clock, start, 2);
+    let clock = StepClock::new(Duration::ZERO..crate::openai::OPEN_END, Duration::from_secs(9));
+    let start = clock.start;
+    let mut reader =
+        StreamReader::new(&clock, start, Wanted { output_tokens: 2, ..Wanted::default() });
     reader.head(Head { status: 200, server: None });
     let mut now = start;
     let exchange = events.iter().try_for_each(|(millis, data)| {
         now = start + Duration::from_millis(*millis);
         reader.body(format!("data: {data}\n\n").as_bytes(), now).map(drop)
     });
-    reader.finish(Some(exchange), now)
+    reader.finish(Some(exchange), now).0
 }
 
 #[test]
@@ -71,4 +71,14 @@ fn only_a_stream_that_ends_normally_succeeds() {
     }
     assert_eq!(play(&[(1, ROLE), (1, DONE)]).failure().unwrap().cause, Cause::Protocol);
     assert_eq!(play(&[(1, "<html>")]).failure().unwrap().cause, Cause::Protocol);
+}
+
+#[test]
+fn an_endless_body_hits_a_limit() {
+    let padding = format!(r#"{{"id":"{}"}}"#, "x".repeat(1 << 20));
+    for (event, count, limit) in [(TOKEN, 10_021, "far past the length"), (&*padding, 65, "64 MiB")]
+    {
+        let record = play(&vec![(1, event); count]);
+        assert!(record.failure().unwrap().message.contains(limit), "{:?}", record.outcome);
+    }
 }

@@ -6,4 +6,4 @@ mod preflight;
 
 pub use backend::Backend;
 pub use identify::{Server, identify};
-pub use preflight::preflight;
+pub use preflight::{likely_dialect, preflight};

@@ -1,7 +1,8 @@
 //! The table that ends a run.
 
 use servescope_results::format::{self, MISSING};
-use servescope_results::{Dataset, Field, Row};
+use servescope_results::plan::search::{self, Search};
+use servescope_results::{Dataset, Field, Row, curves};
 
 use super::TextTable;
 
@@ -11,6 +12,9 @@ const RATE_COLUMNS: [(Field, &str); 3] = [
     (Field::MeasuredRps, "Served\nreq/s"),
     (Field::ClientWaitMax, "Wait max\ns"),
 ];
+/// Shown only in a search.
+const GOODPUT_COLUMNS: [(Field, &str); 2] =
+    [(Field::GoodputRps, "Goodput\nreq/s"), (Field::SloAttainment, "Within\n%")];
 const COLUMNS: [(Field, &str); 8] = [
     (Field::Successes, "OK"),
     (Field::Errors, "Failed"),
@@ -30,24 +34,72 @@ pub fn summary(steps: &Dataset) -> String {
     let columns = [
         if is_open_loop { &RATE_COLUMNS[..] } else { &[(Field::Concurrency, "Streams")] },
         &COLUMNS,
+        if first.text(Field::Slo).is_some() { &GOODPUT_COLUMNS[..] } else { &[] },
     ]
     .concat();
     let mut table = TextTable::new(columns.iter().map(|(_, heading)| *heading).chain(["Status"]));
-    for row in steps.table().rows() {
+    let mut rows: Vec<Row> = steps.table().rows().collect();
+    if first.text(Field::Slo).is_some() {
+        rows.sort_by_key(|row| curves::Load::of(steps, row.id));
+    }
+    for &row in &rows {
         let figures = columns.iter().map(|&(field, _)| format::cell(row, field));
         table.push(figures.chain([steps.status(row.id).label().to_owned()]));
     }
-    let mut text = format!(
-        "{}, {} tokens in/out\n\n{table}\n",
-        name(Field::Deployment),
-        name(Field::WorkloadName)
-    );
-    for row in steps.table().rows() {
+    let workload = match name(Field::WorkloadName) {
+        plain if !plain.contains(' ') => format!("{plain} tokens in/out"),
+        _ => format::workload(first),
+    };
+    let mut text = format!("{}, {workload}\n\n{table}\n", name(Field::Deployment));
+    for row in rows {
         for remark in remarks(row) {
             text += &format!("At {}: {remark}\n", row.load());
         }
     }
     text + &super::findings::by_load(steps)
+}
+
+/// What a search found.
+pub fn conclusion(search: &Search, steps: &Dataset) -> String {
+    let limits: Vec<String> = search.limits.iter().map(|limit| limit.describe()).collect();
+    let limits = format::list(&limits);
+    let best = match search.answer(steps) {
+        Ok(best) => steps.row(best),
+        Err((row, why)) => {
+            return format!("No load meets {limits}.\n  At {}: {why}", steps.row(row).load());
+        }
+    };
+    let standing = search.standing(steps);
+    let beyond = match standing.first_miss {
+        Some((row, why)) => format!("At {}: {why}", steps.row(row).load()),
+        None if standing.is_saturated => {
+            "The server is saturated there: more load would only queue.".to_owned()
+        }
+        None => "That is the highest load tried, and the server may take more.".to_owned(),
+    };
+    let figure = |field| format::cell(best, field);
+    format!(
+        "Highest load with {limits}: {}\n  Goodput: {} requests/s and {} tokens/s, from the {}% of requests within the limits.\n  {beyond}",
+        best.load(),
+        figure(Field::GoodputRps),
+        figure(Field::Goodput),
+        figure(Field::SloAttainment),
+    )
+}
+
+/// For a sweep that went on past the point where the server had no more to give.
+pub fn wasted_steps(steps: &Dataset) -> Option<String> {
+    let load = |row| curves::Load::of(steps, row);
+    let highest = steps.table().row_ids().map(load).max()?;
+    let (state, row) = steps
+        .table()
+        .row_ids()
+        .filter(|&row| load(row) < highest)
+        .find_map(|row| Some((search::dead_end(steps, row)?, row)))?;
+    Some(format!(
+        "The server was {state} at {}. --until-saturated skips the loads above that.",
+        steps.row(row).load()
+    ))
 }
 
 /// One line for a step that has just ended.

@@ -3,19 +3,23 @@
 mod folder;
 mod server;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
 
 use anyhow::Result;
 use axum::body::Bytes;
 use include_dir::{Dir, include_dir};
 use servescope_results::manifest::{self, MANIFEST_PATH, Manifest};
-use servescope_results::{Dataset, RowId, codec};
+use servescope_results::measure::profile;
+use servescope_results::{Dataset, Field, RowId, Table, codec};
 use twox_hash::XxHash64;
 
-use crate::files::Source;
+use crate::files::{Source, requests};
+use crate::report;
 pub use folder::published_files;
 
 static DASHBOARD: Dir = include_dir!("$CARGO_MANIFEST_DIR/../dist");
+const READER: &str = "servescope-reader";
 const PAGE_PATH: &str = "index.html";
 
 pub struct Site {
@@ -40,20 +44,52 @@ impl Site {
             if own_rows.is_empty() {
                 continue;
             }
-            let bytes = codec::encode_compact(&dataset.stored().take(own_rows))?;
-            // Named by content, so that no cache can show old results.
-            let path = format!("data/{:016x}.arrow", XxHash64::oneshot(0, &bytes));
+            let table = dataset.stored().take(own_rows);
+            let path = add_data(&mut files, &table)?;
+            let profiles =
+                profiles(&source.path, &table).map(|all| add_data(&mut files, &all)).transpose()?;
             // The folders above a file are nobody else's business.
             let name = source.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            manifest.sources.push(manifest::Source { name, path: path.clone() });
-            files.insert(path, bytes.into());
+            manifest.sources.push(manifest::Source { name, path, profiles });
         }
-        let page = with_preloads(&files[PAGE_PATH], &manifest);
+        let mut page = with_preloads(&files[PAGE_PATH], &manifest);
+        // Trunk names the dashboard's other files by their content, but not these.
+        for (name, contents) in
+            Vec::from_iter(files.extract_if(.., |name, _| name.starts_with(READER)))
+        {
+            let hashed = format!("{:016x}-{name}", XxHash64::oneshot(0, &contents));
+            page = page.replace(&name, &hashed);
+            files.insert(hashed, contents);
+        }
         files.insert(PAGE_PATH.to_owned(), page.into());
         manifest.files = files.keys().cloned().collect();
         files.insert(MANIFEST_PATH.to_owned(), serde_json::to_vec_pretty(&manifest)?.into());
         Ok(Self { files })
     }
+}
+
+/// Gives the new file's path. It is named by its content, so that no cache can show old results.
+fn add_data(files: &mut BTreeMap<String, Bytes>, table: &Table) -> Result<String> {
+    let bytes = codec::encode_compact(table)?;
+    let path = format!("data/{:016x}.arrow", XxHash64::oneshot(0, &bytes));
+    files.insert(path.clone(), bytes.into());
+    Ok(path)
+}
+
+/// Of these rows' steps, if their requests are on record. The requests themselves stay private.
+fn profiles(result_file: &Path, rows: &Table) -> Option<Table> {
+    let steps = requests::read_beside(result_file).unwrap_or_else(|error| {
+        report::warning(format_args!(
+            "{error:#}. Its runs are shown without their requests' charts"
+        ));
+        Vec::new()
+    });
+    let published: HashSet<_> = rows
+        .rows()
+        .filter_map(|row| Some((row.text(Field::RunId)?, row.number(Field::Step)? as u32)))
+        .collect();
+    let steps = steps.iter().filter(|step| published.contains(&(&step.run_id, step.step)));
+    Some(Table::concat(&Vec::from_iter(steps.map(profile::of)))).filter(|table| !table.is_empty())
 }
 
 /// Lets the results download while the browser is still compiling the dashboard.

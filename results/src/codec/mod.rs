@@ -15,6 +15,7 @@
 mod arrays;
 mod ipc;
 mod layout;
+pub mod requests;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -59,6 +60,8 @@ pub enum DecodeError {
          servescope reads. Upgrade servescope"
     )]
     NewerFormat(u32),
+    #[error("it holds a run's request records, not its results. Use the result file beside it")]
+    RequestRecords,
     #[error("the file {0}")]
     Unsupported(String),
     #[error("row {row}, column {column}: {value:?} is not {}", .kind.expectation())]
@@ -128,6 +131,9 @@ pub fn decode(bytes: Vec<u8>) -> Result<Table, DecodeError> {
 
 /// False for a file with no format version; an error for one that we cannot read.
 pub(crate) fn has_readable_version(file: &IpcFile) -> Result<bool, DecodeError> {
+    if file.schema().metadata.contains_key(requests::VERSION_KEY) {
+        return Err(DecodeError::RequestRecords);
+    }
     let Some(version) = file.schema().metadata.get(FORMAT_VERSION_KEY) else { return Ok(false) };
     match version.parse() {
         Ok(1..=FORMAT_VERSION) => Ok(true),

@@ -52,6 +52,11 @@ pub(super) fn workload_names(table: &Table) -> Column {
 fn workload_name(row: Row) -> String {
     let length = |field| row.number(field).map_or("?".to_owned(), |tokens| tokens.to_string());
     let mut name = format!("{}/{}", length(Field::Isl), length(Field::Osl));
+    match row.text(Field::WorkloadDetail) {
+        Some(file) if row.has_prompts_from_file() => name = file.to_owned(),
+        Some(detail) => name += &format!(", {detail}"),
+        None => {}
+    }
     if let Some(turns) = row.number(Field::Turns).filter(|&turns| turns > 1.0) {
         name += &format!(", {turns} turns");
     }

@@ -3,6 +3,7 @@
 use csv::StringRecord;
 
 use super::numbers::DecimalMark;
+use super::sheet::{Next, Sheet};
 use super::{ImportError, holds_results, is_missing};
 use crate::codec::{MAX_COLUMNS, MAX_ROWS};
 use crate::export::csv::unguard;
@@ -10,12 +11,11 @@ use crate::names::slug;
 use crate::schema::{Field, Kind, Unit};
 use crate::table::{Column, ColumnBuilder, Table, Value};
 
-const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
-/// How many lines of titles and remarks may stand above the header.
-const MAX_PREAMBLE_LINES: usize = 50;
-
 pub fn read(text: &str) -> Result<Table, ImportError> {
-    let sheet = Sheet::find(text).ok_or(ImportError::Unrecognised)?;
+    let is_header = |cells: &StringRecord| {
+        holds_results(cells.iter().take(MAX_COLUMNS).filter_map(field_named))
+    };
+    let sheet = Sheet::find(text, &is_header).ok_or(ImportError::Unrecognised)?;
     let mut columns = sheet.columns()?;
     let mark = sheet.decimal_mark(&columns)?;
     let mut rows = 0;
@@ -45,63 +45,13 @@ pub fn read(text: &str) -> Result<Table, ImportError> {
     Ok(table)
 }
 
-/// A file from its header on.
-struct Sheet<'a> {
-    text: &'a str,
-    lines_above: u64,
-    delimiter: u8,
-    header: StringRecord,
-}
-
-enum Next {
-    Continue,
-    Stop,
-}
-
 fn field_named(heading: &str) -> Option<Field> {
     let wanted = slug(heading);
     // Exact first: a user's own "Notes" may stand beside our "notes".
     Field::stored_with_key(heading).or_else(|| Field::stored().find(|f| slug(f.key()) == wanted))
 }
 
-fn is_summary_label(cell: &str) -> bool {
-    let label = cell.trim().trim_end_matches(':');
-    let summaries = ["total", "totals", "grand total", "subtotal", "sum", "average"];
-    summaries.iter().any(|summary| label.eq_ignore_ascii_case(summary))
-}
-
-fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes())
-}
-
-/// Lines end in LF, CRLF or, from old spreadsheets, CR alone.
-fn count_line_ends(text: &[u8]) -> u64 {
-    let ends_line = |at: usize| match text[at] {
-        b'\n' => at == 0 || text[at - 1] != b'\r',
-        byte => byte == b'\r',
-    };
-    (0..text.len()).filter(|&at| ends_line(at)).count() as u64
-}
-
-impl<'a> Sheet<'a> {
-    fn find(text: &'a str) -> Option<Self> {
-        let mut start = 0;
-        for line in text.split_inclusive(['\n', '\r']).take(2 * MAX_PREAMBLE_LINES) {
-            let delimiters = DELIMITERS.into_iter().filter(|d| line.as_bytes().contains(d));
-            for delimiter in delimiters {
-                let text_from_here = &text[start..];
-                let header = reader(text_from_here, delimiter).into_records().next()?.ok()?;
-                if holds_results(header.iter().take(MAX_COLUMNS).filter_map(field_named)) {
-                    let lines_above = count_line_ends(&text.as_bytes()[..start]);
-                    return Some(Self { text: text_from_here, lines_above, delimiter, header });
-                }
-            }
-            start += line.len();
-        }
-        None
-    }
-
+impl Sheet<'_> {
     fn columns(&self) -> Result<Vec<SheetColumn>, ImportError> {
         let refuse = |problem| Err(ImportError::Line { line: self.lines_above + 1, problem });
         if self.header.len() > MAX_COLUMNS {
@@ -126,54 +76,6 @@ impl<'a> Sheet<'a> {
             columns.push(SheetColumn { name, is_named: !heading.is_empty(), field, values });
         }
         Ok(columns)
-    }
-
-    /// Visits each data row with its line number. Empty rows and repeated headers hold no data.
-    fn each_row(
-        &self,
-        mut visit: impl FnMut(u64, &StringRecord) -> Result<Next, ImportError>,
-    ) -> Result<(), ImportError> {
-        let bytes = self.text.as_bytes();
-        let is_blank = |cell: &str| cell.trim().is_empty();
-        let named_len =
-            self.header.len() - self.header.iter().rev().take_while(|h| is_blank(h)).count();
-        let mut reader = reader(self.text, self.delimiter);
-        let mut record = StringRecord::new();
-        let (mut line, mut counted_to) = (self.lines_above + 1, 0);
-        loop {
-            let mut start = reader.position().byte() as usize;
-            start += bytes[start..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
-            line += count_line_ends(&bytes[counted_to..start]);
-            counted_to = start;
-            let refuse = |problem| Err(ImportError::Line { line, problem });
-            match reader.read_record(&mut record) {
-                Ok(true) => {}
-                Ok(false) => return Ok(()),
-                Err(error) => return refuse(error.to_string()),
-            }
-            if record.iter().all(is_blank) || record == self.header {
-                continue;
-            }
-            if record.len() < named_len || !record.iter().skip(self.header.len()).all(is_blank) {
-                return refuse(format!(
-                    "the header has {named_len} cells and this row {}. Look for a cut-off line, a remark, or \
-                     a {:?} in a cell without quotes",
-                    record.len(),
-                    char::from(self.delimiter)
-                ));
-            }
-            if let Some(label) = record.get(0).filter(|label| is_summary_label(label)) {
-                return refuse(format!(
-                    "{label:?} looks like a row of totals, not a run. Remove it"
-                ));
-            }
-            while record.len() < self.header.len() {
-                record.push_field("");
-            }
-            if let Next::Stop = visit(line, &record)? {
-                return Ok(());
-            }
-        }
     }
 
     /// The first number that reads only one way settles the mark for the whole file.

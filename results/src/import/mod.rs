@@ -13,9 +13,13 @@ mod arrow;
 mod csv_table;
 mod numbers;
 mod overrides;
+mod sheet;
 mod text;
 
+pub use numbers::DecimalMark;
 pub use overrides::{Override, OverrideError};
+pub use sheet::{Next, Sheet};
+pub use text::decode as decode_text;
 
 use crate::codec::{self, DecodeError};
 use crate::schema::{Field, Kind};

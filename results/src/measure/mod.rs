@@ -23,6 +23,10 @@
 //! ```
 
 mod distribution;
+mod gaps;
+mod goodput;
+mod precision;
+pub mod profile;
 mod request;
 #[cfg(test)]
 mod tests;
@@ -30,6 +34,9 @@ mod tests;
 use std::time::Duration;
 
 pub use distribution::Distribution;
+pub use gaps::Gaps;
+pub use goodput::goodput;
+pub use precision::Precision;
 pub use request::{Cause, Failure, Outcome, RequestRecord};
 
 use crate::schema::{Family, Field};
@@ -42,6 +49,17 @@ pub const TOKENS_FROM_CHUNKS: &str = "chunks";
 
 /// An unfinished request this many times older than the slowest finished one is taken to hang.
 const OVERDUE_FACTOR: f64 = 2.0;
+/// A shorter wait for a first token is an ordinary hiccup, however fast the others were.
+const MIN_OVERDUE_WAIT_MS: f64 = 1000.0;
+
+/// The requests of one step, under the keys that find its row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StepRequests {
+    pub run_id: String,
+    pub step: u32,
+    pub window: Window,
+    pub requests: Vec<RequestRecord>,
+}
 
 /// The measured part of a step. Whatever came before it was warm-up.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -69,10 +87,13 @@ impl Window {
         self.end.saturating_sub(self.start).as_secs_f64()
     }
 
-    fn samples(&self, request: &RequestRecord) -> bool {
+    /// Whether the request is among those that give the counts and latencies.
+    pub fn samples(&self, request: &RequestRecord) -> bool {
         match self.sample {
             Sample::EndedInside => request.ended >= self.start,
-            Sample::BegunInside => request.began() >= self.start,
+            Sample::BegunInside => {
+                request.due.unwrap_or(request.sent) >= self.start && !request.is_cool_down
+            }
         }
     }
 }
@@ -96,7 +117,8 @@ pub fn summarize(requests: &[RequestRecord], window: Window) -> Record {
         .with(Field::Duration, window.seconds())
         .with(Field::Warmup, window.start.as_secs_f64());
     add_counts(&mut row, &sampled);
-    add_distributions(&mut row, &sampled, &successes, window);
+    add_distributions(&mut row, &sampled, window);
+    add_details(&mut row, &sampled, &successes, window);
     if window.seconds() > 0.0 {
         add_rates(&mut row, requests, window);
         if !successes.is_empty() {
@@ -125,33 +147,49 @@ fn summarize_failures<'a>(failures: impl Iterator<Item = &'a Failure>) -> Option
     (!lines.is_empty()).then(|| lines.join("; "))
 }
 
-fn add_distributions(
+/// One family's samples among the requests that the window samples.
+fn distribution(family: Family, sampled: &[&RequestRecord], window: Window) -> Distribution {
+    let sample = |r: &RequestRecord| match family.mean {
+        // A first token that came during warm-up says nothing about the window.
+        Field::TtftMean => window.contains(r.first_token?).then_some((r.ttft_ms()?, 1)),
+        Field::ItlMean => Some((r.itl_ms()?, r.later_tokens())),
+        Field::TpotMean => Some((r.tpot_ms()?, r.tokens())),
+        Field::LatencyMean => Some((r.latency_s(), 1)),
+        Field::PromptTokensMean => Some((r.prompt_tokens?.into(), 1)),
+        Field::OutputTokensMean => Some((r.tokens().into(), 1)),
+        _ => None,
+    };
+    // A first token is a whole measurement even if the step ended before the last one.
+    let takes_unfinished = family.mean == Field::TtftMean && sampled.iter().any(|r| r.succeeded());
+    let counts = |r: &&&RequestRecord| r.succeeded() || (takes_unfinished && r.failure().is_none());
+    let samples = sampled.iter().filter(counts).filter_map(|request| sample(request));
+    Distribution::weighted(samples.map(|(value, weight)| (value, weight.into())))
+}
+
+fn add_distributions(row: &mut Record, sampled: &[&RequestRecord], window: Window) {
+    for family in Family::ALL {
+        let distribution = distribution(family, sampled, window);
+        row.set(family.mean, distribution.mean());
+        for &(quantile, field) in family.quantiles {
+            row.set(field, distribution.quantile(quantile));
+        }
+    }
+}
+
+fn add_details(
     row: &mut Record,
     sampled: &[&RequestRecord],
     successes: &[&RequestRecord],
     window: Window,
 ) {
-    let mut add = |family: Family, sample: &dyn Fn(&RequestRecord) -> Option<(f64, u32)>| {
-        // A first token is a whole measurement even if the step ended before the last one.
-        let is_ttft = family.mean == Field::TtftMean && !successes.is_empty();
-        let requests = if is_ttft { sampled } else { successes };
-        let samples = requests
-            .iter()
-            .filter(|request| request.failure().is_none())
-            .filter_map(|request| sample(request));
-        let distribution = Distribution::weighted(samples.map(|(v, weight)| (v, weight.into())));
-        row.set(family.mean, distribution.mean());
-        for &(quantile, field) in family.quantiles {
-            row.set(field, distribution.quantile(quantile));
-        }
-    };
-    // A first token that came during warm-up says nothing about the window.
-    add(Family::TTFT, &|r| window.contains(r.first_token?).then_some((r.ttft_ms()?, 1)));
-    add(Family::ITL, &|r| Some((r.itl_ms()?, r.later_tokens())));
-    add(Family::TPOT, &|r| Some((r.tpot_ms()?, r.tokens())));
-    add(Family::REQUEST_LATENCY, &|r| Some((r.latency_s(), 1)));
-    add(Family::PROMPT_TOKENS, &|r| Some((r.prompt_tokens?.into(), 1)));
-    add(Family::OUTPUT_TOKENS, &|r| Some((r.tokens().into(), 1)));
+    let asked_prompts: Option<Vec<f64>> =
+        successes.iter().map(|r| r.requested_prompt_tokens.map(f64::from)).collect();
+    row.set(Field::AskedPromptMean, Distribution::of(asked_prompts.unwrap_or_default()).mean());
+    let asked_outputs = successes.iter().map(|r| f64::from(r.requested_output_tokens));
+    row.set(Field::AskedOutputMean, Distribution::of(asked_outputs).mean());
+    let gaps = Gaps::pool(successes.iter().map(|request| &request.gaps));
+    row.set(Field::GapMedian, gaps.quantile(0.5));
+    row.set(Field::GapP99, gaps.quantile(0.99));
 
     let cached = successes.iter().filter_map(|r| r.cached_tokens).map(f64::from);
     row.set(Field::CachedTokensMean, Distribution::of(cached).mean());
@@ -174,8 +212,12 @@ fn add_distributions(
         .map(|r| f64::from(r.tokens()) / f64::from(r.arrivals));
     row.set(Field::TokensPerArrival, Distribution::of(bursts).mean());
     if let Some(slowest) = row.number(Field::LatencyMax) {
+        let slowest_start = sampled.iter().filter_map(|r| r.ttft_ms()).fold(0.0, f64::max);
+        let longest_wait_ms = MIN_OVERDUE_WAIT_MS.max(OVERDUE_FACTOR * slowest_start);
         let is_overdue = |r: &&&RequestRecord| {
-            r.outcome == Outcome::Unfinished && r.latency_s() > OVERDUE_FACTOR * slowest
+            let is_starved = r.first_token.is_none() && r.latency_s() * 1e3 > longest_wait_ms;
+            r.outcome == Outcome::Unfinished
+                && (r.latency_s() > OVERDUE_FACTOR * slowest || is_starved)
         };
         row.set(Field::Overdue, sampled.iter().filter(is_overdue).count());
         let counted = successes.iter().all(|request| request.output_tokens.is_some());
@@ -192,28 +234,27 @@ fn add_rates(row: &mut Record, requests: &[RequestRecord], window: Window) {
     row.set(Field::MeasuredRps, finished as f64 / window.seconds());
 }
 
-/// Credits tokens when they arrive, and a prompt when its first token does. A stream that was cut
-/// off by the window's end never got its usage, so the finished ones tell what a chunk holds.
+fn tokens_per_chunk(successes: &[&RequestRecord]) -> f64 {
+    let total = |count: fn(&RequestRecord) -> u32| -> f64 {
+        successes.iter().map(|request| f64::from(count(request))).sum()
+    };
+    total(RequestRecord::tokens).max(1.0) / total(|request| request.chunks).max(1.0)
+}
+
+/// Credits tokens when they arrive, and a prompt when its first token does.
 fn add_throughput(
     row: &mut Record,
     requests: &[RequestRecord],
     successes: &[&RequestRecord],
     window: Window,
 ) {
-    let total = |count: fn(&RequestRecord) -> u32| -> f64 {
-        successes.iter().map(|request| f64::from(count(request))).sum()
-    };
-    let usual_tokens_per_chunk = total(RequestRecord::tokens) / total(|r| r.chunks).max(1.0);
+    let usual_tokens_per_chunk = tokens_per_chunk(successes);
     let usual_prompt = row.number(Field::PromptTokensMean);
 
     let (mut output, mut prompt) = (0.0, usual_prompt.map(|_| 0.0));
     for request in requests.iter().filter(|r| r.failure().is_none() && r.chunks > 0) {
-        let tokens_per_chunk = match request.output_tokens {
-            Some(tokens) => f64::from(tokens) / f64::from(request.chunks),
-            None if request.succeeded() => 1.0,
-            None => usual_tokens_per_chunk,
-        };
-        output += tokens_per_chunk * f64::from(request.chunks_in_window);
+        let tokens = request.credited_tokens(usual_tokens_per_chunk);
+        output += tokens / f64::from(request.chunks) * f64::from(request.chunks_in_window);
         if request.first_token.is_some_and(|first| window.contains(first)) {
             let tokens = request.prompt_tokens.map(f64::from).or(usual_prompt);
             prompt = prompt.zip(tokens).map(|(sum, tokens)| sum + tokens);

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
+use super::Gaps;
+
 /// Times count from the start of the step.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RequestRecord {
@@ -19,14 +21,21 @@ pub struct RequestRecord {
     /// Chunks that held tokens, and how many of them arrived inside the measured window.
     pub chunks: u32,
     pub chunks_in_window: u32,
-    /// The chunks again, with those within a millisecond of each other counted once.
+    /// The chunks again, with those within a millisecond of each other counted once. Like `gaps`,
+    /// it is kept only for streams whose every chunk was timed.
     pub arrivals: u32,
+    pub gaps: Gaps,
     /// The server's own counts, where it gave them.
     pub prompt_tokens: Option<u32>,
     pub output_tokens: Option<u32>,
     pub cached_tokens: Option<u32>,
     pub first_chunk_tokens: Option<u32>,
+    pub requested_prompt_tokens: Option<u32>,
     pub requested_output_tokens: u32,
+    /// How many turns of its conversation came before it.
+    pub earlier_turns: u32,
+    /// Sent only to hold the load while the last measured requests ended.
+    pub is_cool_down: bool,
     /// Sent a second time because a reused connection turned out to be closed.
     pub resent: bool,
 }
@@ -103,7 +112,7 @@ impl RequestRecord {
 
     /// Latencies count from here, so that a client that falls behind hides no waiting.
     pub fn began(&self) -> Duration {
-        self.due.unwrap_or(self.sent)
+        self.due.map_or(self.sent, |due| due.min(self.sent))
     }
 
     /// The tokens that came after the first chunk, which is taken to hold one unless told.
@@ -118,6 +127,14 @@ impl RequestRecord {
     /// The server's count, else one token per chunk.
     pub fn tokens(&self) -> u32 {
         self.output_tokens.unwrap_or(self.chunks)
+    }
+
+    /// A stream that was cut off may lack its usage. The finished ones then tell what a chunk holds.
+    pub(super) fn credited_tokens(&self, usual_tokens_per_chunk: f64) -> f64 {
+        match self.output_tokens {
+            None if !self.succeeded() => usual_tokens_per_chunk * f64::from(self.chunks),
+            _ => self.tokens().into(),
+        }
     }
 
     pub fn ttft_ms(&self) -> Option<f64> {

@@ -126,3 +126,48 @@ fn a_simulated_accelerator_is_marked_once() {
     assert_eq!(simulated_accelerator(Some("H200")), "H200 (simulated)");
     assert_eq!(simulated_accelerator(Some("H200 (simulated)")), "H200 (simulated)");
 }
+
+#[test]
+fn goodput_counts_each_request_against_the_loosest_limit_on_its_latencies() {
+    let slow_start = RequestRecord { first_token: Some(ms(160)), ..success(0) };
+    let slow_stream = RequestRecord { last_token: Some(ms(400)), ended: ms(400), ..success(0) };
+    let failed =
+        RequestRecord { outcome: Outcome::Failed(Failure::new(Cause::Cut, "")), ..success(0) };
+    let requests = [success(0), success(100), slow_start, slow_stream, failed];
+    let limits =
+        ["ttft_median<=50ms", "ttft_p99<=150ms", "interactivity>=50"].map(|l| l.parse().unwrap());
+    let row = goodput(&requests, window(0, 1000), &summarize(&requests, window(0, 1000)), &limits);
+    assert_figures(
+        &row,
+        &[(Field::GoodputRps, 2.0), (Field::Goodput, 22.0), (Field::SloAttainment, 40.0)],
+    );
+}
+
+#[test]
+fn a_request_starved_of_its_first_token_is_overdue_beside_long_answers() {
+    let long = RequestRecord { last_token: Some(ms(9000)), ended: ms(9000), ..success(0) };
+    let waiting =
+        |sent| RequestRecord { sent: ms(sent), ended: ms(10_000), ..RequestRecord::default() };
+    let row = summarize(&[long, waiting(5000), waiting(9500)], window(0, 10_000));
+    assert_figures(&row, &[(Field::Incomplete, 2.0), (Field::Overdue, 1.0)]);
+}
+
+#[test]
+fn a_timeline_holds_every_token_and_the_requests_in_flight() {
+    let requests = vec![success(0), success(100)];
+    let table = profile::of(&StepRequests {
+        run_id: "a".into(),
+        step: 1,
+        window: window(0, 600),
+        requests,
+    });
+    let values = |trace| {
+        Vec::from_iter(
+            profile::points(&table, table.row(0), profile::TIME, trace).iter().map(|p| p.1),
+        )
+    };
+    let [tokens, starts, in_flight, failures] = profile::TIMELINES.map(values);
+    assert!((tokens.iter().sum::<f64>() * 0.01 - 22.0).abs() < 1e-9);
+    assert_eq!([5, 15, 25, 35].map(|slice| in_flight[slice].round()), [1.0, 2.0, 1.0, 0.0]);
+    assert_eq!((starts, failures), (vec![100.0, 100.0], vec![]));
+}

@@ -59,12 +59,16 @@ pub enum LimitError {
 impl Limit {
     /// A missing value meets no limit.
     pub fn is_met_by(&self, row: Row) -> bool {
-        row.number(self.field).is_some_and(|actual| match self.relation {
+        row.number(self.field).is_some_and(|actual| self.allows(actual))
+    }
+
+    pub fn allows(&self, actual: f64) -> bool {
+        match self.relation {
             Relation::AtMost => actual <= self.value,
             Relation::Below => actual < self.value,
             Relation::AtLeast => actual >= self.value,
             Relation::Above => actual > self.value,
-        })
+        }
     }
 
     /// "TTFT p95 ≤ 5,000 ms".

@@ -22,6 +22,7 @@ mod demand;
 mod limit;
 mod near_miss;
 mod report;
+pub mod search;
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;

@@ -14,6 +14,8 @@ const TPOT: &str = "Time per output token, per request: (last token − request 
 const LATENCY: &str = "Request sent to stream end.";
 const WAIT: &str =
     "From when an open-loop request was due until it was sent. Latencies include it.";
+const GAP: &str = "Time between two chunks of a stream, pooled over streams, to within 0.4%.";
+const LAG: &str = "How late the load generator ran its work.";
 const PROMPT: &str = "Prompt tokens per request, as the server counted them.";
 const OUTPUT: &str = "Output tokens per request, reasoning included.";
 
@@ -129,7 +131,7 @@ fields! {
     ClientWaitMean: "client_wait_mean", "Client wait mean", Float, LOWER, Seconds, WAIT;
     ClientWaitMax: "client_wait_max", "Client wait max", Float, LOWER, Seconds, WAIT;
     Incomplete: "incomplete_requests", "Unfinished requests", Integer, NEUTRAL, Requests, "Requests still in flight when the window ended.";
-    Overdue: "overdue_requests", "Overdue requests", Integer, LOWER, Requests, "Unfinished requests that had already taken twice as long as the slowest finished one.";
+    Overdue: "overdue_requests", "Overdue requests", Integer, LOWER, Requests, "Unfinished requests that had already taken twice as long as the slowest finished one, in all or to a first token.";
     Short: "short_requests", "Short requests", Integer, LOWER, Requests, "Successful requests with fewer output tokens than asked.";
     Resent: "resent_requests", "Resent requests", Integer, NEUTRAL, Requests, "Requests sent again because a reused connection was already closed.";
     TokensPerArrival: "tokens_per_arrival", "Tokens per arrival", Float, NEUTRAL, Tokens, "Output tokens that reach the client within the same millisecond, on average.";
@@ -139,9 +141,24 @@ fields! {
     ErrorSummary: "error_summary", "Failures", Text, Provenance, None, "Failed requests by cause, with the server's message.";
     Power: "power_w", "Power", Float, LOWER, Watts, "Mean draw of all the deployment's GPUs.";
     Notes: "notes", "Notes", Text, Provenance, None, "Free text.";
+    Step: "step", "Step", Integer, Provenance, None, "The step's number in its run. With run_id, it finds the step's request records.";
+    Seed: "seed", "Seed", Integer, Provenance, None, "What --seed takes to send the same requests again.";
+    WorkloadDetail: "workload_detail", "Workload detail", Text, Workload, None, "How lengths vary, or the file that the requests came from.";
+    ExtraBody: "extra_body", "Extra request fields", Text, Setting, None, "Fields added to every request, without long or secret text.";
+    AskedPromptMean: "requested_prompt_token_mean", "Prompt length asked mean", Float, NEUTRAL, Tokens, "Prompt length asked for, over the successful requests, any prefix included.";
+    AskedOutputMean: "requested_output_token_mean", "Output length asked mean", Float, NEUTRAL, Tokens, "Output length asked for, over the successful requests.";
+    GapMedian: "chunk_gap_median", "Chunk gap median", Float, LOWER, Milliseconds, GAP;
+    GapP99: "chunk_gap_p99", "Chunk gap p99", Float, LOWER, Milliseconds, GAP;
+    Slo: "slo", "Limits", Text, Provenance, None, "The limits that goodput was counted against.";
+    GoodputRps: "goodput_rps", "Request goodput", Float, HIGHER, RequestsPerSecond, "Requests that succeeded within the latency limits, over the window's length.";
+    Goodput: "goodput_tok/sec", "Output goodput", Float, HIGHER, TokensPerSecond, "Output throughput times the share of tokens in requests within the latency limits.";
+    SloAttainment: "slo_attainment", "Requests within limits", Float, HIGHER, Percent, "Requests that succeeded within the latency limits, as a share of those that ended.";
+    ClientLagMean: "client_lag_mean", "Client lag mean", Float, NEUTRAL, Milliseconds, LAG;
+    ClientLagP99: "client_lag_p99", "Client lag p99", Float, NEUTRAL, Milliseconds, LAG;
+    ClientCpu: "client_cpu", "Client CPU", Float, NEUTRAL, Percent, "The load generator's share of the cores that it may use.";
 
     // Derived.
-    WorkloadName: "workload", "Workload", Text, Workload, None, "Input and output length, with turns and shared prefixes.";
+    WorkloadName: "workload", "Workload", Text, Workload, None, "Input and output length, with turns, shared prefixes and any detail.";
     Deployment: "deployment", "Deployment", Text, Identity, None, "One model on one accelerator, backend, version and set of settings.";
     GpuCount: "gpu_count", "GPUs", Integer, Setting, None, "The GPU count behind per-GPU figures: configured, stated, or TP × PP × DP.";
     Interactivity: "interactivity", "Interactivity", Float, HIGHER, TokensPerSecondPerUser, "How fast one user's answer streams: 1000 / ITL median.";

@@ -145,6 +145,11 @@ impl<'a> Row<'a> {
         self.value(flag) == Value::Flag(true)
     }
 
+    /// A data set or a trace has no one prompt length.
+    pub fn has_prompts_from_file(self) -> bool {
+        self.text(Field::WorkloadDetail).is_some() && self.number(Field::Isl).is_none()
+    }
+
     /// "concurrency 50", "4 requests/s" or both.
     pub fn load(self) -> String {
         match (self.number(Field::Concurrency), self.number(Field::RequestRate)) {

@@ -27,6 +27,7 @@ pub enum Problem {
     NoMeasurements,
     HighErrorRate { percent: f64 },
     ErrorsOfUnknownTotal { errors: f64 },
+    ClientBound { lag_ms: f64, cpu_percent: Option<f64> },
     Stalled { requests: f64 },
     Bursty { tokens: f64 },
     CacheHits { percent: f64 },
@@ -52,6 +53,7 @@ impl Problem {
             Self::HighErrorRate { .. } => "high_error_rate",
             Self::NoMeasurements => "no_measurements",
             Self::ErrorsOfUnknownTotal { .. } => "errors_of_unknown_total",
+            Self::ClientBound { .. } => "client_bound",
             Self::Stalled { .. } => "stalled",
             Self::Bursty { .. } => "bursty_stream",
             Self::CacheHits { .. } => "cache_hits",
@@ -77,6 +79,7 @@ impl Problem {
             Self::HighErrorRate { .. } => "high error rate",
             Self::NoMeasurements => "no measurements",
             Self::ErrorsOfUnknownTotal { .. } => "failed requests",
+            Self::ClientBound { .. } => "client too busy",
             Self::Stalled { .. } => "stalled requests",
             Self::Bursty { .. } => "tokens in bursts",
             Self::CacheHits { .. } => "cache hits",
@@ -147,6 +150,11 @@ impl Problem {
             Self::ErrorsOfUnknownTotal { errors } => {
                 format!("{} failed, out of an unknown number.", requests(errors))
             }
+            Self::ClientBound { lag_ms, cpu_percent } => format!(
+                "The load generator ran up to {} ms late{}, so the figures partly measure it.",
+                whole(lag_ms),
+                cpu_percent.map(|cpu| format!(" at {}% CPU", whole(&cpu))).unwrap_or_default()
+            ),
             Self::Stalled { requests: count } => format!(
                 "{} hung until the end of the step, and the latencies leave that out.",
                 requests(count)
@@ -183,6 +191,9 @@ impl Problem {
             }
             Self::NoMeasurements => "Measure it again, or remove it.",
             Self::ErrorsOfUnknownTotal { .. } => "Add successful_requests to the row.",
+            Self::ClientBound { .. } => {
+                "Give the load generator more cores, or a machine that it doesn't share."
+            }
             Self::Stalled { .. } => {
                 "Look in the server's log for a hang, or for requests that are never scheduled."
             }
@@ -198,7 +209,7 @@ impl Problem {
                  long enough that long requests finish."
             }
             Self::ConcurrencyOff { .. } => {
-                "Measure for longer, and check that the client can hold that many streams."
+                "Warm up, measure for longer, and check that the client can hold that many streams."
             }
             Self::BeyondContext { .. } => "Raise the server's context or shorten the workload.",
             Self::Impossible { .. } => "Check the source of the row and its units.",

@@ -48,7 +48,7 @@ fn numeric_fields() -> impl Iterator<Item = Field> {
 fn must_be_positive(field: Field) -> bool {
     match field.role() {
         Role::Metric(_) => {
-            field.unit() == Unit::TokensPerSecond
+            (field.unit() == Unit::TokensPerSecond && field != Field::Goodput)
                 || Family::quantile_of(field).is_some_and(|quantile| quantile >= 0.5)
         }
         Role::Load => true,

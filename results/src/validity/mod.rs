@@ -1,5 +1,6 @@
 //! Can this run be trusted? A check needs its inputs: what is unknown is never invalid.
 
+mod client;
 mod finding;
 mod impossible;
 #[cfg(test)]
@@ -26,10 +27,12 @@ const PROMPT_SLACK_TOKENS: f64 = 40.0;
 const INVALID_LENGTH_MIN_TOKENS: f64 = 100.0;
 /// Tools that leave unfinished requests out of the measure reach about 0.75 in sound runs.
 const CAUTION_CONCURRENCY_FACTOR: f64 = 1.0 / 0.7;
+/// Where unfinished requests are counted, a sound run holds its concurrency throughout.
+const CAUTION_COUNTED_CONCURRENCY_FACTOR: f64 = 1.0 / 0.9;
 const INVALID_CONCURRENCY_FACTOR: f64 = 4.0;
 
 const CAUTION_RATE_FACTOR: f64 = 1.1;
-const P95_SAMPLES: f64 = 20.0;
+const P95_SAMPLES: f64 = samples_needed(0.95);
 const CAUTION_BURST_SHARE: f64 = 0.05;
 
 /// The gravest finding of a row.
@@ -94,6 +97,7 @@ fn check(
     } else {
         report(no_measurements(row));
         report(error_rate(row));
+        report(client::bottleneck(row));
         report(stalled(row));
         report(bursty(row));
         report(cache_hits(row));
@@ -172,9 +176,9 @@ fn bursty(row: Row) -> Option<Finding> {
 
 /// Hits beyond a shared prefix and a chat template are prompts that the server had seen before.
 fn cache_hits(row: Row) -> Option<Finding> {
-    let cached = row
-        .number(Field::CachedTokensMean)
-        .filter(|_| row.number(Field::Turns).is_none_or(|turns| turns <= 1.0))?;
+    // Conversations, data sets and traces repeat their own beginnings by design.
+    let may_repeat = has_later_turns(row) || row.has_prompts_from_file();
+    let cached = row.number(Field::CachedTokensMean).filter(|_| !may_repeat)?;
     let unintended = cached - row.number(Field::PrefixTokens).unwrap_or(0.0);
     let prompt = row.number(Field::PromptTokensMean)?;
     let is_many = unintended > PROMPT_SLACK_TOKENS.max(prompt * CAUTION_LENGTH_DEVIATION);
@@ -183,13 +187,26 @@ fn cache_hits(row: Row) -> Option<Finding> {
 
 fn rate(row: Row) -> Option<Finding> {
     let (offered, served) = (row.number(Field::RequestRate)?, row.number(Field::MeasuredRps)?);
+    graded(falls_short(row, served, offered), false, Problem::RateNotServed { offered, served })
+}
+
+fn falls_short(row: Row, served: f64, offered: f64) -> bool {
     // Random arrivals fall short of their rate by chance, the more so the fewer they are.
     let by_chance = row.number(Field::Successes).map_or(0.0, |requests| 2.0 / requests.sqrt());
-    graded(
-        served * (CAUTION_RATE_FACTOR + by_chance) < offered,
-        false,
-        Problem::RateNotServed { offered, served },
-    )
+    served * (CAUTION_RATE_FACTOR + by_chance) < offered
+}
+
+/// The finding that a rate was not served, unless a warm-up shorter than one request explains it.
+pub(crate) fn overload(row: Row) -> Option<Finding> {
+    let idle_share = || {
+        let streaming_ms = row.number(Field::ItlMedian)? * row.number(Field::OutputTokensMean)?;
+        let unqueued_s = (row.number(Field::TtftP1)? + streaming_ms) / 1000.0;
+        Some((unqueued_s - row.number(Field::Warmup)?) / row.number(Field::Duration)?)
+    };
+    let due = row.number(Field::RequestRate)? * (1.0 - idle_share().unwrap_or(0.0).clamp(0.0, 0.5));
+    rate(row).filter(|_| {
+        row.number(Field::MeasuredRps).is_some_and(|served| falls_short(row, served, due))
+    })
 }
 
 fn too_few_requests(row: Row) -> Option<Finding> {
@@ -210,28 +227,46 @@ fn thin_p95(row: Row) -> Option<Finding> {
     [Field::TtftP95, Field::ItlP95].into_iter().find_map(|field| thin_tail(row, field))
 }
 
+/// With fewer samples than this, a quantile is simply the largest of them.
+pub(crate) const fn samples_needed(quantile: f64) -> f64 {
+    (1.0 / (1.0 - quantile)).round()
+}
+
 /// A caution if this percentile is no more than the row's slowest request.
 pub fn thin_tail(row: Row, field: Field) -> Option<Finding> {
     let samples = row.number(Field::Successes).filter(|_| row.number(field).is_some())?;
     let quantile =
         Family::quantile_of(field).filter(|&quantile| quantile > 0.5 && quantile < 1.0)?;
-    let needed = (1.0 / (1.0 - quantile)).round();
+    let needed = samples_needed(quantile);
     graded(samples < needed, false, Problem::ThinTail { field, samples, needed })
+}
+
+fn has_later_turns(row: Row) -> bool {
+    row.number(Field::Turns).is_some_and(|turns| turns > 1.0)
+}
+
+/// Where lengths vary, a few requests may be far from the workload's mean by chance.
+fn asked_of_sample(row: Row, field: Field) -> Option<f64> {
+    row.number(field).filter(|_| row.text(Field::WorkloadDetail).is_some())
 }
 
 fn prompt_length(row: Row) -> Option<Finding> {
     // Later turns carry the conversation so far, so their prompts are longer by design.
-    if row.number(Field::Turns).is_some_and(|turns| turns > 1.0) {
+    if has_later_turns(row) {
         return None;
     }
-    let (isl, achieved) = (row.number(Field::Isl)?, row.number(Field::PromptTokensMean)?);
-    // Tools differ on whether `isl` includes the shared prefix.
-    let asked = achieved.max(isl).min(isl + row.number(Field::PrefixTokens).unwrap_or(0.0));
+    let achieved = row.number(Field::PromptTokensMean)?;
+    let asked = asked_of_sample(row, Field::AskedPromptMean).or_else(|| {
+        let isl = row.number(Field::Isl)?;
+        // Tools differ on whether `isl` includes the shared prefix.
+        Some(achieved.max(isl).min(isl + row.number(Field::PrefixTokens).unwrap_or(0.0)))
+    })?;
     length(asked, achieved, PROMPT_SLACK_TOKENS, Problem::PromptLengthOff { asked, achieved })
 }
 
 fn output_length(row: Row) -> Option<Finding> {
-    let (asked, achieved) = (row.number(Field::Osl)?, row.number(Field::OutputTokensMean)?);
+    let asked = asked_of_sample(row, Field::AskedOutputMean).or(row.number(Field::Osl))?;
+    let achieved = row.number(Field::OutputTokensMean)?;
     length(asked, achieved, 1.0, Problem::OutputLengthOff { asked, achieved })
 }
 
@@ -252,7 +287,10 @@ fn concurrency(row: Row) -> Option<Finding> {
     let (asked, achieved) = (held_concurrency(row)?, row.number(Field::MeasuredConcurrency)?);
     let off_by = factor(asked, achieved);
     let problem = Problem::ConcurrencyOff { asked, achieved };
-    graded(off_by > CAUTION_CONCURRENCY_FACTOR, off_by > INVALID_CONCURRENCY_FACTOR, problem)
+    let is_ours = row.number(Field::Overdue).is_some();
+    let tolerated =
+        if is_ours { CAUTION_COUNTED_CONCURRENCY_FACTOR } else { CAUTION_CONCURRENCY_FACTOR };
+    graded(off_by > tolerated, off_by > INVALID_CONCURRENCY_FACTOR, problem)
 }
 
 fn context(row: Row) -> Option<Finding> {

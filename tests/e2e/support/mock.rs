@@ -32,6 +32,16 @@ impl Request {
         self.body["prompt"].as_str().or(self.body["messages"][0]["content"].as_str()).unwrap()
     }
 
+    /// A word is a token, and each message has its template.
+    pub fn prompt_tokens(&self) -> usize {
+        let count =
+            |text: &Value| text.as_str().unwrap().split_whitespace().count() + TEMPLATE_TOKENS;
+        match self.body["messages"].as_array() {
+            Some(messages) => messages.iter().map(|message| count(&message["content"])).sum(),
+            None => count(&self.body["prompt"]),
+        }
+    }
+
     pub fn max_tokens(&self) -> u64 {
         self.body["max_tokens"].as_u64().or(self.body["max_completion_tokens"].as_u64()).unwrap()
     }
@@ -120,6 +130,10 @@ impl Mock {
             record().len() == self.shared.scripted.load(SeqCst)
         });
         record().clone()
+    }
+
+    pub fn requests_begun(&self) -> usize {
+        self.shared.scripted.load(SeqCst)
     }
 
     /// The paths of the GET requests.
@@ -239,7 +253,7 @@ impl Reply<'_> {
     pub fn finish(&mut self, tokens: u64) -> io::Result<()> {
         self.event(json!({ "choices": [{ "finish_reason": "length" }] }))?;
         if self.request.body["stream_options"]["include_usage"] == true {
-            let prompt_tokens = self.request.prompt().split_whitespace().count() + TEMPLATE_TOKENS;
+            let prompt_tokens = self.request.prompt_tokens();
             let usage = json!({ "prompt_tokens": prompt_tokens, "completion_tokens": tokens });
             self.event(json!({ "choices": [], "usage": usage }))?;
         }

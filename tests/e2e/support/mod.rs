@@ -9,6 +9,7 @@ mod mock;
 mod process;
 
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 pub use browser::Browser;
 pub use cli::{Workspace, figure};
@@ -44,4 +45,14 @@ pub fn assert_near(what: &str, actual: f64, expected: f64, tolerance: f64) {
     let report = format!("{what}: {actual} is {:+.2}% off {expected}", error * 100.0);
     println!("{report}");
     assert!(error.abs() <= tolerance, "{report}");
+}
+
+pub fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<f64> = values.collect();
+    values.sort_by(f64::total_cmp);
+    values[(values.len() - 1) / 2]
+}
+
+pub fn milliseconds(from: Instant, to: Instant) -> f64 {
+    (to - from).as_secs_f64() * 1000.0
 }

@@ -20,6 +20,21 @@ impl Process {
         )
     }
 
+    pub fn start_quietly(command: &mut Command) -> Self {
+        Self::start(command.stdout(Stdio::null()).stderr(Stdio::null()))
+    }
+
+    /// Keeps it from running for a while, as a machine that is too busy would.
+    pub fn pause(&self, time: Duration) {
+        kill("STOP", &self.0.id().to_string());
+        std::thread::sleep(time);
+        kill("CONT", &self.0.id().to_string());
+    }
+
+    pub fn wait(&mut self) -> Option<i32> {
+        self.0.wait().unwrap().code()
+    }
+
     /// Starts a server that prints its address.
     pub fn serving(command: &mut Command) -> (Self, String) {
         let mut process = Self::start(command.stdout(Stdio::piped()).stderr(Stdio::null()));
@@ -30,7 +45,7 @@ impl Process {
     /// Sends a signal such as `INT`, and gives the exit status if there is one.
     pub fn stop_with(&mut self, signal: &str) -> Option<i32> {
         kill(signal, &self.0.id().to_string());
-        self.0.wait().unwrap().code()
+        self.wait()
     }
 }
 

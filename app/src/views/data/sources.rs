@@ -6,7 +6,7 @@ use web_sys::HtmlInputElement;
 
 use crate::components::layout::{self, live, remark, span};
 use crate::components::{Cell, Heading, action, table};
-use crate::data::Source;
+use crate::data::{Profiles, Source};
 use crate::session::Session;
 
 pub fn card() -> AnyView {
@@ -45,6 +45,9 @@ pub fn card() -> AnyView {
 
 fn line(session: Session, at: usize, source: &Source) -> Vec<Cell> {
     let (runs, state) = match &source.content {
+        Ok(_) if matches!(source.profiles, Some(Profiles::Local(_))) => {
+            (format::MISSING.to_owned(), span("badge good", "request records"))
+        }
         Ok(table) => (format::count(table.len()), span("badge good", "loaded")),
         Err(reason) => {
             (format::MISSING.to_owned(), span("problem", format!("Left out: {reason}.")))

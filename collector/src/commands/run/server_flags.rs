@@ -1,0 +1,73 @@
+//! The flags of `run` that say how to talk to the server.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use crate::commands::arguments;
+use crate::http::{Access, Header, Reads};
+use crate::openai::{Endpoint, ExtraBody};
+
+/// Looked for in this order when `--api-key-env` is not given.
+const KEY_VARIABLES: [&str; 2] = ["SERVESCOPE_API_KEY", "OPENAI_API_KEY"];
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Server")]
+pub struct ServerFlags {
+    /// [default: the one served]
+    #[arg(long)]
+    pub model: Option<String>,
+
+    #[arg(long, default_value = "chat")]
+    pub endpoint: Endpoint,
+
+    /// The variable that holds the API key [default: SERVESCOPE_API_KEY, then OPENAI_API_KEY]
+    #[arg(long, value_name = "NAME")]
+    api_key_env: Option<String>,
+
+    /// Also trust the certificates in this PEM file
+    #[arg(long, value_name = "FILE")]
+    ca_cert: Option<PathBuf>,
+
+    // This and the next are parsed later, because clap would print a bad value, key and all.
+    /// Send this with every request: 'X-Team: search'. Its value is never shown or stored
+    #[arg(long = "header", value_name = "NAME: VALUE")]
+    headers: Vec<String>,
+
+    /// Add these fields to every request: '{"temperature": 0}'. A null removes one
+    #[arg(long, value_name = "JSON")]
+    extra_body: Vec<String>,
+
+    /// Fail a request that waits this long for its first or next token
+    #[arg(long, default_value = "10m", value_name = "TIME", value_parser = arguments::positive_duration)]
+    pub timeout: Duration,
+
+    /// How replies are read and timed
+    #[arg(long, default_value = "batched")]
+    pub reads: Reads,
+}
+
+impl ServerFlags {
+    pub fn access(&self) -> Result<(ExtraBody, Access)> {
+        let extra = ExtraBody::parse(&self.extra_body)?;
+        let access = Access {
+            api_key: self.api_key()?,
+            ca_cert: self.ca_cert.clone(),
+            headers: self.headers.iter().map(|text| Header::parse(text)).collect::<Result<_>>()?,
+            secrets: extra.secrets(),
+        };
+        Ok((extra, access))
+    }
+
+    fn api_key(&self) -> Result<Option<String>> {
+        let read = |name: &str| std::env::var(name).ok().filter(|key| !key.trim().is_empty());
+        match &self.api_key_env {
+            // The argument is not repeated: people paste the key itself here by mistake.
+            Some(name) => read(name).map(Some).context(
+                "--api-key-env: that variable is not set. Give the variable's name, and export it",
+            ),
+            None => Ok(KEY_VARIABLES.into_iter().find_map(read)),
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Fields that the user adds to every request's body.
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::{Map, Value};
+
+/// With these changed, the row would no longer say what was measured.
+const RESERVED: [(&str, &str); 6] = [
+    ("model", "use --model"),
+    ("messages", "use --prompts"),
+    ("prompt", "use --prompts"),
+    ("max_tokens", "use --osl"),
+    ("max_completion_tokens", "use --osl"),
+    ("stream", "every request streams"),
+];
+const SECRET_WORDS: [&str; 6] = ["key", "token", "secret", "pass", "auth", "credential"];
+/// Settings are words such as "low". Longer text may be a secret under any name.
+const LONGEST_SHOWN_TEXT: usize = 12;
+const HIDDEN: &str = "***";
+
+#[derive(Clone, Debug, Default)]
+pub struct ExtraBody(Map<String, Value>);
+
+impl ExtraBody {
+    /// Each text is a JSON object. Errors never repeat it, as it may hold a key.
+    pub fn parse(texts: &[String]) -> Result<Self> {
+        let mut fields = Map::new();
+        for text in texts {
+            let advice = r#"--extra-body: write a JSON object, in quotes: '{"temperature": 0}'"#;
+            let Value::Object(more) = serde_json::from_str(text).context(advice)? else {
+                bail!(advice)
+            };
+            fields.extend(more);
+        }
+        if let Some((name, remedy)) = RESERVED.iter().find(|(name, _)| fields.contains_key(*name)) {
+            bail!("--extra-body cannot set {name}: {remedy}");
+        }
+        ensure!(
+            fields.get("n").is_none_or(|choices| choices == 1),
+            "--extra-body cannot set n: ITL has no meaning for several answers in one stream"
+        );
+        Ok(Self(fields))
+    }
+
+    /// Objects merge, and a null removes a field.
+    pub fn apply(&self, body: &mut Map<String, Value>) {
+        merge(body, &self.0);
+    }
+
+    /// Whether answers may end before the length asked for.
+    pub fn may_shorten(&self) -> bool {
+        self.0.get("ignore_eos").is_some_and(|ignores| ignores != true)
+            || self.0.contains_key("stop")
+    }
+
+    /// The `extra_body` column.
+    pub fn presentable(&self) -> Option<String> {
+        (!self.0.is_empty()).then(|| self.split().0.to_string())
+    }
+
+    pub fn secrets(&self) -> Vec<String> {
+        self.split().1
+    }
+
+    fn split(&self) -> (Value, Vec<String>) {
+        let (mut shown, mut secrets) = (Value::Object(self.0.clone()), Vec::new());
+        hide(&mut shown, false, &mut secrets);
+        (shown, secrets)
+    }
+}
+
+fn merge(body: &mut Map<String, Value>, extra: &Map<String, Value>) {
+    for (name, value) in extra {
+        match (body.get_mut(name), value) {
+            (_, Value::Null) => drop(body.remove(name)),
+            (Some(Value::Object(own)), Value::Object(extra)) => merge(own, extra),
+            _ => drop(body.insert(name.clone(), value.clone())),
+        }
+    }
+}
+
+fn hide(value: &mut Value, is_secret: bool, secrets: &mut Vec<String>) {
+    match value {
+        Value::String(text) if is_secret || text.len() > LONGEST_SHOWN_TEXT => {
+            secrets.push(std::mem::replace(text, HIDDEN.to_owned()));
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| hide(item, is_secret, secrets)),
+        Value::Object(fields) => {
+            for (name, field) in fields {
+                let name = name.to_lowercase();
+                hide(
+                    field,
+                    is_secret || SECRET_WORDS.iter().any(|word| name.contains(word)),
+                    secrets,
+                );
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,109 @@
+//! Finds the header and the rows in delimited text, however a person or a spreadsheet saved it.
+
+use csv::StringRecord;
+
+use super::ImportError;
+
+const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
+/// How many lines of titles and remarks may stand above the header.
+const MAX_PREAMBLE_LINES: usize = 50;
+
+/// A file from its header on.
+pub struct Sheet<'a> {
+    text: &'a str,
+    pub(super) lines_above: u64,
+    pub(super) delimiter: u8,
+    pub header: StringRecord,
+}
+
+pub enum Next {
+    Continue,
+    Stop,
+}
+
+fn is_summary_label(cell: &str) -> bool {
+    let label = cell.trim().trim_end_matches(':');
+    let summaries = ["total", "totals", "grand total", "subtotal", "sum", "average"];
+    summaries.iter().any(|summary| label.eq_ignore_ascii_case(summary))
+}
+
+fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
+    let mut builder = csv::ReaderBuilder::new();
+    builder.delimiter(delimiter).has_headers(false).flexible(true).from_reader(text.as_bytes())
+}
+
+/// Lines end in LF, CRLF or, from old spreadsheets, CR alone.
+fn count_line_ends(text: &[u8]) -> u64 {
+    let ends_line = |at: usize| match text[at] {
+        b'\n' => at == 0 || text[at - 1] != b'\r',
+        byte => byte == b'\r',
+    };
+    (0..text.len()).filter(|&at| ends_line(at)).count() as u64
+}
+
+impl<'a> Sheet<'a> {
+    pub fn find(text: &'a str, is_header: &dyn Fn(&StringRecord) -> bool) -> Option<Self> {
+        let mut start = 0;
+        for line in text.split_inclusive(['\n', '\r']).take(2 * MAX_PREAMBLE_LINES) {
+            let delimiters = DELIMITERS.into_iter().filter(|d| line.as_bytes().contains(d));
+            for delimiter in delimiters {
+                let text_from_here = &text[start..];
+                let header = reader(text_from_here, delimiter).into_records().next()?.ok()?;
+                if is_header(&header) {
+                    let lines_above = count_line_ends(&text.as_bytes()[..start]);
+                    return Some(Self { text: text_from_here, lines_above, delimiter, header });
+                }
+            }
+            start += line.len();
+        }
+        None
+    }
+
+    /// Visits each data row with its line number. Empty rows and repeated headers hold no data.
+    pub fn each_row(
+        &self,
+        mut visit: impl FnMut(u64, &StringRecord) -> Result<Next, ImportError>,
+    ) -> Result<(), ImportError> {
+        let bytes = self.text.as_bytes();
+        let is_blank = |cell: &str| cell.trim().is_empty();
+        let named_len =
+            self.header.len() - self.header.iter().rev().take_while(|h| is_blank(h)).count();
+        let mut reader = reader(self.text, self.delimiter);
+        let mut record = StringRecord::new();
+        let (mut line, mut counted_to) = (self.lines_above + 1, 0);
+        loop {
+            let mut start = reader.position().byte() as usize;
+            start += bytes[start..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
+            line += count_line_ends(&bytes[counted_to..start]);
+            counted_to = start;
+            let refuse = |problem| Err(ImportError::Line { line, problem });
+            match reader.read_record(&mut record) {
+                Ok(true) => {}
+                Ok(false) => return Ok(()),
+                Err(error) => return refuse(error.to_string()),
+            }
+            if record.iter().all(is_blank) || record == self.header {
+                continue;
+            }
+            if record.len() < named_len || !record.iter().skip(self.header.len()).all(is_blank) {
+                return refuse(format!(
+                    "the header has {named_len} cells and this row {}. Look for a cut-off line, a remark, or \
+                     a {:?} in a cell without quotes",
+                    record.len(),
+                    char::from(self.delimiter)
+                ));
+            }
+            if let Some(label) = record.get(0).filter(|label| is_summary_label(label)) {
+                return refuse(format!(
+                    "{label:?} looks like a row of totals, not data. Remove it"
+                ));
+            }
+            while record.len() < self.header.len() {
+                record.push_field("");
+            }
+            if let Next::Stop = visit(line, &record)? {
+                return Ok(());
+            }
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! What a step's requests look like: the spread of their latencies, and the step over time.
+//! A profile has the same size however many requests there were, so a site can publish it.
+
+use super::{Distribution, RequestRecord, StepRequests, distribution};
+use crate::format;
+use crate::schema::{Family, Field, Kind, Unit};
+use crate::table::{Column, Row, Table, Value};
+
+/// Rows per step.
+const POINTS: usize = 60;
+/// The shares are evenly spread up to p90, and then close in on the tail.
+const TAIL_SHARES: [f64; 14] =
+    [0.91, 0.92, 0.93, 0.94, 0.95, 0.96, 0.97, 0.98, 0.985, 0.99, 0.995, 0.998, 0.999, 1.0];
+
+/// One column of a profile.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Trace {
+    pub key: &'static str,
+    pub label: &'static str,
+    pub unit: Unit,
+}
+
+impl Trace {
+    pub fn label_with_unit(self) -> String {
+        match self.unit {
+            Unit::None => self.label.to_owned(),
+            unit => format!("{} ({})", self.label, unit.symbol()),
+        }
+    }
+
+    /// A value with its unit.
+    pub fn describe(self, value: f64) -> String {
+        match self.unit {
+            Unit::None => format::exact((value * 10.0).round() / 10.0),
+            unit => format!("{} {}", format::number(value), unit.symbol()),
+        }
+    }
+}
+
+const fn trace(key: &'static str, label: &'static str, unit: Unit) -> Trace {
+    Trace { key, label, unit }
+}
+
+pub const PERCENTILE: Trace = trace("percentile", "Percentile", Unit::None);
+pub const TIME: Trace = trace("time", "Time into the step", Unit::Seconds);
+
+/// Each against [`PERCENTILE`].
+pub const SPREADS: [(Trace, Family); 3] = [
+    (trace("ttft", "Time to first token", Unit::Milliseconds), Family::TTFT),
+    (trace("itl", "Inter-token latency", Unit::Milliseconds), Family::ITL),
+    (trace("latency", "Request latency", Unit::Seconds), Family::REQUEST_LATENCY),
+];
+
+/// Each against [`TIME`].
+pub const TIMELINES: [Trace; 4] = [
+    trace("tokens", "Output throughput", Unit::TokensPerSecond),
+    trace("starts", "TTFT median", Unit::Milliseconds),
+    trace("in_flight", "Requests in flight", Unit::None),
+    trace("failures", "Failures", Unit::RequestsPerSecond),
+];
+
+fn rows_of<'a>(profiles: &'a Table, run: Row<'a>) -> impl Iterator<Item = Row<'a>> {
+    let keys = [Field::Step, Field::RunId];
+    profiles.rows().filter(move |row| keys.iter().all(|&key| row.value(key) == run.value(key)))
+}
+
+pub fn holds(profiles: &Table, run: Row) -> bool {
+    rows_of(profiles, run).next().is_some()
+}
+
+/// The points of one run's `y` against `x`. Empty if the profiles hold none.
+pub fn points(profiles: &Table, run: Row, x: Trace, y: Trace) -> Vec<(f64, f64)> {
+    let point = |row: Row| {
+        Some((profiles.extra(x.key)?.number(row.id)?, profiles.extra(y.key)?.number(row.id)?))
+    };
+    rows_of(profiles, run).filter_map(point).collect()
+}
+
+/// One step's profile, as a table that a result file can hold.
+pub fn of(step: &StepRequests) -> Table {
+    let mut table = Table::with_len(POINTS);
+    let mut add = |key, kind, values: Vec<Value>| {
+        let column = Column::from_values(kind, values).expect("each column has one kind");
+        table.insert(key, column).expect("the keys have their own kinds");
+    };
+    add(Field::RunId.key(), Kind::Text, vec![step.run_id.as_str().into(); POINTS]);
+    add(Field::Step.key(), Kind::Integer, vec![step.step.into(); POINTS]);
+    let mut add = |trace: Trace, values: &mut dyn Iterator<Item = Option<f64>>| {
+        add(trace.key, Kind::Float, values.map(Value::from).collect());
+    };
+
+    let even = (0..POINTS - TAIL_SHARES.len()).map(|point| point as f64 / 50.0);
+    let shares: Vec<f64> = even.chain(TAIL_SHARES).collect();
+    add(PERCENTILE, &mut shares.iter().map(|share| Some(share * 100.0)));
+    let sampled: Vec<_> = step.requests.iter().filter(|r| step.window.samples(r)).collect();
+    for (trace, family) in SPREADS {
+        let spread = distribution(family, &sampled, step.window);
+        add(trace, &mut shares.iter().map(|&share| spread.quantile(share)));
+    }
+
+    let timeline = Timeline::of(step);
+    let (slices, width) = (&timeline.slices, timeline.slice_s);
+    let has_failures = slices.iter().any(|slice| slice.failures > 0.0);
+    let rate = |count: f64| Some(count / width).filter(|rate| rate.is_finite());
+    let [tokens, starts, in_flight, failures] = TIMELINES;
+    add(TIME, &mut (0..POINTS).map(|slice| Some((slice as f64 + 0.5) * width)));
+    add(tokens, &mut slices.iter().map(|slice| rate(slice.tokens)));
+    add(starts, &mut slices.iter().map(|s| Distribution::of(s.ttfts.clone()).quantile(0.5)));
+    add(in_flight, &mut slices.iter().map(|slice| rate(slice.request_seconds)));
+    add(failures, &mut slices.iter().map(|slice| rate(slice.failures).filter(|_| has_failures)));
+    table
+}
+
+#[derive(Clone, Default)]
+struct Slice {
+    tokens: f64,
+    request_seconds: f64,
+    failures: f64,
+    ttfts: Vec<f64>,
+}
+
+/// From the step's start, warm-up included.
+struct Timeline {
+    slices: Vec<Slice>,
+    slice_s: f64,
+}
+
+impl Timeline {
+    fn of(step: &StepRequests) -> Self {
+        let slice_s = step.window.end.as_secs_f64() / POINTS as f64;
+        let mut timeline = Self { slices: vec![Slice::default(); POINTS], slice_s };
+        let successes: Vec<_> = step.requests.iter().filter(|r| r.succeeded()).collect();
+        let tokens_per_chunk = super::tokens_per_chunk(&successes);
+        step.requests.iter().for_each(|request| timeline.add(request, tokens_per_chunk));
+        timeline
+    }
+
+    fn add(&mut self, request: &RequestRecord, usual_tokens_per_chunk: f64) {
+        let (sent, ended) = (request.sent.as_secs_f64(), request.ended.as_secs_f64());
+        self.spread(sent, ended, ended - sent, |slice| &mut slice.request_seconds);
+        if request.failure().is_some() {
+            self.at(ended).failures += 1.0;
+        } else if let Some((first, last)) = request.first_token.zip(request.last_token) {
+            let (first, last) = (first.as_secs_f64(), last.as_secs_f64());
+            let tokens = request.credited_tokens(usual_tokens_per_chunk);
+            self.spread(first, last, tokens, |slice| &mut slice.tokens);
+            self.at(first).ttfts.extend(request.ttft_ms());
+        }
+    }
+
+    fn index(&self, seconds: f64) -> usize {
+        ((seconds / self.slice_s) as usize).min(POINTS - 1)
+    }
+
+    fn at(&mut self, seconds: f64) -> &mut Slice {
+        let index = self.index(seconds);
+        &mut self.slices[index]
+    }
+
+    /// Shares an amount evenly over a stretch of time.
+    fn spread(&mut self, from: f64, to: f64, amount: f64, total: fn(&mut Slice) -> &mut f64) {
+        if to <= from {
+            *total(self.at(from)) += amount.max(0.0);
+            return;
+        }
+        for index in self.index(from)..=self.index(to) {
+            let start = index as f64 * self.slice_s;
+            let overlap = to.min(start + self.slice_s) - from.max(start);
+            *total(&mut self.slices[index]) += amount * overlap.max(0.0) / (to - from);
+        }
+    }
+}
