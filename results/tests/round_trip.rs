@@ -123,3 +123,32 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_request_file_of_format_1_opens_whole_and_takes_further_steps() {
+    let file = include_bytes!("fixtures/format-1.requests.arrow").to_vec();
+    let [step] = &codec::requests::decode(file.clone()).unwrap()[..] else { panic!() };
+    let row = servescope_results::measure::summarize(&step.requests, step.window);
+    assert_eq!(
+        [Field::Successes, Field::OutputTokensMean].map(|field| row.number(field)),
+        [Some(3.0), Some(4.0)]
+    );
+
+    let next = servescope_results::measure::StepRequests { step: 2, ..step.clone() };
+    let longer = codec::requests::append(Some(file), &next).unwrap();
+    assert_eq!(codec::requests::decode(longer).unwrap(), [step.clone(), next]);
+}
+
+#[test]
+fn a_users_column_still_opens_after_a_release_takes_its_name() {
+    let mut table = Table::with_len(1);
+    table.insert("run_stop", Column::from_values(Kind::Text, ["prefill".into()]).unwrap()).unwrap();
+    let mut file = codec::encode_compact(&table).unwrap();
+    while let Some(at) = file.windows(8).position(|bytes| bytes == b"run_stop") {
+        file[at + 6] = b'e';
+    }
+    assert_eq!(
+        codec::decode(file).unwrap().extra("run_step (column)").unwrap().value(0),
+        "prefill".into()
+    );
+}

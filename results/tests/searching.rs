@@ -71,6 +71,8 @@ fn it_stops_at_saturation_and_a_floor_on_throughput_does_not_turn_it_back() {
         (vec![1.0, 4.0, 16.0, 64.0], Some(64.0))
     );
     assert_eq!(run(&with_floor("output_tok/sec>=99"), server).1, None);
+    let collapsing = |load: f64| (1.0, if load > 16.0 { 2.0 } else { load });
+    assert_eq!(run(&with_floor("output_tok/sec>=10"), collapsing).1, Some(16.0));
 }
 
 #[test]

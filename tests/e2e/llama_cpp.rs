@@ -7,7 +7,8 @@ use std::process::{Command, Stdio};
 use servescope_results::format;
 
 use crate::support::{
-    Browser, Host, Process, Workspace, assert_contains, figure, free_port, repository, wait_until,
+    Browser, Host, Process, Workspace, assert_contains, assert_near, figure, free_port, repository,
+    wait_until,
 };
 
 fn start_llama_server() -> (Process, String) {
@@ -37,7 +38,15 @@ async fn a_real_server_is_measured_published_and_read_in_a_browser() {
     here.run(&format!(
         "{run} --concurrency 2 --requests 4 --endpoint completions --out text.arrow"
     ));
+    here.run(&format!(
+        "{run} --concurrency 1 --requests 2 --turns 2 --prefix-tokens 100 --out turns.arrow"
+    ));
     drop(server);
+
+    // The second turn is 48 new tokens after the 160 of the first, which the server has cached.
+    let turns = &here.rows("turns.arrow")[0];
+    assert_near("second prompt", figure(turns, "prompt_token_count_p99"), 208.0, 0.02);
+    assert!(figure(turns, "cached_token_count_mean") > 70.0);
 
     for row in here.rows("chat.arrow text.arrow") {
         assert_eq!(figure(&row, "errored_requests"), 0.0, "{}", row["error_summary"]);

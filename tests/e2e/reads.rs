@@ -39,7 +39,7 @@ fn every_way_of_reading_agrees_with_the_servers_record() {
             measure(&mock, 0, &format!("--osl 50 --warmup 2s --duration 3s --reads {reads}"));
         let timed_in_full = requests.iter().filter(|request| request.arrivals > 0).count();
         assert_eq!(
-            timed_in_full * 10 < requests.len(),
+            timed_in_full * 5 < requests.len(),
             reads == "batched" && cfg!(target_os = "linux")
         );
 
@@ -74,6 +74,9 @@ fn an_early_end_an_error_and_a_stall_are_timed_rightly_inside_a_batch() {
     let mock = Mock::start(|request, reply| {
         (1..=40).try_for_each(|token| reply.at(token * 25).token())?;
         match request.number % 8 {
+            _ if request.number < 8 => (41..=100)
+                .try_for_each(|token| reply.at(token * 25).token())
+                .and_then(|()| reply.finish(100)),
             3 => reply.finish(40),
             4 => reply.event(json!({ "error": "engine died" })),
             5 => reply.at(4000).hang_up(),
@@ -83,7 +86,7 @@ fn an_early_end_an_error_and_a_stall_are_timed_rightly_inside_a_batch() {
         }
     });
     let (row, requests) = measure(&mock, 1, "--osl 100 --warmup 0s --requests 64 --timeout 1500ms");
-    assert_eq!((figure(&row, "errored_requests"), figure(&row, "short_requests")), (16.0, 8.0));
+    assert_eq!((figure(&row, "errored_requests"), figure(&row, "short_requests")), (14.0, 7.0));
     let early = || requests.iter().filter(|request| request.chunks == 40);
     let latency = |cause| {
         median(
@@ -109,6 +112,19 @@ fn a_server_whose_streams_end_sooner_than_they_seem_to_is_kept_at_its_full_load(
         assert_near("concurrency", figure(&row, "measured concurrency"), STREAMS as f64, 0.025);
         assert!(requests[STREAMS..].iter().all(|request| request.arrivals > 0));
     }
+}
+
+#[test]
+fn a_last_chunk_that_holds_most_of_the_answer_is_timed_when_it_comes() {
+    let mock = Mock::start(|_, reply| {
+        let chunk = |so_far| json!({ "choices": [{ "delta": { "content": "a" } }], "usage": { "completion_tokens": so_far } });
+        (1..44).try_for_each(|token| reply.at(token * 25).event(chunk(token)))?;
+        reply.at(1100).event(chunk(400))?;
+        reply.at(1200).finish(400)
+    });
+    let (row, _) = measure(&mock, 0, "--osl 400 --warmup 0s --duration 3s");
+    assert_near("concurrency", figure(&row, "measured concurrency"), STREAMS as f64, 0.025);
+    assert_near("ITL", figure(&row, "itl_median"), 1075.0 / 399.0, 0.02);
 }
 
 #[test]

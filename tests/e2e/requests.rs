@@ -25,7 +25,7 @@ fn the_request_file_follows_its_results_and_gives_their_figures_again() {
         assert_eq!((rows.len(), requests.len()), (steps, steps));
         for (row, step) in rows.iter().zip(&requests) {
             assert_eq!(
-                (&row["run_id"], &row["step"]),
+                (&row["run_id"], &row["run_step"]),
                 (&step.run_id.as_str().into(), &step.step.into())
             );
             let again = measure::summarize(&step.requests, step.window);

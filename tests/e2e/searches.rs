@@ -39,10 +39,10 @@ fn a_search_finds_the_highest_load_within_the_limits_and_its_goodput() {
     let rows = here.rows("run.arrow");
     assert_eq!(column(&rows, "concurrency"), [1.0, 4.0, 16.0, 8.0, 11.0, 9.0, 10.0, 10.0]);
     assert_eq!(
-        (&rows[6]["goodput_rps"], figure(&rows[6], "slo_attainment")),
+        (&rows[6]["slo_goodput_rps"], figure(&rows[6], "slo_attainment_percent")),
         (&rows[6]["measured rps"], 100.0)
     );
-    assert!(figure(&rows[2], "goodput_tok/sec") < 0.8 * figure(&rows[2], "output_tok/sec"));
+    assert!(figure(&rows[2], "slo_goodput_tok/sec") < 0.8 * figure(&rows[2], "output_tok/sec"));
 
     let none = here.exits(1, &format!("{run} --slo ttft_median<=5ms --concurrency 4"));
     assert_contains(&none.stdout, "No load meets TTFT median ≤ 5 ms.\n  At concurrency 1:");

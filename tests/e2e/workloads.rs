@@ -48,7 +48,7 @@ fn a_seed_repeats_a_run_and_only_reuse_repeats_a_step() {
         let (rows, sent) =
             send(&here, &format!("--isl 40..60 --osl 2 --concurrency 1,3 --requests 6 {more}"));
         (
-            rows[0]["seed"].clone(),
+            rows[0]["workload_seed"].clone(),
             HashSet::<String>::from_iter(sent.iter().map(|r| r.prompt().into())),
         )
     };
@@ -153,6 +153,19 @@ fn a_trace_is_replayed_at_its_times_and_shares_its_blocks() {
     };
     assert!((512..516).contains(&shared(0, 1)) && shared(0, 2) < 4 && shared(0, 3) < 4);
     assert_eq!((sent.len(), sent[0].prompt_tokens()), (6, 1000));
+}
+
+#[test]
+fn one_long_answer_at_the_end_of_a_trace_is_no_overload() {
+    let (mock, here) = (Mock::start(|_, reply| reply.steady(20, 5)), Workspace::new());
+    let lines = (0..60)
+        .map(|request| format!("{},20,{}\n", request * 20, if request == 59 { 400 } else { 5 }));
+    here.write("trace.csv", "timestamp_ms,isl,osl\n".to_owned() + &lines.collect::<String>());
+    let output = here.run(&format!(
+        "run --url {} --trace trace.csv --speed 1,2 --slo ttft_p95<=1s --out run.arrow",
+        mock.url
+    ));
+    assert_contains(&output.stdout, "That is the trace at --speed 2.");
 }
 
 #[test]

@@ -111,8 +111,14 @@ impl Layout {
         let x_label_lines = if is_crowded { 2 } else { 1 };
         let (top, bottom) =
             (frame.top + 30.0, frame.bottom - 30.0 - LABEL_LINE * x_label_lines as f64);
-        let y_ticks = y.ticks(&chart.y, ((bottom - top) / 38.0) as usize);
+        let y_ticks = y.ticks(&chart.y, (((bottom - top) / 38.0) as usize).max(4));
         let label_width = y_ticks.iter().map(|(_, label)| text_width(label)).fold(0.0, f64::max);
+        // Charts that stand one above the other share their x axis.
+        let label_width = if chart.is_within_one_run() {
+            label_width.max(text_width("10,000"))
+        } else {
+            label_width
+        };
         let plot = Rect {
             left: frame.left + label_width.ceil() + 10.0,
             top,

@@ -52,9 +52,7 @@ fn charts(profiles: &Table, row: Row) -> AnyView {
                     x: Axis::trace(x),
                     y: Axis::trace(y),
                     series: vec![Series::line(y.key, y.label, Style::default(), points)],
-                    x_guide: warmup
-                        .filter(|_| x == TIME)
-                        .map(|end| (end, "warm-up ends".to_owned())),
+                    x_guide: warmup.filter(|_| x == TIME).map(|end| (end, String::new())),
                     ..Chart::default()
                 })
             })
@@ -66,7 +64,12 @@ fn charts(profiles: &Table, row: Row) -> AnyView {
         boxed("stack tight", [subheading(title), remark(note)].into_iter().chain(charts).collect())
     };
     let spread = "The measured requests, from the fastest to the slowest.";
-    let timeline = "Each request's tokens are spread evenly from its first to its last.";
+    let timeline = match warmup {
+        Some(_) => {
+            "The warm-up ends at the dashed line. A request's tokens are spread evenly over its stream."
+        }
+        None => "A request's tokens are spread evenly over its stream.",
+    };
     boxed(
         "stack requests",
         vec![

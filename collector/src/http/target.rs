@@ -81,13 +81,15 @@ impl Target {
         [head.as_bytes(), b"\r\n", json_body.unwrap_or_default()].concat()
     }
 
-    pub fn redacted(&self, text: &str) -> String {
-        self.url.secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "***"))
-    }
-
     /// A server's words, fit to print and store: one short line, and no credential echoed back.
     pub fn presentable(&self, message: &str) -> String {
-        let line = self.redacted(message).split_whitespace().collect::<Vec<_>>().join(" ");
+        // Python servers quote the request that they refuse, and a user's prompts may be private.
+        let message = ["'input':", "\"input\":"]
+            .iter()
+            .fold(message, |text, quote| text.split(quote).next().unwrap_or(text));
+        let redacted =
+            self.url.secrets.iter().fold(message.to_owned(), |text, s| text.replace(s, "***"));
+        let line = redacted.split_whitespace().collect::<Vec<_>>().join(" ");
         match line.char_indices().nth(MAX_MESSAGE_CHARS) {
             Some((end, _)) => format!("{}…", &line[..end]),
             None => line,
@@ -144,8 +146,10 @@ impl ServerUrl {
         } else {
             None
         };
-        let values =
-            access.headers.iter().flat_map(|header| header.value.split_whitespace().last());
+        let values = access
+            .headers
+            .iter()
+            .flat_map(|header| header.value.trim_start_matches("Bearer ").split([' ', ';', ',']));
         secrets.extend(values.map(str::to_owned).chain(access.secrets.iter().cloned()));
         // Hiding every "x" or "1" would garble messages and protect nothing.
         secrets.retain(|secret| secret.len() > 3);
@@ -244,6 +248,14 @@ mod tests {
     fn a_key_echoed_in_another_encoding_is_hidden_too() {
         let target = target("localhost", Some("abCD12/efGH34+ijKL56=="));
         assert_eq!(target.presentable(r"abCD12\/efGH34%2BijKL56"), r"***\/***%2B***");
+    }
+
+    #[test]
+    fn neither_a_headers_parts_nor_a_quoted_request_are_shown() {
+        let headers = vec![Header::parse("Cookie: session=hush1234; theme=dark").unwrap()];
+        let url = ServerUrl::parse("localhost", &Access { headers, ..Access::default() }).unwrap();
+        let target = Target { url, ..target("localhost", None) };
+        assert_eq!(target.presentable("bad hush1234 {'input': 'private'}"), "bad *** {");
     }
 
     #[test]

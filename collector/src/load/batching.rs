@@ -22,13 +22,13 @@ const GRID_MS: u64 = 10;
 /// A batch is at most this fraction of its stream's age, so that short streams are hardly delayed.
 const AGE_DIVISOR: u32 = 2;
 /// The first few chunks show the pace, and the last few are read one by one.
-const UNBATCHED_CHUNKS: f64 = 4.0;
+const UNBATCHED_CHUNKS: f64 = 5.0;
 const MOST_BYTES: usize = 32 << 10;
 
-/// What a run has learnt of how its streams end.
+/// What a step has learnt of how its streams end.
 #[derive(Default)]
 pub struct Batching {
-    /// An end that nobody expected may be noticed late, so the first one ends every batch, for good.
+    /// An end that nobody expected may be noticed late, so the first one ends every batch of the step.
     has_seen_early_end: AtomicBool,
     early_end: Notify,
     has_batched: AtomicBool,
@@ -76,18 +76,18 @@ impl Batching {
 pub struct BatchingReader<'a> {
     reader: StreamReader<'a>,
     batching: &'a Batching,
-    is_in_batch: bool,
+    /// The chunks that were last thought to be still to come.
+    foreseen_chunks: f64,
 }
 
 impl<'a> BatchingReader<'a> {
     pub fn new(reader: StreamReader<'a>, batching: &'a Batching) -> Self {
-        Self { reader, batching, is_in_batch: false }
+        Self { reader, batching, foreseen_chunks: 0.0 }
     }
 
     /// `has_ended` is false for a stream that the step's end cut off.
     pub fn into_reader(self, has_ended: bool) -> StreamReader<'a> {
-        let unexpected = if self.is_in_batch { 1.0 } else { UNBATCHED_CHUNKS };
-        if has_ended && self.reader.pace().is_some_and(|pace| pace.chunks_left >= unexpected) {
+        if has_ended && self.foreseen_chunks >= UNBATCHED_CHUNKS {
             self.batching.stop();
         }
         self.reader
@@ -117,10 +117,13 @@ impl Receiver for BatchingReader<'_> {
 
     fn next_batch(&mut self) -> Option<Batch> {
         let clock = self.reader.clock();
-        let pace = self.reader.pace().filter(|_| !self.reader.times_every_chunk());
-        let plan = pace.and_then(|pace| self.batching.plan(pace, clock, clock.start.elapsed()));
-        self.is_in_batch = plan.is_some();
-        let (bytes, until) = plan?;
+        let pace = self.reader.pace().filter(|pace| pace.chunks_left > 0.0)?;
+        self.foreseen_chunks = pace.chunks_left;
+        if self.reader.times_every_chunk() {
+            return None;
+        }
+
+        let (bytes, until) = self.batching.plan(pace, clock, clock.start.elapsed())?;
         if !self.batching.has_batched() {
             self.batching.has_batched.store(true, Relaxed);
         }

@@ -8,7 +8,7 @@ use servescope_results::measure::RequestRecord;
 use tokio::task::{JoinError, JoinSet};
 use tokio::time::sleep_until;
 
-use super::step::{Step, User};
+use super::step::{Length, Step, User};
 
 /// Beyond this a server that never answers would exhaust the client's ports.
 const DEFAULT_CAP: u32 = 20_000;
@@ -42,6 +42,15 @@ pub async fn run(step: &Arc<Step>, due_times: impl Iterator<Item = Duration>, ca
     let cap = cap.unwrap_or_else(|| DEFAULT_CAP.min(crate::http::most_connections()));
     let (mut running, mut idle) = (JoinSet::new(), Idle::default());
     for claim in due_times.map_while(|due| step.claim(due)) {
+        // A count of requests has no end in time, so it must not wait out a warm-up's backlog.
+        let is_stale =
+            claim.at < step.clock.warmup && step.clock.start.elapsed() > step.clock.warmup;
+        if is_stale
+            && running.len() >= cap as usize
+            && matches!(step.extent.length, Length::Requests(_))
+        {
+            continue;
+        }
         let wake = claim.at.saturating_sub(TIMER_SLACK);
         if wake > step.clock.start.elapsed() {
             tokio::select! {

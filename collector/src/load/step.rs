@@ -8,9 +8,10 @@ use servescope_results::Record;
 use servescope_results::measure::{Outcome, Precision, RequestRecord, Sample, Window};
 use tokio::sync::watch;
 
+use super::batching::{self, Batching};
 use super::traffic::Traffic;
 use super::watch::Watch;
-use super::{Load, batching, closed_loop, open_loop};
+use super::{Load, closed_loop, open_loop};
 use crate::http::{Client, Reads};
 use crate::openai::{OPEN_END, StepClock, Wanted};
 use crate::workload::{Conversation, Script, Source, Workload};
@@ -18,7 +19,11 @@ use crate::workload::{Conversation, Script, Source, Workload};
 /// With fewer requests in flight, timing every chunk costs too little to matter.
 const MIN_REQUESTS_TO_BATCH: u32 = 64;
 /// With more, every chunk of one request in this many is still timed.
-const TIMED_IN_FULL_ONE_IN: u64 = 64;
+const TIMED_IN_FULL_ONE_IN: u32 = 64;
+/// And of the first few after the warm-up, so that even a short step has some.
+const FIRST_TIMED_IN_FULL: u64 = 4;
+/// 2⁶⁴ over the golden ratio. Its multiples spread evenly, and keep step with no load balancer.
+const GOLDEN_STRIDE: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// How much of a step is measured.
 #[derive(Clone, Copy, Debug)]
@@ -54,12 +59,14 @@ pub(super) struct Claim {
     number: u64,
     pub at: Duration,
     pub is_cool_down: bool,
+    is_among_first: bool,
 }
 
 pub struct Step {
     traffic: Arc<Traffic>,
     workload: Arc<Workload>,
     script: Script,
+    batching: Batching,
     pub load: Load,
     pub extent: Extent,
     pub clock: StepClock,
@@ -102,6 +109,7 @@ impl Step {
             traffic,
             workload,
             script,
+            batching: Batching::default(),
             load,
             extent,
             claims: AtomicU64::new(0),
@@ -191,8 +199,7 @@ impl Step {
 
     /// Closes the window as soon as every stream can know of it.
     pub(super) fn end_soon(&self) {
-        let notice =
-            if self.traffic.batching.has_batched() { batching::NOTICE } else { Duration::ZERO };
+        let notice = if self.batching.has_batched() { batching::NOTICE } else { Duration::ZERO };
         self.clock.end_by(self.clock.start.elapsed() + notice);
     }
 
@@ -212,18 +219,18 @@ impl Step {
 
     /// `None` if the step wants no more requests at this time.
     pub(super) fn claim(&self, at: Duration) -> Option<Claim> {
-        let is_cool_down = match self.extent.length {
-            _ if at < self.clock.warmup => false,
-            _ if at >= self.clock.window().end => return None,
-            Length::Time(_) => false,
-            Length::Requests(wanted) => {
-                self.claims_after_warmup.fetch_add(1, Relaxed) >= wanted.into()
-            }
-        };
+        if at >= self.clock.window().end {
+            return None;
+        }
+        let place =
+            (at >= self.clock.warmup).then(|| self.claims_after_warmup.fetch_add(1, Relaxed));
+        let is_cool_down =
+            matches!(self.extent.length, Length::Requests(wanted) if place >= Some(wanted.into()));
         (!is_cool_down || self.cools_down()).then(|| Claim {
             number: self.claims.fetch_add(1, Relaxed),
             at,
             is_cool_down,
+            is_among_first: place.is_some_and(|place| place < FIRST_TIMED_IN_FULL),
         })
     }
 
@@ -236,16 +243,20 @@ impl Step {
             conversation.messages = Vec::new();
         }
         let others = self.in_flight.fetch_add(1, Relaxed);
+        let sample_weight = self.sample_weight(claim, others);
         let wanted = Wanted {
             output_tokens: conversation.output_tokens,
-            gaps: self.times_in_full(claim, others),
+            gaps: sample_weight > 0,
             answer: conversation.goes_on(),
         };
-        let (mut record, answer) =
-            self.traffic.send(&mut user.client, request, wanted, &self.clock, self.over()).await;
+        let (mut record, answer) = self
+            .traffic
+            .send(&mut user.client, request, wanted, &self.clock, &self.batching, self.over())
+            .await;
         self.in_flight.fetch_sub(1, Relaxed);
 
         record.requested_prompt_tokens = conversation.prompt_tokens;
+        record.sample_weight = sample_weight;
         record.earlier_turns = conversation.earlier_turns;
         if record.succeeded() && conversation.goes_on() {
             user.conversation = Some(self.script.next_turn(conversation, answer));
@@ -255,16 +266,20 @@ impl Step {
         has_failed
     }
 
-    fn times_in_full(&self, claim: Claim, others_in_flight: u32) -> bool {
+    /// How many requests this one stands for if its every chunk is to be timed, else 0.
+    fn sample_weight(&self, claim: Claim, others_in_flight: u32) -> u32 {
         let in_flight = match self.load {
             Load::Streams(streams) => streams,
             _ => others_in_flight,
         };
-        self.traffic.target.reads != Reads::Batched
+        let is_certain = self.traffic.target.reads != Reads::Batched
             || !self.traffic.shape.runs_to_length()
-            || !self.traffic.batching.is_possible()
+            || !self.batching.is_possible()
             || in_flight < MIN_REQUESTS_TO_BATCH
-            || claim.number.is_multiple_of(TIMED_IN_FULL_ONE_IN)
+            || claim.is_among_first;
+        let is_drawn =
+            claim.number.wrapping_mul(GOLDEN_STRIDE) <= u64::MAX / u64::from(TIMED_IN_FULL_ONE_IN);
+        if is_certain { 1 } else { TIMED_IN_FULL_ONE_IN * u32::from(is_drawn) }
     }
 
     pub(super) fn record(&self, mut request: RequestRecord, claim: Claim) {

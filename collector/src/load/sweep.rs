@@ -141,10 +141,7 @@ fn shared_columns(traffic: &Traffic, server: &Server, labels: &Labels) -> Record
         .with(Field::Gpus, labels.gpus)
         .with(Field::Simulated, server.is_simulator())
         .with(Field::RequestType, traffic.shape.endpoint.request_type())
-        .with(
-            Field::ExtraBody,
-            traffic.shape.extra.presentable().map(|text| traffic.target.redacted(&text)),
-        )
+        .with(Field::ExtraBody, traffic.shape.extra.presentable())
         .with(Field::RunId, format!("{:016x}", fastrand::u64(..)))
         .with(Field::SourceTool, concat!("servescope ", env!("CARGO_PKG_VERSION")))
 }

@@ -16,14 +16,9 @@ pub struct Traffic {
     pub target: Arc<Target>,
     pub shape: RequestShape,
     pub timeout: Duration,
-    pub(super) batching: Batching,
 }
 
 impl Traffic {
-    pub fn new(target: Arc<Target>, shape: RequestShape, timeout: Duration) -> Self {
-        Self { target, shape, timeout, batching: Batching::default() }
-    }
-
     /// Asks for a single token, and gives the server's count of the prompt.
     pub async fn trial(
         &self,
@@ -32,8 +27,16 @@ impl Traffic {
     ) -> Result<Option<u32>, Failure> {
         let clock = StepClock::new(Duration::ZERO..OPEN_END, self.timeout);
         let wanted = Wanted { output_tokens: 1, gaps: true, answer: false };
-        let (record, _) =
-            self.send(client, self.request(messages, 1), wanted, &clock, pending()).await;
+        let (record, _) = self
+            .send(
+                client,
+                self.request(messages, 1),
+                wanted,
+                &clock,
+                &Batching::default(),
+                pending(),
+            )
+            .await;
         match record.outcome {
             Outcome::Failed(failure) => Err(failure),
             _ => Ok(record.prompt_tokens),
@@ -52,15 +55,16 @@ impl Traffic {
         request: Vec<u8>,
         wanted: Wanted,
         clock: &StepClock,
+        batching: &Batching,
         cut_off: impl Future<Output = ()>,
     ) -> (RequestRecord, String) {
         let mut reader =
-            BatchingReader::new(StreamReader::new(clock, Instant::now(), wanted), &self.batching);
+            BatchingReader::new(StreamReader::new(clock, Instant::now(), wanted), batching);
         let ending = tokio::select! {
                     biased;
                     ending = client.exchange(&request, &mut reader) => Some(ending),
                     () = cut_off => None,
-        never = self.batching.wake_on_stop() => match never {},
+        never = batching.wake_on_stop() => match never {},
                 };
         let (mut record, answer) =
             reader.into_reader(ending.is_some()).finish(ending, Instant::now());

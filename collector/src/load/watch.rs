@@ -68,7 +68,7 @@ fn is_hopeless(step: &Step, measured: Duration) -> bool {
         && measured >= HOPELESS_AFTER
         && step.failed.load(Relaxed) >= HOPELESS_FAILURES
         && step.succeeded.load(Relaxed) == 0
-        && step.in_flight.load(Relaxed) == 0
+        && (step.in_flight.load(Relaxed) == 0 || !step.clock.has_seen_token.load(Relaxed))
 }
 
 fn is_precise(step: &Step) -> bool {

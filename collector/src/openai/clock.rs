@@ -1,7 +1,7 @@
 //! A step's times, which requests are recorded against.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -16,13 +16,20 @@ pub struct StepClock {
     end_nanos: AtomicU64,
     /// The longest wait for a first or next token.
     pub timeout: Duration,
+    pub has_seen_token: AtomicBool,
 }
 
 impl StepClock {
     /// It starts now.
     pub fn new(window: Range<Duration>, timeout: Duration) -> Self {
         let end_nanos = AtomicU64::new(window.end.as_nanos() as u64);
-        Self { start: Instant::now(), warmup: window.start, end_nanos, timeout }
+        Self {
+            start: Instant::now(),
+            warmup: window.start,
+            end_nanos,
+            timeout,
+            has_seen_token: false.into(),
+        }
     }
 
     pub fn window(&self) -> Range<Duration> {

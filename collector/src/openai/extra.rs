@@ -2,6 +2,9 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
+use twox_hash::XxHash64;
+
+use crate::workload::MAX_TOKENS;
 
 /// With these changed, the row would no longer say what was measured.
 const RESERVED: [(&str, &str); 6] = [
@@ -80,8 +83,16 @@ fn merge(body: &mut Map<String, Value>, extra: &Map<String, Value>) {
 
 fn hide(value: &mut Value, is_secret: bool, secrets: &mut Vec<String>) {
     match value {
-        Value::String(text) if is_secret || text.len() > LONGEST_SHOWN_TEXT => {
-            secrets.push(std::mem::replace(text, HIDDEN.to_owned()));
+        Value::String(text) if is_secret => {
+            secrets.push(std::mem::replace(text, HIDDEN.to_owned()))
+        }
+        Value::String(text) if text.len() > LONGEST_SHOWN_TEXT => {
+            // Enough to tell two settings apart, and too little to find a secret by.
+            let mark = XxHash64::oneshot(0, text.as_bytes()) as u16;
+            secrets.push(std::mem::replace(text, format!("{HIDDEN}{mark:04x}")));
+        }
+        Value::Number(number) if is_secret && number.as_f64() > Some(MAX_TOKENS.into()) => {
+            secrets.push(std::mem::replace(value, HIDDEN.into()).to_string());
         }
         Value::Array(items) => items.iter_mut().for_each(|item| hide(item, is_secret, secrets)),
         Value::Object(fields) => {

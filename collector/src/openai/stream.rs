@@ -1,6 +1,7 @@
 //! Follows one streamed completion, and judges how it ended.
 
 use std::borrow::Cow;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use servescope_results::measure::{Cause, Failure, Outcome, RequestRecord};
@@ -58,7 +59,7 @@ struct StreamState<'a> {
     answer: String,
     /// As told in mid-stream. Usage that comes only with the end is no help in foreseeing it.
     running_tokens: u32,
-    /// Of the events that held tokens.
+    /// Of the events that held tokens, but the first.
     token_bytes: usize,
     bytes_without_token: usize,
     last_arrival: Option<Duration>,
@@ -66,7 +67,7 @@ struct StreamState<'a> {
     has_finish_reason: bool,
     /// When `[DONE]` arrived.
     done: Option<Duration>,
-    failed: Option<Duration>,
+    last_read: Option<Duration>,
 }
 
 impl<'a> StreamReader<'a> {
@@ -88,7 +89,7 @@ impl<'a> StreamReader<'a> {
             has_events: false,
             has_finish_reason: false,
             done: None,
-            failed: None,
+            last_read: None,
         };
         Self { events: EventDecoder::default(), state, status: 0, explanation: Vec::new() }
     }
@@ -114,7 +115,7 @@ impl<'a> StreamReader<'a> {
             gap: (last_token - first) / (record.chunks - 1).max(1),
             chunks,
             chunks_left: (f64::from(record.requested_output_tokens) - tokens) * chunks / tokens,
-            bytes_per_chunk: self.state.token_bytes as f64 / chunks,
+            bytes_per_chunk: self.state.token_bytes as f64 / (chunks - 1.0).max(1.0),
         })
     }
 
@@ -132,7 +133,12 @@ impl<'a> StreamReader<'a> {
             Some(Ok(())) => Outcome::Success,
             Some(Err(failure)) => Outcome::Failed(failure),
         };
-        let ended = self.state.done.or(self.state.failed).unwrap_or(now);
+        // What the server said is dated by its arrival, and its silence by when that was noticed.
+        let has_said_so = match &outcome {
+            Outcome::Failed(failure) => failure.cause == Cause::StreamError,
+            other => *other == Outcome::Success,
+        };
+        let ended = self.state.done.or(self.state.last_read.filter(|_| has_said_so)).unwrap_or(now);
         (RequestRecord { outcome, ended, ..self.state.record }, self.state.answer)
     }
 
@@ -165,8 +171,8 @@ impl Receiver for StreamReader<'_> {
         if self.status == 200 {
             let at = (arrived - self.state.clock.start).max(self.state.record.sent);
             self.state.bytes_without_token += bytes.len();
-            let read = self.events.feed(bytes, &mut |event| self.state.event(event, at));
-            read.inspect_err(|_| self.state.failed = Some(at))?;
+            self.state.last_read = Some(at);
+            self.events.feed(bytes, &mut |event| self.state.event(event, at))?;
             if self.state.bytes_without_token > MAX_BYTES_WITHOUT_TOKEN {
                 return Err(Failure::new(Cause::Protocol, "64 MiB came without a token"));
             }
@@ -233,6 +239,7 @@ impl StreamState<'_> {
         let record = &mut self.record;
         let so_far = chunk.usage.as_ref().and_then(|usage| usage.completion_tokens);
         if record.first_token.is_none() {
+            self.clock.has_seen_token.store(true, Relaxed);
             (record.first_token, record.first_chunk_tokens) = (Some(at), so_far);
         }
         if chunk.finish_reason().is_none() || self.running_tokens > 0 {
@@ -256,7 +263,8 @@ impl StreamState<'_> {
         }
         record.chunks += 1;
         record.chunks_in_window += u32::from(self.clock.window().contains(&at));
-        self.token_bytes += data.len();
+        // The first may carry the whole prompt, and says nothing of the size of the others.
+        self.token_bytes += if previous.is_some() { data.len() } else { 0 };
         self.bytes_without_token = 0;
         if record.chunks > self.wanted.output_tokens * MAX_CHUNKS_PER_TOKEN_ASKED + MAX_SPARE_CHUNKS
         {

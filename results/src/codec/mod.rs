@@ -162,14 +162,17 @@ fn batch_to_table(batch: &RecordBatch, rows_before: usize) -> Result<Table, Deco
             return Err(DecodeError::Unsupported(reason));
         }
         let kind = Field::stored_with_key(name).map(Field::kind);
-        table.insert(name, arrays::to_column(array, kind)).map_err(|mismatch| {
-            DecodeError::BadValue {
+        let Err(mismatch) = table.insert(name, arrays::to_column(array, kind)) else { continue };
+        if Field::stored_with_key(name) < Some(Field::FIRST_LATECOMER) {
+            return Err(DecodeError::BadValue {
                 row: rows_before + mismatch.row as usize + 1,
                 column: name.clone(),
                 value: mismatch.value,
                 kind: kind.unwrap_or(Kind::Text),
-            }
-        })?;
+            });
+        }
+        let own_name = crate::export::json::displaced(name);
+        table.insert(&own_name, arrays::to_column(array, None)).expect("no field has that name");
     }
     Ok(table)
 }

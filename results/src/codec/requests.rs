@@ -57,7 +57,7 @@ pub fn decode(bytes: Vec<u8>) -> Result<Vec<StepRequests>, DecodeError> {
             let unreadable = || damaged(&format!("request {} of a step is incomplete", row + 1));
             let cells = Cells { columns: &columns, row };
             let (run_id, number) =
-                cells.text("run_id").zip(cells.count("step")).ok_or_else(unreadable)?;
+                cells.text("run_id").zip(cells.count("run_step")).ok_or_else(unreadable)?;
             let request = cells.request().ok_or_else(unreadable)?;
             match steps.last_mut().filter(|step| (&*step.run_id, step.step) == (run_id, number)) {
                 Some(step) => step.requests.push(request),
@@ -104,7 +104,7 @@ fn to_batch(step: &StepRequests) -> Result<RecordBatch, ArrowError> {
     let gap_counts = gaps().map(|gaps| Some(gaps.map(|(_, count)| Some(count))));
     let columns: [(&str, ArrayRef); _] = [
         ("run_id", text(&|_| Some(step.run_id.clone()))),
-        ("step", count(&|_| Some(step.step))),
+        ("run_step", count(&|_| Some(step.step))),
         ("measured", flag(&|r| window.samples(r))),
         ("outcome", text(&|r| Some(outcome_name(&r.outcome)))),
         ("message", text(&|r| Some(r.failure()?.message.clone()))),
@@ -129,6 +129,7 @@ fn to_batch(step: &StepRequests) -> Result<RecordBatch, ArrowError> {
         ("arrivals", count(&|r| (r.arrivals > 0).then_some(r.arrivals))),
         ("gap_ms", Arc::new(ListArray::from_iter_primitive::<Float32Type, _, _>(gap_lengths))),
         ("gap_counts", Arc::new(ListArray::from_iter_primitive::<UInt32Type, _, _>(gap_counts))),
+        ("sample_weight", count(&|r| Some(r.sample_weight))),
         ("resent", flag(&|r| r.resent)),
         ("cool_down", flag(&|r| r.is_cool_down)),
         ("window_start_s", time(&|_| Some(window.start))),
@@ -240,6 +241,7 @@ impl<'a> Cells<'a> {
             chunks_in_window: self.count("chunks_in_window")?,
             arrivals: self.count("arrivals").unwrap_or(0),
             gaps: self.gaps()?,
+            sample_weight: self.count("sample_weight")?,
             prompt_tokens: self.count("prompt_tokens"),
             output_tokens: self.count("output_tokens"),
             cached_tokens: self.count("cached_tokens"),

@@ -47,7 +47,7 @@ impl Serialize for JsonRow<'_> {
 }
 
 /// The key of a user's own column whose name we need.
-fn displaced(name: &str) -> String {
+pub(crate) fn displaced(name: &str) -> String {
     format!("{name} (column)")
 }
 

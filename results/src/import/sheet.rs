@@ -46,7 +46,9 @@ impl<'a> Sheet<'a> {
         let mut start = 0;
         for line in text.split_inclusive(['\n', '\r']).take(2 * MAX_PREAMBLE_LINES) {
             let delimiters = DELIMITERS.into_iter().filter(|d| line.as_bytes().contains(d));
-            for delimiter in delimiters {
+            // A table of one column has none.
+            let only = delimiters.clone().next().is_none().then_some(DELIMITERS[0]);
+            for delimiter in delimiters.chain(only.filter(|_| !line.trim().is_empty())) {
                 let text_from_here = &text[start..];
                 let header = reader(text_from_here, delimiter).into_records().next()?.ok()?;
                 if is_header(&header) {

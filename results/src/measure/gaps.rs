@@ -31,10 +31,13 @@ impl Gaps {
         self.0.iter().map(|&(bucket, count)| (milliseconds(bucket), count))
     }
 
-    pub(super) fn pool<'a>(streams: impl Iterator<Item = &'a Self>) -> Distribution {
+    /// Each stream comes with the number of streams that it stands for.
+    pub(super) fn pool<'a>(streams: impl Iterator<Item = (&'a Self, f64)>) -> Distribution {
         let mut pooled = BTreeMap::<u16, f64>::new();
-        for &(bucket, count) in streams.flat_map(|gaps| &gaps.0) {
-            *pooled.entry(bucket).or_default() += f64::from(count);
+        for (gaps, weight) in streams {
+            for &(bucket, count) in &gaps.0 {
+                *pooled.entry(bucket).or_default() += f64::from(count) * weight;
+            }
         }
         let sample = |(bucket, count)| (milliseconds(bucket).into(), count);
         Distribution::weighted(pooled.into_iter().map(sample))
@@ -55,7 +58,7 @@ mod tests {
         (0..1_000_000).for_each(|n| gaps.add(Duration::from_nanos(10_000_000 + n * 20)));
         assert!(gaps.counts().count() < 250);
         for (quantile, expected) in [(0.5, 20.0), (0.99, 29.8)] {
-            let found = Gaps::pool([&gaps].into_iter()).quantile(quantile).unwrap();
+            let found = Gaps::pool([(&gaps, 1.0)].into_iter()).quantile(quantile).unwrap();
             assert!((found / expected - 1.0).abs() < 0.004, "{found}");
         }
     }

@@ -119,6 +119,8 @@ pub fn summarize(requests: &[RequestRecord], window: Window) -> Record {
     add_counts(&mut row, &sampled);
     add_distributions(&mut row, &sampled, window);
     add_details(&mut row, &sampled, &successes, window);
+    let overdue = row.number(Field::LatencyMax).map(|slowest| count_overdue(requests, slowest));
+    row.set(Field::Overdue, overdue);
     if window.seconds() > 0.0 {
         add_rates(&mut row, requests, window);
         if !successes.is_empty() {
@@ -187,7 +189,8 @@ fn add_details(
     row.set(Field::AskedPromptMean, Distribution::of(asked_prompts.unwrap_or_default()).mean());
     let asked_outputs = successes.iter().map(|r| f64::from(r.requested_output_tokens));
     row.set(Field::AskedOutputMean, Distribution::of(asked_outputs).mean());
-    let gaps = Gaps::pool(successes.iter().map(|request| &request.gaps));
+    let weight = |request: &RequestRecord| f64::from(request.sample_weight.max(1));
+    let gaps = Gaps::pool(successes.iter().map(|request| (&request.gaps, weight(request))));
     row.set(Field::GapMedian, gaps.quantile(0.5));
     row.set(Field::GapP99, gaps.quantile(0.99));
 
@@ -209,20 +212,24 @@ fn add_details(
     let bursts = successes
         .iter()
         .filter(|r| r.arrivals > 0)
-        .map(|r| f64::from(r.tokens()) / f64::from(r.arrivals));
-    row.set(Field::TokensPerArrival, Distribution::of(bursts).mean());
-    if let Some(slowest) = row.number(Field::LatencyMax) {
-        let slowest_start = sampled.iter().filter_map(|r| r.ttft_ms()).fold(0.0, f64::max);
-        let longest_wait_ms = MIN_OVERDUE_WAIT_MS.max(OVERDUE_FACTOR * slowest_start);
-        let is_overdue = |r: &&&RequestRecord| {
-            let is_starved = r.first_token.is_none() && r.latency_s() * 1e3 > longest_wait_ms;
-            r.outcome == Outcome::Unfinished
-                && (r.latency_s() > OVERDUE_FACTOR * slowest || is_starved)
-        };
-        row.set(Field::Overdue, sampled.iter().filter(is_overdue).count());
+        .map(|r| (f64::from(r.tokens()) / f64::from(r.arrivals), weight(r)));
+    row.set(Field::TokensPerArrival, Distribution::weighted(bursts).mean());
+    if !successes.is_empty() {
         let counted = successes.iter().all(|request| request.output_tokens.is_some());
         row.set(Field::TokenSource, if counted { TOKENS_FROM_USAGE } else { TOKENS_FROM_CHUNKS });
     }
+}
+
+/// Among all requests: one that hung in the warm-up takes its stream out of the window too.
+fn count_overdue(requests: &[RequestRecord], slowest_s: f64) -> usize {
+    let slowest_start = requests.iter().filter_map(RequestRecord::ttft_ms).fold(0.0, f64::max);
+    let longest_wait_ms = MIN_OVERDUE_WAIT_MS.max(OVERDUE_FACTOR * slowest_start);
+    let is_overdue = |r: &&RequestRecord| {
+        let is_starved = r.first_token.is_none() && r.latency_s() * 1e3 > longest_wait_ms;
+        r.outcome == Outcome::Unfinished
+            && (r.latency_s() > OVERDUE_FACTOR * slowest_s || is_starved)
+    };
+    requests.iter().filter(is_overdue).count()
 }
 
 fn add_rates(row: &mut Record, requests: &[RequestRecord], window: Window) {

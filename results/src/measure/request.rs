@@ -25,6 +25,8 @@ pub struct RequestRecord {
     /// it is kept only for streams whose every chunk was timed.
     pub arrivals: u32,
     pub gaps: Gaps,
+    /// How many requests those two stand for, where only a sample was timed so.
+    pub sample_weight: u32,
     /// The server's own counts, where it gave them.
     pub prompt_tokens: Option<u32>,
     pub output_tokens: Option<u32>,

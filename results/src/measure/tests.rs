@@ -171,3 +171,13 @@ fn a_timeline_holds_every_token_and_the_requests_in_flight() {
     assert_eq!([5, 15, 25, 35].map(|slice| in_flight[slice].round()), [1.0, 2.0, 1.0, 0.0]);
     assert_eq!((starts, failures), (vec![100.0, 100.0], vec![]));
 }
+
+#[test]
+fn a_request_that_hung_in_the_warm_up_is_overdue_among_counted_ones() {
+    let hung = RequestRecord { ended: ms(1200), ..RequestRecord::default() };
+    let row = summarize(
+        &[hung, success(1000)],
+        Window { sample: Sample::BegunInside, ..window(1000, 1200) },
+    );
+    assert_figures(&row, &[(Field::Successes, 1.0), (Field::Overdue, 1.0)]);
+}

@@ -35,6 +35,8 @@ pub struct Search {
 pub struct Standing {
     /// The steps at the highest load that passed, below any that failed.
     pub best: Vec<RowId>,
+    /// A step at the highest load below any that failed, which may still miss a floor.
+    pub top: Option<RowId>,
     /// The step that failed at the lowest load, and why.
     pub first_miss: Option<(RowId, String)>,
     pub is_saturated: bool,
@@ -58,16 +60,24 @@ impl Search {
         let misses = rows().filter_map(|row| Some((row, miss(steps, row, &ceilings)?)));
         let first_miss = misses.min_by(|a, b| load(a.0).total_cmp(&load(b.0)));
         let too_much = first_miss.as_ref().map_or(f64::INFINITY, |(row, _)| load(*row));
-        let highest = rows().map(load).filter(|&own| own < too_much).reduce(f64::max);
-        let best: Vec<RowId> = rows().filter(|&row| Some(load(row)) == highest).collect();
-        let is_saturated = best.first().is_some_and(|&row| is_saturated(steps, row));
-        Standing { best, first_miss, is_saturated }
+        let below = || rows().filter(|&row| load(row) < too_much);
+        let top = below().max_by(|&a, &b| load(a).total_cmp(&load(b)));
+        let at = |level: f64| rows().filter(move |&row| load(row) == level);
+        let passes = |&level: &f64| at(level).all(|row| miss(steps, row, &self.limits).is_none());
+        let best =
+            below().map(load).filter(passes).reduce(f64::max).into_iter().flat_map(at).collect();
+        Standing {
+            best,
+            top,
+            first_miss,
+            is_saturated: top.is_some_and(|row| is_saturated(steps, row)),
+        }
     }
 
     /// `None` when the search is over.
     pub fn next_load(&self, steps: &Dataset) -> Option<f64> {
         let standing = self.standing(steps);
-        let good = standing.best.first().map(|&row| self.load_of(steps, row));
+        let good = standing.top.map(|row| self.load_of(steps, row));
         let bad = standing.first_miss.map(|(row, _)| self.load_of(steps, row));
         let new_load = match (good, bad) {
             (_, None) if standing.is_saturated => None,
@@ -83,20 +93,19 @@ impl Search {
             (Some(good), Some(bad)) => Some(self.rounded((good * bad).sqrt()))
                 .filter(|&middle| bad > good * RESOLUTION && good < middle && middle < bad),
         };
-        new_load.or(good.filter(|_| standing.best.len() < self.repeats))
+        let best = standing.best.first().map(|&row| self.load_of(steps, row));
+        new_load.or(best.filter(|_| standing.best.len() < self.repeats))
     }
 
     /// The middle step of those at the best load, or why there is none within every limit.
     pub fn answer(&self, steps: &Dataset) -> Result<RowId, (RowId, String)> {
-        let Standing { mut best, first_miss, .. } = self.standing(steps);
-        if let Some(short) =
-            best.iter().find_map(|&row| Some((row, miss(steps, row, &self.limits)?)))
-        {
-            return Err(short);
-        }
+        let Standing { mut best, top, first_miss, .. } = self.standing(steps);
+        let short = top.and_then(|row| Some((row, miss(steps, row, &self.limits)?)));
         let goodput = |row: &RowId| steps.row(*row).number(Field::Goodput).unwrap_or(0.0);
         best.sort_by(|a, b| goodput(a).total_cmp(&goodput(b)));
-        best.get(best.len().saturating_sub(1) / 2).copied().ok_or(first_miss.unwrap_or_default())
+        best.get(best.len().saturating_sub(1) / 2)
+            .copied()
+            .ok_or(short.or(first_miss).unwrap_or_default())
     }
 
     fn rounded(&self, load: f64) -> f64 {

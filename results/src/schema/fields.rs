@@ -43,6 +43,8 @@ macro_rules! fields {
 }
 
 impl Field {
+    /// Columns from here on came after the first release, when users could take their names.
+    pub(crate) const FIRST_LATECOMER: Self = Self::Step;
     pub(super) const FIRST_DERIVED: Self = Self::WorkloadName;
 
     pub fn spec(self) -> &'static Spec {
@@ -141,21 +143,21 @@ fields! {
     ErrorSummary: "error_summary", "Failures", Text, Provenance, None, "Failed requests by cause, with the server's message.";
     Power: "power_w", "Power", Float, LOWER, Watts, "Mean draw of all the deployment's GPUs.";
     Notes: "notes", "Notes", Text, Provenance, None, "Free text.";
-    Step: "step", "Step", Integer, Provenance, None, "The step's number in its run. With run_id, it finds the step's request records.";
-    Seed: "seed", "Seed", Integer, Provenance, None, "What --seed takes to send the same requests again.";
+    Step: "run_step", "Step", Integer, Provenance, None, "The step's number in its run. With run_id, it finds the step's request records.";
+    Seed: "workload_seed", "Seed", Integer, Provenance, None, "What --seed takes to send the same requests again.";
     WorkloadDetail: "workload_detail", "Workload detail", Text, Workload, None, "How lengths vary, or the file that the requests came from.";
     ExtraBody: "extra_body", "Extra request fields", Text, Setting, None, "Fields added to every request, without long or secret text.";
     AskedPromptMean: "requested_prompt_token_mean", "Prompt length asked mean", Float, NEUTRAL, Tokens, "Prompt length asked for, over the successful requests, any prefix included.";
     AskedOutputMean: "requested_output_token_mean", "Output length asked mean", Float, NEUTRAL, Tokens, "Output length asked for, over the successful requests.";
     GapMedian: "chunk_gap_median", "Chunk gap median", Float, LOWER, Milliseconds, GAP;
     GapP99: "chunk_gap_p99", "Chunk gap p99", Float, LOWER, Milliseconds, GAP;
-    Slo: "slo", "Limits", Text, Provenance, None, "The limits that goodput was counted against.";
-    GoodputRps: "goodput_rps", "Request goodput", Float, HIGHER, RequestsPerSecond, "Requests that succeeded within the latency limits, over the window's length.";
-    Goodput: "goodput_tok/sec", "Output goodput", Float, HIGHER, TokensPerSecond, "Output throughput times the share of tokens in requests within the latency limits.";
-    SloAttainment: "slo_attainment", "Requests within limits", Float, HIGHER, Percent, "Requests that succeeded within the latency limits, as a share of those that ended.";
+    Slo: "slo_limits", "Limits", Text, Provenance, None, "The limits that goodput was counted against.";
+    GoodputRps: "slo_goodput_rps", "Request goodput", Float, HIGHER, RequestsPerSecond, "Requests that succeeded within the latency limits, over the window's length.";
+    Goodput: "slo_goodput_tok/sec", "Output goodput", Float, HIGHER, TokensPerSecond, "Output throughput times the share of tokens in requests within the latency limits.";
+    SloAttainment: "slo_attainment_percent", "Requests within limits", Float, HIGHER, Percent, "Requests that succeeded within the latency limits, as a share of those that ended.";
     ClientLagMean: "client_lag_mean", "Client lag mean", Float, NEUTRAL, Milliseconds, LAG;
     ClientLagP99: "client_lag_p99", "Client lag p99", Float, NEUTRAL, Milliseconds, LAG;
-    ClientCpu: "client_cpu", "Client CPU", Float, NEUTRAL, Percent, "The load generator's share of the cores that it may use.";
+    ClientCpu: "client_cpu_percent", "Client CPU", Float, NEUTRAL, Percent, "The load generator's share of the cores that it may use.";
 
     // Derived.
     WorkloadName: "workload", "Workload", Text, Workload, None, "Input and output length, with turns, shared prefixes and any detail.";

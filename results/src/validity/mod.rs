@@ -3,10 +3,12 @@
 mod client;
 mod finding;
 mod impossible;
+mod rate;
 #[cfg(test)]
 mod tests;
 
 pub use finding::{Finding, Problem, Severity};
+pub(crate) use rate::overload;
 
 use crate::dataset::{Dataset, GpuSource};
 use crate::measure::TOKENS_FROM_CHUNKS;
@@ -31,7 +33,6 @@ const CAUTION_CONCURRENCY_FACTOR: f64 = 1.0 / 0.7;
 const CAUTION_COUNTED_CONCURRENCY_FACTOR: f64 = 1.0 / 0.9;
 const INVALID_CONCURRENCY_FACTOR: f64 = 4.0;
 
-const CAUTION_RATE_FACTOR: f64 = 1.1;
 const P95_SAMPLES: f64 = samples_needed(0.95);
 const CAUTION_BURST_SHARE: f64 = 0.05;
 
@@ -101,7 +102,7 @@ fn check(
         report(stalled(row));
         report(bursty(row));
         report(cache_hits(row));
-        report(rate(row));
+        report(rate::not_served(row));
         report(too_few_requests(row).or_else(|| thin_p95(row)));
         report(impossible(row).and_then(invalid));
         report(prompt_length(row));
@@ -183,30 +184,6 @@ fn cache_hits(row: Row) -> Option<Finding> {
     let prompt = row.number(Field::PromptTokensMean)?;
     let is_many = unintended > PROMPT_SLACK_TOKENS.max(prompt * CAUTION_LENGTH_DEVIATION);
     graded(is_many, false, Problem::CacheHits { percent: 100.0 * cached / prompt })
-}
-
-fn rate(row: Row) -> Option<Finding> {
-    let (offered, served) = (row.number(Field::RequestRate)?, row.number(Field::MeasuredRps)?);
-    graded(falls_short(row, served, offered), false, Problem::RateNotServed { offered, served })
-}
-
-fn falls_short(row: Row, served: f64, offered: f64) -> bool {
-    // Random arrivals fall short of their rate by chance, the more so the fewer they are.
-    let by_chance = row.number(Field::Successes).map_or(0.0, |requests| 2.0 / requests.sqrt());
-    served * (CAUTION_RATE_FACTOR + by_chance) < offered
-}
-
-/// The finding that a rate was not served, unless a warm-up shorter than one request explains it.
-pub(crate) fn overload(row: Row) -> Option<Finding> {
-    let idle_share = || {
-        let streaming_ms = row.number(Field::ItlMedian)? * row.number(Field::OutputTokensMean)?;
-        let unqueued_s = (row.number(Field::TtftP1)? + streaming_ms) / 1000.0;
-        Some((unqueued_s - row.number(Field::Warmup)?) / row.number(Field::Duration)?)
-    };
-    let due = row.number(Field::RequestRate)? * (1.0 - idle_share().unwrap_or(0.0).clamp(0.0, 0.5));
-    rate(row).filter(|_| {
-        row.number(Field::MeasuredRps).is_some_and(|served| falls_short(row, served, due))
-    })
 }
 
 fn too_few_requests(row: Row) -> Option<Finding> {

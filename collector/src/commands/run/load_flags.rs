@@ -5,8 +5,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
 use servescope_results::measure::Precision;
-use servescope_results::plan::Limit;
 use servescope_results::plan::search::Search;
+use servescope_results::plan::{Limit, Relation};
+use servescope_results::schema::{Better, Unit};
 
 use crate::commands::arguments;
 use crate::http::most_connections;
@@ -70,7 +71,18 @@ pub struct LoadFlags {
 
 impl LoadFlags {
     /// What can be refused before the server is asked anything.
-    pub fn check(&self) -> Result<()> {
+    pub fn check(&self, knows_gpus: bool) -> Result<()> {
+        for limit in &self.limits {
+            let is_floor = matches!(limit.relation, Relation::AtLeast | Relation::Above);
+            ensure!(
+                !is_floor || limit.field.better() != Better::Lower,
+                "--slo {limit} asks for a worse figure. Write <="
+            );
+            ensure!(
+                knows_gpus || limit.field.unit() != Unit::TokensPerSecondPerGpu,
+                "--slo {limit} needs the number of GPUs. Pass --tp or --gpus"
+            );
+        }
         let (streams, allowed) =
             (self.concurrency.iter().copied().max().unwrap_or(0), most_connections());
         ensure!(

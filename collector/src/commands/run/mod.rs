@@ -71,7 +71,9 @@ struct LabelFlags {
 impl LabelFlags {
     fn labels(self) -> Result<Labels> {
         let Self { label: version, accelerator, tp, gpus, overrides } = self;
-        let is_ours = |field: &Field| matches!(field.role(), Role::Load | Role::Workload);
+        let is_ours = |field: &Field| {
+            matches!(field.role(), Role::Load | Role::Workload) || *field == Field::Step
+        };
         if let Some(field) = overrides.iter().filter_map(Override::field).find(is_ours) {
             bail!("--set: {} records what the run does, and cannot be set", field.key());
         }
@@ -81,7 +83,10 @@ impl LabelFlags {
 
 pub async fn execute(args: Args) -> Result<Exit> {
     let labels = args.labels.labels()?;
-    args.load.check()?;
+    let sets_gpus = |field| matches!(field, Field::Tp | Field::Gpus | Field::DecodeGpus);
+    let knows_gpus = labels.tp.or(labels.gpus).is_some()
+        || labels.overrides.iter().filter_map(Override::field).any(sets_gpus);
+    args.load.check(knows_gpus)?;
     let (extra, access) = args.server.access()?;
     let output = args.output.open()?;
     let mut workload = args.workload.workload()?;
@@ -91,7 +96,7 @@ pub async fn execute(args: Args) -> Result<Exit> {
     let server = probe::identify(&target, args.server.model).await?;
     let (model, dialect) = (server.model.clone(), probe::likely_dialect(&server));
     let shape = RequestShape { endpoint: args.server.endpoint, model, dialect, extra };
-    let mut traffic = Traffic::new(target, shape, args.server.timeout);
+    let mut traffic = Traffic { target, shape, timeout: args.server.timeout };
     probe::preflight(&mut traffic, &mut workload, &server).await?;
 
     let (schedule, extent) = args.load.plan(&workload)?;
@@ -127,10 +132,15 @@ async fn measure(mut sweep: Sweep, mut output: ResultFile) -> Result<Exit> {
         // A search has to try loads that are too high.
         Some(search) => {
             report::print(&format!("\n{}", report::steps::conclusion(search, &steps)))?;
+            if let Some(speed) = sweep.schedule.speed_found(&steps) {
+                report::print(&format!("  That is the trace at --speed {speed}."))?;
+            }
             search.answer(&steps).is_ok()
         }
         None => {
-            report::steps::wasted_steps(&steps).map(report::note);
+            if let Some(hint) = report::steps::wasted_steps(&steps) {
+                report::note(hint);
+            }
             steps.table().row_ids().all(|row| steps.is_valid(row))
         }
     };

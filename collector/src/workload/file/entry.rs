@@ -13,6 +13,7 @@ use crate::openai::Message;
 use crate::workload::MAX_TOKENS;
 
 const TEXT: [&str; 5] = ["prompt", "text", "text_input", "question", "input"];
+const INSTRUCTION: &str = "instruction";
 const MESSAGES: [&str; 1] = ["messages"];
 const DIALOGUE: [&str; 2] = ["conversations", "conversation"];
 /// After ours: Mooncake's, Azure's and BurstGPT's.
@@ -57,7 +58,7 @@ pub struct Entry {
 }
 
 pub fn names_a_prompt(name: &str) -> bool {
-    TEXT.contains(&name) || PROMPT_TOKENS.contains(&name)
+    TEXT.contains(&name) || name == INSTRUCTION || PROMPT_TOKENS.contains(&name)
 }
 
 impl Entry {
@@ -69,6 +70,7 @@ impl Entry {
         };
         let mut output_tokens = tokens(row, &OUTPUT_TOKENS)?;
         let mut later_turns = Vec::new();
+        let text_of = |name| row.get(&[name])?.1.as_str();
         let prompt = if let Some((name, list)) = row.get(&MESSAGES).or(row.get(&DIALOGUE)) {
             let mut messages = messages(list).with_context(|| {
                 format!(r#"{name} must be a list such as [{{"role": "user", "content": "Hello"}}]"#)
@@ -99,6 +101,12 @@ impl Entry {
                 Some((is_question(&pair[0]).then(|| pair[0].text())?, answer_length(&pair[1])?))
             }));
             Prompt::Messages(messages)
+        } else if let Some(instruction) = text_of(INSTRUCTION) {
+            // Alpaca's layout.
+            output_tokens =
+                output_tokens.or_else(|| Some(count(text_of("output")?, USUAL_BYTES_PER_TOKEN)));
+            let parts: Vec<&str> = [instruction].into_iter().chain(text_of("input")).collect();
+            Prompt::Messages(vec![Message::new(Message::USER, parts.join("\n\n"))])
         } else if let Some((name, text)) = row.get(&TEXT) {
             let text = text.as_str().with_context(|| format!("{name} must be text"))?;
             Prompt::Messages(vec![Message::new(Message::USER, text.to_owned())])
@@ -119,8 +127,14 @@ impl Entry {
                 texts.map(|text| count(&text, FEWEST_BYTES_PER_TOKEN)).fold(0, u32::saturating_add)
             }
         };
-        let asks_something =
-            prompt_tokens > 0 && (output_tokens != Some(0) || !usage.needs_output_lengths);
+        let is_blank = |message: &Message| {
+            message.0["content"].as_str().is_some_and(|text| text.trim().is_empty())
+        };
+        let is_empty =
+            matches!(&prompt, Prompt::Messages(messages) if messages.iter().all(is_blank));
+        let asks_something = prompt_tokens > 0
+            && !is_empty
+            && (output_tokens != Some(0) || !usage.needs_output_lengths);
         if !usage.needs_output_lengths {
             output_tokens = None;
             later_turns.iter_mut().for_each(|(_, tokens)| *tokens = 0);

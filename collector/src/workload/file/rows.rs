@@ -68,7 +68,7 @@ fn each_in_json(text: &str, visit: &mut Visit) -> Result<()> {
 
 fn each_in_table(text: &str, visit: &mut Visit) -> Result<()> {
     let sheet = Sheet::find(text, &|header| header.iter().any(|name| names_a_prompt(&slug(name))))
-        .context("it is neither JSON Lines, a JSON array, nor a table with a prompt or input_length column beside others")?;
+        .context("it is neither JSON Lines, a JSON array, nor a table with a prompt or input_length column")?;
     let names: Vec<String> = sheet.header.iter().map(slug).collect();
     let mut refusal = Ok(());
     let read: Result<(), ImportError> = sheet.each_row(|line, cells| {

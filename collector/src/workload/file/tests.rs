@@ -56,6 +56,19 @@ fn a_logged_request_is_sent_whole() {
 }
 
 #[test]
+fn an_instruction_keeps_its_input_and_a_blank_prompt_is_left_out() {
+    let file = parse(r#"[{"instruction": "Name it", "input": "cat", "output": "12345"}, {"prompt": " ", "osl": 1}]"#, PROMPTS).unwrap();
+    assert_eq!(
+        (texts(&file.entries[0]), file.entries[0].output_tokens),
+        (vec!["user: Name it\n\ncat".to_owned()], Some(2))
+    );
+    assert_eq!((file.entries.len(), file.left_out.len()), (1, 1));
+    let one_column =
+        parse("prompt\n\"a, b\"\n", Usage { needs_output_lengths: false, ..PROMPTS }).unwrap();
+    assert_eq!(texts(&one_column.entries[0]), ["user: a, b"]);
+}
+
+#[test]
 fn the_usual_traces_give_the_same_requests() {
     for text in [
         MOONCAKE,
