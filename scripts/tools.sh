@@ -106,6 +106,14 @@ need_llama_cpp() {
     fi
 }
 
+need_actionlint() {
+    export PATH="$PATH:$TOOLS/actionlint/bin"
+    if ! has actionlint; then
+        has micromamba || die "install actionlint, or micromamba, then run this again"
+        conda_install actionlint actionlint
+    fi
+}
+
 build_dashboard() {
     need_build_tools
     say "Building the dashboard"

@@ -1,7 +1,8 @@
 //! The signals that every view shares, and the link between them and the address bar.
 
 use leptos::prelude::*;
-use servescope_results::{RowId, Table, format};
+use servescope_results::import::Override;
+use servescope_results::{RowId, format};
 
 use crate::browser;
 use crate::chart::Theme;
@@ -49,7 +50,15 @@ impl Session {
     }
 
     fn follow_address(self) {
-        let (mut state, mut ignored) = State::from_link(&browser::fragment());
+        let mut link = browser::fragment();
+        if link.is_empty()
+            && let Some(default) = &self.inputs.read_untracked().config.default_view
+        {
+            let default = default.rsplit('#').next().unwrap_or_default();
+            link =
+                if default.contains('=') { default.to_owned() } else { format!("view={default}") };
+        }
+        let (mut state, mut ignored) = State::from_link(&link);
         ignored.extend(state.drop_stale(&self.data.get_untracked().dataset));
         self.notice.set((!ignored.is_empty()).then(|| {
             format!(
@@ -95,7 +104,7 @@ impl Session {
         self.update(|state| state.run = Some(key));
     }
 
-    /// Lays the user's files over the results. One with the name of an earlier one replaces it.
+    /// Lays the user's files over the results.
     pub fn add_files(self, files: Option<web_sys::FileList>) {
         let files: Vec<_> = files
             .iter()
@@ -107,21 +116,33 @@ impl Session {
         leptos::task::spawn_local(async move {
             let added =
                 futures_util::future::join_all(files.into_iter().map(data::read_local)).await;
-            let rows: usize = added
+            let count = || self.data.get_untracked().dataset.len();
+            let lacks_facts = added.iter().any(|source| !source.unstated.is_empty());
+            let has_rows = added
                 .iter()
-                .filter_map(|source| source.content.as_ref().ok())
-                .map(Table::len)
-                .sum();
+                .any(|source| source.content.as_ref().is_ok_and(|table| !table.is_empty()));
             self.inputs.update(|inputs| {
-                inputs
-                    .sources
-                    .retain(|old| !old.is_local || added.iter().all(|new| new.name != old.name));
-                inputs.sources.extend(added);
+                inputs.sources.retain(|old| !added.iter().any(|new| new.replaces(old)))
             });
-            self.notice
-                .set((rows > 0).then(|| {
-                    format!("Added {} from this computer.", format::counted(rows, "run"))
-                }));
+            let before = count();
+            self.inputs.update(|inputs| inputs.sources.extend(added));
+            let advice =
+                if lacks_facts { " Under Data, add what the files don't say." } else { "" };
+            self.notice.set(has_rows.then(|| match count().saturating_sub(before) {
+                0 => "Those runs are here already.".to_owned(),
+                rows => {
+                    format!("Added {} from this computer.{advice}", format::counted(rows, "run"))
+                }
+            }));
+        });
+    }
+
+    /// Gives every row of one of the user's files these values.
+    pub fn state_facts(self, at: usize, facts: &[Override]) {
+        self.inputs.update(|inputs| {
+            if let Ok(table) = &mut inputs.sources[at].content {
+                facts.iter().for_each(|fact| fact.apply(table));
+            }
         });
     }
 

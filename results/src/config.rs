@@ -13,6 +13,9 @@ pub struct Config {
     pub title: Option<String>,
     /// Shown with the results: credits, scope, caveats.
     pub notes: Option<String>,
+    /// What the dashboard opens with: a view's name, or the part of a link after `#`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub default_view: Option<String>,
     /// US dollars per GPU-hour, by accelerator.
     pub prices: BTreeMap<String, Price>,
     /// A version, and the labels under which the same software was measured again.
@@ -26,6 +29,7 @@ impl Config {
     /// Adds another file's settings. Where both set one thing, this one's stays.
     pub fn merge(&mut self, other: Self) {
         self.title = self.title.take().or(other.title);
+        self.default_view = self.default_view.take().or(other.default_view);
         self.notes = match (self.notes.take(), other.notes) {
             (Some(first), Some(second)) => Some(format!("{first}\n\n{second}")),
             (first, second) => first.or(second),

@@ -137,6 +137,17 @@ impl Filter {
 
 /// How the column's labels spell a value: `8.0` is `8`, `true` is `yes`, a checkpoint its model.
 pub(crate) fn spelling(dataset: &Dataset, column: &str, value: &str) -> String {
+    if let Some(usual) = crate::spellings::of(column)
+        && let Ok(labels) = dataset.labels(column)
+    {
+        let wanted = usual(value);
+        return labels
+            .names()
+            .iter()
+            .find(|name| usual(name) == wanted)
+            .map_or(value, String::as_str)
+            .to_owned();
+    }
     if column == crate::Field::Model.key() {
         return dataset.config().model_name(value).to_owned();
     }

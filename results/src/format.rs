@@ -111,7 +111,11 @@ pub fn cell(row: Row, field: Field) -> String {
 
 /// "1,000 tokens in, 500 out", then whatever else the workload's name says.
 pub fn workload(row: Row) -> String {
-    let length = |field| row.number(field).map_or("?".to_owned(), |tokens| fixed(tokens, 0));
+    let length = |field| match row.length(field) {
+        Some((tokens, true)) => fixed(tokens, 0),
+        Some((tokens, false)) => format!("~{}", fixed(tokens, 0)),
+        None => "?".to_owned(),
+    };
     let name = row.text(Field::WorkloadName).unwrap_or_default();
     if row.has_prompts_from_file() {
         return name.to_owned();

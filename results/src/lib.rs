@@ -29,6 +29,7 @@ pub mod names;
 pub mod plan;
 pub mod schema;
 pub mod sort;
+pub mod spellings;
 pub mod standings;
 pub mod table;
 pub mod trust;

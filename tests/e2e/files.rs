@@ -39,7 +39,7 @@ fn an_existing_file_is_replaced_or_extended_only_when_asked() {
     assert_contains(&here.refusal("export examples --out a.csv"), "a.csv exists");
     assert_contains(
         &here.refusal("export out.arrow --out out.arrow --overwrite"),
-        "export writes text",
+        "which export does not write",
     );
     let run = "run --url 127.0.0.1:1 --isl 1 --osl 1 --concurrency 1 --requests 1 --out out.arrow";
     assert_contains(&here.refusal(run), "out.arrow exists");
@@ -130,5 +130,5 @@ fn pyarrow_polars_and_pandas_open_a_result_and_what_they_save_comes_back() {
 
     assert_contains(&here.refusal("export foreign.arrow"), "not a servescope result");
     assert_contains(&here.refusal("export newer.arrow"), "format version 99");
-    assert_contains(&here.refusal("export zstd.arrow"), "compressed with zstd");
+    assert_eq!(here.rows("zstd.arrow").len(), 100);
 }

@@ -5,6 +5,7 @@ mod answers;
 mod dashboard;
 mod faults;
 mod files;
+mod imports;
 mod llama_cpp;
 mod preflight;
 mod reads;

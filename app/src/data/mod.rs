@@ -6,8 +6,9 @@ mod styles;
 use futures_util::future::join_all;
 use gloo_net::http::Request;
 use servescope_results::codec::DecodeError;
+use servescope_results::import::duplicates;
 use servescope_results::manifest::{MANIFEST_PATH, Manifest};
-use servescope_results::{Config, Dataset, RowId, Table, codec, curves};
+use servescope_results::{Config, Dataset, Field, RowId, Table, codec, curves, import};
 
 pub use styles::Styles;
 
@@ -19,6 +20,19 @@ pub struct Source {
     /// The rows, or why there are none.
     pub content: Result<Table, String>,
     pub profiles: Option<Profiles>,
+    /// What a user's file doesn't say, and they may add.
+    pub unstated: Vec<Field>,
+}
+
+impl Source {
+    /// A corrected table takes the old one's place. Tools give every report one name, so theirs don't.
+    pub fn replaces(&self, old: &Self) -> bool {
+        let is_report = old
+            .content
+            .as_ref()
+            .is_ok_and(|table| table.len() == 1 && !table.column(Field::SourceTool).is_empty());
+        old.is_local && old.name == self.name && !is_report
+    }
 }
 
 /// What the charts of single runs are drawn from.
@@ -44,13 +58,22 @@ pub struct Data {
 
 impl Data {
     pub fn new(inputs: &Inputs) -> Self {
-        let readable = inputs.sources.iter().filter_map(|source| source.content.clone().ok());
-        let dataset = Dataset::new(Table::concat(&Vec::from_iter(readable)), inputs.config.clone());
-        let published = inputs.sources.iter().filter(|source| !source.is_local);
-        let first_local_row = published
-            .filter_map(|source| source.content.as_ref().ok())
-            .map(Table::len)
-            .sum::<usize>() as RowId;
+        let mut tables = Vec::from_iter(
+            inputs.sources.iter().map(|source| source.content.clone().unwrap_or_default()),
+        );
+        let published = inputs.sources.iter().take_while(|source| !source.is_local).count();
+        // The site's own files were merged when it was built.
+        if published < tables.len() {
+            for at in published..tables.len() {
+                if tables.iter().any(|other| duplicates::pools(&tables[at], other)) {
+                    tables[at] = Table::default();
+                }
+            }
+            duplicates::merge(&mut tables);
+        }
+        let first_local_row = tables[..published].iter().map(Table::len).sum::<usize>() as RowId;
+        tables.retain(|table| !table.is_empty());
+        let dataset = Dataset::new(Table::concat(&tables), inputs.config.clone());
         Self { styles: Styles::of(&dataset), dataset, first_local_row }
     }
 
@@ -83,6 +106,7 @@ pub async fn fetch_published() -> Inputs {
                 is_local: false,
                 content: Err(reason),
                 profiles: None,
+                unstated: Vec::new(),
             };
             return Inputs { sources: vec![source], config: Config::default() };
         }
@@ -90,7 +114,7 @@ pub async fn fetch_published() -> Inputs {
     let sources = manifest.sources.into_iter().map(async |source| {
         let (content, profiles) =
             (fetch_table(&source.path).await, source.profiles.map(Profiles::Published));
-        Source { name: source.name, is_local: false, content, profiles }
+        Source { name: source.name, is_local: false, content, profiles, unstated: Vec::new() }
     });
     Inputs { sources: join_all(sources).await, config: manifest.config }
 }
@@ -120,7 +144,8 @@ pub async fn read_local(file: web_sys::File) -> Source {
         Ok((table, profiles)) => (Ok(table), profiles),
         Err(reason) => (Err(reason), None),
     };
-    Source { name: file.name(), is_local: true, content, profiles }
+    let unstated = content.as_ref().map(import::unstated).unwrap_or_default();
+    Source { name: file.name(), is_local: true, content, profiles, unstated }
 }
 
 /// Every table that may hold this row's profile.

@@ -1,6 +1,6 @@
 //! `servescope export`
 
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -32,6 +32,7 @@ pub struct Args {
 enum Format {
     Csv,
     Json,
+    Parquet,
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
@@ -41,6 +42,9 @@ pub fn execute(args: Args) -> Result<Exit> {
     let format = args.format.or_else(by_name).unwrap_or(Format::Csv);
     let write = |out: &mut dyn Write| match format {
         Format::Csv => export::csv::write(dataset.stored(), &rows, out),
+        Format::Parquet => out.write_all(
+            &export::parquet::encode(&dataset.stored().take(&rows)).map_err(io::Error::other)?,
+        ),
         Format::Json => export::json::write(&dataset, &rows, out),
     };
     match &args.out {
@@ -50,7 +54,7 @@ pub fn execute(args: Args) -> Result<Exit> {
                 path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("arrow"));
             ensure!(
                 !is_result,
-                "{name} is a result file's name, and export writes text. Use `servescope import` to write results"
+                "{name} is a result file's name, which export does not write. Use `servescope import` to write results"
             );
             ensure!(
                 args.overwrite || !path.exists(),
@@ -58,9 +62,13 @@ pub fn execute(args: Args) -> Result<Exit> {
             );
             files::write_atomically(path, args.overwrite, write)?;
         }
-        None => report::print_with(write)?,
+        None => {
+            let is_binary_on_screen = format == Format::Parquet && io::stdout().is_terminal();
+            ensure!(!is_binary_on_screen, "Parquet is not text. Give it a file with --out");
+            report::print_with(write)?;
+        }
     }
-    if format == Format::Csv {
+    if format != Format::Json {
         report::findings::warn_of_invalid(&dataset, &rows);
     }
     Ok(Exit::Done)

@@ -3,16 +3,18 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use servescope_results::import::Override;
+use servescope_results::import::{self, Override, duplicates};
+use servescope_results::table::group_by;
 use servescope_results::{Config, Dataset, Table, format};
 
 use super::Exit;
 use super::arguments::{self, ResultOutput};
-use crate::{files, report};
+use crate::files::{self, Source};
+use crate::report;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// CSV or Arrow tables with servescope's columns, or folders of them
+    /// Other tools' reports, tables with servescope's columns, or folders of them
     #[arg(required = true, value_name = "FILE")]
     paths: Vec<PathBuf>,
 
@@ -26,21 +28,61 @@ pub struct Args {
     /// Keep rows with this value
     #[arg(long = "where", value_name = "COLUMN=VALUE", value_parser = arguments::assignment)]
     conditions: Vec<(String, String)>,
+
+    /// Import the other files even if some cannot be read
+    #[arg(long)]
+    skip_bad: bool,
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
     let mut output = args.output.open()?;
-    let sources = files::read_importable(&args.paths, output.path())?;
-    let tables: Vec<Table> = sources.into_iter().map(|source| source.table).collect();
-    let mut table = Table::concat(&tables);
-    ensure!(!table.is_empty(), "there is nothing to import: the files hold a header and no rows");
-    args.overrides.iter().for_each(|value| value.apply(&mut table));
+    let sources = files::read_importable(&args.paths, output.path(), args.skip_bad)?;
+    // An empty JSON list is a tool's way to say that a sweep gave nothing.
+    let says_something = |source: &Source| !source.table.is_empty() || source.format == "JSON";
+    ensure!(
+        sources.iter().any(says_something),
+        "there is nothing to import: the files hold a header and no rows"
+    );
+    let mut tables: Vec<Table> = sources.iter().map(|source| source.table.clone()).collect();
+    for table in &mut tables {
+        args.overrides.iter().for_each(|value| value.apply(table));
+    }
+    files::note_duplicates(duplicates::merge(&mut tables));
+    describe(&sources, &tables);
 
-    let dataset = Dataset::new(table, Config::default());
+    let dataset = Dataset::new(Table::concat(&tables), Config::default());
     let rows = arguments::matching_rows(&dataset, &args.conditions)?;
     output.add(&dataset.stored().take(&rows))?;
     let written = format::counted(rows.len(), "row");
     report::note(format_args!("Wrote {written} to {}", output.path().display()));
     report::findings::warn_of_invalid(&dataset, &rows);
     Ok(Exit::Done)
+}
+
+/// What the files were taken for, and what their rows lack.
+fn describe(sources: &[Source], tables: &[Table]) {
+    for alike in group_by(sources.iter().zip(tables), |(source, _)| source.format) {
+        let rows = format::counted(alike.iter().map(|(_, table)| table.len()).sum(), "row");
+        report::note(format_args!(
+            "{}: {rows} from {}",
+            alike[0].0.format,
+            format::counted(alike.len(), "file")
+        ));
+    }
+    let unstated =
+        sources.iter().zip(tables).map(|(source, table)| (source, import::unstated(table)));
+    for alike in
+        group_by(unstated.filter(|(_, facts)| !facts.is_empty()), |(_, facts)| facts.clone())
+    {
+        let (source, facts) = &alike[0];
+        let keys: Vec<&str> = facts.iter().map(|field| field.key()).collect();
+        let others =
+            if alike.len() > 1 { format!(" and {} more", alike.len() - 1) } else { String::new() };
+        report::warning(format_args!(
+            "{}{others}: no {}. Add what you know with --set {}=…, and --append files that differ in it",
+            source.path.display(),
+            keys.join(", "),
+            keys[0]
+        ));
+    }
 }

@@ -3,6 +3,7 @@
 mod answer;
 mod arguments;
 mod compare;
+mod completions;
 mod export;
 mod import;
 mod plan;
@@ -19,9 +20,9 @@ pub enum Command {
     Run(Box<run::Args>),
     /// Serve a stand-in for an LLM server, to try servescope without a GPU
     Simulate(simulate::Args),
-    /// Convert a table of results to a result file
+    /// Convert other tools' results to a result file
     Import(import::Args),
-    /// Write results as CSV or JSON
+    /// Write results as CSV, JSON or Parquet
     Export(export::Args),
     /// Compare two versions, backends or accelerators, with a verdict
     Compare(compare::Args),
@@ -29,8 +30,10 @@ pub enum Command {
     Plan(plan::Args),
     /// Serve the dashboard with these results on loopback, and open it
     View(view::Args),
-    /// Write the dashboard with these results as a static site
+    /// Write the dashboard with these results as a static site, or as one page
     Site(site::Args),
+    /// Print the completions for a shell
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -44,6 +47,7 @@ impl Command {
             Self::Plan(args) => plan::execute(args),
             Self::View(args) => block_on(view::execute(args)),
             Self::Site(args) => site::execute(args),
+            Self::Completions(args) => completions::execute(args),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use servescope_results::config::Price;
 use servescope_results::plan::{Demand, Limit, Requirements, plan};
-use servescope_results::{Dataset, Field, export, names};
+use servescope_results::{Dataset, Field, export, names, spellings};
 
 use super::Exit;
 use super::answer::AnswerFormat;
@@ -62,11 +62,9 @@ fn price(text: &str) -> Result<(String, Price), String> {
 fn warn_of_unused_prices(dataset: &Dataset, requirements: &Requirements) {
     let accelerators = dataset.labels_of(Field::Accelerator);
     let known = || accelerators.names().iter().map(String::as_str);
-    for name in requirements
-        .prices
-        .keys()
-        .filter(|name| !known().any(|known| known.eq_ignore_ascii_case(name)))
-    {
+    for name in requirements.prices.keys().filter(|name| {
+        !known().any(|known| spellings::accelerator(known) == spellings::accelerator(name))
+    }) {
         let nearest = names::suggest(&names::nearest(name, known()));
         report::warning(format_args!("--price: no row has the accelerator {name}{nearest}"));
     }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use servescope_results::format;
 
 use super::Exit;
@@ -15,17 +15,19 @@ pub struct Args {
     #[command(flatten)]
     selection: Selection,
 
-    /// The folder to write. Any static host can serve it, under any path
-    #[arg(long, value_name = "DIR")]
+    /// A folder for any static host, or NAME.html for one page that works offline
+    #[arg(long, value_name = "DIR|NAME.html")]
     out: PathBuf,
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
-    let is_page = args.out.extension().is_some_and(|extension| extension == "html");
-    ensure!(!is_page, "--out names a page, and a site is a folder. Give a folder's name");
+    let is_page =
+        args.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("html"));
     let selected = args.selection.load()?;
-    Site::new(&selected.dataset, &selected.sources, &selected.rows)?.write_to(&args.out)?;
+    let site = Site::new(&selected.dataset, &selected.sources, &selected.rows)?;
+    if is_page { site.write_page(&args.out) } else { site.write_to(&args.out) }?;
     let rows = format::counted(selected.rows.len(), "row");
-    report::note(format_args!("Wrote a site with {rows} to {}", args.out.display()));
+    let what = if is_page { "page" } else { "site" };
+    report::note(format_args!("Wrote a {what} with {rows} to {}", args.out.display()));
     Ok(Exit::Done)
 }

@@ -8,3 +8,10 @@ mod write;
 pub use config::{check_rules, discover_config, read_config};
 pub use read::{Source, read_importable, read_results};
 pub use write::{Existing, ResultFile, write_atomically};
+
+pub fn note_duplicates(rows: usize) {
+    if rows > 0 {
+        let rows = servescope_results::format::counted(rows, "row");
+        crate::report::note(format_args!("Left out {rows} that another file has too."));
+    }
+}

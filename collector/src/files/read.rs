@@ -6,62 +6,127 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use servescope_results::codec::DecodeError;
-use servescope_results::import::ImportError;
+use servescope_results::import::{ImportError, Imported, duplicates};
+use servescope_results::table::group_by;
 use servescope_results::{Table, codec, import};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::report;
+
 const RESULT_EXTENSION: &str = "arrow";
-const IMPORTABLE_EXTENSIONS: [&str; 4] = [RESULT_EXTENSION, "feather", "csv", "tsv"];
+const IMPORTABLE_EXTENSIONS: [&str; 10] =
+    [RESULT_EXTENSION, "feather", "parquet", "csv", "tsv", "json", "jsonl", "ndjson", "txt", "log"];
 
 pub struct Source {
     pub path: PathBuf,
     pub table: Table,
+    pub format: &'static str,
 }
 
 /// A folder gives its result files. A file named directly may be anything that `import` reads.
 pub fn read_results(paths: &[PathBuf]) -> Result<Vec<Source>> {
-    read_each(expand(paths, &[RESULT_EXTENSION])?, |path, bytes| {
-        if has_extension(path, &[RESULT_EXTENSION]) {
-            Ok(codec::decode(bytes)?)
-        } else {
-            Ok(import::read(bytes)?.table)
-        }
-    })
+    let decode = |path: &Path, bytes| match has_extension(path, &[RESULT_EXTENSION]) {
+        true => Ok(Imported { table: codec::decode(bytes)?, format: "Arrow" }),
+        false => import_quietly(bytes),
+    };
+    let mut sources = read_each(expand(paths, &[RESULT_EXTENSION])?, paths, false, decode)?;
+    let mut tables: Vec<Table> = sources.iter().map(|source| source.table.clone()).collect();
+    super::note_duplicates(duplicates::merge(&mut tables));
+    sources.iter_mut().zip(tables).for_each(|(source, table)| source.table = table);
+    Ok(sources)
 }
 
 /// `output` is left out of folders, so that importing twice doesn't read its own result.
-pub fn read_importable(paths: &[PathBuf], output: &Path) -> Result<Vec<Source>> {
+pub fn read_importable(paths: &[PathBuf], output: &Path, skips_bad: bool) -> Result<Vec<Source>> {
     let mut files = expand(paths, &IMPORTABLE_EXTENSIONS)?;
     files.retain(|file| paths.contains(file) || identity(file) != identity(output));
-    read_each(files, |_, bytes| Ok(import::read(bytes)?.table))
+    read_each(files, paths, skips_bad, |_, bytes| import_quietly(bytes))
 }
 
 /// Names every unreadable file, not only the first. An answer from part of the data could mislead.
 fn read_each(
     files: Vec<PathBuf>,
-    decode: impl Fn(&Path, Vec<u8>) -> Result<Table>,
+    named: &[PathBuf],
+    skips_bad: bool,
+    decode: impl Fn(&Path, Vec<u8>) -> Result<Imported, ImportError>,
 ) -> Result<Vec<Source>> {
-    let (mut sources, mut problems, mut beside) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut sources, mut problems, mut passed_over) = (Vec::new(), Vec::new(), Vec::new());
     for path in files {
-        match fs::read(&path).context("cannot read it").and_then(|bytes| decode(&path, bytes)) {
-            Ok(table) => sources.push(Source { path, table }),
-            // A folder or a wildcard gives these with the results that they belong to.
-            Err(problem) if is_request_file(&problem) => {
-                beside.push(format!("{}: {problem:#}", path.display()))
+        match contents(&path).map(|bytes| decode(&path, bytes)) {
+            Ok(Ok(Imported { table, format })) => sources.push(Source { path, table, format }),
+            Ok(Err(error)) if is_no_result(&error, named.contains(&path)) => {
+                passed_over.push((path, error))
             }
-            Err(problem) => problems.push(format!("{}: {problem:#}", path.display())),
+            Ok(Err(error)) => problems.push(format!("{}: {error}", path.display())),
+            Err(error) => problems.push(format!("{}: {error:#}", path.display())),
         }
     }
     if sources.is_empty() {
-        problems.extend(beside);
+        problems.extend(
+            passed_over.drain(..).map(|(path, error)| format!("{}: {error}", path.display())),
+        );
     }
-    ensure!(problems.is_empty(), problems.join("\n       "));
-    Ok(sources)
+    ensure!(problems.is_empty() || (skips_bad && !sources.is_empty()), problems.join("\n       "));
+    problems.iter().for_each(|problem| report::warning(format_args!("left out {problem}")));
+    let folders: HashSet<_> = sources.iter().map(|source| source.path.parent()).collect();
+    for (path, error) in &passed_over {
+        let name = path.display();
+        match error {
+            ImportError::SideFile { what, .. } if folders.contains(&path.parent()) => {
+                report::note(format_args!("Passed over {name}: {what}"));
+            }
+            ImportError::SideFile { .. } => {
+                report::warning(format_args!("passed over {name}: {error}"))
+            }
+            ImportError::Arrow(DecodeError::RequestRecords) => {}
+            _ => report::warning(format_args!(
+                "passed over {name}: it is no result that servescope knows"
+            )),
+        }
+    }
+    Ok(without_pooled(sources))
 }
 
-fn is_request_file(problem: &anyhow::Error) -> bool {
-    problem.downcast_ref() == Some(&DecodeError::RequestRecords)
-        || problem.downcast_ref() == Some(&ImportError::Arrow(DecodeError::RequestRecords))
+/// The Parquet decoder's panics on a damaged file come back as errors, and must not be printed too.
+fn import_quietly(bytes: Vec<u8>) -> Result<Imported, ImportError> {
+    if !bytes.starts_with(b"PAR1") {
+        return import::read(bytes);
+    }
+    let hook = std::panic::take_hook();
+    std::panic::set_hook(Box::new(|_| {}));
+    let imported = import::read(bytes);
+    std::panic::set_hook(hook);
+    imported
+}
+
+fn contents(path: &Path) -> Result<Vec<u8>> {
+    let size = fs::metadata(path).context("cannot read it")?.len();
+    ensure!(size <= import::MAX_FILE_BYTES, "it is over 4 GiB. Split it");
+    fs::read(path).context("cannot read it")
+}
+
+/// What a folder or a wildcard gives along with results. A stranger is an error only if named.
+fn is_no_result(error: &ImportError, is_named: bool) -> bool {
+    match error {
+        ImportError::SideFile { .. } | ImportError::Arrow(DecodeError::RequestRecords) => true,
+        ImportError::Unrecognised | ImportError::Binary => !is_named,
+        _ => false,
+    }
+}
+
+fn without_pooled(sources: Vec<Source>) -> Vec<Source> {
+    let folders = group_by(&sources, |source| source.path.parent());
+    let pooled = folders.iter().flat_map(|beside| {
+        let alone = beside.iter().filter(|source| source.format == "inference-perf");
+        alone.filter(|source| {
+            beside.iter().any(|other| duplicates::pools(&source.table, &other.table))
+        })
+    });
+    let pooled: Vec<PathBuf> = pooled.map(|source| source.path.clone()).collect();
+    for path in &pooled {
+        report::note(format_args!("Passed over {}: it pools the stages beside it", path.display()));
+    }
+    sources.into_iter().filter(|source| !pooled.contains(&source.path)).collect()
 }
 
 fn expand(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>> {
@@ -93,7 +158,8 @@ fn is_skipped(entry: &DirEntry) -> bool {
         crate::site::published_files(site).iter().any(|file| site.join(file) == entry.path())
     };
     let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-    is_hidden || entry.path().ancestors().nth(2).is_some_and(is_published_from)
+    let is_site_list = entry.file_name() == servescope_results::manifest::MANIFEST_PATH;
+    is_hidden || is_site_list || entry.path().ancestors().nth(2).is_some_and(is_published_from)
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use servescope_results::import::duplicates;
 use servescope_results::{Table, codec};
 use tempfile::NamedTempFile;
 
@@ -65,7 +66,9 @@ impl ResultFile {
         let _turn = take_turn(&self.path);
         let bytes = match self.existing {
             Existing::Append => {
-                codec::encode(&Table::concat(&[self.current_rows()?, rows.clone()]))?
+                let mut tables = [self.current_rows()?, rows.clone()];
+                super::note_duplicates(duplicates::merge(&mut tables));
+                codec::encode(&Table::concat(&tables))?
             }
             Existing::Refuse | Existing::Replace => codec::encode(rows)?,
         };

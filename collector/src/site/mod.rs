@@ -1,6 +1,7 @@
 //! The dashboard and some results, as a set of static files.
 
 mod folder;
+mod page;
 mod server;
 
 use std::collections::{BTreeMap, HashSet};
@@ -18,7 +19,7 @@ use crate::files::{Source, requests};
 use crate::report;
 pub use folder::published_files;
 
-static DASHBOARD: Dir = include_dir!("$CARGO_MANIFEST_DIR/../dist");
+static DASHBOARD: Dir = include_dir!("$SERVESCOPE_DASHBOARD");
 const READER: &str = "servescope-reader";
 const PAGE_PATH: &str = "index.html";
 

@@ -11,7 +11,9 @@ use super::ipc::damaged;
 use super::{DecodeError, MAX_ROWS};
 
 /// The most that a file's buffers may hold once decompressed: half of a browser's address space.
-const MAX_DECODED_BYTES: u64 = 2 << 30;
+pub const MAX_DECODED_BYTES: u64 = 2 << 30;
+pub const ZSTD_IN_BROWSER: &str =
+    "is compressed with zstd, which the dashboard cannot read. Convert it with `servescope import`";
 const MAX_NESTING: usize = 16;
 
 /// Keeps a file's running totals.
@@ -42,9 +44,8 @@ impl LayoutCheck {
 
     fn parts(&mut self, batch: RecordBatch, body: &[u8]) -> Result<Parts, DecodeError> {
         let codec = batch.compression().map(|compression| compression.codec());
-        if codec.is_some_and(|codec| codec != CompressionType::LZ4_FRAME) {
-            let reason = "is compressed with zstd. Write it uncompressed or with lz4";
-            return Err(DecodeError::Unsupported(reason.into()));
+        if cfg!(target_arch = "wasm32") && codec == Some(CompressionType::ZSTD) {
+            return Err(DecodeError::Unsupported(ZSTD_IN_BROWSER.into()));
         }
         let mut buffer_lens = Vec::new();
         for buffer in batch.buffers().iter().flatten() {

@@ -28,6 +28,7 @@ use crate::schema::{Field, Kind};
 use crate::table::{Column, Table};
 use arrays::TextEncoding;
 pub(crate) use ipc::{IpcFile, MAGIC};
+pub(crate) use layout::{MAX_DECODED_BYTES, ZSTD_IN_BROWSER};
 
 /// Raised when a column changes its meaning or type. Adding a column does not raise it, because
 /// older readers keep columns that they don't know.
@@ -76,11 +77,15 @@ impl From<ArrowError> for DecodeError {
 
 /// Writes a result file. Text is plain, so that data frames join it to other tables as it is.
 pub fn encode(table: &Table) -> Result<Vec<u8>, ArrowError> {
+    write(&plain_batch(table)?)
+}
+
+pub(crate) fn plain_batch(table: &Table) -> Result<RecordBatch, ArrowError> {
     let array = |(name, column)| {
         let kind = Field::stored_with_key(name).map(Field::kind);
         (name, arrays::from_column(column, kind, table.len(), TextEncoding::Plain))
     };
-    write(table.len(), table.stored_columns().map(array))
+    batch(table.len(), table.stored_columns().map(array))
 }
 
 /// Writes a result file for download by a browser: text as dictionaries, no empty columns.
@@ -99,13 +104,13 @@ pub fn encode_compact(table: &Table) -> Result<Vec<u8>, ArrowError> {
             ),
         )
     };
-    write(table.len(), filled.map(array))
+    write(&batch(table.len(), filled.map(array))?)
 }
 
-fn write<'a>(
+fn batch<'a>(
     len: usize,
     columns: impl Iterator<Item = (&'a str, ArrayRef)>,
-) -> Result<Vec<u8>, ArrowError> {
+) -> Result<RecordBatch, ArrowError> {
     let (fields, arrays): (Vec<_>, Vec<_>) = columns
         .map(|(name, array)| {
             (arrow_schema::Field::new(name, array.data_type().clone(), true), array)
@@ -114,9 +119,12 @@ fn write<'a>(
     let metadata = HashMap::from([(FORMAT_VERSION_KEY.to_owned(), FORMAT_VERSION.to_string())]);
     let schema = Arc::new(Schema::new_with_metadata(fields, metadata));
     let options = RecordBatchOptions::new().with_row_count(Some(len));
-    let batch = RecordBatch::try_new_with_options(schema.clone(), arrays, &options)?;
-    let mut writer = FileWriter::try_new(Vec::new(), &schema)?;
-    writer.write(&batch)?;
+    RecordBatch::try_new_with_options(schema, arrays, &options)
+}
+
+fn write(batch: &RecordBatch) -> Result<Vec<u8>, ArrowError> {
+    let mut writer = FileWriter::try_new(Vec::new(), batch.schema_ref())?;
+    writer.write(batch)?;
     writer.into_inner()
 }
 
@@ -152,7 +160,10 @@ pub(crate) fn to_table(file: &IpcFile) -> Result<Table, DecodeError> {
     Ok(Table::concat(&tables))
 }
 
-fn batch_to_table(batch: &RecordBatch, rows_before: usize) -> Result<Table, DecodeError> {
+pub(crate) fn batch_to_table(
+    batch: &RecordBatch,
+    rows_before: usize,
+) -> Result<Table, DecodeError> {
     let mut table = Table::with_len(batch.num_rows());
     let mut seen = HashSet::new();
     for (field, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {

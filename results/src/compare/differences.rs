@@ -119,6 +119,23 @@ fn cautions(dataset: &Dataset, rows: &Sides<Vec<RowId>>, metrics: &[MetricChange
             cautions.push(format!("{side}, {place}: {}", problem.reason()));
         }
     }
+    let tools = rows.map(|rows| {
+        let mut tools = distinct_values(dataset, rows, Field::SourceTool);
+        // Without their versions.
+        tools.iter_mut().for_each(|tool| {
+            tool.truncate(tool.find(|c: char| c.is_ascii_digit()).unwrap_or(tool.len()))
+        });
+        tools.dedup();
+        tools.iter().map(|tool| tool.trim()).collect::<Vec<_>>().join(", ")
+    });
+    if tools.baseline != tools.candidate {
+        cautions.push(format!("This compares across tools ({} against {}). They choose their requests and windows differently, which can move figures by several percent.", tools.baseline, tools.candidate));
+    }
+    if dataset.row(rows.baseline[0]).length(Field::Isl).is_none_or(|(_, is_exact)| !is_exact)
+        && !dataset.row(rows.baseline[0]).has_prompts_from_file()
+    {
+        cautions.push("The lengths asked for are not recorded, so the sides may have run different workloads.".to_owned());
+    }
     let has_count = rows.map(|rows| dataset.row(rows[0]).number(Field::GpuCount).is_some());
     if metrics[0].field == Field::OutputPerGpu {
         let inferred = |own: &[RowId], rivals| {

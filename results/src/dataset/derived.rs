@@ -4,7 +4,8 @@ use arrow_array::Float64Array;
 
 use crate::config::Config;
 use crate::schema::{Field, Role};
-use crate::table::{Column, Groups, Row, Table};
+use crate::spellings;
+use crate::table::{Column, Groups, Labels, Row, Table, group_by};
 
 /// Gives checkpoints their model's name, and simulated rows an accelerator that says so.
 pub(super) fn unify_names(table: &mut Table, config: &Config) {
@@ -22,6 +23,22 @@ pub(super) fn unify_names(table: &mut Table, config: &Config) {
         table.set(Field::ModelId, groups.named(groups.first_rows().iter().map(name)).into());
     }
     mark_simulated(table);
+    unify_spellings(table, Field::Accelerator, spellings::accelerator);
+    unify_spellings(table, Field::Backend, spellings::backend);
+}
+
+/// A name that the results spell only one way stays as it is.
+fn unify_spellings(table: &mut Table, field: Field, usual: fn(&str) -> String) {
+    let Column::Text(labels) = table.column(field).clone() else { return };
+    let mut names = labels.names().to_vec();
+    for alike in
+        group_by(1..names.len(), |&code| usual(&names[code])).iter().filter(|alike| alike.len() > 1)
+    {
+        alike.iter().for_each(|&code| names[code] = usual(&names[code]));
+    }
+    if names != labels.names() {
+        table.set(field, Labels::from_indices(labels.codes().iter().copied(), &names).into());
+    }
 }
 
 pub(crate) fn mark_simulated(table: &mut Table) {
@@ -45,12 +62,24 @@ fn name_groups(
 }
 
 pub(super) fn workload_names(table: &Table) -> Column {
-    name_groups(table, Field::with_role(Role::Workload), workload_name)
+    let rough = [Field::Isl, Field::Osl].map(|field| {
+        Column::Float(
+            table.rows().map(|row| Some(row.length(field).filter(|length| !length.1)?.0)).collect(),
+        )
+        .or_empty()
+    });
+    let stated = Field::with_role(Role::Workload).map(|field| table.column(field));
+    let groups = Groups::by(table.len(), stated.chain(&rough));
+    groups.named(groups.first_rows().iter().map(|&row| workload_name(table.row(row)))).into()
 }
 
 /// "1000/1000", "8000/1000, 3 turns, 2 prefixes of 4000". One turn and no prefix are the default.
 fn workload_name(row: Row) -> String {
-    let length = |field| row.number(field).map_or("?".to_owned(), |tokens| tokens.to_string());
+    let length = |field| match row.length(field) {
+        Some((tokens, true)) => tokens.to_string(),
+        Some((tokens, false)) => format!("~{tokens}"),
+        None => "?".to_owned(),
+    };
     let mut name = format!("{}/{}", length(Field::Isl), length(Field::Osl));
     match row.text(Field::WorkloadDetail) {
         Some(file) if row.has_prompts_from_file() => name = file.to_owned(),

@@ -1,6 +1,7 @@
-//! Gives results and answers back as text for other programs.
+//! Gives results and answers back for other programs.
 
 pub mod comparison;
 pub mod csv;
 pub mod json;
+pub mod parquet;
 pub mod plan;

@@ -4,7 +4,7 @@ use csv::StringRecord;
 
 use super::numbers::DecimalMark;
 use super::sheet::{Next, Sheet};
-use super::{ImportError, holds_results, is_missing};
+use super::{ImportError, holds_results, is_missing, red_hat};
 use crate::codec::{MAX_COLUMNS, MAX_ROWS};
 use crate::export::csv::unguard;
 use crate::names::slug;
@@ -22,9 +22,9 @@ pub fn read(text: &str) -> Result<Table, ImportError> {
     sheet.each_row(|line, record| {
         rows += 1;
         if rows > MAX_ROWS {
-            let problem = format!("the table has over {MAX_ROWS} rows. Split it");
-            return Err(ImportError::Line { line, problem });
+            return Err(super::too_many_rows(line));
         }
+        super::check_cells(rows, columns.len())?;
         columns
             .iter_mut()
             .zip(record)
@@ -42,13 +42,18 @@ pub fn read(text: &str) -> Result<Table, ImportError> {
             table.insert(&column.name, typed).expect("an unknown column takes any value");
         }
     }
+    if red_hat::has_its_names(sheet.header.iter()) {
+        red_hat::complete(&mut table);
+    }
     Ok(table)
 }
 
-fn field_named(heading: &str) -> Option<Field> {
+pub(super) fn field_named(heading: &str) -> Option<Field> {
     let wanted = slug(heading);
     // Exact first: a user's own "Notes" may stand beside our "notes".
-    Field::stored_with_key(heading).or_else(|| Field::stored().find(|f| slug(f.key()) == wanted))
+    let respelt = || Field::stored().find(|field| slug(field.key()) == wanted);
+    let renamed = || Some(red_hat::NAMES.iter().find(|(name, _)| *name == wanted)?.1);
+    Field::stored_with_key(heading).or_else(respelt).or_else(renamed)
 }
 
 impl Sheet<'_> {

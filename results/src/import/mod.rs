@@ -11,19 +11,40 @@
 
 mod arrow;
 mod csv_table;
+pub mod duplicates;
+pub mod json;
+mod json_table;
 mod numbers;
 mod overrides;
+mod parquet;
+mod red_hat;
 mod sheet;
 mod text;
+mod tools;
 
 pub use numbers::DecimalMark;
 pub use overrides::{Override, OverrideError};
 pub use sheet::{Next, Sheet};
 pub use text::decode as decode_text;
+pub(crate) use tools::inference_perf::POOLED;
 
-use crate::codec::{self, DecodeError};
+use crate::codec::{self, DecodeError, MAX_ROWS};
 use crate::schema::{Field, Kind};
 use crate::table::Table;
+
+pub const MAX_FILE_BYTES: u64 = 4 << 30;
+/// Rows times columns: 4 GB as numbers.
+const MAX_CELLS: usize = 500_000_000;
+/// What a comparison needs to know of a row, and few tools' reports say.
+const FACTS: [Field; 7] = [
+    Field::Model,
+    Field::Accelerator,
+    Field::Gpus,
+    Field::Backend,
+    Field::Version,
+    Field::Isl,
+    Field::Osl,
+];
 
 #[derive(Debug)]
 pub struct Imported {
@@ -39,9 +60,14 @@ pub enum ImportError {
     Arrow(#[from] DecodeError),
     #[error(
         "not a table of results: it names none of servescope's measurements. It needs a header \
-         with columns such as model, concurrency and output_tok/sec"
+         with columns such as model, concurrency and output_tok/sec, or to be the report of \
+         GuideLLM, vLLM, SGLang, AIPerf, GenAI-Perf, inference-perf, InferenceX or MLPerf"
     )]
     Unrecognised,
+    #[error("it holds {what}. Import {instead}")]
+    SideFile { what: &'static str, instead: &'static str },
+    #[error("the table has over {MAX_CELLS} cells. Split it")]
+    TooManyCells,
     #[error("not a table of results: it holds NUL bytes, so it is not text. Save it as CSV")]
     Binary,
     #[error("line {line}: {problem}")]
@@ -54,7 +80,89 @@ pub fn read(bytes: Vec<u8>) -> Result<Imported, ImportError> {
     if bytes.is_empty() || bytes.starts_with(codec::MAGIC) {
         return Ok(Imported { table: arrow::read(bytes)?, format: "Arrow" });
     }
-    Ok(Imported { table: csv_table::read(&text::decode(&bytes)?)?, format: "CSV" })
+    if bytes.starts_with(parquet::MAGIC) {
+        return Ok(Imported { table: parquet::read(bytes)?, format: "Parquet" });
+    }
+    let text = text::decode(&bytes)?;
+    if json::looks_like_json(&text) {
+        read_json(&json::without_non_numbers(&text))
+    } else {
+        read_text(&text)
+    }
+}
+
+fn read_text(text: &str) -> Result<Imported, ImportError> {
+    // First, because some have our columns' names over other units.
+    tools::side_files::refuse_text(text)?;
+    match csv_table::read(text) {
+        Err(ImportError::Unrecognised) => {
+            let format = tools::TEXT_FORMATS.iter().find(|format| (format.recognises)(text));
+            let format = format.ok_or(ImportError::Unrecognised)?;
+            Ok(Imported { table: Table::from_records(&(format.read)(text)?), format: format.name })
+        }
+        table => Ok(Imported { table: table?, format: "CSV" }),
+    }
+}
+
+/// The first object decides what the file is.
+fn read_json(text: &str) -> Result<Imported, ImportError> {
+    /// Rows take far less room in a table than one by one.
+    const ROWS_PER_PART: usize = 10_000;
+    let mut format: Option<&tools::JsonFormat> = None;
+    let (mut parts, mut records, mut is_our_own) = (Vec::new(), Vec::new(), false);
+    let read = json::each_item(text, &mut |line, item| {
+        let report = json::outline(item, line)?;
+        if format.is_none() {
+            tools::side_files::refuse_json(&report)?;
+            let keys = report.as_object().into_iter().flat_map(|object| object.keys());
+            format = tools::JSON_FORMATS.iter().find(|format| (format.recognises)(&report));
+            is_our_own = holds_results(keys.filter_map(|key| csv_table::field_named(key)));
+        }
+        let format = format.ok_or(ImportError::Unrecognised)?;
+        if !(format.recognises)(&report) {
+            let problem = format!(
+                "this is no report of {}, as the first is. Complete it, or move it out",
+                format.name
+            );
+            return Err(ImportError::Line { line, problem });
+        }
+        records.extend((format.read)(&report, line)?);
+        if records.len() >= ROWS_PER_PART {
+            parts.push(Table::from_records(&std::mem::take(&mut records)));
+        }
+        if parts.len() * ROWS_PER_PART > MAX_ROWS { Err(too_many_rows(line)) } else { Ok(()) }
+    });
+    if format.is_none() && is_our_own {
+        return Ok(Imported { table: json_table::read(text)?, format: "JSON" });
+    }
+    parts.push(Table::from_records(&records));
+    read.map(|()| Imported {
+        table: Table::concat(&parts),
+        format: format.map_or("JSON", |format| format.name),
+    })
+}
+
+/// The facts that no row of the table has, and that only its owner can add.
+pub fn unstated(table: &Table) -> Vec<Field> {
+    let lacks = |field| table.column(field).is_empty();
+    let is_unstated = |&field: &Field| match field {
+        Field::Gpus => lacks(Field::Tp) && lacks(Field::DecodeGpus),
+        Field::Isl | Field::Osl => lacks(Field::WorkloadDetail),
+        _ => true,
+    };
+    FACTS
+        .into_iter()
+        .filter(|&field| !table.is_empty() && lacks(field))
+        .filter(is_unstated)
+        .collect()
+}
+
+fn too_many_rows(line: u64) -> ImportError {
+    ImportError::Line { line, problem: format!("the table has over {MAX_ROWS} rows. Split it") }
+}
+
+fn check_cells(rows: usize, columns: usize) -> Result<(), ImportError> {
+    if rows.saturating_mul(columns) > MAX_CELLS { Err(ImportError::TooManyCells) } else { Ok(()) }
 }
 
 /// Whether columns of these names make a table of results.

@@ -61,6 +61,32 @@ impl<'a> Sheet<'a> {
         None
     }
 
+    /// For a small file of several tables: every row with anything in it, and its line.
+    pub(super) fn all_records(&self) -> Result<Vec<(u64, StringRecord)>, ImportError> {
+        const MOST_ROWS: usize = 100_000;
+        let mut records = Vec::new();
+        for record in reader(self.text, self.delimiter).into_records() {
+            let line = |position: Option<&csv::Position>| {
+                self.lines_above + position.map_or(1, csv::Position::line)
+            };
+            let record = record.map_err(|error| ImportError::Line {
+                line: line(error.position()),
+                problem: error.to_string(),
+            })?;
+            let line = line(record.position());
+            if records.len() == MOST_ROWS {
+                return Err(ImportError::Line {
+                    line,
+                    problem: format!("a summary has at most {MOST_ROWS} rows. Split it"),
+                });
+            }
+            records.extend(
+                record.iter().any(|cell| !cell.trim().is_empty()).then_some((line, record)),
+            );
+        }
+        Ok(records)
+    }
+
     /// Visits each data row with its line number. Empty rows and repeated headers hold no data.
     pub fn each_row(
         &self,

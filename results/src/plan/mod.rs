@@ -39,13 +39,14 @@ use crate::dataset::Dataset;
 use crate::frontier::{self, Frontier};
 use crate::schema::Field;
 use crate::sort::Sort;
+use crate::spellings;
 use crate::table::{Row, RowId};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Requirements {
     /// One and the same row must meet them all.
     pub limits: Vec<Limit>,
-    /// By accelerator, in any letter case. These come before the configuration's.
+    /// By accelerator, however it is spelt. These come before the configuration's.
     pub prices: BTreeMap<String, Price>,
     pub demand: Option<Demand>,
 }
@@ -54,7 +55,8 @@ impl Requirements {
     /// Only ever the user's own.
     pub fn price(&self, dataset: &Dataset, accelerator: &str) -> Option<Price> {
         let mut prices = self.prices.iter().chain(&dataset.config().prices);
-        prices.find(|(name, _)| name.eq_ignore_ascii_case(accelerator)).map(|(_, price)| *price)
+        let wanted = spellings::accelerator(accelerator);
+        prices.find(|(name, _)| spellings::accelerator(name) == wanted).map(|(_, price)| *price)
     }
 
     fn are_met_by(&self, row: Row) -> bool {

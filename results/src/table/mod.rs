@@ -104,6 +104,10 @@ impl Table {
         Ok(())
     }
 
+    pub(crate) fn without_extras(&self) -> Self {
+        Self { len: self.len, known: self.known.clone(), extra: Vec::new() }
+    }
+
     pub fn take(&self, rows: &[RowId]) -> Self {
         if rows.iter().copied().eq(self.row_ids()) {
             return self.clone();
@@ -143,6 +147,16 @@ impl<'a> Row<'a> {
 
     pub fn is_set(self, flag: Field) -> bool {
         self.value(flag) == Value::Flag(true)
+    }
+
+    /// The length asked for. Where a row doesn't say, the power of two nearest to the achieved
+    /// one, so that at least very different workloads are never taken for one. True if it is exact.
+    pub fn length(self, asked: Field) -> Option<(f64, bool)> {
+        let achieved =
+            if asked == Field::Isl { Field::PromptTokensMean } else { Field::OutputTokensMean };
+        let rough =
+            || Some(self.number(achieved).filter(|&tokens| tokens >= 1.0)?.log2().round().exp2());
+        self.number(asked).map(|tokens| (tokens, true)).or_else(|| Some((rough()?, false)))
     }
 
     /// A data set or a trace has no one prompt length.

@@ -25,6 +25,7 @@ pub enum Problem {
     Excluded { reason: String },
     NoSuccesses { errors: Option<f64> },
     NoMeasurements,
+    Pooled,
     HighErrorRate { percent: f64 },
     ErrorsOfUnknownTotal { errors: f64 },
     ClientBound { lag_ms: f64, cpu_percent: Option<f64> },
@@ -52,6 +53,7 @@ impl Problem {
             Self::NoSuccesses { .. } => "no_successes",
             Self::HighErrorRate { .. } => "high_error_rate",
             Self::NoMeasurements => "no_measurements",
+            Self::Pooled => "pooled_loads",
             Self::ErrorsOfUnknownTotal { .. } => "errors_of_unknown_total",
             Self::ClientBound { .. } => "client_bound",
             Self::Stalled { .. } => "stalled",
@@ -78,6 +80,7 @@ impl Problem {
             Self::NoSuccesses { .. } => "no successes",
             Self::HighErrorRate { .. } => "high error rate",
             Self::NoMeasurements => "no measurements",
+            Self::Pooled => "loads pooled",
             Self::ErrorsOfUnknownTotal { .. } => "failed requests",
             Self::ClientBound { .. } => "client too busy",
             Self::Stalled { .. } => "stalled requests",
@@ -146,6 +149,7 @@ impl Problem {
                 "Only {} of the {offered} requests offered each second were served.",
                 number(*served)
             ),
+            Self::Pooled => "The row pools several loads, so it describes none of them.".to_owned(),
             Self::NoMeasurements => "The row holds no throughput and no latency.".to_owned(),
             Self::ErrorsOfUnknownTotal { errors } => {
                 format!("{} failed, out of an unknown number.", requests(errors))
@@ -189,6 +193,7 @@ impl Problem {
             Self::RateNotServed { .. } => {
                 "Lower the rate, or warm up for longer. Past capacity, latency only measures the run's length."
             }
+            Self::Pooled => "Import each stage's own report instead.",
             Self::NoMeasurements => "Measure it again, or remove it.",
             Self::ErrorsOfUnknownTotal { .. } => "Add successful_requests to the row.",
             Self::ClientBound { .. } => {

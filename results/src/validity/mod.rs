@@ -109,6 +109,9 @@ fn check(
         report(output_length(row));
         report(concurrency(row));
     }
+    if row.text(Field::Method) == Some(crate::import::POOLED) {
+        report(invalid(Problem::Pooled));
+    }
     report(context(row));
     if dataset.gpu_source(id) == GpuSource::Disowned {
         report(caution(Problem::GpuCountUnknown));

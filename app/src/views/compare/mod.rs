@@ -97,7 +97,7 @@ fn render() -> AnyView {
             Err(reason) => {
                 return blank(
                     "Nothing to compare",
-                    vec![remark(format!("{}{}.", reason[..1].to_uppercase(), &reason[1..]))],
+                    vec![remark(format!("{}{}.", reason[..1].to_ascii_uppercase(), &reason[1..]))],
                 );
             }
         };

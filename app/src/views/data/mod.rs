@@ -1,5 +1,6 @@
 //! Data: where the results came from, what was left out and why, and what each metric means.
 
+mod facts;
 mod sources;
 
 use leptos::prelude::*;

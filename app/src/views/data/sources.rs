@@ -20,7 +20,7 @@ pub fn card() -> AnyView {
     let drop_zone = view! {
         <div class="drop-zone">
             <label class="button">"Add your own results"<input class="visually-hidden" type="file" multiple on:change=pick /></label>
-            {remark("Or drop them anywhere on the page: Arrow, or CSV with servescope's columns. They never leave this browser, and are gone when it reloads.")}
+            {remark("Or drop them anywhere on the page: servescope's files, tables with its columns, or the reports of GuideLLM, vLLM, SGLang, AIPerf, inference-perf, InferenceX and MLPerf. They never leave this browser, and are gone when it reloads.")}
         </div>
     };
     let list = live(move || {
@@ -40,7 +40,7 @@ pub fn card() -> AnyView {
         ];
         table("Sources", headings, rows)
     });
-    layout::card("Sources", vec![list, drop_zone.into_any()])
+    layout::card("Sources", vec![list, super::facts::forms(), drop_zone.into_any()])
 }
 
 fn line(session: Session, at: usize, source: &Source) -> Vec<Cell> {

@@ -19,7 +19,6 @@ use super::Tokenizer;
 pub use entry::{Entry, Prompt};
 pub use times::TimeUnit;
 
-const MAX_FILE_BYTES: u64 = 4 << 30;
 /// What a chat template and the salt may add to a file's text.
 const TEMPLATE_ALLOWANCE: u64 = 64;
 /// Mooncake's, which most traces with block hashes follow.
@@ -49,7 +48,7 @@ impl PromptFile {
     pub fn open(path: &Path, usage: Usage) -> Result<Self> {
         let read = || {
             let size = std::fs::metadata(path).context("cannot read it")?.len();
-            ensure!(size <= MAX_FILE_BYTES, "it is over 4 GiB. Use a part of it");
+            ensure!(size <= import::MAX_FILE_BYTES, "it is over 4 GiB. Use a part of it");
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             Self::parse(&name, &std::fs::read(path).context("cannot read it")?, usage)
         };

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
-use serde_json::value::RawValue;
-use servescope_results::import::{ImportError, Next, Sheet};
+
+use servescope_results::import::{ImportError, Next, Sheet, json};
 use servescope_results::names::slug;
 
 use super::entry::names_a_prompt;
@@ -38,20 +38,10 @@ pub fn each(text: &str, visit: &mut Visit) -> Result<()> {
 }
 
 fn each_in_json(text: &str, visit: &mut Visit) -> Result<()> {
-    let (mut line, mut counted_to) = (1, 0);
-    for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
-        let value =
-            value.map_err(|error| anyhow!("it is not JSON: {error}. Mend or remove that line"))?;
-        // Left unparsed until their turn, since a data set may be gigabytes in one array.
-        let is_array = value.get().starts_with('[');
-        for item in if is_array { serde_json::from_str(value.get())? } else { vec![value] } {
-            let start = item.get().as_ptr().addr() - text.as_ptr().addr();
-            line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted_to..start]).count() as u64;
-            counted_to = start;
-            let parsed = serde_json::from_str(item.get());
-            let fields = match parsed
-                .map_err(|error| anyhow!("line {line}: {error} of that request"))?
-            {
+    json::each_item(text, &mut |line, item| {
+        let parsed = serde_json::from_str(item.get());
+        let fields =
+            match parsed.map_err(|error| anyhow!("line {line}: {error} of that request"))? {
                 Value::Object(fields) => {
                     fields.into_iter().map(|(name, value)| (slug(&name), value)).collect()
                 }
@@ -60,10 +50,8 @@ fn each_in_json(text: &str, visit: &mut Visit) -> Result<()> {
                     r#"line {line}: each request must be an object, such as {{"prompt": "Hello"}}"#
                 ),
             };
-            visit(line, Row(fields))?;
-        }
-    }
-    Ok(())
+        visit(line, Row(fields))
+    })
 }
 
 fn each_in_table(text: &str, visit: &mut Visit) -> Result<()> {

@@ -100,7 +100,7 @@ fn a_mistake_names_its_line_and_a_remedy() {
             PROMPTS,
             "line 3: it has no prompt",
         ),
-        ("{\"prompt\": \"a\", \"osl\": 1}\n{\"prompt\": b}", PROMPTS, "at line 2"),
+        ("{\"prompt\": \"a\", \"osl\": 1}\n{\"prompt\": b}", PROMPTS, "line 2: unreadable JSON"),
         (r#"{"prompt": "a"}"#, PROMPTS, "pass --osl"),
         (r#"{"prompt": "a", "osl": -3}"#, PROMPTS, "line 1: osl is -3"),
         (r#"{"prompt": "a", "osl": 3}"#, TRACE, "line 1: it has no timestamp"),

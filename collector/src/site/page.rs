@@ -1,0 +1,63 @@
+//! A whole site in one HTML file, which works from a mail attachment with no network.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use serde_json::{Map, json};
+
+use super::{PAGE_PATH, Site};
+use crate::files::write_atomically;
+
+/// Answers the dashboard's requests from the files inside the page.
+const FILE_SERVER: &str = include_str!("file_server.html");
+/// By this a later build knows a page that it may replace.
+const FILES_TAG: &str = r#"<script id="servescope-files" type="application/json">"#;
+
+impl Site {
+    pub fn write_page(&self, path: &Path) -> Result<()> {
+        let is_foreign = |old: Vec<u8>| memchr::memmem::find(&old, FILES_TAG.as_bytes()).is_none();
+        ensure!(
+            !std::fs::read(path).is_ok_and(is_foreign),
+            "{} exists and is not a servescope page. Move it, or choose another --out",
+            path.display()
+        );
+        let page = self.as_one_page()?;
+        write_atomically(path, true, |out| out.write_all(page.as_bytes()))
+    }
+
+    fn as_one_page(&self) -> Result<String> {
+        let mut page = without_preloads(&String::from_utf8_lossy(&self.files[PAGE_PATH]));
+        let (mut modules, mut fetched) = (Map::new(), Map::new());
+        for (name, contents) in self.files.iter().filter(|(name, _)| *name != PAGE_PATH) {
+            let address = |media_type| {
+                format!("data:{media_type};base64,{}", BASE64_STANDARD.encode(contents))
+            };
+            if name.ends_with(".js") {
+                modules.insert(format!("./{name}"), address("text/javascript").into());
+            } else if name.ends_with(".svg") {
+                page = page
+                    .replace(&format!("./{name}"), &format!("\"{}\"", address("image/svg+xml")));
+            } else {
+                let mut compressed = GzEncoder::new(Vec::new(), Compression::default());
+                compressed.write_all(contents)?;
+                fetched.insert(name.clone(), BASE64_STANDARD.encode(compressed.finish()?).into());
+            }
+        }
+        // Users' text is all inside the encoded files, so nothing here needs escaping.
+        let (modules, fetched) = (json!({ "imports": modules }), json!(fetched));
+        let head = format!(
+            r#"<script type="importmap">{modules}</script>{FILES_TAG}{fetched}</script>{FILE_SERVER}<title>"#
+        );
+        Ok(page.replacen("<title>", &head, 1))
+    }
+}
+
+fn without_preloads(page: &str) -> String {
+    let is_preload = |tag: &str| tag.starts_with("<link") && tag.contains("preload");
+    let kept = page.split_inclusive('>').filter(|tag| !is_preload(tag.trim_start()));
+    kept.collect()
+}

@@ -1,0 +1,118 @@
+//! Finds a run that several files hold, so that it counts once. Within one file, rows are never
+//! duplicates: whoever wrote two meant two.
+
+use rustc_hash::FxHashMap;
+
+use super::tools::inference_perf;
+use crate::schema::{Field, Role};
+use crate::table::{Column, Row, RowId, Table, Value};
+
+/// No two runs agree in these to two decimals, which is what console reports and CSVs keep.
+const SIGNATURE: [Field; 3] = [Field::OutputThroughput, Field::TtftMedian, Field::TtftMean];
+/// Two reports of one run may differ in these.
+const OF_THE_REPORT: [Field; 2] = [Field::SourceTool, Field::Method];
+const ROUNDING: f64 = 0.0051;
+/// Keeps the time linear where many rows have one signature.
+const MOST_CANDIDATES: usize = 64;
+
+/// A table, and a row in it.
+type Place = (usize, RowId);
+
+/// Removes the rows that an earlier table has, and gives that row any value that only the removed
+/// one had. Returns how many were removed.
+pub fn merge(tables: &mut [Table]) -> usize {
+    if tables.len() < 2 {
+        return 0;
+    }
+    let mut known = FxHashMap::<_, Vec<Place>>::default();
+    let mut removed = 0;
+    for own in 0..tables.len() {
+        // Each earlier row answers for one of this table's, so that its repeats all stay.
+        let mut claimed = FxHashMap::<_, usize>::default();
+        let (mut kept, mut twins) = (Vec::new(), Vec::new());
+        for row in tables[own].rows() {
+            let twin = known.get_mut(&signature(row)).and_then(|places| {
+                let claimed = claimed.entry(signature(row)).or_default();
+                let is_twin =
+                    |&(table, id): &Place| agree(&tables[table], id, &tables[own], row.id);
+                let found = places[*claimed..].iter().take(MOST_CANDIDATES).position(is_twin)?;
+                places.swap(*claimed, *claimed + found);
+                *claimed += 1;
+                Some(places[*claimed - 1])
+            });
+            match twin {
+                Some(place) => twins.push((place, row.id)),
+                None => kept.push(row.id),
+            }
+        }
+        removed += twins.len();
+        for alike in crate::table::group_by(twins, |((table, _), _)| *table) {
+            let pairs: Vec<_> =
+                alike.iter().map(|&((_, earlier), later)| (earlier, later)).collect();
+            let earlier = alike[0].0.0;
+            tables[earlier] = filled(&tables[earlier], &tables[own], &pairs);
+        }
+        tables[own] = tables[own].take(&kept);
+        tables[own]
+            .rows()
+            .for_each(|row| known.entry(signature(row)).or_default().push((own, row.id)));
+    }
+    removed
+}
+
+/// Whether the table only pools what `other` holds stage by stage, if both are from one run.
+pub fn pools(table: &Table, other: &Table) -> bool {
+    let method = |table: &Table, wanted| {
+        table.rows().next().is_some_and(|row| row.text(Field::Method) == Some(wanted))
+    };
+    table.len() == 1
+        && method(table, inference_perf::POOLED)
+        && method(other, inference_perf::STAGE)
+}
+
+fn signature(row: Row) -> [Option<i64>; 3] {
+    SIGNATURE.map(|field| row.number(field).map(|value| (value * 100.0).round() as i64))
+}
+
+/// No value that both have differs.
+fn agree(earlier: &Table, a: RowId, later: &Table, b: RowId) -> bool {
+    let agree = |one: &Column, other: &Column, slack: f64| match (one.value(a), other.value(b)) {
+        (Value::Null, _) | (_, Value::Null) => true,
+        (one, other) => {
+            one.number().zip(other.number()).map_or(one == other, |(x, y)| (x - y).abs() <= slack)
+        }
+    };
+    let slack = |field: Field| {
+        if field.role() == Role::Load || field.role() == Role::Setting { 0.0 } else { ROUNDING }
+    };
+    let mut fields = Field::stored().filter(|field| !OF_THE_REPORT.contains(field));
+    fields.all(|field| agree(earlier.column(field), later.column(field), slack(field)))
+        && earlier
+            .extras()
+            .all(|(name, column)| later.extra(name).is_none_or(|other| agree(column, other, 0.0)))
+}
+
+/// `earlier` with the values that it lacks from its twins in `later`. Of two figures, one rounded,
+/// the exact one stays.
+fn filled(earlier: &Table, later: &Table, pairs: &[(RowId, RowId)]) -> Table {
+    let both = Table::concat(&[
+        earlier.clone(),
+        later.take(&Vec::from_iter(pairs.iter().map(|pair| pair.1))),
+    ]);
+    let is_rounded = |number: f64| (number * 1e5).round() / 1e5 == number;
+    let mut filled = earlier.clone();
+    for (name, column) in both.stored_columns() {
+        let is_better = |own: RowId, twin: RowId| match (column.value(own), column.value(twin)) {
+            (Value::Float(own), Value::Float(twin)) => is_rounded(own) && !is_rounded(twin),
+            (own, twin) => own.is_null() && !twin.is_null(),
+        };
+        let twins = pairs.iter().map(|pair| pair.0).zip(earlier.len() as RowId..);
+        let mut better = twins.filter(|&(own, twin)| is_better(own, twin)).peekable();
+        if better.peek().is_some() {
+            let mut rows = Vec::from_iter(earlier.row_ids());
+            better.for_each(|(own, twin)| rows[own as usize] = twin);
+            filled.insert(name, column.take(&rows)).expect("the column has its own kind");
+        }
+    }
+    filled
+}

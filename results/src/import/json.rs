@@ -1,0 +1,171 @@
+//! JSON as benchmark tools write it: one document, an array, or an object a line, with Python's
+//! `NaN` and `Infinity`.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use super::ImportError;
+
+/// The lists in a report that hold its load steps. Of any other, only the first few items are read.
+const STEP_LISTS: [&str; 2] = ["benchmarks", "per_combination_metrics"];
+const FIRST_FEW: usize = 4;
+/// A GuideLLM step has about 5,000 values besides its requests.
+const MAX_VALUES: usize = 10_000_000;
+
+pub fn looks_like_json(text: &str) -> bool {
+    let mut marks = text.chars().filter(|mark| !mark.is_whitespace());
+    matches!(
+        (marks.next(), marks.next()),
+        (Some('{'), _) | (Some('['), Some('{' | ']' | '[' | '"') | None)
+    )
+}
+
+/// Visits each value, or each item of an array, with the line that it begins on.
+pub fn each_item<E: From<ImportError>>(
+    text: &str,
+    visit: &mut dyn FnMut(u64, &RawValue) -> Result<(), E>,
+) -> Result<(), E> {
+    let (mut line, mut counted_to) = (1, 0);
+    for value in serde_json::Deserializer::from_str(text).into_iter::<&RawValue>() {
+        let value = value.map_err(|error| not_json(&error, 1))?;
+        // Left unparsed until their turn, since an array may be gigabytes.
+        let items = match value.get().as_bytes() {
+            [b'[', ..] => {
+                serde_json::from_str(value.get()).map_err(|error| not_json(&error, line))?
+            }
+            _ => vec![value],
+        };
+        for item in items {
+            let start = item.get().as_ptr().addr() - text.as_ptr().addr();
+            line += text.as_bytes()[counted_to..start].iter().filter(|&&byte| byte == b'\n').count()
+                as u64;
+            counted_to = start;
+            visit(line, item)?;
+        }
+    }
+    Ok(())
+}
+
+/// `first_line` is where the parsed text begins in its file.
+pub(super) fn not_json(error: &serde_json::Error, first_line: u64) -> ImportError {
+    let message = error.to_string();
+    let what = message.rsplit_once(" at line ").map_or(&*message, |(what, _)| what);
+    let remedy =
+        if error.is_eof() { "The file is cut short: copy it again" } else { "Mend that place" };
+    ImportError::Line {
+        line: first_line + error.line().saturating_sub(1) as u64,
+        problem: format!("unreadable JSON at column {}: {what}. {remedy}", error.column()),
+    }
+}
+
+/// Python's words for numbers that JSON lacks become null.
+pub(super) fn without_non_numbers(text: &str) -> Cow<'_, str> {
+    const WORDS: [&str; 3] = ["-Infinity", "Infinity", "NaN"];
+    if !WORDS[1..].iter().any(|word| text.contains(word)) {
+        return text.into();
+    }
+    let (mut mended, mut copied_to, mut at, mut is_in_string) = (String::new(), 0, 0, false);
+    while let Some(&byte) = text.as_bytes().get(at) {
+        match byte {
+            b'"' => is_in_string = !is_in_string,
+            b'\\' => at += 1,
+            b'-' | b'I' | b'N' if !is_in_string => {
+                if let Some(word) = WORDS.iter().find(|word| text[at..].starts_with(*word)) {
+                    mended.extend([&text[copied_to..at], "null"]);
+                    copied_to = at + word.len();
+                    at = copied_to - 1;
+                }
+            }
+            _ => {}
+        }
+        at += 1;
+    }
+    (mended + &text[copied_to..]).into()
+}
+
+/// A report without the bulk of its per-request lists, so that its size in memory is bounded.
+pub(super) fn outline(item: &RawValue, line: u64) -> Result<Value, ImportError> {
+    let outline = Outline { values_left: &mut { MAX_VALUES }, most_items: FIRST_FEW };
+    outline
+        .deserialize(&mut serde_json::Deserializer::from_str(item.get()))
+        .map_err(|error| not_json(&error, line))
+}
+
+struct Outline<'a> {
+    values_left: &'a mut usize,
+    most_items: usize,
+}
+
+impl<'de> DeserializeSeed<'de> for Outline<'_> {
+    type Value = Value;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
+        let left = self.values_left.checked_sub(1);
+        *self.values_left =
+            left.ok_or_else(|| Error::custom("one report has over 10,000,000 values"))?;
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Outline<'_> {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> Result<Value, E> {
+        Ok(flag.into())
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Value, E> {
+        Ok(number.into())
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Value, E> {
+        Ok(number.into())
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Value, E> {
+        Ok(number.into())
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
+        Ok(text.into())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
+        let mut kept = Vec::new();
+        while kept.len() < self.most_items {
+            match items.next_element_seed(Outline {
+                values_left: self.values_left,
+                most_items: FIRST_FEW,
+            })? {
+                Some(item) => kept.push(item),
+                None => return Ok(kept.into()),
+            }
+        }
+        while items.next_element::<IgnoredAny>()?.is_some() {}
+        Ok(kept.into())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
+        let mut object = Map::new();
+        while let Some(key) = entries.next_key::<String>()? {
+            let most_items = if STEP_LISTS.contains(&&*key) { usize::MAX } else { FIRST_FEW };
+            object.insert(
+                key,
+                entries.next_value_seed(Outline { values_left: self.values_left, most_items })?,
+            );
+        }
+        Ok(object.into())
+    }
+}
