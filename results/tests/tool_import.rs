@@ -137,6 +137,10 @@ fn one_run_in_two_reports_is_one_row_and_repeats_stay_apart() {
         (Some("org/model"), Some(400.123456))
     );
 
+    let unrelated =
+        ["model,concurrency,itl_median\nm,8,10", "model,accelerator,ttft_p99\nm,H100,900"]
+            .map(read);
+    assert_eq!(duplicates::merge(&mut { unrelated }), 0);
     let twice = Table::concat(&[json.clone(), json.clone()]);
     assert_eq!(duplicates::merge(&mut [json.clone(), twice.clone(), twice]), 3);
     let later = read(&text("vllm.json").replace("-140000", "-150000"));
@@ -164,6 +168,29 @@ fn spellings_meet_in_one_filter_value_and_unstated_lengths_still_part_workloads(
     ] {
         assert_eq!(Filter::default().only(column, value).rows(&dataset), rows);
     }
+}
+
+#[test]
+fn keys_among_a_servers_arguments_are_not_stored() {
+    let table = read(
+        "model,ttft_median,runtime_args\nm,1,HF_TOKEN=k1 --api-key k2 k3 --tp 8 --tokenizer t",
+    );
+    assert_eq!(
+        table.row(0).text(Field::ServerArgs),
+        Some("HF_TOKEN=*** --api-key *** *** --tp 8 --tokenizer t")
+    );
+}
+
+#[test]
+fn a_small_file_that_expands_to_gigabytes_is_refused() {
+    let mut table = Table::with_len(3000);
+    let notes = servescope_results::table::Labels::from_indices(
+        std::iter::repeat_n(0, 3000),
+        ["x".repeat(1 << 20)],
+    );
+    table.insert("notes", notes.into()).unwrap();
+    let error = import::read(codec::encode_compact(&table).unwrap()).unwrap_err();
+    assert!(error.to_string().contains("expands to over 2 GiB"), "{error}");
 }
 
 fn survives(file: Vec<u8>) -> Result<(), TestCaseError> {

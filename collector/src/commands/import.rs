@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use servescope_results::import::{self, Override, duplicates};
 use servescope_results::table::group_by;
-use servescope_results::{Config, Dataset, Table, format};
+use servescope_results::{Config, Dataset, Field, Table, format};
 
 use super::Exit;
 use super::arguments::{self, ResultOutput};
@@ -44,11 +44,20 @@ pub fn execute(args: Args) -> Result<Exit> {
         "there is nothing to import: the files hold a header and no rows"
     );
     let mut tables: Vec<Table> = sources.iter().map(|source| source.table.clone()).collect();
-    for table in &mut tables {
-        args.overrides.iter().for_each(|value| value.apply(table));
+    for value in &args.overrides {
+        let replaced: usize = tables.iter().map(|table| value.conflicts(table)).sum();
+        if replaced > 0 {
+            report::warning(format_args!(
+                "--set {} replaces another value in {}",
+                value.column(),
+                format::counted(replaced, "row")
+            ));
+        }
+        tables.iter_mut().for_each(|table| value.apply(table));
     }
+    describe_formats(&sources);
     files::note_duplicates(duplicates::merge(&mut tables));
-    describe(&sources, &tables);
+    warn_of_unstated(&sources, &tables);
 
     let dataset = Dataset::new(Table::concat(&tables), Config::default());
     let rows = arguments::matching_rows(&dataset, &args.conditions)?;
@@ -59,14 +68,25 @@ pub fn execute(args: Args) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-/// What the files were taken for, and what their rows lack.
-fn describe(sources: &[Source], tables: &[Table]) {
-    for alike in group_by(sources.iter().zip(tables), |(source, _)| source.format) {
-        let rows = format::counted(alike.iter().map(|(_, table)| table.len()).sum(), "row");
+fn describe_formats(sources: &[Source]) {
+    for alike in group_by(sources, |source| source.format) {
+        let rows = format::counted(alike.iter().map(|source| source.table.len()).sum(), "row");
         report::note(format_args!(
             "{}: {rows} from {}",
-            alike[0].0.format,
+            alike[0].format,
             format::counted(alike.len(), "file")
+        ));
+    }
+}
+
+fn warn_of_unstated(sources: &[Source], tables: &[Table]) {
+    let has_no_length = |table: &&Table| {
+        import::unstated(table).contains(&Field::Isl)
+            && table.column(Field::PromptTokensMean).is_empty()
+    };
+    if let files @ 2.. = tables.iter().filter(has_no_length).count() {
+        report::warning(format_args!(
+            "{files} files say nothing of their lengths, so their rows count as one workload"
         ));
     }
     let unstated =

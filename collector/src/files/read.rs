@@ -14,8 +14,9 @@ use walkdir::{DirEntry, WalkDir};
 use crate::report;
 
 const RESULT_EXTENSION: &str = "arrow";
-const IMPORTABLE_EXTENSIONS: [&str; 10] =
-    [RESULT_EXTENSION, "feather", "parquet", "csv", "tsv", "json", "jsonl", "ndjson", "txt", "log"];
+/// Tools leave empty files of these kinds behind.
+const REPORT_EXTENSIONS: [&str; 5] = ["json", "jsonl", "ndjson", "txt", "log"];
+const TABLE_EXTENSIONS: [&str; 5] = [RESULT_EXTENSION, "feather", "parquet", "csv", "tsv"];
 
 pub struct Source {
     pub path: PathBuf,
@@ -38,7 +39,7 @@ pub fn read_results(paths: &[PathBuf]) -> Result<Vec<Source>> {
 
 /// `output` is left out of folders, so that importing twice doesn't read its own result.
 pub fn read_importable(paths: &[PathBuf], output: &Path, skips_bad: bool) -> Result<Vec<Source>> {
-    let mut files = expand(paths, &IMPORTABLE_EXTENSIONS)?;
+    let mut files = expand(paths, &[TABLE_EXTENSIONS, REPORT_EXTENSIONS].concat())?;
     files.retain(|file| paths.contains(file) || identity(file) != identity(output));
     read_each(files, paths, skips_bad, |_, bytes| import_quietly(bytes))
 }
@@ -54,7 +55,7 @@ fn read_each(
     for path in files {
         match contents(&path).map(|bytes| decode(&path, bytes)) {
             Ok(Ok(Imported { table, format })) => sources.push(Source { path, table, format }),
-            Ok(Err(error)) if is_no_result(&error, named.contains(&path)) => {
+            Ok(Err(error)) if is_no_result(&error, &path, named.contains(&path)) => {
                 passed_over.push((path, error))
             }
             Ok(Err(error)) => problems.push(format!("{}: {error}", path.display())),
@@ -106,10 +107,13 @@ fn contents(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// What a folder or a wildcard gives along with results. A stranger is an error only if named.
-fn is_no_result(error: &ImportError, is_named: bool) -> bool {
+fn is_no_result(error: &ImportError, path: &Path, is_named: bool) -> bool {
     match error {
         ImportError::SideFile { .. } | ImportError::Arrow(DecodeError::RequestRecords) => true,
         ImportError::Unrecognised | ImportError::Binary => !is_named,
+        ImportError::Arrow(DecodeError::Empty) => {
+            !is_named && has_extension(path, &REPORT_EXTENSIONS)
+        }
         _ => false,
     }
 }
@@ -124,7 +128,10 @@ fn without_pooled(sources: Vec<Source>) -> Vec<Source> {
     });
     let pooled: Vec<PathBuf> = pooled.map(|source| source.path.clone()).collect();
     for path in &pooled {
-        report::note(format_args!("Passed over {}: it pools the stages beside it", path.display()));
+        report::note(format_args!(
+            "Passed over {}: it pools several loads, and stage reports lie beside it",
+            path.display()
+        ));
     }
     sources.into_iter().filter(|source| !pooled.contains(&source.path)).collect()
 }

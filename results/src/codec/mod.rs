@@ -27,13 +27,14 @@ use arrow_schema::{ArrowError, Schema};
 use crate::schema::{Field, Kind};
 use crate::table::{Column, Table};
 use arrays::TextEncoding;
+pub(crate) use arrays::to_column;
 pub(crate) use ipc::{IpcFile, MAGIC};
 pub(crate) use layout::{MAX_DECODED_BYTES, ZSTD_IN_BROWSER};
 
 /// Raised when a column changes its meaning or type. Adding a column does not raise it, because
 /// older readers keep columns that they don't know.
 pub const FORMAT_VERSION: u32 = 1;
-const FORMAT_VERSION_KEY: &str = "servescope.format_version";
+pub(crate) const FORMAT_VERSION_KEY: &str = "servescope.format_version";
 
 /// The most rows that one file may hold.
 pub const MAX_ROWS: usize = 20_000_000;
@@ -150,7 +151,7 @@ pub(crate) fn has_readable_version(file: &IpcFile) -> Result<bool, DecodeError> 
     }
 }
 
-pub(crate) fn to_table(file: &IpcFile) -> Result<Table, DecodeError> {
+fn to_table(file: &IpcFile) -> Result<Table, DecodeError> {
     let mut tables: Vec<Table> = Vec::new();
     let mut rows_before = 0;
     for batch in file.batches()? {

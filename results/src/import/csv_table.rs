@@ -42,9 +42,7 @@ pub fn read(text: &str) -> Result<Table, ImportError> {
             table.insert(&column.name, typed).expect("an unknown column takes any value");
         }
     }
-    if red_hat::has_its_names(sheet.header.iter()) {
-        red_hat::complete(&mut table);
-    }
+    red_hat::complete(&mut table, sheet.header.iter());
     Ok(table)
 }
 

@@ -1,10 +1,13 @@
 //! Finds a run that several files hold, so that it counts once. Within one file, rows are never
 //! duplicates: whoever wrote two meant two.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::tools::inference_perf;
 use crate::schema::{Field, Role};
+use crate::spellings;
 use crate::table::{Column, Row, RowId, Table, Value};
 
 /// No two runs agree in these to two decimals, which is what console reports and CSVs keep.
@@ -18,49 +21,65 @@ const MOST_CANDIDATES: usize = 64;
 /// A table, and a row in it.
 type Place = (usize, RowId);
 
+/// The rows so far that have one signature. The first `claimed` have a twin in the table `claimant`.
+#[derive(Default)]
+struct Alike {
+    places: Vec<Place>,
+    claimant: usize,
+    claimed: usize,
+}
+
+impl Alike {
+    /// Each row answers for only one of a table's, so that the table's own repeats all stay.
+    fn claim(&mut self, table: usize, is_twin: &dyn Fn(&Place) -> bool) -> Option<Place> {
+        if std::mem::replace(&mut self.claimant, table) != table {
+            self.claimed = 0;
+        }
+        let found = self.places[self.claimed..].iter().take(MOST_CANDIDATES).position(is_twin)?;
+        self.places.swap(self.claimed, self.claimed + found);
+        self.claimed += 1;
+        Some(self.places[self.claimed - 1])
+    }
+}
+
 /// Removes the rows that an earlier table has, and gives that row any value that only the removed
 /// one had. Returns how many were removed.
 pub fn merge(tables: &mut [Table]) -> usize {
     if tables.len() < 2 {
         return 0;
     }
-    let mut known = FxHashMap::<_, Vec<Place>>::default();
+    let (mut alike, mut alike_by_signature) =
+        (Vec::<Alike>::new(), FxHashMap::<u64, usize>::default());
     let mut removed = 0;
     for own in 0..tables.len() {
-        // Each earlier row answers for one of this table's, so that its repeats all stay.
-        let mut claimed = FxHashMap::<_, usize>::default();
         let (mut kept, mut twins) = (Vec::new(), Vec::new());
         for row in tables[own].rows() {
-            let twin = known.get_mut(&signature(row)).and_then(|places| {
-                let claimed = claimed.entry(signature(row)).or_default();
-                let is_twin =
-                    |&(table, id): &Place| agree(&tables[table], id, &tables[own], row.id);
-                let found = places[*claimed..].iter().take(MOST_CANDIDATES).position(is_twin)?;
-                places.swap(*claimed, *claimed + found);
-                *claimed += 1;
-                Some(places[*claimed - 1])
-            });
-            match twin {
+            let is_twin = |&(table, id): &Place| agree(&tables[table], id, &tables[own], row.id);
+            let candidates = alike_by_signature.get(&signature(row));
+            match candidates.and_then(|&index| alike[index].claim(own, &is_twin)) {
                 Some(place) => twins.push((place, row.id)),
                 None => kept.push(row.id),
             }
         }
         removed += twins.len();
-        for alike in crate::table::group_by(twins, |((table, _), _)| *table) {
-            let pairs: Vec<_> =
-                alike.iter().map(|&((_, earlier), later)| (earlier, later)).collect();
-            let earlier = alike[0].0.0;
-            tables[earlier] = filled(&tables[earlier], &tables[own], &pairs);
+        for earlier in (0..own).filter(|_| !twins.is_empty()) {
+            let in_it = twins.iter().filter(|((table, _), _)| *table == earlier);
+            let pairs: Vec<_> = in_it.map(|&((_, earlier), later)| (earlier, later)).collect();
+            if !pairs.is_empty() {
+                tables[earlier] = filled(&tables[earlier], &tables[own], &pairs);
+            }
         }
         tables[own] = tables[own].take(&kept);
-        tables[own]
-            .rows()
-            .for_each(|row| known.entry(signature(row)).or_default().push((own, row.id)));
+        for row in tables[own].rows() {
+            let index = *alike_by_signature.entry(signature(row)).or_insert(alike.len());
+            alike.resize_with(alike.len().max(index + 1), Alike::default);
+            alike[index].places.push((own, row.id));
+        }
     }
     removed
 }
 
-/// Whether the table only pools what `other` holds stage by stage, if both are from one run.
+/// Whether the table is a summary over loads, and `other` the report of a single one.
 pub fn pools(table: &Table, other: &Table) -> bool {
     let method = |table: &Table, wanted| {
         table.rows().next().is_some_and(|row| row.text(Field::Method) == Some(wanted))
@@ -70,13 +89,19 @@ pub fn pools(table: &Table, other: &Table) -> bool {
         && method(other, inference_perf::STAGE)
 }
 
-fn signature(row: Row) -> [Option<i64>; 3] {
-    SIGNATURE.map(|field| row.number(field).map(|value| (value * 100.0).round() as i64))
+fn signature(row: Row) -> u64 {
+    FxBuildHasher.hash_one(
+        SIGNATURE.map(|field| row.number(field).map(|value| (value * 100.0).round() as i64)),
+    )
 }
 
-/// No value that both have differs.
+/// No value that both have differs. Without figures to know a run by, no value at all may.
 fn agree(earlier: &Table, a: RowId, later: &Table, b: RowId) -> bool {
+    let is_known = SIGNATURE[..2].iter().all(|&field| {
+        later.row(b).number(field) > Some(0.0) && earlier.row(a).number(field).is_some()
+    });
     let agree = |one: &Column, other: &Column, slack: f64| match (one.value(a), other.value(b)) {
+        (one, other) if !is_known => one == other,
         (Value::Null, _) | (_, Value::Null) => true,
         (one, other) => {
             one.number().zip(other.number()).map_or(one == other, |(x, y)| (x - y).abs() <= slack)
@@ -86,10 +111,17 @@ fn agree(earlier: &Table, a: RowId, later: &Table, b: RowId) -> bool {
         if field.role() == Role::Load || field.role() == Role::Setting { 0.0 } else { ROUNDING }
     };
     let mut fields = Field::stored().filter(|field| !OF_THE_REPORT.contains(field));
-    fields.all(|field| agree(earlier.column(field), later.column(field), slack(field)))
-        && earlier
-            .extras()
-            .all(|(name, column)| later.extra(name).is_none_or(|other| agree(column, other, 0.0)))
+    let is_respelt = |field: Field| {
+        let names = earlier.row(a).text(field).zip(later.row(b).text(field));
+        spellings::of(field.key())
+            .zip(names)
+            .is_some_and(|(usual, (one, other))| usual(one) == usual(other))
+    };
+    fields.all(|field| {
+        agree(earlier.column(field), later.column(field), slack(field)) || is_respelt(field)
+    }) && earlier
+        .extras()
+        .all(|(name, column)| later.extra(name).is_none_or(|other| agree(column, other, 0.0)))
 }
 
 /// `earlier` with the values that it lacks from its twins in `later`. Of two figures, one rounded,

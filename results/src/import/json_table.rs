@@ -58,9 +58,7 @@ pub fn read(text: &str) -> Result<Table, ImportError> {
         let values = column.kind.and_then(|kind| values.convert(rows, kind).ok()).unwrap_or(values);
         table.insert(&column.name, values).expect("a known column was built in its own kind");
     }
-    if red_hat::has_its_names(places.keys().map(String::as_str)) {
-        red_hat::complete(&mut table);
-    }
+    red_hat::complete(&mut table, places.keys().map(String::as_str));
     Ok(table)
 }
 
@@ -124,9 +122,12 @@ impl JsonColumn {
         self.pad(row);
         self.len += 1;
         let pushed = value.and_then(|value| self.values.push(value).ok());
-        pushed.ok_or_else(|| {
-            refuse(&self.name, format!("is not {}. Correct it, or write null", kind.expectation()))
-        })
+        let remedy = if raw.starts_with(['{', '[']) {
+            "Write an object for each row (in pandas, orient=\"records\")"
+        } else {
+            "Correct it, or write null"
+        };
+        pushed.ok_or_else(|| refuse(&self.name, format!("is not {}. {remedy}", kind.expectation())))
     }
 }
 

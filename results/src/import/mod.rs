@@ -21,6 +21,7 @@ mod red_hat;
 mod sheet;
 mod text;
 mod tools;
+mod typed;
 
 pub use numbers::DecimalMark;
 pub use overrides::{Override, OverrideError};
@@ -77,7 +78,8 @@ pub enum ImportError {
 }
 
 pub fn read(bytes: Vec<u8>) -> Result<Imported, ImportError> {
-    if bytes.is_empty() || bytes.starts_with(codec::MAGIC) {
+    const ARROW_STREAM: [u8; 4] = [0xFF; 4];
+    if bytes.is_empty() || bytes.starts_with(codec::MAGIC) || bytes.starts_with(&ARROW_STREAM) {
         return Ok(Imported { table: arrow::read(bytes)?, format: "Arrow" });
     }
     if bytes.starts_with(parquet::MAGIC) {

@@ -57,6 +57,18 @@ impl Override {
         Field::from_key(&self.column)
     }
 
+    /// How many rows have another value, which [`apply`](Self::apply) would replace.
+    pub fn conflicts(&self, table: &Table) -> usize {
+        let column =
+            self.field().map(|field| table.column(field)).or_else(|| table.extra(&self.column));
+        let differs = |value: Value| !value.is_null() && value != self.value;
+        column.map_or(0, |column| table.row_ids().filter(|&row| differs(column.value(row))).count())
+    }
+
+    pub fn column(&self) -> &str {
+        &self.column
+    }
+
     pub fn apply(&self, table: &mut Table) {
         Column::from_values(self.kind, std::iter::repeat_n(self.value.clone(), table.len()))
             .and_then(|column| table.insert(&self.column, column))

@@ -2,19 +2,19 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use arrow_schema::{DataType, FieldRef, Schema};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+};
 use parquet::basic::Compression;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 
-use super::csv_table::field_named;
-use super::{ImportError, MAX_CELLS, holds_results, red_hat};
+use super::{ImportError, MAX_CELLS, typed};
 use crate::codec::{self, DecodeError, MAX_COLUMNS, MAX_DECODED_BYTES, MAX_ROWS};
 use crate::table::Table;
 
 pub const MAGIC: &[u8] = b"PAR1";
-/// Few, because a dictionary may repeat one long text in every row.
-const ROWS_PER_BATCH: usize = 1024;
-const MAX_EXPANDED_BYTES: u64 = 8 * MAX_CELLS as u64;
+const ROWS_PER_BATCH: usize = 16_384;
 
 pub fn read(bytes: Vec<u8>) -> Result<Table, ImportError> {
     if !bytes[MAGIC.len()..].ends_with(MAGIC) {
@@ -34,32 +34,43 @@ fn unsupported(what: impl Into<String>) -> ImportError {
 }
 
 fn decode(bytes: Vec<u8>) -> Result<Table, ImportError> {
-    let file =
-        ParquetRecordBatchReaderBuilder::try_new(bytes::Bytes::from(bytes)).map_err(damaged)?;
-    check_limits(file.metadata())?;
-    let names = file.schema().fields().iter().map(|field| field.name().as_str());
-    if !holds_results(names.filter_map(field_named)) {
-        return Err(ImportError::Unrecognised);
-    }
+    let bytes = bytes::Bytes::from(bytes);
+    let file = ArrowReaderMetadata::load(&bytes, ArrowReaderOptions::new()).map_err(damaged)?;
+    check_limits(file.metadata(), bytes.len())?;
+    let schema = Schema::new(Vec::from_iter(file.schema().fields().iter().map(with_views)));
+    let options = ArrowReaderOptions::new().with_schema(schema.into());
+    let with_views =
+        ArrowReaderMetadata::try_new(file.metadata().clone(), options).map_err(damaged)?;
+    let reader = ParquetRecordBatchReaderBuilder::new_with_metadata(bytes, with_views);
+    let batches = reader.with_batch_size(ROWS_PER_BATCH).build().map_err(damaged)?;
+
     let rows_stated = file.metadata().file_metadata().num_rows() as usize;
-    let (mut tables, mut rows, mut expanded) = (Vec::new(), 0, 0);
-    for batch in file.with_batch_size(ROWS_PER_BATCH).build().map_err(damaged)? {
-        let batch = batch.map_err(damaged)?;
-        let filled = batch.columns().iter().filter(|column| column.null_count() < column.len());
-        expanded += filled.map(|column| column.get_buffer_memory_size() as u64).sum::<u64>();
-        if expanded > MAX_EXPANDED_BYTES {
-            return Err(unsupported("expands to over 4 GB. Split it"));
-        }
-        tables.push(codec::batch_to_table(&batch, rows)?);
-        rows += batch.num_rows();
-        if rows > rows_stated {
-            break;
-        }
+    let batches = batches.take(rows_stated / ROWS_PER_BATCH + 1).map(|batch| Ok(batch?));
+    let table = typed::read(
+        file.schema(),
+        batches,
+        file.schema().metadata.contains_key(codec::FORMAT_VERSION_KEY),
+    )?;
+    if table.len() == rows_stated {
+        Ok(table)
+    } else {
+        Err(damaged("it does not hold as many rows as it says"))
     }
-    if rows != rows_stated {
-        return Err(damaged("it does not hold as many rows as it says"));
-    }
-    red_hat::adopt(Table::concat(&tables))
+}
+
+/// A view of a text takes 16 bytes however long the text is, so a file can be sized before it is
+/// expanded.
+fn with_views(field: &FieldRef) -> FieldRef {
+    let data_type = match field.data_type() {
+        DataType::Utf8 | DataType::LargeUtf8 => DataType::Utf8View,
+        DataType::Binary | DataType::LargeBinary => DataType::BinaryView,
+        DataType::List(item) => DataType::List(with_views(item)),
+        DataType::LargeList(item) => DataType::LargeList(with_views(item)),
+        DataType::Map(entries, is_sorted) => DataType::Map(with_views(entries), *is_sorted),
+        DataType::Struct(fields) => DataType::Struct(fields.iter().map(with_views).collect()),
+        other => other.clone(),
+    };
+    field.as_ref().clone().with_data_type(data_type).into()
 }
 
 /// A column with no values takes no room.
@@ -68,7 +79,7 @@ fn filled_values(chunk: &ColumnChunkMetaData) -> i64 {
     if nulls == Some(chunk.num_values() as u64) { 0 } else { chunk.num_values() }
 }
 
-fn check_limits(file: &ParquetMetaData) -> Result<(), ImportError> {
+fn check_limits(file: &ParquetMetaData, file_len: usize) -> Result<(), ImportError> {
     let chunks = || file.row_groups().iter().flat_map(|group| group.columns());
     let total = |size: fn(&ColumnChunkMetaData) -> i64| {
         chunks().map(|chunk| size(chunk) as u64).fold(0, u64::saturating_add)
@@ -86,6 +97,22 @@ fn check_limits(file: &ParquetMetaData) -> Result<(), ImportError> {
         return Err(unsupported(format!(
             "holds over 2 GiB of data or {MAX_CELLS} values. Split it"
         )));
+    }
+    let lies_inside = |chunk: &ColumnChunkMetaData| {
+        let places = [
+            chunk.data_page_offset(),
+            chunk.dictionary_page_offset().unwrap_or(0),
+            chunk.compressed_size(),
+        ];
+        places.iter().all(|&place| (0..=file_len as i64).contains(&place))
+    };
+    if !chunks().all(lies_inside) {
+        return Err(damaged("a column lies outside it"));
+    }
+    if chunks()
+        .any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO))
+    {
+        return Err(unsupported("is compressed with Brotli or LZO. Write it with Snappy"));
     }
     if cfg!(target_arch = "wasm32")
         && chunks().any(|chunk| matches!(chunk.compression(), Compression::ZSTD(_)))

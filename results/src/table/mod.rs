@@ -104,10 +104,6 @@ impl Table {
         Ok(())
     }
 
-    pub(crate) fn without_extras(&self) -> Self {
-        Self { len: self.len, known: self.known.clone(), extra: Vec::new() }
-    }
-
     pub fn take(&self, rows: &[RowId]) -> Self {
         if rows.iter().copied().eq(self.row_ids()) {
             return self.clone();

@@ -26,14 +26,9 @@ const LAYOUT: [&str; 10] = [
 
 fn read(json: &Json, line: u64) -> Rows {
     let step = Step::new(json, line, TOOL);
-    // A runner's label, such as b200-trt.
-    let accelerator = step.text("hw").and_then(|label| label.split('-').next());
-    step.set(Field::Accelerator, accelerator.map(spellings::accelerator));
+    step.set(Field::Accelerator, step.text("hw").map(accelerator));
     step.set(Field::Backend, step.text("framework").map(spellings::backend));
-    step.set(
-        Field::Version,
-        step.text("image").map(|image| image.rsplit([':', '/']).next().unwrap_or(image)),
-    );
+    step.set(Field::Version, step.text("image").map(|image| tag(image).unwrap_or(image)));
     step.model(step.text("model"));
     step.set(Field::Precision, step.text("precision"));
     let mtp = (step.text("mtp") == Some("on")).then_some("mtp");
@@ -67,6 +62,19 @@ fn read(json: &Json, line: u64) -> Rows {
     }
     step.gaps(SECOND, &|name| step.number(&format!("{name}_itl")));
     Ok(vec![step.finish()?])
+}
+
+/// From a runner's label, such as `b200-trt` or `cluster:h200-dgxc`. A chip's name ends in its number.
+fn accelerator(label: &str) -> String {
+    let label = label.rsplit(':').next().unwrap_or(label);
+    let after_number =
+        label.find(|c: char| c.is_ascii_digit()).and_then(|at| Some(at + label[at..].find('-')?));
+    spellings::accelerator(&label[..after_number.unwrap_or(label.len())])
+}
+
+fn tag(image: &str) -> Option<&str> {
+    let name = image.split('@').next()?.rsplit('/').next()?;
+    Some(name.split_once(':')?.1)
 }
 
 /// All the GPUs, and those that output per GPU was divided by.

@@ -32,12 +32,15 @@ const LABELS: [(&str, &str); 15] = [
     ("concurrency", "concurrency"),
 ];
 /// The client's arguments, which it prints first, and their keys.
-const ARGUMENTS: [(&str, &str); 6] = [
+const ARGUMENTS: [(&str, &str); 8] = [
     ("model", "model_id"),
     ("num_prompts", "num_prompts"),
     ("dataset_name", "dataset_name"),
     ("random_input_len", "random_input_len"),
     ("random_output_len", "random_output_len"),
+    // Where they are given, these replace the two above.
+    ("input_len", "random_input_len"),
+    ("output_len", "random_output_len"),
     ("random_range_ratio", "random_range_ratio"),
 ];
 
