@@ -49,12 +49,8 @@ pub fn richest_scenarios(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
 
 /// "llama, 1000/1000".
 pub fn scenario_name(dataset: &Dataset, row: RowId) -> String {
-    let name = |field| dataset.row(row).text(field);
-    format!(
-        "{}, {}",
-        name(Field::Model).unwrap_or("Unknown model"),
-        name(Field::WorkloadName).unwrap_or_default()
-    )
+    let row = dataset.row(row);
+    format!("{}, {}", row.model_name(), row.text(Field::WorkloadName).unwrap_or_default())
 }
 
 /// A curve's path: one vertex per load, at the mean of its repeats.

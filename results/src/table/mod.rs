@@ -141,6 +141,10 @@ impl<'a> Row<'a> {
         }
     }
 
+    pub fn model_name(self) -> &'a str {
+        self.text(Field::Model).unwrap_or("Unknown model")
+    }
+
     pub fn is_set(self, flag: Field) -> bool {
         self.value(flag) == Value::Flag(true)
     }

@@ -46,7 +46,7 @@ pub fn panel(data: &Data, rows: &[RowId], state: &State, named: &[RowId]) -> Cha
     let (x, y) = (state.x, state.y.unwrap_or_else(|| frontier::throughput_field(dataset, rows)));
     let mut chart = Chart {
         id: curves::scenario_name(dataset, rows[0]),
-        title: dataset.row(rows[0]).text(Field::Model).unwrap_or("Unknown model").to_owned(),
+        title: dataset.row(rows[0]).model_name().to_owned(),
         subtitle: format::workload(dataset.row(rows[0])),
         x: Axis::of(x).log(state.log_x),
         y: Axis::of(y).log(state.log_y),

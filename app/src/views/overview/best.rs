@@ -39,7 +39,7 @@ pub fn leaders(dataset: &Dataset, rows: &[RowId], speed: Speed) -> Vec<Leader> {
 }
 
 fn model_name<'a>(dataset: &'a Dataset, leader: &Leader) -> &'a str {
-    dataset.row(leader.plan.scenario).text(Field::Model).unwrap_or("Unknown model")
+    dataset.row(leader.plan.scenario).model_name()
 }
 
 pub fn focused(dataset: &Dataset, leaders: &[Leader], focus: Option<&str>) -> usize {

@@ -15,11 +15,7 @@ const MOST_NEAR_MISSES: usize = 5;
 pub fn card(data: &Data, plan: &Plan, requirements: &Requirements) -> AnyView {
     let dataset = &data.dataset;
     let scenario = dataset.row(plan.scenario);
-    let name = format!(
-        "{}, {}",
-        scenario.text(Field::Model).unwrap_or("Unknown model"),
-        format::workload(scenario)
-    );
+    let name = format!("{}, {}", scenario.model_name(), format::workload(scenario));
     let mut parts = vec![paragraph("answer", vec![text(plan.summary(dataset))])];
     parts.extend(plan.caveats(dataset, requirements).into_iter().map(caution));
     if !plan.choices.is_empty() {

@@ -60,7 +60,7 @@ pub fn chart(
     });
     Chart {
         id: format!("trend: {}", curves::scenario_name(dataset, scenario)),
-        title: dataset.row(scenario).text(Field::Model).unwrap_or("Unknown model").to_owned(),
+        title: dataset.row(scenario).model_name().to_owned(),
         subtitle: format::workload(dataset.row(scenario)),
         x: version_axis(&labels),
         y: Axis::of(metric),
