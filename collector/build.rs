@@ -8,8 +8,8 @@ use std::{env, fs};
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
 
 fn main() {
-    let root =
-        Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("the package is in a workspace");
+    let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("Cargo runs this"));
+    let root = package.parent().expect("the package is in a workspace");
     let prebuilt = root.join("dist");
     let dashboard = if prebuilt.join("index.html").exists() {
         println!("cargo::rerun-if-changed={}", prebuilt.display());
