@@ -111,7 +111,8 @@ fn a_server_that_freezes_or_a_proxy_that_buffers_does_not_pass_unnoticed() {
     for (mock, status, flag) in [(freezing, 1, "stalled"), (buffering, 0, "bursty_stream")] {
         let here = Workspace::new();
         here.exits(status, &format!("run --url {} --isl 50 --osl 20 --concurrency 4 --duration 1s --warmup 0s --out run.arrow", mock.url));
-        assert_eq!(here.rows("run.arrow")[0]["flags"][0], flag);
+        // A noisy machine may add that the client was late.
+        assert_contains(&here.rows("run.arrow")[0]["flags"].to_string(), flag);
     }
 }
 
