@@ -78,7 +78,8 @@ fn build_dashboard(root: &Path) -> Result<PathBuf, String> {
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .env_remove("CARGO_BUILD_TARGET");
     // Panic messages name source files, and a published site must not show the builder's home.
-    let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from).unwrap_or_default();
+    let cargo_home = env::var_os("CARGO_HOME")
+        .map_or_else(|| env::home_dir().unwrap_or_default().join(".cargo"), PathBuf::from);
     trunk.env(
         "CARGO_ENCODED_RUSTFLAGS",
         format!("--remap-path-prefix={}=", cargo_home.join("registry/src").display()),
