@@ -3,9 +3,12 @@
 mod commands;
 mod files;
 mod http;
+mod launch;
 mod load;
+mod monitor;
 mod openai;
 mod probe;
+mod processes;
 mod report;
 mod simulator;
 mod site;

@@ -22,6 +22,15 @@ pub fn profiles(file: Vec<u8>) -> Result<Vec<u8>, String> {
     })
 }
 
+/// The profiles of the steps in a readings file.
+#[wasm_bindgen]
+pub fn readings(file: Vec<u8>) -> Result<Vec<u8>, String> {
+    encoded(|| {
+        let steps = codec::readings::decode(file)?;
+        Ok(Table::concat(&Vec::from_iter(steps.iter().map(profile::of_readings))))
+    })
+}
+
 fn encoded(read: impl FnOnce() -> Result<Table, Box<dyn Error>>) -> Result<Vec<u8>, String> {
     read().and_then(|table| Ok(codec::encode(&table)?)).map_err(|error| error.to_string())
 }

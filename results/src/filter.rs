@@ -85,8 +85,8 @@ impl Filter {
     }
 
     fn wanted_codes(&self, dataset: &Dataset, column: &str, labels: &Labels) -> Vec<bool> {
-        let values: BTreeSet<String> =
-            self.values(column).map(|value| spelling(dataset, column, value)).collect();
+        let values =
+            crate::sort::set_of(self.values(column).map(|value| spelling(dataset, column, value)));
         labels.names().iter().map(|name| values.contains(name)).collect()
     }
 

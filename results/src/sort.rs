@@ -4,6 +4,7 @@
 //! to a tenth of the dashboard's download. Only loops over all rows are worth a copy of their own.
 
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 
 pub trait Sort<T> {
     fn order_by(&mut self, compare: impl Fn(&T, &T) -> Ordering);
@@ -18,6 +19,13 @@ impl<T> Sort<T> for [T] {
         let sources = sorted_positions(self.len(), &|a, b| compare(&self[a], &self[b]));
         rearrange(sources, &mut |a, b| self.swap(a, b));
     }
+}
+
+/// `collect` would sort the items first, with a copy of its own.
+pub fn set_of<T: Ord>(items: impl IntoIterator<Item = T>) -> BTreeSet<T> {
+    let mut set = BTreeSet::new();
+    set.extend(items);
+    set
 }
 
 /// Empty if everything is in order already.

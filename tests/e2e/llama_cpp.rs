@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 use servescope_results::format;
 
 use crate::support::{
-    Browser, Host, Process, Workspace, assert_contains, assert_near, figure, free_port, repository,
-    wait_until,
+    Browser, Host, Process, Workspace, assert_contains, assert_near, figure, free_port,
+    is_listening, repository, wait_until,
 };
 
 fn start_llama_server() -> (Process, String) {
@@ -76,4 +76,53 @@ async fn a_real_server_is_measured_published_and_read_in_a_browser() {
     }
     assert_eq!(browser.texts(".chart h3").await, ["smollm2.gguf"]);
     assert!(browser.coloured_pixels().await > 100);
+}
+
+#[tokio::test]
+async fn the_example_campaign_is_killed_resumed_and_compared_in_one_site() {
+    let (here, port) = (Workspace::new(), free_port());
+    let example = std::fs::read_to_string(repository("docs/examples/llama-cpp.toml")).unwrap();
+    here.write("campaign.toml", example.replace("8080", &port.to_string()));
+    std::os::unix::fs::symlink(repository(".tools/smollm2.gguf"), here.path("model.gguf")).unwrap();
+    let run = "run campaign.toml --out runs/llama.arrow";
+    let mut campaign = Process::start_quietly(&mut here.command(run));
+    here.wait_for_rows("runs/llama.arrow", 1);
+    assert_eq!(campaign.stop_with("KILL"), None);
+    let before = here.rows("runs");
+    assert!(before.len() < 4);
+    here.run(run);
+    assert!(!is_listening(port));
+
+    let rows = here.rows("runs");
+    assert!(rows.starts_with(&before));
+    let facts =
+        |row| ["max_num_seqs", "max_seq_len", "concurrency"].map(|column| figure(row, column));
+    assert_eq!(
+        Vec::from_iter(rows.iter().map(facts)),
+        [[1.0, 2048.0, 1.0], [1.0, 2048.0, 4.0], [4.0, 512.0, 1.0], [4.0, 512.0, 4.0]]
+    );
+    for row in &rows {
+        assert_eq!(
+            [figure(row, "server_output_tokens"), figure(row, "client_output_tokens")],
+            [128.0; 2]
+        );
+        assert_eq!(figure(row, "other_traffic_percent"), 0.0);
+    }
+    // Four streams queue for one slot, and not for four.
+    assert!(
+        figure(&rows[1], "server_queue_mean") > 1.5 && figure(&rows[3], "server_queue_mean") < 0.5
+    );
+
+    here.run("site runs --out site");
+    let host = Host::serve(here.path("site")).await;
+    let browser =
+        Browser::open(&format!("{}#view=compare&baseline=slots-1&candidate=slots-4", host.url))
+            .await;
+    browser.sees("tr", "Max sequences 1 4").await;
+    browser.sees("tr", "Context 2048 512").await;
+    let queues = [1, 3].map(|at| format::number(figure(&rows[at], "server_queue_mean")));
+    browser.sees("tr", &format!("{} → {}", queues[0], queues[1])).await;
+    browser.click("Explore").await;
+    browser.open_first_run().await;
+    browser.sees("dialog h3", "Inside the server").await;
 }

@@ -117,8 +117,15 @@ fn each_backend_is_recognised_by_routes_that_only_read() {
         let row = &here.rows("run.arrow")[0];
         assert_eq!((&row["backend"], &row["version"]), (&backend, &version));
         assert!(!row.to_string().contains("leaked-secret"));
-        let harmless =
-            ["/v1/models", "/version", "/server_info", "/get_server_info", "/info", "/api/version"];
+        let harmless = [
+            "/v1/models",
+            "/version",
+            "/server_info",
+            "/get_server_info",
+            "/info",
+            "/api/version",
+            if owner == "tensorrt_llm" { "/prometheus/metrics" } else { "/metrics" },
+        ];
         assert!(
             mock.probes().iter().all(|path| harmless.contains(&&**path)),
             "{:?}",

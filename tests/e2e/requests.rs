@@ -54,12 +54,7 @@ async fn a_runs_detail_shows_its_distribution_and_timeline() {
     let slowest = servescope_results::format::number(figure(&here.rows("runs")[0], "ttft_p999"));
     let open_first_run = async |browser: &Browser| {
         browser.click("Explore").await;
-        browser
-            .find(".runs tbody tr:not(.spacer) a, .runs tbody tr:not(.spacer) button")
-            .await
-            .click()
-            .await
-            .unwrap();
+        browser.open_first_run().await;
     };
     let check_charts = async |browser: &Browser| {
         browser.sees("dialog h3", "Timeline").await;
@@ -79,7 +74,7 @@ async fn a_runs_detail_shows_its_distribution_and_timeline() {
     let files = ["a.arrow", "a.requests.arrow"]
         .map(|name| here.path("runs").join(name).display().to_string());
     browser.find("input[type=file]").await.send_keys(&files.join("\n")).await.unwrap();
-    browser.sees("tr", "a.requests.arrow this computer – request records").await;
+    browser.sees("tr", "a.requests.arrow this computer – for charts").await;
     browser.filter("Model", &["org/model"]).await;
     open_first_run(&browser).await;
     check_charts(&browser).await;

@@ -8,7 +8,7 @@ use super::model::Chart;
 use super::plot::plot;
 use super::values::values_table;
 use crate::browser;
-use crate::components::layout::{boxed, live};
+use crate::components::layout::{boxed, keyed, live};
 use crate::components::{Menu, action};
 use crate::session::Session;
 use crate::shared::{Shared, memo};
@@ -21,7 +21,7 @@ pub fn chart_panels(charts: Memo<Vec<Shared<Chart>>>) -> AnyView {
     };
     view! {
         <div class="panels">
-            <For each=move || 0..charts.read().len() key=|index| *index children=card />
+            {keyed(move || Vec::from_iter(0..charts.read().len()), usize::to_string, card)}
         </div>
     }
     .into_any()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use leptos::prelude::*;
 use servescope_results::format;
 
-use crate::components::layout::live;
+use crate::components::layout::{keyed, live};
 use crate::shared::memo;
 
 /// A shorter list is read faster than searched.
@@ -61,6 +61,7 @@ fn render(what: &str, choices: Memo<Vec<Choice>>, set: SetChoice) -> AnyView {
                 <span class="count">{live(move || now.get().and_then(|(_, count)| count).map(format::count))}</span>
             </label>
         }
+.into_any()
     };
     let remark = move || {
         let text = match matching.read().1 {
@@ -81,7 +82,7 @@ fn render(what: &str, choices: Memo<Vec<Choice>>, set: SetChoice) -> AnyView {
     view! {
         {search}
         <div class="options" role="group" aria-label=what.to_owned()>
-            <For each=move || matching.get().0 key=|choice| choice.value.clone() children=option />
+            {keyed(move || matching.get().0, |choice| choice.value.clone(), option)}
             {live(remark)}
         </div>
     }

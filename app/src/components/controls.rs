@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use servescope_results::sort::Sort;
 use servescope_results::{Dataset, Field};
 
-use super::layout::live;
+use super::layout::{keyed, live};
 
 pub fn action(label: &'static str, act: impl Fn() + 'static) -> AnyView {
     let act: Box<dyn Fn()> = Box::new(act);
@@ -66,7 +66,7 @@ fn dropdown(
             <span class=label_class>{label}</span>
             <select on:change=move |event| choose(event_target_value(&event))>
                 // Keyed, so that an option is never reused for another value while it is selected.
-                <For each=move || options.get() key=Clone::clone children=option />
+                {keyed(move || options.get(), |(value, label)| format!("{value}\0{label}"), option)}
             </select>
         </label>
     }

@@ -7,7 +7,7 @@ use servescope_results::sort::Sort;
 use servescope_results::{Dataset, Field, Filter, format};
 
 use super::{Choice, Menu, action, checklist, column_label};
-use crate::components::layout::live;
+use crate::components::layout::{keyed, live};
 use crate::session::Session;
 use crate::state::{MAIN_FILTERS, State, is_main_filter};
 
@@ -26,7 +26,7 @@ pub fn filter_bar() -> AnyView {
     };
     view! {
         <div class="filters row" role="group" aria-label="Filters">
-            <For each=move || columns.get() key=Clone::clone children=facet />
+            {keyed(move || columns.get(), String::clone, facet)}
             {Menu::quiet(|| "More".into_any()).with(column_picker)}
             {live(move || is_filtered.get().then(|| action("Clear filters", clear)))}
             <span class="tally muted small" role="status">{live(tally)}</span>
@@ -37,7 +37,9 @@ pub fn filter_bar() -> AnyView {
 
 fn further_columns(state: &State) -> BTreeSet<String> {
     let columns = state.facets.iter().map(String::as_str).chain(state.filter.columns());
-    columns.filter(|column| !is_main_filter(column)).map(str::to_owned).collect()
+    servescope_results::sort::set_of(
+        columns.filter(|column| !is_main_filter(column)).map(str::to_owned),
+    )
 }
 
 pub fn value_label(value: &str) -> String {

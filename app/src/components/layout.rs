@@ -1,6 +1,8 @@
 //! Boxes and lines of text that views are made of. Views that use these instead of their own
 //! markup share its code, which keeps the download small.
 
+use std::sync::Arc;
+
 use leptos::prelude::*;
 
 use crate::session::Session;
@@ -8,6 +10,25 @@ use crate::state::State;
 
 pub fn boxed(class: &'static str, children: Vec<AnyView>) -> AnyView {
     view! { <div class=class>{children}</div> }.into_any()
+}
+
+/// `<For>`, in one compiled copy for every kind of item.
+pub fn keyed<T: Send + 'static>(
+    items: impl Fn() -> Vec<T> + Send + 'static,
+    key: fn(&T) -> String,
+    view: impl Fn(T) -> AnyView + Send + Sync + 'static,
+) -> AnyView {
+    type Item = (String, Box<dyn FnOnce() -> AnyView + Send>);
+    fn list(items: Box<dyn Fn() -> Vec<Item> + Send>) -> AnyView {
+        view! { <For each=items key=|item: &Item| item.0.clone() children=|item: Item| item.1() /> }
+            .into_any()
+    }
+    let view = Arc::new(view);
+    let erased = move |item: T| -> Item {
+        let view = view.clone();
+        (key(&item), Box::new(move || view(item)))
+    };
+    list(Box::new(move || items().into_iter().map(&erased).collect()))
 }
 
 pub fn card(title: impl Into<String>, children: Vec<AnyView>) -> AnyView {

@@ -9,7 +9,7 @@ mod later;
 pub mod layout;
 mod menu;
 mod no_rows;
-mod request_charts;
+mod run_charts;
 mod run_detail;
 mod run_table;
 mod table;

@@ -7,7 +7,7 @@ use servescope_results::schema::{Family, Role};
 use servescope_results::{Dataset, Field, Row, RowId, Value, format, validity};
 
 use super::findings::finding_notices;
-use super::request_charts::request_charts;
+use super::run_charts::run_charts;
 use super::{Cell, Heading, action, facts, table};
 use crate::components::layout::live;
 use crate::session::Session;
@@ -75,7 +75,7 @@ fn details(dataset: &Dataset, id: RowId, close: impl Fn() + 'static) -> AnyView 
             {finding_notices(dataset, id)}
             {notes}
             {section("Latency", latencies(row))}
-            {request_charts(id)}
+            {run_charts(id)}
             {section("Throughput and requests", facts(figures))}
             {section("Configuration", facts(configuration))}
             {(!origin.is_empty()).then(|| section("Origin", facts(origin)))}

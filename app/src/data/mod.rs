@@ -40,7 +40,7 @@ impl Source {
 pub enum Profiles {
     /// Where the site has those of the source's rows.
     Published(String),
-    /// The source is a request file, and has no rows of its own.
+    /// The source is a request or readings file, and has no rows of its own.
     Local(Table),
 }
 
@@ -131,14 +131,17 @@ pub async fn read_local(file: web_sys::File) -> Source {
         let buffer = buffer
             .map_err(|_| "the browser could not read it. For a folder, add the files in it")?;
         let bytes = js_sys::Uint8Array::new(&buffer);
-        match codec::decode(bytes.to_vec()) {
-            Ok(table) => Ok((table, None)),
-            Err(DecodeError::RequestRecords) => Ok((
-                Table::default(),
-                Some(Profiles::Local(reader::convert("profiles", &bytes).await?)),
-            )),
-            Err(_) => Ok((reader::convert("results", &bytes).await?, None)),
-        }
+        let function = match codec::decode(bytes.to_vec()) {
+            Ok(table) => return Ok((table, None)),
+            Err(DecodeError::RequestRecords) => "profiles",
+            Err(DecodeError::Readings) => "readings",
+            Err(_) => "results",
+        };
+        let table = reader::convert(function, &bytes).await?;
+        Ok(match function {
+            "results" => (table, None),
+            _ => (Table::default(), Some(Profiles::Local(table))),
+        })
     };
     let (content, profiles) = match read.await {
         Ok((table, profiles)) => (Ok(table), profiles),

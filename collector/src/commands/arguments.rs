@@ -77,7 +77,7 @@ pub fn matching_rows(dataset: &Dataset, conditions: &[(String, String)]) -> Resu
 pub struct ResultOutput {
     /// The result file to write
     #[arg(long, value_name = "FILE.arrow")]
-    out: PathBuf,
+    pub out: PathBuf,
 
     /// Add to the file if it exists
     #[arg(long)]
@@ -89,13 +89,16 @@ pub struct ResultOutput {
 }
 
 impl ResultOutput {
-    pub fn open(&self) -> Result<files::ResultFile> {
-        let existing = match (self.append, self.overwrite) {
+    pub fn existing(&self) -> Existing {
+        match (self.append, self.overwrite) {
             (true, _) => Existing::Append,
             (_, true) => Existing::Replace,
             _ => Existing::Refuse,
-        };
-        files::ResultFile::open(&self.out, existing)
+        }
+    }
+
+    pub fn open(&self) -> Result<files::ResultFile> {
+        files::ResultFile::open(&self.out, self.existing())
     }
 }
 

@@ -6,6 +6,7 @@ mod compare;
 mod completions;
 mod export;
 mod import;
+mod merge;
 mod plan;
 mod run;
 mod simulate;
@@ -16,8 +17,10 @@ use anyhow::{Context, Result};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Measure an OpenAI-compatible server, one row per load step
+    /// Measure an OpenAI-compatible server, or a campaign of many: one row per load step
     Run(Box<run::Args>),
+    /// Make one result of the shards of a run
+    Merge(merge::Args),
     /// Serve a stand-in for an LLM server, to try servescope without a GPU
     Simulate(simulate::Args),
     /// Convert other tools' results to a result file
@@ -34,12 +37,17 @@ pub enum Command {
     Site(site::Args),
     /// Print the completions for a shell
     Completions(completions::Args),
+    /// Keeps one launched server for a campaign
+    #[cfg(unix)]
+    #[command(hide = true)]
+    Supervise,
 }
 
 impl Command {
     pub fn execute(self) -> Result<Exit> {
         match self {
             Self::Run(args) => block_on(run::execute(*args)),
+            Self::Merge(args) => merge::execute(args),
             Self::Simulate(args) => block_on(simulate::execute(args)),
             Self::Import(args) => import::execute(args),
             Self::Export(args) => export::execute(args),
@@ -48,6 +56,8 @@ impl Command {
             Self::View(args) => block_on(view::execute(args)),
             Self::Site(args) => site::execute(args),
             Self::Completions(args) => completions::execute(args),
+            #[cfg(unix)]
+            Self::Supervise => block_on(crate::launch::supervise()).map(|()| Exit::Done),
         }
     }
 }
@@ -62,7 +72,7 @@ pub enum Exit {
     Interrupted = 130,
 }
 
-fn block_on(command: impl Future<Output = Result<Exit>>) -> Result<Exit> {
+fn block_on<T>(command: impl Future<Output = Result<T>>) -> Result<T> {
     // For what it does to the open-file limit, which the simulator needs as well.
     crate::http::most_connections();
     // On one core, the scheduler that shares work among threads is only a cost.

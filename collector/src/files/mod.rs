@@ -2,12 +2,12 @@
 
 mod config;
 mod read;
-pub mod requests;
+pub mod records;
 mod write;
 
 pub use config::{check_rules, discover_config, read_config};
-pub use read::{Source, read_importable, read_results};
-pub use write::{Existing, ResultFile, write_atomically};
+pub use read::{Source, is_same, read_importable, read_results};
+pub use write::{Existing, ResultFile, stored_rows, write_atomically};
 
 pub fn note_duplicates(rows: usize) {
     if rows > 0 {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -11,6 +12,7 @@ use servescope_results::table::group_by;
 use servescope_results::{Table, codec, import};
 use walkdir::{DirEntry, WalkDir};
 
+use super::write::resolved;
 use crate::report;
 
 const RESULT_EXTENSION: &str = "arrow";
@@ -40,7 +42,7 @@ pub fn read_results(paths: &[PathBuf]) -> Result<Vec<Source>> {
 /// `output` is left out of folders, so that importing twice doesn't read its own result.
 pub fn read_importable(paths: &[PathBuf], output: &Path, skips_bad: bool) -> Result<Vec<Source>> {
     let mut files = expand(paths, &[TABLE_EXTENSIONS, REPORT_EXTENSIONS].concat())?;
-    files.retain(|file| paths.contains(file) || identity(file) != identity(output));
+    files.retain(|file| paths.contains(file) || !is_same(file, output));
     read_each(files, paths, skips_bad, |_, bytes| import_quietly(bytes))
 }
 
@@ -53,7 +55,11 @@ fn read_each(
 ) -> Result<Vec<Source>> {
     let (mut sources, mut problems, mut passed_over) = (Vec::new(), Vec::new(), Vec::new());
     for path in files {
-        match contents(&path).map(|bytes| decode(&path, bytes)) {
+        let read = match side_file(&path) {
+            Some(kind) => Ok(Err(kind.into())),
+            None => contents(&path).map(|bytes| decode(&path, bytes)),
+        };
+        match read {
             Ok(Ok(Imported { table, format })) => sources.push(Source { path, table, format }),
             Ok(Err(error)) if is_no_result(&error, &path, named.contains(&path)) => {
                 passed_over.push((path, error))
@@ -79,7 +85,7 @@ fn read_each(
             ImportError::SideFile { .. } => {
                 report::warning(format_args!("passed over {name}: {error}"))
             }
-            ImportError::Arrow(DecodeError::RequestRecords) => {}
+            ImportError::Arrow(DecodeError::RequestRecords | DecodeError::Readings) => {}
             _ => report::warning(format_args!(
                 "passed over {name}: it is no result that servescope knows"
             )),
@@ -100,6 +106,17 @@ fn import_quietly(bytes: Vec<u8>) -> Result<Imported, ImportError> {
     imported
 }
 
+/// Says which it is, for a request or readings file. These are large, so only the end is read.
+pub(super) fn side_file(path: &Path) -> Option<DecodeError> {
+    const FOOTER_BYTES: u64 = 1 << 20;
+    // Looking into a pipe would use it up.
+    let size = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();
+    let (mut file, mut tail) = (fs::File::open(path).ok()?, Vec::new());
+    file.seek(SeekFrom::Start(size.saturating_sub(FOOTER_BYTES))).ok()?;
+    file.read_to_end(&mut tail).ok()?;
+    codec::side_file(&tail)
+}
+
 fn contents(path: &Path) -> Result<Vec<u8>> {
     let size = fs::metadata(path).context("cannot read it")?.len();
     ensure!(size <= import::MAX_FILE_BYTES, "it is over 4 GiB. Split it");
@@ -109,7 +126,8 @@ fn contents(path: &Path) -> Result<Vec<u8>> {
 /// What a folder or a wildcard gives along with results. A stranger is an error only if named.
 fn is_no_result(error: &ImportError, path: &Path, is_named: bool) -> bool {
     match error {
-        ImportError::SideFile { .. } | ImportError::Arrow(DecodeError::RequestRecords) => true,
+        ImportError::SideFile { .. }
+        | ImportError::Arrow(DecodeError::RequestRecords | DecodeError::Readings) => true,
         ImportError::Unrecognised | ImportError::Binary => !is_named,
         ImportError::Arrow(DecodeError::Empty) => {
             !is_named && has_extension(path, &REPORT_EXTENSIONS)
@@ -173,12 +191,12 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|e| own.eq_ignore_ascii_case(e)))
 }
 
-fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+pub fn is_same(one: &Path, other: &Path) -> bool {
+    resolved(one) == resolved(other)
 }
 
 /// Each file once, however its path is spelt.
 pub(super) fn distinct(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
     let mut seen = HashSet::new();
-    paths.into_iter().filter(|path| seen.insert(identity(path))).collect()
+    paths.into_iter().filter(|path| seen.insert(resolved(path))).collect()
 }

@@ -1,13 +1,16 @@
 //! Writes files whole or not at all, and never over a result unasked.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use servescope_results::import::duplicates;
-use servescope_results::{Table, codec};
+use servescope_results::{Row, Table, codec};
 use tempfile::NamedTempFile;
+
+/// Many times what a row takes.
+const ROOM_FOR_A_ROW: usize = 64 << 10;
 
 /// What to do with a file that is already there.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,6 +24,8 @@ pub enum Existing {
 pub struct ResultFile {
     path: PathBuf,
     existing: Existing,
+    /// A draft that holds the disk space for the next write.
+    reserved: Option<NamedTempFile>,
 }
 
 impl ResultFile {
@@ -28,13 +33,13 @@ impl ResultFile {
     pub fn open(path: &Path, existing: Existing) -> Result<Self> {
         let name = path.display();
         ensure!(!path.is_dir(), "{name} is a folder. Give --out a file's name");
-        let file = Self { path: path.to_owned(), existing };
+        let file = Self { path: path.to_owned(), existing, reserved: None };
         match existing {
             Existing::Refuse if path.exists() => bail!(
                 "{name} exists. Pass --append to add to it or --overwrite to replace it, or \
                  choose another --out"
             ),
-            Existing::Append => drop(file.current_rows()?),
+            Existing::Append => drop(stored_rows(path)?),
             _ => {}
         }
         draft_beside(path).with_context(|| format!("cannot write {name}"))?;
@@ -50,37 +55,89 @@ impl ResultFile {
         self.existing == Existing::Replace
     }
 
+    /// Takes the disk space for one more row now, so that a disk that fills up stops the next step
+    /// before it is measured, not after. For a file with one writer: the draft has a fixed name, so
+    /// that kills leave no litter.
+    pub fn reserve(&mut self) -> Result<()> {
+        if self.reserved.is_some() {
+            return Ok(());
+        }
+        let earlier = if self.will_replace() { Table::default() } else { stored_rows(&self.path)? };
+        let mut filler = vec![0; codec::encode(&earlier)?.len() + ROOM_FOR_A_ROW];
+        // Zeros take no space on a file system that compresses.
+        fastrand::fill(&mut filler);
+        let path = resolved(&self.path);
+        let name = format!(".{}.reserved", path.file_name().unwrap_or_default().display());
+        let reserve = || -> io::Result<NamedTempFile> {
+            let _ = fs::remove_file(path.with_file_name(&name));
+            let mut draft =
+                draft_builder().prefix(&name).rand_bytes(0).tempfile_in(folder_of(&path))?;
+            draft.as_file_mut().write_all(&filler)?;
+            draft.as_file().sync_all()?;
+            draft.rewind()?;
+            Ok(draft)
+        };
+        let problem =
+            || format!("there is no room for the next step's row in {}", self.path.display());
+        self.reserved = Some(reserve().with_context(problem)?);
+        Ok(())
+    }
+
     /// If the file cannot be written, the rows are saved elsewhere and the error says where.
     pub fn add(&mut self, rows: &Table) -> Result<()> {
-        if let Err(error) = self.write(rows) {
+        self.add_in_place_of(rows, |_| false)
+    }
+
+    pub fn add_in_place_of(
+        &mut self,
+        rows: &Table,
+        is_outdated: impl Fn(Row) -> bool,
+    ) -> Result<()> {
+        if let Err(error) = self.write(rows, is_outdated) {
             return match rescue(rows) {
                 Ok(spare) => bail!("{error:#}. The new rows are in {}", spare.display()),
                 Err(_) => Err(error),
             };
         }
-        self.existing = Existing::Append;
+        if std::mem::replace(&mut self.existing, Existing::Append) == Existing::Replace {
+            super::records::remove_beside(&self.path);
+        }
         Ok(())
     }
 
-    fn write(&self, rows: &Table) -> Result<()> {
+    fn write(&mut self, rows: &Table, is_outdated: impl Fn(Row) -> bool) -> Result<()> {
         let _turn = take_turn(&self.path);
         let bytes = match self.existing {
             Existing::Append => {
-                let mut tables = [self.current_rows()?, rows.clone()];
+                let earlier = stored_rows(&self.path)?;
+                let kept = earlier.rows().filter(|&row| !is_outdated(row)).map(|row| row.id);
+                let mut tables = [earlier.take(&Vec::from_iter(kept)), rows.clone()];
                 super::note_duplicates(duplicates::merge(&mut tables));
                 codec::encode(&Table::concat(&tables))?
             }
             Existing::Refuse | Existing::Replace => codec::encode(rows)?,
         };
-        write_atomically(&self.path, self.existing != Existing::Refuse, |out| out.write_all(&bytes))
+        let (may_replace, write) =
+            (self.existing != Existing::Refuse, |out: &mut dyn Write| out.write_all(&bytes));
+        // A file system that copies on write can use the reserved space only once it is given back.
+        match self.reserved.take().map(|draft| put_in_place(draft, &self.path, may_replace, write))
+        {
+            Some(Ok(())) => Ok(()),
+            _ => write_atomically(&self.path, may_replace, write),
+        }
     }
+}
 
-    fn current_rows(&self) -> Result<Table> {
-        let table = match fs::read(&self.path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Table::default()),
-            read => read.map_err(anyhow::Error::from).and_then(|bytes| Ok(codec::decode(bytes)?)),
-        };
-        table.with_context(|| format!("cannot add to {}", self.path.display()))
+/// Empty if there is no such file.
+pub fn stored_rows(path: &Path) -> Result<Table> {
+    let read = || anyhow::Ok(contents_if_any(path)?.map(codec::decode).transpose()?);
+    Ok(read().with_context(|| format!("cannot add to {}", path.display()))?.unwrap_or_default())
+}
+
+pub(super) fn contents_if_any(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        read => read.map(Some),
     }
 }
 
@@ -102,35 +159,51 @@ pub fn write_atomically(
     may_replace: bool,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
-    let attempt = || -> io::Result<()> {
-        let previous = fs::metadata(path).ok();
-        if previous.as_ref().is_some_and(|previous| !previous.is_file()) {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        // A link keeps pointing at the file, and the file keeps its permissions.
-        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let mut draft = BufWriter::new(draft_beside(&path)?);
-        write(&mut draft)?;
-        let draft = draft.into_inner()?;
-        if let Some(previous) = previous {
-            draft.as_file().set_permissions(previous.permissions())?;
-        }
-        draft.as_file().sync_all()?;
-        if may_replace { draft.persist(&path) } else { draft.persist_noclobber(&path) }?;
-        // Makes the rename outlast a power cut, on systems that can open a folder.
-        let _ = File::open(folder_of(&path)).and_then(|folder| folder.sync_all());
-        Ok(())
-    };
-    attempt().with_context(|| format!("cannot write {}", path.display()))
+    let is_special = fs::metadata(path).is_ok_and(|previous| !previous.is_file());
+    ensure!(!is_special, "cannot write {}: it is not a regular file", path.display());
+    draft_beside(&resolved(path))
+        .and_then(|draft| put_in_place(draft, path, may_replace, write))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn put_in_place(
+    draft: NamedTempFile,
+    path: &Path,
+    may_replace: bool,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let mut draft = BufWriter::new(draft);
+    write(&mut draft)?;
+    let mut draft = draft.into_inner()?;
+    let length = draft.stream_position()?;
+    draft.as_file().set_len(length)?;
+    // A link keeps pointing at the file, and the file keeps its permissions.
+    let path = resolved(path);
+    if let Ok(previous) = fs::metadata(&path) {
+        draft.as_file().set_permissions(previous.permissions())?;
+    }
+    draft.as_file().sync_all()?;
+    if may_replace { draft.persist(&path) } else { draft.persist_noclobber(&path) }?;
+    // Makes the rename outlast a power cut, on systems that can open a folder.
+    let _ = File::open(folder_of(&path)).and_then(|folder| folder.sync_all());
+    Ok(())
+}
+
+pub(super) fn resolved(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
     fs::create_dir_all(folder_of(path))?;
+    draft_builder().prefix(".servescope-draft-").tempfile_in(folder_of(path))
+}
+
+fn draft_builder<'a, 'b>() -> tempfile::Builder<'a, 'b> {
     let mut builder = tempfile::Builder::new();
     // Temporary files are private by default, and a web server must be able to read a site.
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    builder.prefix(".servescope-draft-").tempfile_in(folder_of(path))
+    builder
 }
 
 fn folder_of(path: &Path) -> &Path {

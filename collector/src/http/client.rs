@@ -69,12 +69,20 @@ impl Client {
         route: &str,
         timeout: Duration,
     ) -> Result<(Head, Vec<u8>), Failure> {
+        self.fetch(&self.target.request(route, None), timeout).await
+    }
+
+    pub async fn fetch(
+        &mut self,
+        request: &[u8],
+        timeout: Duration,
+    ) -> Result<(Head, Vec<u8>), Failure> {
         let mut reply = WholeReply {
             head: Head::default(),
             body: Vec::new(),
             deadline: Instant::now() + timeout,
         };
-        self.exchange(&self.target.request(route, None), &mut reply).await?;
+        self.exchange(request, &mut reply).await?;
         Ok((reply.head, reply.body))
     }
 

@@ -40,9 +40,9 @@ impl Target {
     pub async fn new(url: &str, access: &Access, reads: Reads) -> Result<Self> {
         let url = ServerUrl::parse(url, access)?;
         let ca_cert = access.ca_cert.as_deref();
-        let host = url.public.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        let (host, port) = url.host_and_port();
         let tls = (url.public.scheme() == "https").then(|| Tls::new(host, ca_cert)).transpose()?;
-        let port = url.public.port_or_known_default().unwrap_or_default();
+
         let connection =
             tokio::time::timeout(CONNECT_TIMEOUT, TcpStream::connect((host, port))).await;
         let address = connection
@@ -54,6 +54,31 @@ impl Target {
                 )
             })?;
         Ok(Self { url, reads, address, tls })
+    }
+
+    /// Checks an address without connecting to it.
+    pub fn host_and_port(url: &str) -> Result<(String, u16)> {
+        let url = ServerUrl::parse(url, &Access::default())?;
+        let (host, port) = url.host_and_port();
+        Ok((host.to_owned(), port))
+    }
+
+    /// An address without its credentials.
+    pub fn public_address(url: &str) -> Result<String> {
+        Ok(ServerUrl::parse(url, &Access::default())?.to_string())
+    }
+
+    pub fn port(&self) -> u16 {
+        self.address.port()
+    }
+
+    pub fn has_path(&self) -> bool {
+        self.url.public.path() != "/"
+    }
+
+    /// Only an address of this machine can be bound.
+    pub fn is_on_this_machine(&self) -> bool {
+        std::net::UdpSocket::bind((self.address.ip(), 0)).is_ok()
     }
 
     pub fn has_credentials(&self) -> bool {
@@ -83,17 +108,20 @@ impl Target {
 
     /// A server's words, fit to print and store: one short line, and no credential echoed back.
     pub fn presentable(&self, message: &str) -> String {
-        // Python servers quote the request that they refuse, and a user's prompts may be private.
-        let message = ["'input':", "\"input\":"]
-            .iter()
-            .fold(message, |text, quote| text.split(quote).next().unwrap_or(text));
-        let redacted =
-            self.url.secrets.iter().fold(message.to_owned(), |text, s| text.replace(s, "***"));
-        let line = redacted.split_whitespace().collect::<Vec<_>>().join(" ");
-        match line.char_indices().nth(MAX_MESSAGE_CHARS) {
-            Some((end, _)) => format!("{}…", &line[..end]),
-            None => line,
-        }
+        presentable(message, &self.url.secrets)
+    }
+}
+
+pub fn presentable(message: &str, secrets: &[String]) -> String {
+    // Python servers quote the request that they refuse, and a user's prompts may be private.
+    let message = ["'input':", "\"input\":"]
+        .iter()
+        .fold(message, |text, quote| text.split(quote).next().unwrap_or(text));
+    let redacted = secrets.iter().fold(message.to_owned(), |text, s| text.replace(s, "***"));
+    let line = redacted.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(MAX_MESSAGE_CHARS) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line,
     }
 }
 
@@ -115,6 +143,10 @@ struct ServerUrl {
 }
 
 impl ServerUrl {
+    fn host_and_port(&self) -> (&str, u16) {
+        let host = self.public.host_str().unwrap_or_default().trim_matches(['[', ']']);
+        (host, self.public.port_or_known_default().unwrap_or_default())
+    }
     fn parse(text: &str, access: &Access) -> Result<Self> {
         let text = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };
         let given =

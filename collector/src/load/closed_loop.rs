@@ -15,7 +15,7 @@ const FAILURES_BEFORE_PAUSE: u32 = 3;
 
 pub async fn run(step: &Arc<Step>, streams: u32) {
     let mut running = JoinSet::new();
-    for index in 0..streams {
+    for index in step.share.pick(0..streams) {
         // Streams that start together stay in lockstep, and queue behind each other's prompts.
         let delay = step.clock.warmup * index / streams / 2;
         if delay > step.clock.start.elapsed() {

@@ -7,6 +7,7 @@ mod level;
 mod open_loop;
 mod progress;
 mod schedule;
+mod shard;
 mod step;
 mod sweep;
 mod traffic;
@@ -14,7 +15,8 @@ mod watch;
 
 pub use arrivals::Arrivals;
 pub use level::Load;
-pub use schedule::Schedule;
+pub use schedule::{Schedule, State, all_failed};
+pub use shard::Shard;
 pub use step::{Extent, Length};
-pub use sweep::{Labels, Sweep};
+pub use sweep::{Finished, Shared, Sweep, now};
 pub use traffic::Traffic;

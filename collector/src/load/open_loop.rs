@@ -39,9 +39,10 @@ impl Idle {
 }
 
 pub async fn run(step: &Arc<Step>, due_times: impl Iterator<Item = Duration>, cap: Option<u32>) {
-    let cap = cap.unwrap_or_else(|| DEFAULT_CAP.min(crate::http::most_connections()));
+    let cap = cap
+        .map_or_else(|| DEFAULT_CAP.min(crate::http::most_connections()), |cap| step.share.of(cap));
     let (mut running, mut idle) = (JoinSet::new(), Idle::default());
-    for claim in due_times.map_while(|due| step.claim(due)) {
+    for claim in step.share.pick(due_times).map_while(|due| step.claim(due)) {
         // A count of requests has no end in time, so it must not wait out a warm-up's backlog.
         let is_stale =
             claim.at < step.clock.warmup && step.clock.start.elapsed() > step.clock.warmup;

@@ -1,11 +1,14 @@
 //! Which load comes next, given the steps so far.
 
+use std::cmp::Ordering;
+
 use servescope_results::plan::search::{self, Search};
 use servescope_results::{Dataset, Field, Row};
 
 use super::Load;
 use crate::report;
 
+#[derive(Clone)]
 pub enum Schedule {
     /// These loads in this order. `stops_when_saturated` leaves out those above a dead end.
     List { loads: Vec<Load>, stops_when_saturated: bool },
@@ -13,18 +16,48 @@ pub enum Schedule {
     Search { search: Search, example: Load },
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub enum State {
+    Due,
+    Done,
+    Pointless(String),
+}
+
+pub fn all_failed(row: Row) -> bool {
+    row.number(Field::Successes) == Some(0.0) && row.number(Field::Errors) > Some(0.0)
+}
+
+/// Of the last of these loads. It is done if it has as many rows as it has had turns.
+fn state(loads: &[Load], stops_when_saturated: bool, steps: &Dataset) -> State {
+    let load = loads[loads.len() - 1];
+    let rows = |order| {
+        let level = move |row: &Row| row.number(load.field())?.partial_cmp(&load.level());
+        steps.table().rows().filter(move |row| level(row) == Some(order))
+    };
+    if rows(Ordering::Equal).count()
+        >= loads.iter().filter(|own| own.level() == load.level()).count()
+    {
+        return State::Done;
+    }
+    let mut lower = rows(Ordering::Less).filter(|_| stops_when_saturated);
+    match lower.find_map(|row| Some((search::dead_end(steps, row.id)?, row.load()))) {
+        Some((state, at)) => State::Pointless(format!("the server was {state} at {at}")),
+        None => State::Due,
+    }
+}
+
 impl Schedule {
     /// `position` counts the loads that were taken or skipped, and moves on.
     pub fn next(&self, position: &mut usize, steps: &Dataset) -> Option<Load> {
-        let all_failed = |row: Row| {
-            row.number(Field::Successes) == Some(0.0) && row.number(Field::Errors) > Some(0.0)
-        };
         let (loads, stops_when_saturated) = match self {
-            // Failing at its lowest load, the server has some other trouble than the load.
-            Self::Search { .. } if steps.len() == 1 && all_failed(steps.row(0)) => return None,
             Self::Search { search, example } => {
-                *position += 1;
-                return search.next_load(steps).map(|level| example.at_level(level));
+                *position = steps.len() + 1;
+                // Failing at its lowest load, the server has some other trouble than the load.
+                let is_hopeless = steps.len() == 1 && all_failed(steps.row(0));
+                return search
+                    .next_load(steps)
+                    .filter(|_| !is_hopeless)
+                    .map(|level| example.at_level(level));
             }
             Self::List { loads, stops_when_saturated } => (loads, *stops_when_saturated),
         };
@@ -34,16 +67,27 @@ impl Schedule {
         }
         while let Some(&load) = loads.get(*position) {
             *position += 1;
-            let mut lower =
-                steps.table().rows().filter(|row| row.number(load.field()) < Some(load.level()));
-            match lower.find_map(|row| Some((search::dead_end(steps, row.id)?, row.load()))) {
-                Some((state, at)) if stops_when_saturated => {
-                    report::note(format_args!("Skipping {load}: the server was {state} at {at}."));
-                }
-                _ => return Some(load),
+            match state(&loads[..*position], stops_when_saturated, steps) {
+                State::Done => {}
+                State::Pointless(why) => report::note(format_args!("Skipping {load}: {why}.")),
+                State::Due => return Some(load),
             }
         }
         None
+    }
+
+    /// Each load of a list, and whether it is still to be measured. For a search, only the next.
+    pub fn outlook(&self, steps: &Dataset) -> Vec<(Load, State)> {
+        match self {
+            Self::Search { .. } => {
+                Vec::from_iter(self.next(&mut 0, steps).map(|load| (load, State::Due)))
+            }
+            Self::List { loads, stops_when_saturated } => {
+                let at =
+                    |at: usize| (loads[at], state(&loads[..=at], *stops_when_saturated, steps));
+                (0..loads.len()).map(at).collect()
+            }
+        }
     }
 
     /// "[2/5]", or "[2]" where the number of steps is not known.

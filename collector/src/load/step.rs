@@ -9,6 +9,7 @@ use servescope_results::measure::{Outcome, Precision, RequestRecord, Sample, Win
 use tokio::sync::watch;
 
 use super::batching::{self, Batching};
+use super::shard::Share;
 use super::traffic::Traffic;
 use super::watch::Watch;
 use super::{Load, closed_loop, open_loop};
@@ -41,6 +42,16 @@ pub struct Extent {
     pub precision: Option<Precision>,
 }
 
+impl Extent {
+    /// With the warm-up. A count of requests takes as long as the server does.
+    pub fn time(self) -> Option<Duration> {
+        match self.length {
+            Length::Time(length) => Some(self.warmup + length),
+            Length::Requests(_) => None,
+        }
+    }
+}
+
 /// A connection, and the conversation that it is in the middle of.
 pub(super) struct User {
     client: Client,
@@ -68,6 +79,8 @@ pub struct Step {
     script: Script,
     batching: Batching,
     pub load: Load,
+    pub(super) share: Share,
+    /// Its count of requests is this shard's.
     pub extent: Extent,
     pub clock: StepClock,
     claims: AtomicU64,
@@ -88,13 +101,20 @@ pub struct Measured {
 
 impl Step {
     /// The step's clock starts now. `number` makes its prompts differ from other steps'.
-    pub fn new(
+    pub(super) fn new(
         traffic: Arc<Traffic>,
         workload: Arc<Workload>,
         number: u32,
         load: Load,
-        extent: Extent,
+        mut extent: Extent,
+        share: Share,
     ) -> Arc<Self> {
+        // A trace ends by itself, and its warm-up need not be shared evenly.
+        if let Length::Requests(requests) = &mut extent.length
+            && !matches!(load, Load::Trace { .. })
+        {
+            *requests = share.of(*requests);
+        }
         let script = Script::new(workload.clone(), number);
         let warmup = match load {
             Load::Trace { speed, .. } => extent.warmup.div_f64(speed),
@@ -111,6 +131,7 @@ impl Step {
             script,
             batching: Batching::default(),
             load,
+            share,
             extent,
             claims: AtomicU64::new(0),
             claims_after_warmup: AtomicU64::new(0),
@@ -144,6 +165,7 @@ impl Step {
 
     async fn generate(self: &Arc<Self>) {
         match (self.load, &self.workload.source) {
+            _ if self.share.is_idle() => {}
             (Load::Streams(streams), _) => closed_loop::run(self, streams).await,
             (Load::Rate { per_second, arrivals, cap }, _) => {
                 open_loop::run(
@@ -236,8 +258,10 @@ impl Step {
 
     /// Sends the user's next request and records it. Gives whether it failed.
     pub(super) async fn send(&self, user: &mut User, claim: Claim) -> bool {
-        let mut conversation =
-            user.conversation.take().unwrap_or_else(|| self.script.begin(claim.number));
+        let mut conversation = user
+            .conversation
+            .take()
+            .unwrap_or_else(|| self.script.begin(self.share.number(claim.number)));
         let request = self.traffic.request(&conversation.messages, conversation.output_tokens);
         if !conversation.goes_on() {
             conversation.messages = Vec::new();
@@ -269,7 +293,7 @@ impl Step {
     /// How many requests this one stands for if its every chunk is to be timed, else 0.
     fn sample_weight(&self, claim: Claim, others_in_flight: u32) -> u32 {
         let in_flight = match self.load {
-            Load::Streams(streams) => streams,
+            Load::Streams(streams) => self.share.of(streams),
             _ => others_in_flight,
         };
         let is_certain = self.traffic.target.reads != Reads::Batched

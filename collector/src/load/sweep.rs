@@ -1,93 +1,122 @@
 //! Runs the steps of one deployment and workload, and makes a row of each.
 
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
-use anyhow::Result;
 use servescope_results::import::Override;
 use servescope_results::measure::StepRequests;
-use servescope_results::names::slug;
+use servescope_results::measure::readings::StepReadings;
 use servescope_results::{Config, Dataset, Field, Record, Table, Value, measure};
 use tokio::task::JoinSet;
 
+use super::shard::{self, Shard, Share};
 use super::step::{Extent, Measured, Step};
 use super::traffic::Traffic;
 use super::{Load, Schedule, progress};
-use crate::probe::Server;
+use crate::monitor::Monitor;
 use crate::report;
 use crate::workload::Workload;
 
-/// What the user knows and the server doesn't tell.
-pub struct Labels {
-    pub version: Option<String>,
-    pub accelerator: Option<String>,
-    pub tp: Option<u32>,
-    pub gpus: Option<u32>,
+/// A shard reads the server's counters this long before the agreed time, when all are still idle.
+const HEAD_START: Duration = Duration::from_millis(500);
+
+/// What every row of a sweep says, whatever is measured.
+#[derive(Clone, Default)]
+pub struct Shared {
+    pub columns: Record,
     pub overrides: Vec<Override>,
+}
+
+impl Shared {
+    pub fn row(&self, own: Record) -> Table {
+        let mut row = self.columns.clone();
+        row.extend(own);
+        let mut table = Table::from_records(&[row]);
+        self.overrides.iter().for_each(|value| value.apply(&mut table));
+        table
+    }
 }
 
 pub struct Sweep {
     traffic: Arc<Traffic>,
     workload: Arc<Workload>,
-    /// The columns that every step shares.
-    shared: Record,
-    overrides: Vec<Override>,
+    shared: Shared,
+    monitor: Monitor,
     pub schedule: Schedule,
     extent: Extent,
-    rows: Vec<Table>,
+    pub shard: Option<Shard>,
+    /// The steps that have ended. A resumed sweep begins with some.
+    pub rows: Vec<Table>,
+    position: usize,
+}
+
+/// A step that has ended, and is yet to be saved.
+pub struct Finished {
+    pub row: Table,
+    pub requests: StepRequests,
+    pub readings: Option<StepReadings>,
+    /// "[2/5]"
+    pub place: String,
+}
+
+pub fn now() -> Value<'static> {
+    let since_epoch = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    Value::Time(since_epoch.as_millis() as i64)
 }
 
 impl Sweep {
     pub fn new(
         traffic: Traffic,
         workload: Workload,
-        server: &Server,
-        labels: Labels,
-        schedule: Schedule,
-        extent: Extent,
+        mut shared: Shared,
+        monitor: Monitor,
+        (schedule, extent): (Schedule, Extent),
     ) -> Self {
-        let mut shared = shared_columns(&traffic, server, &labels);
-        shared.extend(workload.columns());
-        Self {
-            traffic: Arc::new(traffic),
-            workload: Arc::new(workload),
+        shared.columns.extend(workload.columns());
+        shared.columns.set(Field::RunId, format!("{:016x}", fastrand::u64(..)));
+        let (traffic, workload) = (Arc::new(traffic), Arc::new(workload));
+        let sweep = Self {
+            traffic,
+            workload,
             shared,
-            overrides: labels.overrides,
+            monitor,
             schedule,
             extent,
+            shard: None,
             rows: Vec::new(),
-        }
+            position: 0,
+        };
+        sweep.announce();
+        sweep
     }
 
-    /// The steps that have ended.
     pub fn steps(&self) -> Dataset {
         Dataset::new(Table::concat(&self.rows), Config::default())
     }
 
-    /// Hands each step's row and requests to `save` as soon as the step ends.
-    pub async fn run(
-        &mut self,
-        mut save: impl FnMut(&Table, &StepRequests) -> Result<()>,
-    ) -> Result<()> {
-        self.announce();
-        let mut position = 0;
-        while let Some(load) = self.schedule.next(&mut position, &self.steps()) {
-            let place = self.schedule.describe(position);
-            let (table, requests) =
-                self.measure(position as u32, load, &format!("{place} {load}")).await;
-            self.rows.push(table.clone());
-            save(&table, &requests)?;
-            report::note(format_args!("{place} {}", report::steps::one_line(table.row(0))));
+    pub fn traffic(&self) -> &Traffic {
+        &self.traffic
+    }
+
+    /// Measures the next step, if there is one. It ends early at `server_gone`.
+    pub async fn next(&mut self, server_gone: impl Future<Output = ()>) -> Option<Finished> {
+        loop {
+            let steps = self.steps();
+            let load = self.schedule.next(&mut self.position, &steps)?;
+            let place = self.schedule.describe(self.position);
+            let Some(extent) = self.get_ready(&place).await else { continue };
+            let finished = self.measure(load, extent, place, server_gone).await;
+            self.rows.push(finished.row.clone());
+            return Some(finished);
         }
-        Ok(())
     }
 
     fn announce(&self) {
-        let known = |field| Some(self.shared.get(field)).filter(|value| !value.is_null());
+        let known = |field| Some(self.shared.columns.get(field)).filter(|value| !value.is_null());
         let software = known(Field::Version).or_else(|| known(Field::Backend));
         report::note(format_args!(
             "Measuring {} on {} at {}",
-            self.shared.get(Field::Model),
+            self.shared.columns.get(Field::Model),
             software.unwrap_or("an unknown backend".into()),
             self.traffic.target
         ));
@@ -96,52 +125,94 @@ impl Sweep {
         }
     }
 
-    async fn measure(&self, number: u32, load: Load, title: &str) -> (Table, StepRequests) {
-        let started = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    /// Returns when the step is to begin. `None` if a shard has missed it.
+    async fn get_ready(&mut self, place: &str) -> Option<Extent> {
+        let Some(shard) = self.shard else {
+            self.monitor.begin().await;
+            return Some(self.extent);
+        };
+        let begins = shard.begins(self.position as u32, self.extent);
+        let wait = || begins.duration_since(SystemTime::now()).unwrap_or_default();
+        if wait() > shard::PAUSE {
+            report::note(format_args!(
+                "{place} Waiting {} s for the agreed start",
+                wait().as_secs()
+            ));
+        }
+        tokio::time::sleep(wait().saturating_sub(HEAD_START)).await;
+        self.monitor.begin().await;
+        tokio::time::sleep(wait()).await;
+        let late = begins.elapsed().unwrap_or_default();
+        let rest = shard::rest_of(self.extent, late);
+        if late > HEAD_START {
+            let outcome = if rest.is_some() { "" } else { ", and has missed it" };
+            report::warning(format_args!(
+                "this shard is {:.1} s late for step {place}{outcome}. Give a later --start-at",
+                late.as_secs_f64()
+            ));
+        }
+        rest
+    }
+
+    async fn measure(
+        &mut self,
+        load: Load,
+        extent: Extent,
+        place: String,
+        server_gone: impl Future<Output = ()>,
+    ) -> Finished {
+        let (number, started) = (self.position as u32, now());
+        let share = self.shard.map_or(Share::WHOLE, |shard| shard.share(load, extent));
         let step =
-            Step::new(self.traffic.clone(), self.workload.clone(), number, load, self.extent);
+            Step::new(self.traffic.clone(), self.workload.clone(), number, load, extent, share);
         // On a worker, the step waits in the same queue as its requests, and so can tell their lag.
         let task = JoinSet::from_iter([step.clone().run()]);
+        let end_when_gone = async {
+            server_gone.await;
+            step.end_soon();
+            std::future::pending::<std::convert::Infallible>().await
+        };
+        let title = format!("{place} {load}");
         let Measured { requests, window, client } = tokio::select! {
             mut finished = task.join_all() => finished.remove(0),
-            never = progress::show(&step, title) => match never {},
+            never = progress::show(&step, &title) => match never {},
+            never = self.monitor.watch(&step.clock) => match never {},
+            never = end_when_gone => match never {},
         };
-        let mut row = (self.shared.clone())
+        let readings = self.monitor.finish(step.clock.start).await;
+        let mut readings = (!readings.is_empty()).then(|| StepReadings {
+            run_id: String::new(),
+            step: number,
+            window: window.seconds_span(),
+            readings,
+        });
+
+        let mut row = (self.shared.columns.clone())
             .with(Field::Step, number)
-            .with(Field::StartedAt, Value::Time(started.as_millis() as i64))
+            .with(Field::StartedAt, started)
             .with(Field::Method, step.method());
         for part in [measure::summarize(&requests, window), load.columns(), client] {
             row.extend(part);
         }
+        if let Some(readings) = &readings {
+            row.extend(readings.summarize());
+            // The other shards would pass for other traffic. `merge` checks them all together.
+            if self.shard.is_none() {
+                row.extend(measure::cross_check(&requests, readings));
+            }
+        }
+        row.extend(self.shard.map(Shard::columns).unwrap_or_default());
         if let Some(search) = self.schedule.search() {
             row.extend(measure::goodput(&requests, window, &row, &search.limits));
         }
-        let mut table = Table::from_records(&[row]);
-        self.overrides.iter().for_each(|value| value.apply(&mut table));
-        let run_id = table.row(0).text(Field::RunId).unwrap_or_default().to_owned();
-        (table, StepRequests { run_id, step: number, window, requests })
+        let row = self.shared.row(row);
+        let run_id = row.row(0).text(Field::RunId).unwrap_or_default().to_owned();
+        readings.iter_mut().for_each(|readings| readings.run_id.clone_from(&run_id));
+        Finished {
+            row,
+            requests: StepRequests { run_id, step: number, window, requests },
+            readings,
+            place,
+        }
     }
-}
-
-fn shared_columns(traffic: &Traffic, server: &Server, labels: &Labels) -> Record {
-    let accelerator = if server.is_simulator() {
-        Some(measure::simulated_accelerator(labels.accelerator.as_deref()))
-    } else {
-        labels.accelerator.clone()
-    };
-    let pair_id =
-        accelerator.as_ref().map(|name| format!("{}__{}", slug(&server.model), slug(name)));
-    let version =
-        labels.version.as_deref().map_or(server.facts.get(Field::BackendVersion), Value::from);
-    (server.facts.clone())
-        .with(Field::Version, version)
-        .with(Field::Accelerator, accelerator)
-        .with(Field::PairId, pair_id)
-        .with(Field::Tp, labels.tp)
-        .with(Field::Gpus, labels.gpus)
-        .with(Field::Simulated, server.is_simulator())
-        .with(Field::RequestType, traffic.shape.endpoint.request_type())
-        .with(Field::ExtraBody, traffic.shape.extra.presentable())
-        .with(Field::RunId, format!("{:016x}", fastrand::u64(..)))
-        .with(Field::SourceTool, concat!("servescope ", env!("CARGO_PKG_VERSION")))
 }

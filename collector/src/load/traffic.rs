@@ -43,7 +43,7 @@ impl Traffic {
         }
     }
 
-    pub(super) fn request(&self, messages: &[Message], output_tokens: u32) -> Vec<u8> {
+    pub fn request(&self, messages: &[Message], output_tokens: u32) -> Vec<u8> {
         let body = self.shape.body(messages, output_tokens);
         self.target.request(&self.target.api_route(self.shape.endpoint.route()), Some(&body))
     }

@@ -8,12 +8,12 @@ use serde_json::Value;
 use servescope_results::measure::{Cause, Failure};
 use servescope_results::{Field, Record, names};
 
-use super::Backend;
+use super::{Backend, Setting, setting};
 use crate::http::{Client, Target};
 use crate::openai::error_message;
 use crate::report;
 
-const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
+pub(super) const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 /// Where a model's entry gives its context: vLLM and SGLang, Dynamo, llama.cpp.
 const CONTEXT_POINTERS: [&str; 3] = ["/max_model_len", "/context_window", "/meta/n_ctx"];
 
@@ -61,8 +61,12 @@ pub async fn identify(target: &Arc<Target>, wanted_model: Option<String>) -> Res
         let version =
             version.map(|number| format!("{}-{}", backend.name, target.presentable(number)));
         facts.set(Field::BackendVersion, version);
-        for &(field, pointer) in backend.settings {
-            facts.extend(Record::default().with(field, count_at(details, pointer)));
+        facts.extend(Setting::read_all(backend.settings, |pointer| {
+            let value = details.pointer(pointer)?;
+            Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+        }));
+        if details["enable_dp_attention"] == true {
+            setting::share_gpus_among_dp(&mut facts);
         }
     }
     Ok(Server { model, backend: found.map(|(backend, _)| backend), facts })

@@ -1,6 +1,8 @@
 //! A comparison for people to read.
 
-use servescope_results::compare::{Change, Comparison, Matchup, MetricChange, PointChange};
+use servescope_results::compare::{
+    Change, Comparison, Matchup, MetricChange, Observations, PointChange,
+};
 use servescope_results::{Dataset, format};
 
 use super::{Document, TextTable};
@@ -18,6 +20,12 @@ pub fn document(dataset: &Dataset, comparison: &Comparison, is_gate: bool) -> Do
     document.list("The candidate fails where the baseline worked", failures);
     for matchup in &comparison.matchups {
         add_matchup(&mut document, matchup);
+        if let Some(Observations { fields, lines }) = matchup.observations(dataset) {
+            let headings = fields.into_iter().map(super::two_line_heading);
+            let mut table = TextTable::new(["At".to_owned()].into_iter().chain(headings));
+            lines.into_iter().for_each(|cells| table.push(cells));
+            document.table(table);
+        }
         let differences = matchup.differences(dataset, &question.by).into_iter();
         document.list(
             "Also different",
@@ -76,10 +84,7 @@ fn points_table(matchup: &Matchup) -> TextTable {
     let mut headings = vec!["At".to_owned()];
     for (position, MetricChange { field, .. }) in metrics.iter().enumerate() {
         if shows_values(position) {
-            headings.extend([
-                format!("{}\n{}", field.label(), field.unit().symbol()),
-                "\nchange".to_owned(),
-            ]);
+            headings.extend([super::two_line_heading(*field), "\nchange".to_owned()]);
         } else {
             headings.push(format!("{}\nchange", field.label()));
         }

@@ -13,6 +13,10 @@ use std::io::{self, Write as _};
 pub use document::Document;
 pub use table::TextTable;
 
+fn two_line_heading(field: servescope_results::Field) -> String {
+    format!("{}\n{}", field.label(), field.unit().symbol())
+}
+
 pub fn note(message: impl Display) {
     // Nothing useful can be done if standard error is closed.
     let _ = writeln!(io::stderr(), "{}", printable(&message.to_string()));
@@ -24,6 +28,11 @@ pub fn warning(message: impl Display) {
 
 pub fn error(message: impl Display) {
     note(format_args!("error: {message}"));
+}
+
+pub fn saved(path: &std::path::Path) {
+    let path = path.display();
+    note(format_args!("Saved to {path}. See it with: servescope view {path}"));
 }
 
 pub fn print(text: &str) -> io::Result<()> {

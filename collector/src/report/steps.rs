@@ -1,10 +1,11 @@
 //! The table that ends a run.
 
 use servescope_results::format::{self, MISSING};
+use servescope_results::measure::readings::OBSERVED;
 use servescope_results::plan::search::{self, Search};
 use servescope_results::{Dataset, Field, Row, curves};
 
-use super::TextTable;
+use super::{TextTable, two_line_heading};
 
 /// Shown only for open-loop steps.
 const RATE_COLUMNS: [(Field, &str); 3] = [
@@ -51,12 +52,26 @@ pub fn summary(steps: &Dataset) -> String {
         _ => format::workload(first),
     };
     let mut text = format!("{}, {workload}\n\n{table}\n", name(Field::Deployment));
+    text += &observed(&rows, columns[0]).map(|table| format!("{table}\n")).unwrap_or_default();
     for row in rows {
         for remark in remarks(row) {
             text += &format!("At {}: {remark}\n", row.load());
         }
     }
     text + &super::findings::by_load(steps)
+}
+
+/// What the server and its GPUs were doing, if that was read.
+fn observed(rows: &[Row], (load, heading): (Field, &str)) -> Option<TextTable> {
+    let mut fields = OBSERVED.to_vec();
+    fields.retain(|&field| rows.iter().any(|row| row.number(field).is_some()));
+    let mut table = TextTable::new(
+        [heading.to_owned()].into_iter().chain(fields.iter().map(|&field| two_line_heading(field))),
+    );
+    for &row in rows {
+        table.push([load].iter().chain(&fields).map(|&field| format::cell(row, field)));
+    }
+    (!fields.is_empty()).then_some(table)
 }
 
 /// What a search found.

@@ -4,6 +4,8 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use super::metrics::Metrics;
+
 /// Every pass reads the weights once, however small the batch.
 const PASS_COST: Duration = Duration::from_micros(6_000);
 const COST_PER_SEQUENCE: Duration = Duration::from_micros(250);
@@ -21,15 +23,25 @@ pub struct Batch<C> {
     capacity: usize,
     running: Vec<Sequence<C>>,
     waiting: VecDeque<Sequence<C>>,
+    counters: Metrics,
 }
 
 impl<C> Batch<C> {
     pub fn new(capacity: usize) -> Self {
-        Self { capacity, running: Vec::new(), waiting: VecDeque::new() }
+        Self {
+            capacity,
+            running: Vec::new(),
+            waiting: VecDeque::new(),
+            counters: Metrics::default(),
+        }
     }
 
     pub fn submit(&mut self, sequence: Sequence<C>) {
         self.waiting.push_back(sequence);
+    }
+
+    pub fn metrics(&self) -> Metrics {
+        Metrics { waiting: self.waiting.len(), running: self.running.len(), ..self.counters }
     }
 
     pub fn is_idle(&self) -> bool {
@@ -51,6 +63,7 @@ impl<C> Batch<C> {
             sequence.prompt_tokens_left -= piece;
             prompt_tokens += piece;
         }
+        self.counters.prompt_tokens += u64::from(prompt_tokens);
         PASS_COST
             + COST_PER_SEQUENCE * self.running.len() as u32
             + COST_PER_PROMPT_TOKEN * prompt_tokens
@@ -61,6 +74,8 @@ impl<C> Batch<C> {
         for sequence in self.running.iter_mut().filter(|s| s.prompt_tokens_left == 0) {
             emit(&sequence.client);
             sequence.output_tokens_left -= 1;
+            self.counters.output_tokens += 1;
+            self.counters.finished_requests += u64::from(sequence.output_tokens_left == 0);
         }
         self.running.retain(|sequence| sequence.output_tokens_left > 0);
     }

@@ -1,21 +1,29 @@
 //! Runs the batch in real time.
 
 use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
+use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
 use super::batch::{Batch, Sequence};
+use super::metrics::Metrics;
 
 type Request = Sequence<UnboundedSender<()>>;
 
 pub struct Engine {
     requests: UnboundedSender<Request>,
+    metrics: watch::Receiver<Metrics>,
 }
 
 impl Engine {
     pub fn start(max_num_seqs: usize) -> Self {
         let (requests, inbox) = mpsc::unbounded_channel();
-        tokio::spawn(run(Batch::new(max_num_seqs), inbox));
-        Self { requests }
+        let (publisher, metrics) = watch::channel(Metrics::default());
+        tokio::spawn(run(Batch::new(max_num_seqs), inbox, publisher));
+        Self { requests, metrics }
+    }
+
+    pub fn metrics(&self) -> Metrics {
+        *self.metrics.borrow()
     }
 
     /// The channel yields once per token and then closes. Dropping it cancels the request.
@@ -31,7 +39,11 @@ impl Engine {
     }
 }
 
-async fn run(mut batch: Batch<UnboundedSender<()>>, mut inbox: UnboundedReceiver<Request>) {
+async fn run(
+    mut batch: Batch<UnboundedSender<()>>,
+    mut inbox: UnboundedReceiver<Request>,
+    metrics: watch::Sender<Metrics>,
+) {
     while let Some(first) = inbox.recv().await {
         batch.submit(first);
         // Passes end at computed times, so that a late wake-up doesn't add up.
@@ -41,10 +53,12 @@ async fn run(mut batch: Batch<UnboundedSender<()>>, mut inbox: UnboundedReceiver
                 batch.submit(request);
             }
             pass_end += batch.begin_pass();
+            metrics.send_replace(batch.metrics());
             sleep_until(pass_end).await;
             // A client that has just left is dropped below.
             batch.end_pass(|client| client.send(()).unwrap_or_default());
             batch.drop_cancelled(UnboundedSender::is_closed);
         }
+        metrics.send_replace(batch.metrics());
     }
 }

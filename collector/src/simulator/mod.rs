@@ -3,6 +3,7 @@
 mod batch;
 mod completion;
 mod engine;
+mod metrics;
 
 use std::io;
 use std::net::SocketAddr;
@@ -51,6 +52,7 @@ pub async fn serve(listener: TcpListener, settings: Settings) -> io::Result<()> 
     let router = Router::new()
         .route("/health", get(async || ()))
         .route("/version", get(version))
+        .route("/metrics", get(metrics))
         .route("/v1/models", get(models))
         .route("/v1/chat/completions", complete(Endpoint::Chat))
         .route("/v1/completions", complete(Endpoint::Completions))
@@ -70,6 +72,10 @@ async fn sign(mut response: Response) -> Response {
 async fn version(State(simulator): State<Arc<Simulator>>) -> Json<Value> {
     let max_num_seqs = simulator.settings.max_num_seqs;
     Json(json!({ "version": env!("CARGO_PKG_VERSION"), "max_num_seqs": max_num_seqs }))
+}
+
+async fn metrics(State(simulator): State<Arc<Simulator>>) -> String {
+    simulator.engine.metrics().page()
 }
 
 async fn models(State(simulator): State<Arc<Simulator>>) -> Json<Value> {

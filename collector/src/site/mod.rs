@@ -11,11 +11,13 @@ use anyhow::Result;
 use axum::body::Bytes;
 use include_dir::{Dir, include_dir};
 use servescope_results::manifest::{self, MANIFEST_PATH, Manifest};
-use servescope_results::measure::profile;
+use servescope_results::measure::readings::StepReadings;
+use servescope_results::measure::{StepRequests, profile};
 use servescope_results::{Dataset, Field, RowId, Table, codec};
 use twox_hash::XxHash64;
 
-use crate::files::{Source, requests};
+use crate::files::Source;
+use crate::files::records::{self, Records};
 use crate::report;
 pub use folder::published_files;
 
@@ -77,20 +79,24 @@ fn add_data(files: &mut BTreeMap<String, Bytes>, table: &Table) -> Result<String
     Ok(path)
 }
 
-/// Of these rows' steps, if their requests are on record. The requests themselves stay private.
+/// Of these rows' steps, where they are on record. The records themselves stay private.
 fn profiles(result_file: &Path, rows: &Table) -> Option<Table> {
-    let steps = requests::read_beside(result_file).unwrap_or_else(|error| {
-        report::warning(format_args!(
-            "{error:#}. Its runs are shown without their requests' charts"
-        ));
-        Vec::new()
-    });
+    fn read<R: Records>(result_file: &Path) -> Vec<R> {
+        records::read_beside(result_file).unwrap_or_else(|error| {
+            report::warning(format_args!("{error:#}. Its runs are shown without those charts"));
+            Vec::new()
+        })
+    }
     let published: HashSet<_> = rows
         .rows()
         .filter_map(|row| Some((row.text(Field::RunId)?, row.number(Field::Step)? as u32)))
         .collect();
-    let steps = steps.iter().filter(|step| published.contains(&(&step.run_id, step.step)));
-    Some(Table::concat(&Vec::from_iter(steps.map(profile::of)))).filter(|table| !table.is_empty())
+    let (requests, readings) =
+        (read::<StepRequests>(result_file), read::<StepReadings>(result_file));
+    let requests = requests.iter().filter(|step| published.contains(&(&step.run_id, step.step)));
+    let readings = readings.iter().filter(|step| published.contains(&(&step.run_id, step.step)));
+    let profiles = requests.map(profile::of).chain(readings.map(profile::of_readings));
+    Some(Table::concat(&Vec::from_iter(profiles))).filter(|table| !table.is_empty())
 }
 
 /// Lets the results download while the browser is still compiling the dashboard.

@@ -127,6 +127,12 @@ pub(super) fn damaged(what: &str) -> DecodeError {
     DecodeError::Damaged(what.to_owned())
 }
 
+/// The keys of the schema's metadata, if these last bytes of a file hold its whole footer.
+pub(super) fn metadata_keys(tail: &[u8]) -> Vec<&str> {
+    let metadata = footer(tail).ok().and_then(|footer| footer.schema()?.custom_metadata());
+    metadata.iter().flatten().filter_map(|entry| entry.key()).collect()
+}
+
 fn footer(bytes: &[u8]) -> Result<Footer<'_>, DecodeError> {
     let Some((rest, trailer)) = bytes.split_last_chunk::<TRAILER_LEN>() else {
         return Err(DecodeError::Truncated);

@@ -15,6 +15,7 @@
 mod arrays;
 mod ipc;
 mod layout;
+pub mod readings;
 pub mod requests;
 
 use std::collections::{HashMap, HashSet};
@@ -35,6 +36,7 @@ pub(crate) use layout::{MAX_DECODED_BYTES, ZSTD_IN_BROWSER};
 /// older readers keep columns that they don't know.
 pub const FORMAT_VERSION: u32 = 1;
 pub(crate) const FORMAT_VERSION_KEY: &str = "servescope.format_version";
+const RESULTS: (&str, u32) = (FORMAT_VERSION_KEY, FORMAT_VERSION);
 
 /// The most rows that one file may hold.
 pub const MAX_ROWS: usize = 20_000_000;
@@ -64,6 +66,8 @@ pub enum DecodeError {
     NewerFormat(u32),
     #[error("it holds a run's request records, not its results. Use the result file beside it")]
     RequestRecords,
+    #[error("it holds a run's readings, not its results. Use the result file beside it")]
+    Readings,
     #[error("the file {0}")]
     Unsupported(String),
     #[error("row {row}, column {column}: {value:?} is not {}", .kind.expectation())]
@@ -86,7 +90,7 @@ pub(crate) fn plain_batch(table: &Table) -> Result<RecordBatch, ArrowError> {
         let kind = Field::stored_with_key(name).map(Field::kind);
         (name, arrays::from_column(column, kind, table.len(), TextEncoding::Plain))
     };
-    batch(table.len(), table.stored_columns().map(array))
+    batch(table.len(), table.stored_columns().map(array), RESULTS)
 }
 
 /// Writes a result file for download by a browser: text as dictionaries, no empty columns.
@@ -105,19 +109,20 @@ pub fn encode_compact(table: &Table) -> Result<Vec<u8>, ArrowError> {
             ),
         )
     };
-    write(&batch(table.len(), filled.map(array))?)
+    write(&batch(table.len(), filled.map(array), RESULTS)?)
 }
 
 fn batch<'a>(
     len: usize,
     columns: impl Iterator<Item = (&'a str, ArrayRef)>,
+    (version_key, version): (&str, u32),
 ) -> Result<RecordBatch, ArrowError> {
     let (fields, arrays): (Vec<_>, Vec<_>) = columns
         .map(|(name, array)| {
             (arrow_schema::Field::new(name, array.data_type().clone(), true), array)
         })
         .unzip();
-    let metadata = HashMap::from([(FORMAT_VERSION_KEY.to_owned(), FORMAT_VERSION.to_string())]);
+    let metadata = HashMap::from([(version_key.to_owned(), version.to_string())]);
     let schema = Arc::new(Schema::new_with_metadata(fields, metadata));
     let options = RecordBatchOptions::new().with_row_count(Some(len));
     RecordBatch::try_new_with_options(schema, arrays, &options)
@@ -138,10 +143,47 @@ pub fn decode(bytes: Vec<u8>) -> Result<Table, DecodeError> {
     to_table(&file)
 }
 
+/// Tells a request or readings file by its last bytes, so that passing over one costs little.
+pub fn side_file(tail: &[u8]) -> Option<DecodeError> {
+    ipc::metadata_keys(tail).into_iter().find_map(|key| match key {
+        requests::VERSION_KEY => Some(DecodeError::RequestRecords),
+        readings::VERSION_KEY => Some(DecodeError::Readings),
+        _ => None,
+    })
+}
+
+/// The batches of a request or readings file. `what` says what it should hold.
+fn side_batches(
+    bytes: Vec<u8>,
+    (key, newest): (&str, u32),
+    what: &str,
+) -> Result<Vec<RecordBatch>, DecodeError> {
+    let file = IpcFile::open(bytes)?;
+    match file.schema().metadata.get(key).map(|version| version.parse()) {
+        Some(Ok(version)) if (1..=newest).contains(&version) => file.batches(),
+        Some(_) => Err(DecodeError::Unsupported("is of a later release. Upgrade".into())),
+        None => Err(DecodeError::Unsupported(format!("holds no {what}. Move it away"))),
+    }
+}
+
+fn write_after(earlier: &[RecordBatch], batch: &RecordBatch) -> Result<Vec<u8>, DecodeError> {
+    let mut writer = FileWriter::try_new(Vec::new(), batch.schema_ref())?;
+    for part in earlier.iter().chain([batch]) {
+        if part.schema_ref().fields() != batch.schema_ref().fields() {
+            return Err(DecodeError::Unsupported("has other columns. Move it away".into()));
+        }
+        writer.write(part)?;
+    }
+    Ok(writer.into_inner()?)
+}
+
 /// False for a file with no format version; an error for one that we cannot read.
 pub(crate) fn has_readable_version(file: &IpcFile) -> Result<bool, DecodeError> {
     if file.schema().metadata.contains_key(requests::VERSION_KEY) {
         return Err(DecodeError::RequestRecords);
+    }
+    if file.schema().metadata.contains_key(readings::VERSION_KEY) {
+        return Err(DecodeError::Readings);
     }
     let Some(version) = file.schema().metadata.get(FORMAT_VERSION_KEY) else { return Ok(false) };
     match version.parse() {

@@ -1,6 +1,5 @@
 //! Request files: an Arrow row for every request behind a result file's rows.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,11 +8,10 @@ use arrow_array::types::{Float32Type, Float64Type, UInt32Type};
 use arrow_array::{
     Array, ArrayRef, BooleanArray, Float64Array, ListArray, RecordBatch, StringArray, UInt32Array,
 };
-use arrow_ipc::writer::FileWriter;
-use arrow_schema::{ArrowError, Field, Schema};
+use arrow_schema::ArrowError;
 
+use super::DecodeError;
 use super::ipc::damaged;
-use super::{DecodeError, IpcFile};
 use crate::measure::{Cause, Failure, Gaps, Outcome, RequestRecord, Sample, StepRequests, Window};
 
 pub const VERSION: u32 = 1;
@@ -32,16 +30,7 @@ const CAUSES: [(Cause, &str); 5] = [
 
 /// The request file `earlier`, if there is one, with one more step.
 pub fn append(earlier: Option<Vec<u8>>, step: &StepRequests) -> Result<Vec<u8>, DecodeError> {
-    let batch = to_batch(step)?;
-    let mut writer = FileWriter::try_new(Vec::new(), batch.schema_ref())?;
-    for earlier in earlier.map(batches).transpose()?.unwrap_or_default() {
-        if earlier.schema_ref().fields() != batch.schema_ref().fields() {
-            return Err(DecodeError::Unsupported("has other columns. Move it away".into()));
-        }
-        writer.write(&earlier)?;
-    }
-    writer.write(&batch)?;
-    Ok(writer.into_inner()?)
+    super::write_after(&earlier.map(batches).transpose()?.unwrap_or_default(), &to_batch(step)?)
 }
 
 /// Fails unless this is a request file.
@@ -74,12 +63,7 @@ pub fn decode(bytes: Vec<u8>) -> Result<Vec<StepRequests>, DecodeError> {
 }
 
 fn batches(bytes: Vec<u8>) -> Result<Vec<RecordBatch>, DecodeError> {
-    let file = IpcFile::open(bytes)?;
-    match file.schema().metadata.get(VERSION_KEY).map(|version| version.parse()) {
-        Some(Ok(1..=VERSION)) => file.batches(),
-        Some(_) => Err(DecodeError::Unsupported("is of a later release. Upgrade".into())),
-        None => Err(DecodeError::Unsupported("holds no request records. Move it away".into())),
-    }
+    super::side_batches(bytes, (VERSION_KEY, VERSION), "request records")
 }
 
 fn to_batch(step: &StepRequests) -> Result<RecordBatch, ArrowError> {
@@ -136,11 +120,7 @@ fn to_batch(step: &StepRequests) -> Result<RecordBatch, ArrowError> {
         ("window_end_s", time(&|_| Some(window.end))),
         ("fixed_count", flag(&|_| window.sample == Sample::BegunInside)),
     ];
-    let field =
-        |(name, array): &(&str, ArrayRef)| Field::new(*name, array.data_type().clone(), true);
-    let metadata = HashMap::from([(VERSION_KEY.to_owned(), VERSION.to_string())]);
-    let schema = Schema::new_with_metadata(Vec::from_iter(columns.iter().map(field)), metadata);
-    RecordBatch::try_new(schema.into(), columns.into_iter().map(|(_, array)| array).collect())
+    super::batch(step.requests.len(), columns.into_iter(), (VERSION_KEY, VERSION))
 }
 
 fn outcome_name(outcome: &Outcome) -> String {

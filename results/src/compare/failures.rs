@@ -50,7 +50,13 @@ pub(super) fn find(dataset: &Dataset, group: &Group, by: &str) -> Vec<CandidateF
         let is_within_reach = rows.baseline.is_empty()
             && highest_working
                 .is_some_and(|highest| highest.is_rate() == load.is_rate() && load < highest);
-        if !works(&rows.baseline) && !never_works && !is_within_reach {
+        // A server that never started told no model or accelerator by which to find its partner.
+        let never_started = group.rows.baseline.is_empty()
+            && rows
+                .candidate
+                .iter()
+                .any(|&row| dataset.row(row).text(Field::DeploymentFailure).is_some());
+        if !works(&rows.baseline) && !never_works && !is_within_reach && !never_started {
             return None;
         }
         let collapse = || collapse(dataset, group, rows.candidate[0]).filter(|_| is_within_reach);
@@ -77,7 +83,7 @@ fn fault(dataset: &Dataset, row: RowId) -> Option<Finding> {
 fn broken_run(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<(RowId, String)> {
     let is_errors = |finding: &Finding| match finding.problem {
         Problem::NoSuccesses { errors } => errors != Some(0.0),
-        Problem::HighErrorRate { .. } => true,
+        Problem::HighErrorRate { .. } | Problem::DeploymentFailed { .. } => true,
         _ => false,
     };
     let also_works = rows.candidate.iter().any(|&row| dataset.is_valid(row));

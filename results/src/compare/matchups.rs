@@ -1,12 +1,10 @@
 //! Splits the two sides into groups whose rows may be compared with each other.
 
-use std::collections::BTreeSet;
-
 use super::Sides;
 use crate::curves::{self, Load};
 use crate::dataset::Dataset;
 use crate::schema::{Field, Role};
-use crate::sort::Sort;
+use crate::sort::{Sort, set_of};
 use crate::table::{Column, RowId, group_by};
 
 /// The settings that make a configuration recognisably the same one in another version.
@@ -93,11 +91,7 @@ fn by_own_column(dataset: &Dataset, group: Group, by: &str) -> Vec<Group> {
                 .iter()
                 .any(|same| same.iter().any(|&row| labels.code(row) != labels.code(same[0])))
         };
-        let values = group.rows.map(|rows| {
-            let mut values = BTreeSet::new();
-            values.extend(rows.iter().map(|&row| labels.name(row)));
-            values
-        });
+        let values = group.rows.map(|rows| set_of(rows.iter().map(|&row| labels.name(row))));
         if values.baseline.intersection(&values.candidate).count() > 1
             && group.rows.both().iter().all(varies)
         {

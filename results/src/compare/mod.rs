@@ -18,6 +18,7 @@ mod failures;
 mod judge;
 mod matchups;
 mod noise;
+mod observations;
 mod points;
 mod sentences;
 mod sides;
@@ -29,6 +30,7 @@ use serde::Serialize;
 pub use differences::Difference;
 pub use failures::{CandidateFailure, Unpartnered};
 pub use noise::floor as noise_floor;
+pub use observations::Observations;
 pub use sides::CompareError;
 
 use crate::dataset::Dataset;

@@ -65,6 +65,10 @@ impl Override {
         column.map_or(0, |column| table.row_ids().filter(|&row| differs(column.value(row))).count())
     }
 
+    pub fn value(&self) -> Value<'_> {
+        self.value.clone()
+    }
+
     pub fn column(&self) -> &str {
         &self.column
     }

@@ -22,17 +22,21 @@
 //! assert_eq!(row.number(Field::OutputThroughput), Some(82.0));
 //! ```
 
+mod cross_check;
 mod distribution;
 mod gaps;
 mod goodput;
+pub mod merge;
 mod precision;
 pub mod profile;
+pub mod readings;
 mod request;
 #[cfg(test)]
 mod tests;
 
 use std::time::Duration;
 
+pub use cross_check::cross_check;
 pub use distribution::Distribution;
 pub use gaps::Gaps;
 pub use goodput::goodput;
@@ -85,6 +89,10 @@ impl Window {
 
     fn seconds(&self) -> f64 {
         self.end.saturating_sub(self.start).as_secs_f64()
+    }
+
+    pub fn seconds_span(&self) -> std::ops::Range<f64> {
+        self.start.as_secs_f64()..self.end.as_secs_f64()
     }
 
     /// Whether the request is among those that give the counts and latencies.

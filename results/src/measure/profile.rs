@@ -1,6 +1,7 @@
-//! What a step's requests look like: the spread of their latencies, and the step over time.
+//! What a step looks like: the spread of its latencies, and its requests and readings over time.
 //! A profile has the same size however many requests there were, so a site can publish it.
 
+use super::readings::{Signal, StepReadings};
 use super::{Distribution, RequestRecord, StepRequests, distribution};
 use crate::format;
 use crate::schema::{Family, Field, Kind, Unit};
@@ -59,6 +60,23 @@ pub const TIMELINES: [Trace; 4] = [
     trace("failures", "Failures", Unit::RequestsPerSecond),
 ];
 
+/// From the server's metrics, each against [`TIME`].
+pub const SERVER: [Trace; 6] = [
+    trace("waiting", "Requests waiting", Unit::None),
+    trace("running", "Requests running", Unit::None),
+    trace("kv", "KV cache use", Unit::Percent),
+    trace("preemptions", "Preemptions so far", Unit::None),
+    trace("hits", "Prefix cache hits", Unit::Percent),
+    trace("accepted", "Speculative acceptance", Unit::Percent),
+];
+
+/// Each against [`TIME`].
+pub const GPUS: [Trace; 3] = [
+    trace("busy", "GPU utilisation", Unit::Percent),
+    trace("power", "Power", Unit::Watts),
+    trace("memory", "GPU memory used", Unit::Gibibytes),
+];
+
 fn rows_of<'a>(profiles: &'a Table, run: Row<'a>) -> impl Iterator<Item = Row<'a>> {
     let keys = [Field::Step, Field::RunId];
     profiles.rows().filter(move |row| keys.iter().all(|&key| row.value(key) == run.value(key)))
@@ -76,18 +94,63 @@ pub fn points(profiles: &Table, run: Row, x: Trace, y: Trace) -> Vec<(f64, f64)>
     rows_of(profiles, run).filter_map(point).collect()
 }
 
-/// One step's profile, as a table that a result file can hold.
-pub fn of(step: &StepRequests) -> Table {
-    let mut table = Table::with_len(POINTS);
-    let mut add = |key, kind, values: Vec<Value>| {
+/// A profile under construction.
+struct Columns(Table);
+
+impl Columns {
+    fn new(run_id: &str, step: u32) -> Self {
+        let mut columns = Self(Table::with_len(POINTS));
+        columns.insert(Field::RunId.key(), Kind::Text, vec![run_id.into(); POINTS]);
+        columns.insert(Field::Step.key(), Kind::Integer, vec![step.into(); POINTS]);
+        columns
+    }
+
+    fn insert(&mut self, key: &str, kind: Kind, values: Vec<Value>) {
         let column = Column::from_values(kind, values).expect("each column has one kind");
-        table.insert(key, column).expect("the keys have their own kinds");
+        self.0.insert(key, column).expect("the keys have their own kinds");
+    }
+
+    fn add(&mut self, trace: Trace, values: &mut dyn Iterator<Item = Option<f64>>) {
+        self.insert(trace.key, Kind::Float, values.map(Value::from).collect());
+    }
+}
+
+/// What the server and its GPUs did in one step.
+pub fn of_readings(step: &StepReadings) -> Table {
+    let mut columns = Columns::new(&step.run_id, step.step);
+    let width = step.window.end / POINTS as f64;
+    let slices = || (0..POINTS).map(|slice| slice as f64 * width..(slice + 1) as f64 * width);
+    columns.add(TIME, &mut slices().map(|slice| Some(slice.start.midpoint(slice.end))));
+
+    let [waiting, running, kv, preemptions, hits, accepted] = SERVER;
+    let [busy, power, memory] = GPUS;
+    for (trace, signal) in [
+        (waiting, Signal::Waiting),
+        (running, Signal::Running),
+        (kv, Signal::KvUse),
+        (busy, Signal::GpuBusy),
+        (power, Signal::Power),
+        (memory, Signal::GpuMemory),
+    ] {
+        columns.add(trace, &mut slices().map(|slice| step.level(signal, &slice)));
+    }
+    // A line along zero would say no more than the row does.
+    let mut add_unless_zero = |trace, values: Vec<Option<f64>>| {
+        if values.iter().any(|value| *value > Some(0.0)) {
+            columns.add(trace, &mut values.into_iter());
+        }
     };
-    add(Field::RunId.key(), Kind::Text, vec![step.run_id.as_str().into(); POINTS]);
-    add(Field::Step.key(), Kind::Integer, vec![step.step.into(); POINTS]);
-    let mut add = |trace: Trace, values: &mut dyn Iterator<Item = Option<f64>>| {
-        add(trace.key, Kind::Float, values.map(Value::from).collect());
-    };
+    let so_far = |end| step.growth(Signal::Preemptions, &(0.0..end));
+    add_unless_zero(preemptions, slices().map(|slice| so_far(slice.end)).collect());
+    add_unless_zero(hits, slices().map(|slice| step.prefix_hit_percent(&slice)).collect());
+    add_unless_zero(accepted, slices().map(|slice| step.acceptance_percent(&slice)).collect());
+    columns.0
+}
+
+/// The profile of one step's requests, as a table that a result file can hold.
+pub fn of(step: &StepRequests) -> Table {
+    let mut columns = Columns::new(&step.run_id, step.step);
+    let mut add = |trace, values: &mut dyn Iterator<Item = Option<f64>>| columns.add(trace, values);
 
     let even = (0..POINTS - TAIL_SHARES.len()).map(|point| point as f64 / 50.0);
     let shares: Vec<f64> = even.chain(TAIL_SHARES).collect();
@@ -108,7 +171,7 @@ pub fn of(step: &StepRequests) -> Table {
     add(starts, &mut slices.iter().map(|s| Distribution::of(s.ttfts.clone()).quantile(0.5)));
     add(in_flight, &mut slices.iter().map(|slice| rate(slice.request_seconds)));
     add(failures, &mut slices.iter().map(|slice| rate(slice.failures).filter(|_| has_failures)));
-    table
+    columns.0
 }
 
 #[derive(Clone, Default)]

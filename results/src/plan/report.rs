@@ -1,7 +1,5 @@
 //! A plan in words and columns, shared by the terminal and the dashboard.
 
-use std::collections::BTreeSet;
-
 use super::{Choice, Plan, Requirements};
 use crate::dataset::Dataset;
 use crate::schema::Field;
@@ -117,11 +115,9 @@ impl Plan {
             .choices
             .iter()
             .filter(|c| c.usd_per_gpu_hour.is_none() && c.output_per_gpu.is_some());
-        let unpriced: BTreeSet<&str> = unpriced
-            .map(|choice| {
-                dataset.row(choice.row).text(Field::Accelerator).unwrap_or("an unnamed accelerator")
-            })
-            .collect();
+        let unpriced = crate::sort::set_of(unpriced.map(|choice| {
+            dataset.row(choice.row).text(Field::Accelerator).unwrap_or("an unnamed accelerator")
+        }));
         let is_best_priced =
             self.choices.first().is_some_and(|best| best.usd_per_million_output_tokens.is_some());
         if is_best_priced && !unpriced.is_empty() {

@@ -16,6 +16,8 @@ const WAIT: &str =
     "From when an open-loop request was due until it was sent. Latencies include it.";
 const GAP: &str = "Time between two chunks of a stream, pooled over streams, to within 0.4%.";
 const LAG: &str = "How late the load generator ran its work.";
+const QUEUE: &str = "Requests that the server had not begun.";
+const KV: &str = "Share of the server's KV cache in use.";
 const PROMPT: &str = "Prompt tokens per request, as the server counted them.";
 const OUTPUT: &str = "Output tokens per request, reasoning included.";
 
@@ -158,6 +160,31 @@ fields! {
     ClientLagMean: "client_lag_mean", "Client lag mean", Float, NEUTRAL, Milliseconds, LAG;
     ClientLagP99: "client_lag_p99", "Client lag p99", Float, NEUTRAL, Milliseconds, LAG;
     ClientCpu: "client_cpu_percent", "Client CPU", Float, NEUTRAL, Percent, "The load generator's share of the cores that it may use.";
+    QueueMean: "server_queue_mean", "Server queue mean", Float, LOWER, Requests, QUEUE;
+    QueueMax: "server_queue_max", "Server queue max", Float, LOWER, Requests, QUEUE;
+    RunningMean: "server_running_mean", "Server batch mean", Float, NEUTRAL, Requests, "Requests that the server was working on.";
+    KvUseMean: "server_kv_percent_mean", "KV cache use mean", Float, NEUTRAL, Percent, KV;
+    KvUseMax: "server_kv_percent_max", "KV cache use max", Float, NEUTRAL, Percent, KV;
+    Preemptions: "server_preemptions", "Preemptions", Integer, LOWER, Requests, "Requests that the server set aside inside the window.";
+    PrefixHits: "server_prefix_hit_percent", "Prefix cache hits", Float, NEUTRAL, Percent, "Share of prompt tokens that the server found in its cache.";
+    SpecAcceptance: "server_spec_acceptance_percent", "Speculative acceptance", Float, HIGHER, Percent, "Share of draft tokens that the server accepted.";
+    ServerTokens: "server_output_tokens", "Tokens counted by the server", Integer, NEUTRAL, Tokens, "Output tokens of the whole step, warm-up included, by the server's counter.";
+    ClientTokens: "client_output_tokens", "Tokens counted by the client", Integer, NEUTRAL, Tokens, "Output tokens of the whole step, warm-up included, as received.";
+    OtherTraffic: "other_traffic_percent", "Other traffic", Float, LOWER, Percent, "Share of the server's prompt or output tokens that our requests cannot explain.";
+    Uncounted: "uncounted_tokens_percent", "Tokens the server did not count", Float, LOWER, Percent, "Share of our finished requests' output tokens that its counter lacks.";
+    GpuName: "observed_gpu_name", "GPU observed", Text, Provenance, None, "The driver's name for the deployment's GPUs.";
+    GpusObserved: "observed_gpus", "GPUs observed", Integer, Provenance, None, "How many GPUs were found to be the deployment's.";
+    GpuDriver: "observed_gpu_driver", "GPU driver", Text, Provenance, None, "The driver's version.";
+    GpuBusy: "gpu_busy_percent", "GPU utilisation", Float, NEUTRAL, Percent, "Share of the time in which a GPU ran a kernel, averaged over the GPUs.";
+    GpuMemoryUsed: "gpu_memory_used_gib", "GPU memory used", Float, NEUTRAL, Gibibytes, "Mean use of all the deployment's GPUs.";
+    Energy: "gpu_energy_j", "GPU energy", Float, NEUTRAL, Joules, "Power times the window's length.";
+    Image: "launch_image", "Image", Text, Provenance, None, "The container image that was launched, without its registry.";
+    CampaignKey: "campaign_key", "Campaign key", Text, Provenance, None, "Shared by the steps of one deployment and workload of a campaign.";
+    DeploymentFailure: "deployment_failure", "Deployment failure", Text, Provenance, None, "Why a campaign could not measure the step.";
+    Shard: "load_shard", "Shard", Integer, Provenance, None, "Which part of the load the row holds, from 0.";
+    Shards: "load_shards", "Shards", Integer, Provenance, None, "How many parts the load had.";
+    ShardsMerged: "load_shards_merged", "Shards merged", Integer, Provenance, None, "How many of them the row holds.";
+    ShardOverlap: "load_shard_overlap_percent", "Shard overlap", Float, Provenance, Percent, "The time in which all shards measured, as a share of that in which any did.";
 
     // Derived.
     WorkloadName: "workload", "Workload", Text, Workload, None, "Input and output length, with turns, shared prefixes and any detail.";

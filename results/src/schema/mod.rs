@@ -64,7 +64,9 @@ pub enum Unit {
     RequestsPerSecond,
     Percent,
     Watts,
+    Joules,
     JoulesPerToken,
+    Gibibytes,
 }
 
 impl Unit {
@@ -81,7 +83,9 @@ impl Unit {
             Self::RequestsPerSecond => "requests/s",
             Self::Percent => "%",
             Self::Watts => "W",
+            Self::Joules => "J",
             Self::JoulesPerToken => "J/token",
+            Self::Gibibytes => "GiB",
         }
     }
 }

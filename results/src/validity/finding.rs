@@ -23,6 +23,10 @@ pub struct Finding {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Problem {
     Excluded { reason: String },
+    DeploymentFailed { reason: String },
+    Shard { index: f64, count: f64 },
+    ShardsMissing { merged: f64, count: f64 },
+    PoorOverlap { percent: f64 },
     NoSuccesses { errors: Option<f64> },
     NoMeasurements,
     Pooled,
@@ -32,6 +36,8 @@ pub enum Problem {
     Stalled { requests: f64 },
     Bursty { tokens: f64 },
     CacheHits { percent: f64 },
+    OtherTraffic { percent: f64 },
+    TokensUncounted { percent: f64 },
     RateNotServed { offered: f64, served: f64 },
     TooFewRequests { successes: f64, concurrency: f64 },
     ThinTail { field: Field, samples: f64, needed: f64 },
@@ -41,6 +47,7 @@ pub enum Problem {
     BeyondContext { tokens: f64, context: f64 },
     Impossible { field: Field, value: f64, why: &'static str },
     GpuCountUnknown,
+    GpuCountDiffers { observed: f64, count: f64 },
     TokensEstimated,
     Simulated,
 }
@@ -54,6 +61,13 @@ impl Problem {
             Self::HighErrorRate { .. } => "high_error_rate",
             Self::NoMeasurements => "no_measurements",
             Self::Pooled => "pooled_loads",
+            Self::DeploymentFailed { .. } => "deployment_failed",
+            Self::Shard { .. } => "unmerged_shard",
+            Self::ShardsMissing { .. } => "shards_missing",
+            Self::PoorOverlap { .. } => "poor_overlap",
+            Self::OtherTraffic { .. } => "other_traffic",
+            Self::TokensUncounted { .. } => "tokens_uncounted",
+            Self::GpuCountDiffers { .. } => "gpu_count_differs",
             Self::ErrorsOfUnknownTotal { .. } => "errors_of_unknown_total",
             Self::ClientBound { .. } => "client_bound",
             Self::Stalled { .. } => "stalled",
@@ -81,6 +95,13 @@ impl Problem {
             Self::HighErrorRate { .. } => "high error rate",
             Self::NoMeasurements => "no measurements",
             Self::Pooled => "loads pooled",
+            Self::DeploymentFailed { .. } => "deployment failed",
+            Self::Shard { .. } => "unmerged shard",
+            Self::ShardsMissing { .. } => "shards missing",
+            Self::PoorOverlap { .. } => "poor overlap",
+            Self::OtherTraffic { .. } => "other traffic",
+            Self::TokensUncounted { .. } => "tokens uncounted",
+            Self::GpuCountDiffers { .. } => "GPU count differs",
             Self::ErrorsOfUnknownTotal { .. } => "failed requests",
             Self::ClientBound { .. } => "client too busy",
             Self::Stalled { .. } => "stalled requests",
@@ -149,6 +170,29 @@ impl Problem {
                 "Only {} of the {offered} requests offered each second were served.",
                 number(*served)
             ),
+            Self::DeploymentFailed { reason } => format!("The deployment failed: {reason}"),
+            Self::Shard { index, count } => format!(
+                "This is shard {index}/{count}, so its figures cover only a part of the load."
+            ),
+            Self::ShardsMissing { merged, count } => format!(
+                "Only {merged} of {count} shards were merged, so the figures cover only a part of the load."
+            ),
+            Self::PoorOverlap { percent } => format!(
+                "All shards were measuring for only {}% of the time.",
+                whole(&percent.floor())
+            ),
+            Self::OtherTraffic { percent } => format!(
+                "At least {}% of the server's tokens were not ours, so the figures read worse than it is.",
+                whole(percent)
+            ),
+            Self::TokensUncounted { percent } => format!(
+                "The server's counter lacks {}% of the tokens that we received.",
+                whole(percent)
+            ),
+            Self::GpuCountDiffers { observed, count } => format!(
+                "Per-GPU figures assume {}, and the deployment was seen on {observed}.",
+                counted(*count as usize, "GPU")
+            ),
             Self::Pooled => "The row pools several loads, so it describes none of them.".to_owned(),
             Self::NoMeasurements => "The row holds no throughput and no latency.".to_owned(),
             Self::ErrorsOfUnknownTotal { errors } => {
@@ -192,6 +236,19 @@ impl Problem {
             Self::CacheHits { .. } => "Send fresh prompts, or turn off prefix caching.",
             Self::RateNotServed { .. } => {
                 "Lower the rate, or warm up for longer. Past capacity, latency only measures the run's length."
+            }
+            Self::DeploymentFailed { .. } => "Fix the cause, then run the campaign again.",
+            Self::Shard { .. } => "Combine the shards with servescope merge.",
+            Self::ShardsMissing { .. } => "Merge every shard's file, or measure again.",
+            Self::PoorOverlap { .. } => {
+                "Give every shard the same --start-at, with time to start, and use --duration."
+            }
+            Self::OtherTraffic { .. } => "Stop the server's other clients, then measure again.",
+            Self::TokensUncounted { .. } => {
+                "If there are several replicas, give each a --metrics-url."
+            }
+            Self::GpuCountDiffers { .. } => {
+                "Correct --gpus, or name all its GPUs with --gpu-ids and --dcgm-url."
             }
             Self::Pooled => "Import each stage's own report instead.",
             Self::NoMeasurements => "Measure it again, or remove it.",

@@ -3,7 +3,9 @@
 mod client;
 mod finding;
 mod impossible;
+mod observed;
 mod rate;
+mod shards;
 #[cfg(test)]
 mod tests;
 
@@ -92,7 +94,14 @@ fn check(
     for reason in dataset.rules(id).filter_map(|rule| rule.exclude.clone()) {
         report(invalid(Problem::Excluded { reason }));
     }
-    if row.number(Field::Successes) == Some(0.0) {
+    if let Some(reason) = row.text(Field::DeploymentFailure) {
+        report(invalid(Problem::DeploymentFailed { reason: reason.to_owned() }));
+    } else if let Some(part) = shards::partial(row) {
+        // The other checks would hold a part's figures against the whole load.
+        report(Some(part));
+        report(error_rate(row));
+        report(client::bottleneck(row));
+    } else if row.number(Field::Successes) == Some(0.0) {
         // Every other figure is then a placeholder, and not worth a finding of its own.
         report(invalid(Problem::NoSuccesses { errors: row.number(Field::Errors) }));
     } else {
@@ -108,6 +117,10 @@ fn check(
         report(prompt_length(row));
         report(output_length(row));
         report(concurrency(row));
+        report(shards::overlap(row));
+        report(observed::other_traffic(row));
+        report(observed::uncounted(row));
+        report(observed::gpu_count(row));
     }
     if row.text(Field::Method) == Some(crate::import::POOLED) {
         report(invalid(Problem::Pooled));

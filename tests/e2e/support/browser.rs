@@ -86,6 +86,11 @@ impl Browser {
         self.wait_for(Locator::XPath(&path)).await
     }
 
+    pub async fn open_first_run(&self) {
+        let link = ".runs tbody tr:not(.spacer) a, .runs tbody tr:not(.spacer) button";
+        self.find(link).await.click().await.unwrap();
+    }
+
     pub async fn click(&self, text: &str) {
         self.control(text).await.click().await.unwrap();
     }

@@ -5,9 +5,12 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::Value;
+use servescope_results::{Config, Dataset, Field, codec};
 use tempfile::TempDir;
 
 use super::{Browser, Process, repository};
+
+pub const SERVESCOPE: &str = env!("CARGO_BIN_EXE_servescope");
 
 pub struct Workspace(TempDir);
 
@@ -48,7 +51,7 @@ impl Workspace {
 
     /// `arguments` are split at white space.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_servescope"));
+        let mut command = Command::new(SERVESCOPE);
         command.current_dir(self.0.path()).args(arguments.split_whitespace());
         command.env_remove("OPENAI_API_KEY").env_remove("SERVESCOPE_API_KEY");
         command
@@ -92,6 +95,19 @@ impl Workspace {
             .unwrap()
     }
 
+    /// A column that is computed when results are opened, of a file's first row.
+    pub fn derived(&self, name: &str, field: Field) -> Option<f64> {
+        Dataset::new(codec::decode(self.read(name)).unwrap(), Config::default())
+            .row(0)
+            .number(field)
+    }
+
+    /// Waits until a running command has saved this many rows.
+    pub fn wait_for_rows(&self, name: &str, count: usize) {
+        let saved = || codec::decode(fs::read(self.path(name)).ok()?).ok();
+        super::wait_until("the rows are saved", || saved().is_some_and(|rows| rows.len() >= count));
+    }
+
     /// `servescope view`, opened at a link.
     pub async fn view(&self, results: &str, link: &str) -> (Process, Browser) {
         let (server, url) =
@@ -102,6 +118,10 @@ impl Workspace {
     pub fn simulator(&self, arguments: &str) -> (Process, String) {
         Process::serving(&mut self.command(&format!("simulate --port 0 {arguments}")))
     }
+}
+
+pub fn flags(row: &Value) -> Vec<&str> {
+    row["flags"].as_array().unwrap().iter().filter_map(Value::as_str).collect()
 }
 
 #[track_caller]

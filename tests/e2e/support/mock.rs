@@ -52,6 +52,8 @@ type Script = Box<dyn Fn(&Request, &mut Reply) -> io::Result<()> + Send + Sync>;
 pub struct Settings {
     /// Replies to GET requests, by path.
     pub routes: HashMap<&'static str, Value>,
+    /// The same for text that changes.
+    pub pages: HashMap<&'static str, Box<dyn Fn() -> String + Send + Sync>>,
     pub api_key: Option<&'static str>,
     pub uses_tls: bool,
     /// Whether the script also gets the one-token requests of the preflight.
@@ -91,8 +93,13 @@ impl Mock {
             json!({ "data": [{ "id": "org/model", "owned_by": "vllm", "max_model_len": 8192 }] });
         let routes =
             HashMap::from([("/v1/models", models), ("/version", json!({ "version": "0.24.0" }))]);
-        let mut settings =
-            Settings { routes, api_key: None, uses_tls: false, scripts_trials: false };
+        let mut settings = Settings {
+            routes,
+            pages: HashMap::new(),
+            api_key: None,
+            uses_tls: false,
+            scripts_trials: false,
+        };
         change(&mut settings);
         let (certificate, tls) = settings.uses_tls.then(self_signed).unzip();
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -178,9 +185,11 @@ impl Shared {
                 reply.refuse(401, &format!("incorrect API key {key}"))?;
             } else if request.body.is_null() {
                 self.probes.lock().unwrap().push(request.path.clone());
-                match self.settings.routes.get(&*request.path) {
-                    Some(body) => reply.whole(200, body)?,
-                    None => reply.refuse(404, "not found")?,
+                let Settings { routes, pages, .. } = &self.settings;
+                match (routes.get(&*request.path), pages.get(&*request.path)) {
+                    (Some(body), _) => reply.whole(200, body)?,
+                    (_, Some(page)) => reply.whole(200, page())?,
+                    _ => reply.refuse(404, "not found")?,
                 }
             } else if request.max_tokens() == 1 && !self.settings.scripts_trials {
                 reply.steady(0, 0)?;
@@ -272,10 +281,10 @@ impl Reply<'_> {
     }
 
     pub fn refuse(&mut self, status: u16, message: &str) -> io::Result<()> {
-        self.whole(status, &json!({ "error": { "message": message } }))
+        self.whole(status, json!({ "error": { "message": message } }))
     }
 
-    pub fn whole(&mut self, status: u16, body: &Value) -> io::Result<()> {
+    pub fn whole(&mut self, status: u16, body: impl ToString) -> io::Result<()> {
         let body = body.to_string();
         self.write(format!("HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n{body}", body.len()))
     }

@@ -12,11 +12,11 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 pub use browser::Browser;
-pub use cli::{Workspace, figure};
+pub use cli::{SERVESCOPE, Workspace, figure, flags};
 pub use fleet::fleet;
 pub use host::Host;
-pub use mock::{Mock, Reply, Request};
-pub use process::{Process, free_port, wait_until};
+pub use mock::{Mock, Reply, Request, Settings as MockSettings};
+pub use process::{Process, free_port, is_listening, is_running, wait_until};
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)

@@ -31,6 +31,10 @@ impl Process {
         kill("CONT", &self.0.id().to_string());
     }
 
+    pub fn id(&self) -> u32 {
+        self.0.id()
+    }
+
     pub fn wait(&mut self) -> Option<i32> {
         self.0.wait().unwrap().code()
     }
@@ -60,6 +64,15 @@ impl Drop for Process {
             self.0.wait().unwrap();
         }
     }
+}
+
+pub fn is_listening(port: u16) -> bool {
+    std::net::TcpStream::connect(("127.0.0.1", port)).is_ok()
+}
+
+pub fn is_running(id: &str) -> bool {
+    std::fs::read_to_string(format!("/proc/{}/stat", id.trim()))
+        .is_ok_and(|stat| !stat.contains(") Z "))
 }
 
 pub fn free_port() -> u16 {

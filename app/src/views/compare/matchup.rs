@@ -1,7 +1,9 @@
 //! One model and workload of a comparison: its charts, figures and differences.
 
 use leptos::prelude::*;
-use servescope_results::compare::{Change, Comparison, Difference, Matchup, MetricChange};
+use servescope_results::compare::{
+    Change, Comparison, Difference, Matchup, MetricChange, Observations,
+};
 use servescope_results::{Dataset, Field, format};
 
 use super::charts;
@@ -65,10 +67,23 @@ fn figures(dataset: &Dataset, comparison: &Comparison, at: usize) -> AnyView {
     details.extend(matchup.cautions(dataset).into_iter().map(caution));
     let figures =
         vec![subheading("Every point"), remark(matchup.method.describe() + "."), points(matchup)];
-    boxed(
+    let mut parts = vec![boxed(
         "columns wide-first",
         vec![boxed("card stack tight", figures), boxed("card stack tight", details)],
-    )
+    )];
+    parts.extend(matchup.observations(dataset).map(|found| observations(&matchup.name, found)));
+    boxed("stack snug", parts)
+}
+
+fn observations(name: &str, Observations { fields, lines }: Observations) -> AnyView {
+    let headings = [Heading::text("At")].into_iter().chain(fields.into_iter().map(Heading::of));
+    let rows = lines.into_iter().map(|cells| cells.into_iter().map(Cell::from).collect());
+    let parts = vec![
+        subheading("Inside the deployments"),
+        remark("Baseline → candidate. These have no part in the verdict."),
+        table(&format!("Inside the deployments, {name}"), headings.collect(), rows.collect()),
+    ];
+    boxed("card stack tight", parts)
 }
 
 fn judged(change: &Change) -> AnyView {

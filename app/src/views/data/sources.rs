@@ -46,7 +46,7 @@ pub fn card() -> AnyView {
 fn line(session: Session, at: usize, source: &Source) -> Vec<Cell> {
     let (runs, state) = match &source.content {
         Ok(_) if matches!(source.profiles, Some(Profiles::Local(_))) => {
-            (format::MISSING.to_owned(), span("badge good", "request records"))
+            (format::MISSING.to_owned(), span("badge good", "for charts"))
         }
         Ok(table) => (format::count(table.len()), span("badge good", "loaded")),
         Err(reason) => {

@@ -6,7 +6,7 @@ use servescope_results::plan::{Demand, DemandUnit, Limit, Relation, Requirements
 use servescope_results::schema::Better;
 use servescope_results::{Dataset, Field, RowId};
 
-use crate::components::layout::{boxed, card, remark, span, subheading};
+use crate::components::layout::{boxed, card, keyed, remark, span, subheading};
 use crate::components::{Choice, Menu, checklist, metric_options, text_field, unlabelled_select};
 use crate::session::Session;
 use crate::shared::memo;
@@ -72,7 +72,7 @@ fn limits(session: Session, requirements: Memo<Requirements>) -> AnyView {
                 {text_field(&field.label_with_unit(), "", value, set)}
                 {span("muted small", unit)}
             </div>
-        }
+        }.into_any()
     };
     let lines = move || {
         Vec::from_iter(
@@ -119,7 +119,8 @@ fn limits(session: Session, requirements: Memo<Requirements>) -> AnyView {
     };
     let picker = Menu::new(|| "Choose limits".into_any(), Signal::stored("button"))
         .with(move || checklist("metrics", choices, toggle));
-    view! { <For each=lines key=|line| format!("{line:?}") children=line /><div class="row">{picker}</div> }.into_any()
+    view! { {keyed(lines, |line| format!("{line:?}"), line)}<div class="row">{picker}</div> }
+        .into_any()
 }
 
 /// A limit that about half of the runs meet, rounded to two digits.
@@ -200,5 +201,5 @@ fn prices(session: Session, requirements: Memo<Requirements>) -> AnyView {
             ],
         )
     };
-    view! { <For each=accelerators key=Clone::clone children=line /> }.into_any()
+    keyed(accelerators, String::clone, line)
 }

@@ -22,7 +22,7 @@ const DEFAULT_WARMUP: Duration = Duration::from_secs(10);
 pub struct LoadFlags {
     /// Requests kept in flight, one step each: 1,50,100. With --rate or --trace, one number: the
     /// most at once
-    #[arg(long, required_unless_present_any = ["rate", "trace", "limits"], value_name = "N,...")]
+    #[arg(long, required_unless_present_any = ["rate", "trace", "limits", "campaign"], value_name = "N,...")]
     #[arg(value_delimiter = ',', value_parser = value_parser!(u32).range(1..=MAX_CONCURRENCY))]
     concurrency: Vec<u32>,
 
@@ -52,7 +52,7 @@ pub struct LoadFlags {
     repeat: u16,
 
     /// Measure each step for this long, after its warm-up
-    #[arg(long, required_unless_present_any = ["requests", "trace"], value_name = "TIME")]
+    #[arg(long, required_unless_present_any = ["requests", "trace", "campaign"], value_name = "TIME")]
     #[arg(value_parser = arguments::positive_duration)]
     duration: Option<Duration>,
 
@@ -71,7 +71,7 @@ pub struct LoadFlags {
 
 impl LoadFlags {
     /// What can be refused before the server is asked anything.
-    pub fn check(&self, knows_gpus: bool) -> Result<()> {
+    pub fn check(&self, knows_gpus: bool, shards: u32) -> Result<()> {
         for limit in &self.limits {
             let is_floor = matches!(limit.relation, Relation::AtLeast | Relation::Above);
             ensure!(
@@ -86,7 +86,7 @@ impl LoadFlags {
         let (streams, allowed) =
             (self.concurrency.iter().copied().max().unwrap_or(0), most_connections());
         ensure!(
-            streams <= allowed,
+            streams.div_ceil(shards) <= allowed,
             "--concurrency {streams} needs that many open files, and this system allows {allowed}. \
              Raise the hard limit (ulimit -Hn)"
         );

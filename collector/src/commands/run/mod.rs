@@ -1,152 +1,106 @@
 //! `servescope run`
 
+mod campaign;
+mod label_flags;
 mod load_flags;
+mod measurement;
+mod monitor_flags;
+mod outcome;
 mod server_flags;
+mod shard_flags;
 mod workload_flags;
 
-use std::sync::Arc;
+use std::future::pending;
+use std::path::PathBuf;
 
-use anyhow::{Result, bail};
-use clap::value_parser;
-use servescope_results::Field;
-use servescope_results::import::Override;
-use servescope_results::schema::Role;
+use anyhow::{Context, Result, ensure};
 
 use super::Exit;
-use super::arguments::{self, ResultOutput};
-use crate::files::{ResultFile, requests};
-use crate::load::{Labels, Sweep, Traffic};
-use crate::openai::RequestShape;
-use crate::{probe, report};
-use load_flags::LoadFlags;
-use server_flags::ServerFlags;
-use workload_flags::WorkloadFlags;
+use super::arguments::ResultOutput;
+use crate::files::ResultFile;
+use crate::load::Sweep;
+use crate::report;
+use measurement::{Measurement, Setup};
+use shard_flags::ShardFlags;
+
+const SHARD_IN_NAME: &str = "{shard}";
+const USAGE: &str = "servescope run --url <URL> <WORKLOAD> <LOAD> --out <FILE.arrow> [OPTIONS]
+       servescope run <CAMPAIGN.toml> (--out <FILE.arrow> | --dry-run)";
+/// A campaign has these in its file.
+const FLAG_GROUPS: [&str; 6] =
+    ["WorkloadFlags", "LoadFlags", "ServerFlags", "MonitorFlags", "LabelFlags", "ShardFlags"];
 
 #[derive(clap::Args)]
+#[command(override_usage = USAGE)]
+#[command(mut_arg("out", |out| out.required(false).required_unless_present("dry_run")))]
 pub struct Args {
-    /// The server's address, with or without /v1
+    /// Deployments and workloads to measure; its keys are these flags' names. Run it again to resume
+    #[arg(value_name = "CAMPAIGN.toml", group = "source", conflicts_with_all = FLAG_GROUPS)]
+    campaign: Option<PathBuf>,
+
+    /// Check the campaign, and print its steps with their time and GPU-hours
     #[arg(long)]
-    url: String,
+    dry_run: bool,
 
     #[command(flatten)]
-    output: ResultOutput,
+    output: Option<ResultOutput>,
 
     #[command(flatten)]
-    workload: WorkloadFlags,
+    measurement: Measurement,
 
     #[command(flatten)]
-    load: LoadFlags,
-
-    #[command(flatten)]
-    server: ServerFlags,
-
-    #[command(flatten)]
-    labels: LabelFlags,
-}
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Labels")]
-struct LabelFlags {
-    /// The version column [default: detected]
-    #[arg(long)]
-    label: Option<String>,
-
-    /// Such as H200
-    #[arg(long)]
-    accelerator: Option<String>,
-
-    /// Tensor parallelism
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
-    tp: Option<u32>,
-
-    /// GPUs in the whole deployment, where that is not --tp
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
-    gpus: Option<u32>,
-
-    /// Give every row this value: precision=fp8
-    #[arg(long = "set", value_name = "COLUMN=VALUE", value_parser = arguments::column_override)]
-    overrides: Vec<Override>,
-}
-
-impl LabelFlags {
-    fn labels(self) -> Result<Labels> {
-        let Self { label: version, accelerator, tp, gpus, overrides } = self;
-        let is_ours = |field: &Field| {
-            matches!(field.role(), Role::Load | Role::Workload) || *field == Field::Step
-        };
-        if let Some(field) = overrides.iter().filter_map(Override::field).find(is_ours) {
-            bail!("--set: {} records what the run does, and cannot be set", field.key());
-        }
-        Ok(Labels { version, accelerator, tp, gpus, overrides })
-    }
+    shards: ShardFlags,
 }
 
 pub async fn execute(args: Args) -> Result<Exit> {
-    let labels = args.labels.labels()?;
-    let sets_gpus = |field| matches!(field, Field::Tp | Field::Gpus | Field::DecodeGpus);
-    let knows_gpus = labels.tp.or(labels.gpus).is_some()
-        || labels.overrides.iter().filter_map(Override::field).any(sets_gpus);
-    args.load.check(knows_gpus)?;
-    let (extra, access) = args.server.access()?;
-    let output = args.output.open()?;
-    let mut workload = args.workload.workload()?;
-    args.load.cut_trace(&mut workload);
-
-    let target = Arc::new(crate::http::Target::new(&args.url, &access, args.server.reads).await?);
-    let server = probe::identify(&target, args.server.model).await?;
-    let (model, dialect) = (server.model.clone(), probe::likely_dialect(&server));
-    let shape = RequestShape { endpoint: args.server.endpoint, model, dialect, extra };
-    let mut traffic = Traffic { target, shape, timeout: args.server.timeout };
-    probe::preflight(&mut traffic, &mut workload, &server).await?;
-
-    let (schedule, extent) = args.load.plan(&workload)?;
-    measure(Sweep::new(traffic, workload, &server, labels, schedule, extent), output).await
+    if let Some(path) = &args.campaign {
+        return campaign::execute(path, args.output.as_ref(), args.dry_run).await;
+    }
+    ensure!(!args.dry_run, "--dry-run checks a campaign file. Give one, or leave it out");
+    let setup = Setup { shard: args.shards.shard()?, ..Setup::default() };
+    args.measurement.check(setup)?;
+    let mut output = args.output.context("give --out")?;
+    if let Some((shard, name)) = setup.shard.zip(output.out.to_str()) {
+        output.out = name.replace(SHARD_IN_NAME, &shard.index.to_string()).into();
+    }
+    let output = output.open()?;
+    let mut known = args.measurement.known_beforehand(setup)?;
+    measure(args.measurement.prepare(setup, &mut known).await?, output).await
 }
 
 async fn measure(mut sweep: Sweep, mut output: ResultFile) -> Result<Exit> {
-    let finished = sweep.run(|row, step| {
-        let replaces_earlier = output.will_replace();
-        output.add(row)?;
-        // The row is what matters, so the run goes on.
-        if let Err(error) = requests::add_beside(output.path(), step, replaces_earlier) {
-            report::warning(format_args!("{error:#}. This step's request records are not saved"));
+    let every_step = async {
+        while let Some(step) = sweep.next(pending()).await {
+            output.add(&step.row)?;
+            outcome::add_records(&output, &step);
         }
-        Ok(())
-    });
+        anyhow::Ok(Exit::Done)
+    };
     let ending = tokio::select! {
-        finished = finished => finished.map(|()| Exit::Done),
+        ending = every_step => ending,
         Ok(()) = tokio::signal::ctrl_c() => Ok(Exit::Interrupted),
     };
 
     let steps = sweep.steps();
-    if !steps.is_empty() {
-        report::note("");
-        report::print(&report::steps::summary(&steps))?;
-    }
-    let ending = ending?;
-    let is_good = match sweep.schedule.search() {
-        _ if ending == Exit::Interrupted => {
+    outcome::print_steps(&steps)?;
+    let exit = match ending? {
+        Exit::Interrupted => {
             report::note("\nInterrupted: the step in flight is dropped.");
-            true
+            Exit::Interrupted
         }
-        // A search has to try loads that are too high.
-        Some(search) => {
-            report::print(&format!("\n{}", report::steps::conclusion(search, &steps)))?;
-            if let Some(speed) = sweep.schedule.speed_found(&steps) {
-                report::print(&format!("  That is the trace at --speed {speed}."))?;
+        _ => {
+            outcome::print_conclusion(&sweep.schedule, &steps)?;
+            if !steps.is_empty() && outcome::is_good(&sweep.schedule, &steps) {
+                Exit::Done
+            } else {
+                Exit::BadAnswer
             }
-            search.answer(&steps).is_ok()
-        }
-        None => {
-            if let Some(hint) = report::steps::wasted_steps(&steps) {
-                report::note(hint);
-            }
-            steps.table().row_ids().all(|row| steps.is_valid(row))
         }
     };
-    if !steps.is_empty() {
-        let path = output.path().display();
-        report::note(format_args!("Saved to {path}. See it with: servescope view {path}"));
+    match sweep.shard {
+        _ if steps.is_empty() => {}
+        Some(_) => report::note(format_args!("Saved to {}.", output.path().display())),
+        None => report::saved(output.path()),
     }
-    Ok(if is_good { ending } else { Exit::BadAnswer })
+    Ok(exit)
 }

@@ -49,25 +49,33 @@ pub struct ServerFlags {
 }
 
 impl ServerFlags {
-    pub fn access(&self) -> Result<(ExtraBody, Access)> {
-        let extra = ExtraBody::parse(&self.extra_body)?;
-        let access = Access {
-            api_key: self.api_key()?,
-            ca_cert: self.ca_cert.clone(),
-            headers: self.headers.iter().map(|text| Header::parse(text)).collect::<Result<_>>()?,
-            secrets: extra.secrets(),
-        };
-        Ok((extra, access))
+    pub fn extra_body(&self) -> Result<ExtraBody> {
+        ExtraBody::parse(&self.extra_body)
     }
 
-    fn api_key(&self) -> Result<Option<String>> {
+    pub fn headers(&self) -> Result<Vec<Header>> {
+        self.headers.iter().map(|text| Header::parse(text)).collect()
+    }
+
+    /// `own_key` is the one that the server was launched with.
+    pub fn access(&self, own_key: Option<String>) -> Result<Access> {
+        Ok(Access {
+            // The shell of an `sh -c` replaces a `$NAME`.
+            api_key: self.api_key(own_key.filter(|key| !key.contains('$')))?,
+            ca_cert: self.ca_cert.clone(),
+            headers: self.headers()?,
+            secrets: self.extra_body()?.secrets(),
+        })
+    }
+
+    fn api_key(&self, own_key: Option<String>) -> Result<Option<String>> {
         let read = |name: &str| std::env::var(name).ok().filter(|key| !key.trim().is_empty());
         match &self.api_key_env {
             // The argument is not repeated: people paste the key itself here by mistake.
             Some(name) => read(name).map(Some).context(
                 "--api-key-env: that variable is not set. Give the variable's name, and export it",
             ),
-            None => Ok(KEY_VARIABLES.into_iter().find_map(read)),
+            None => Ok(own_key.or_else(|| KEY_VARIABLES.into_iter().find_map(read))),
         }
     }
 }

@@ -65,7 +65,8 @@ pub struct WorkloadFlags {
 }
 
 impl WorkloadFlags {
-    pub fn workload(&self) -> Result<Workload> {
+    /// `shared_seed` is for a run that must agree with others.
+    pub fn workload(&self, shared_seed: Option<u32>) -> Result<Workload> {
         let tokenizer = self.tokenizer.as_deref().map(Tokenizer::load).transpose()?;
         let source = match self.trace.as_ref().or(self.prompts.as_ref()) {
             Some(path) => {
@@ -98,7 +99,7 @@ impl WorkloadFlags {
             prefixes: self
                 .prefix_tokens
                 .map(|tokens| Prefixes { tokens, count: self.prefix_count }),
-            seed: self.seed.unwrap_or_else(|| fastrand::u32(..)).into(),
+            seed: self.seed.or(shared_seed).unwrap_or_else(|| fastrand::u32(..)).into(),
             reuses_prompts: self.reuse_prompts,
             words,
             sizing,

@@ -1,8 +1,10 @@
-//! One run's requests as charts: the spread of their latencies, and the step over time.
+//! One run as charts: the spread of its latencies, and its requests, server and GPUs over time.
 
 use leptos::prelude::*;
 use servescope_results::frontier::Point;
-use servescope_results::measure::profile::{self, PERCENTILE, SPREADS, TIME, TIMELINES, Trace};
+use servescope_results::measure::profile::{
+    self, GPUS, PERCENTILE, SERVER, SPREADS, TIME, TIMELINES, Trace,
+};
 use servescope_results::{Field, Row, RowId, Table};
 
 use super::layout::{boxed, caution, live, nothing, remark, subheading};
@@ -10,7 +12,7 @@ use crate::chart::{Axis, Chart, Series, Style, bare_chart};
 use crate::data;
 use crate::session::Session;
 
-pub fn request_charts(id: RowId) -> AnyView {
+pub fn run_charts(id: RowId) -> AnyView {
     let session = Session::current();
     let data = session.data.get_untracked();
     if data.dataset.row(id).number(Field::Step).is_none() {
@@ -27,10 +29,10 @@ pub fn request_charts(id: RowId) -> AnyView {
         Some(Err(reason)) => caution(format!("No charts of its requests: {reason}.")),
         Some(Ok(tables)) => {
             let row = data.dataset.row(id);
-            match tables.iter().find(|table| profile::holds(table, row)) {
-                Some(table) => untrack(|| charts(table, row)),
-                None => remark(
-                    "For charts of this run's requests, add the .requests.arrow file that lies beside its results.",
+            match tables.iter().any(|table| profile::holds(table, row)) {
+                true => untrack(|| charts(&Table::concat(&tables), row)),
+                false => remark(
+                    "For charts of this run, add the .requests.arrow and .readings.arrow files that lie beside its results.",
                 ),
             }
         }
@@ -75,6 +77,8 @@ fn charts(profiles: &Table, row: Row) -> AnyView {
         vec![
             section("Latency distribution", spread, PERCENTILE, &SPREADS.map(|(trace, _)| trace)),
             section("Timeline", timeline, TIME, &TIMELINES),
+            section("Inside the server", "From its own metrics.", TIME, &SERVER),
+            section("GPUs", "All of the deployment's GPUs together.", TIME, &GPUS),
         ],
     )
 }

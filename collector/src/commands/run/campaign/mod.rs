@@ -1,0 +1,104 @@
+//! `servescope run CAMPAIGN.toml`
+
+mod document;
+mod flags;
+mod launch_keys;
+mod listing;
+mod matrix;
+mod plan;
+mod progress;
+mod runner;
+
+use std::fs::{self, File, TryLockError};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use servescope_results::{Field, Table};
+use tokio::signal::ctrl_c;
+
+use crate::commands::Exit;
+use crate::commands::arguments::ResultOutput;
+use crate::files::{self, Existing, ResultFile, records};
+use crate::report;
+use progress::Progress;
+use runner::Runner;
+
+pub async fn execute(path: &Path, output: Option<&ResultOutput>, is_dry_run: bool) -> Result<Exit> {
+    let deployments = plan::read(path)?;
+    let Some(output) = output.filter(|_| !is_dry_run) else {
+        let progress = output.map_or(Ok(Progress(Table::default())), progress_in)?;
+        progress.strays(&deployments).into_iter().for_each(report::warning);
+        let (steps, cost) = listing::steps(&deployments, &progress);
+        report::print(&format!("{steps}\n{}", cost.describe()))?;
+        return Ok(Exit::Done);
+    };
+
+    let existing =
+        if output.existing() == Existing::Replace { Existing::Replace } else { Existing::Append };
+    let file = ResultFile::open(&output.out, existing)?;
+    let logs = records::path_beside(&output.out, "logs");
+    let _lock = lock(&logs)?;
+    let progress = progress_in(output)?;
+    progress.strays(&deployments).into_iter().for_each(report::warning);
+    report::note(listing::steps(&deployments, &progress).1.describe());
+
+    let mut runner = Runner::new(file, logs.clone(), progress);
+    let ending = tokio::select! {
+        biased;
+        Ok(()) = ctrl_c() => Ok(Exit::Interrupted),
+        finished = runner.run(&deployments) => finished.map(|()| Exit::Done),
+    };
+    tokio::select! {
+        () = runner.stop_server() => {}
+        // Its supervisor goes on stopping it.
+        Ok(()) = ctrl_c() => {}
+    }
+    // It stays unless it is empty.
+    let _ = fs::remove_dir(&logs);
+
+    let again = if existing == Existing::Replace { "without --overwrite" } else { "again" };
+    match ending {
+        Err(error) => bail!(
+            "{error:#}. The finished steps are kept: mend that, and run this {again} to go on"
+        ),
+        Ok(Exit::Interrupted) => {
+            report::note(format_args!(
+                "\nInterrupted: the step in flight is dropped. Run this {again} to go on."
+            ));
+            Ok(Exit::Interrupted)
+        }
+        Ok(_) => {
+            let (results, is_good) = listing::results(&deployments, &runner.progress);
+            report::note("");
+            report::print(&results)?;
+            report::saved(&output.out);
+            Ok(if is_good { Exit::Done } else { Exit::BadAnswer })
+        }
+    }
+}
+
+fn progress_in(output: &ResultOutput) -> Result<Progress> {
+    if output.existing() == Existing::Replace {
+        return Ok(Progress(Table::default()));
+    }
+    let rows = files::stored_rows(&output.out)?;
+    ensure!(
+        rows.is_empty()
+            || !rows.column(Field::CampaignKey).is_empty()
+            || output.existing() == Existing::Append,
+        "{} holds results of no campaign. Pass --append to add to it or --overwrite to replace it, \
+         or choose another --out",
+        output.out.display()
+    );
+    Ok(Progress(rows))
+}
+
+/// Two campaigns on one file would each measure every step, and disturb each other's.
+fn lock(logs: &Path) -> Result<Option<File>> {
+    fs::create_dir_all(logs).with_context(|| format!("cannot make {}", logs.display()))?;
+    let folder = File::open(logs).ok();
+    if let Some(Err(TryLockError::WouldBlock)) = folder.as_ref().map(File::try_lock) {
+        bail!("another campaign is writing to this --out. Wait for it, or stop it");
+    }
+    Ok(folder)
+}

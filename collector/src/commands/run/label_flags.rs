@@ -1,0 +1,125 @@
+//! The flags of `run` that say what the server doesn't tell, and how they meet what it does.
+
+use anyhow::{Result, bail};
+use clap::value_parser;
+use servescope_results::import::Override;
+use servescope_results::names::slug;
+use servescope_results::schema::Role;
+use servescope_results::{Field, Record, Value, measure, spellings};
+
+use crate::commands::arguments;
+use crate::probe::setting::gpus_needed;
+use crate::report;
+
+const LAYOUT: [Field; 6] =
+    [Field::Tp, Field::Pp, Field::Dp, Field::Gpus, Field::PrefillGpus, Field::DecodeGpus];
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Labels")]
+pub struct LabelFlags {
+    /// The version column [default: detected]
+    #[arg(long)]
+    pub label: Option<String>,
+
+    /// Such as H200 [default: detected]
+    #[arg(long)]
+    accelerator: Option<String>,
+
+    /// Tensor parallelism [default: detected]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    tp: Option<u32>,
+
+    /// GPUs in the whole deployment, where that is not --tp [default: detected]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    gpus: Option<u32>,
+
+    /// Give every row this value: precision=fp8
+    #[arg(long = "set", value_name = "COLUMN=VALUE", value_parser = arguments::column_override)]
+    pub overrides: Vec<Override>,
+}
+
+impl LabelFlags {
+    pub fn check(&self) -> Result<()> {
+        let is_ours = |field: &Field| {
+            let of_the_run = [
+                Field::Step,
+                Field::CampaignKey,
+                Field::DeploymentFailure,
+                Field::Shard,
+                Field::Shards,
+            ];
+            matches!(field.role(), Role::Load | Role::Workload) || of_the_run.contains(field)
+        };
+        if let Some(field) = self.overrides.iter().filter_map(Override::field).find(is_ours) {
+            bail!("--set: {} records what the run does, and cannot be set", field.key());
+        }
+        Ok(())
+    }
+
+    /// The columns on parallelism that the user gave.
+    fn layout(&self) -> Record {
+        let mut layout = Record::default().with(Field::Tp, self.tp).with(Field::Gpus, self.gpus);
+        for value in &self.overrides {
+            value
+                .field()
+                .filter(|field| LAYOUT.contains(field))
+                .into_iter()
+                .for_each(|field| layout.set(field, value.value()));
+        }
+        layout
+    }
+
+    /// How many GPUs the deployment should have. The server knows its parallelism best, and the
+    /// user how many replicas there are.
+    pub fn gpus_expected(&self, detected: &Record) -> Option<f64> {
+        let mut all = self.layout();
+        let stated_total = all.number(Field::Gpus);
+        all.extend(detected.clone());
+        stated_total.or_else(|| gpus_needed(&all))
+    }
+
+    /// `detected` with the user's labels.
+    pub fn columns(&self, detected: &Record) -> Record {
+        let text = |field| Some(detected.get(field).to_string()).filter(|text| !text.is_empty());
+        let mut accelerator = self
+            .accelerator
+            .clone()
+            .or_else(|| Some(spellings::accelerator(&text(Field::GpuName)?)));
+        if detected.get(Field::Simulated) == Value::Flag(true) {
+            accelerator = Some(measure::simulated_accelerator(accelerator.as_deref()));
+        }
+        let pair = text(Field::Model).zip(accelerator.as_ref());
+        let mut columns = (detected.clone())
+            .with(
+                Field::PairId,
+                pair.map(|(model, name)| format!("{}__{}", slug(&model), slug(name))),
+            )
+            .with(Field::Version, self.label.clone().or_else(|| text(Field::BackendVersion)))
+            .with(Field::Accelerator, accelerator);
+        columns.extend(self.layout());
+
+        let (expected, observed) =
+            (self.gpus_expected(detected), detected.number(Field::GpusObserved));
+        // Fewer than expected are a part of the deployment, whose other machines were not seen.
+        let count = observed.filter(|&observed| Some(observed) >= expected).or(expected);
+        let inferred = gpus_needed(&columns).filter(|_| columns.number(Field::Tp).is_some());
+        let is_stated = [Field::Gpus, Field::DecodeGpus]
+            .iter()
+            .any(|&field| self.layout().number(field).is_some());
+        if !is_stated && (count != inferred || count == observed) {
+            columns.set(Field::Gpus, count.map(|count| count as i64));
+        }
+        columns
+    }
+
+    pub fn warn_of_conflict(&self, detected: &Record) {
+        if let Some((stated, found)) =
+            self.layout().number(Field::Tp).zip(detected.number(Field::Tp))
+            && stated != found
+        {
+            report::warning(format_args!(
+                "--tp is {stated}, and the server runs with {found}. Its own GPU count is used unless --gpus is given"
+            ));
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! One workload on one server: from its flags to a sweep that is ready to run.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use servescope_results::{Field, Record};
+
+use super::label_flags::LabelFlags;
+use super::load_flags::LoadFlags;
+use super::monitor_flags::MonitorFlags;
+use super::server_flags::ServerFlags;
+use super::shard_flags;
+use super::workload_flags::WorkloadFlags;
+use crate::http::{Access, Target};
+use crate::launch::LaunchCommand;
+use crate::load::{Shard, Shared, Sweep, Traffic};
+use crate::monitor::{GpuClues, LocalLaunch, Monitor};
+use crate::openai::RequestShape;
+use crate::probe::{self, Backend};
+use crate::workload::Workload;
+
+#[derive(clap::Args)]
+pub struct Measurement {
+    /// The server's address, with or without /v1
+    #[arg(long, required_unless_present = "campaign", conflicts_with = "campaign")]
+    pub url: Option<String>,
+
+    #[command(flatten)]
+    workload: WorkloadFlags,
+
+    #[command(flatten)]
+    pub load: LoadFlags,
+
+    #[command(flatten)]
+    pub server: ServerFlags,
+
+    #[command(flatten)]
+    monitor: MonitorFlags,
+
+    #[command(flatten)]
+    pub labels: LabelFlags,
+}
+
+/// What the flags don't say.
+#[derive(Clone, Copy, Default)]
+pub struct Setup<'a> {
+    pub command: Option<&'a LaunchCommand>,
+    pub running: Option<&'a LocalLaunch>,
+    pub shard: Option<Shard>,
+}
+
+impl Measurement {
+    /// What can be refused before the server is asked anything.
+    pub fn check(&self, setup: Setup) -> Result<()> {
+        self.labels.check()?;
+        self.monitor.check()?;
+        let knows_gpus = self.labels.gpus_expected(&self.known_beforehand(setup)?).is_some();
+        self.load.check(knows_gpus, setup.shard.map_or(1, |shard| shard.count))
+    }
+
+    /// The columns that need no server.
+    pub fn known_beforehand(&self, setup: Setup) -> Result<Record> {
+        Ok((setup.command.map(LaunchCommand::columns).unwrap_or_default())
+            .with(Field::RequestType, self.server.endpoint.request_type())
+            .with(Field::ExtraBody, self.server.extra_body()?.presentable())
+            .with(Field::SourceTool, concat!("servescope ", env!("CARGO_PKG_VERSION"))))
+    }
+
+    pub fn access(&self, command: Option<&LaunchCommand>) -> Result<Access> {
+        let mut access =
+            self.server.access(command.and_then(|command| command.value_of("--api-key")))?;
+        access.secrets.extend(command.iter().flat_map(|command| command.secrets()));
+        Ok(access)
+    }
+
+    pub fn workload(&self, shard: Option<Shard>) -> Result<Workload> {
+        let mut workload = self.workload.workload(shard.map(shard_flags::shared_seed))?;
+        self.load.cut_trace(&mut workload);
+        Ok(workload)
+    }
+
+    pub fn shared(&self, known: &Record) -> Shared {
+        Shared { columns: self.labels.columns(known), overrides: self.labels.overrides.clone() }
+    }
+
+    /// Adds to `known` what the server tells, even if it then fails.
+    pub async fn prepare(&self, setup: Setup<'_>, known: &mut Record) -> Result<Sweep> {
+        let (access, mut workload) = (self.access(setup.command)?, self.workload(setup.shard)?);
+        let url = self.url.as_deref().context("give --url")?;
+        let target = Arc::new(Target::new(url, &access, self.server.reads).await?);
+        let mut server = probe::identify(&target, self.server.model.clone()).await?;
+        known.extend(server.facts.clone().with(Field::Simulated, server.is_simulator()));
+        known.extend(
+            Record::default()
+                .with(Field::ModelId, setup.command.and_then(LaunchCommand::hidden_checkpoint)),
+        );
+
+        // One shard's readings are enough, and each reader costs the server something.
+        let monitors = !self.monitor.no_monitor && setup.shard.is_none_or(|shard| shard.index == 0);
+        let mut monitor = Monitor::default();
+        if monitors {
+            known.extend(
+                monitor
+                    .find_metrics(&target, server.backend, &self.monitor.metrics_urls, &access)
+                    .await,
+            );
+        }
+        server.facts.clone_from(known);
+
+        let (model, dialect) = (server.model.clone(), probe::likely_dialect(&server));
+        let shape = RequestShape {
+            endpoint: self.server.endpoint,
+            model,
+            dialect,
+            extra: self.server.extra_body()?,
+        };
+        let mut traffic = Traffic { target, shape, timeout: self.server.timeout };
+        probe::preflight(&mut traffic, &mut workload, &server).await?;
+        if server.backend == Some(&Backend::VLLM) {
+            known.extend(probe::fingerprint::parallelism(&traffic).await);
+        }
+        self.labels.warn_of_conflict(known);
+        if monitors {
+            let clues = GpuClues {
+                exporters: &self.monitor.dcgm_urls,
+                ids: &self.monitor.gpu_ids,
+                expected: self.labels.gpus_expected(known).map(|count| count as usize),
+                launched: setup.running,
+            };
+            known.extend(monitor.find_gpus(&traffic.target, clues, &access).await);
+        }
+
+        let plan = self.load.plan(&workload)?;
+        setup.shard.map_or(Ok(()), |shard| shard_flags::check_plan(shard, &plan))?;
+        let mut sweep = Sweep::new(traffic, workload, self.shared(known), monitor, plan);
+        sweep.shard = setup.shard;
+        Ok(sweep)
+    }
+}

@@ -1,0 +1,218 @@
+//! A server's command-line arguments: the settings in them, and what of them may be published.
+
+use serde_json::Value;
+use servescope_results::{Field, Record};
+use twox_hash::XxHash64;
+
+use crate::probe::{Setting, setting};
+
+/// vLLM's, SGLang's, TensorRT-LLM's and llama.cpp's, with `-` for `_`. A switch reads as "true".
+const SETTINGS: &[Setting] = &[
+    Setting::new(Field::Tp, "--tensor-parallel-size"),
+    Setting::new(Field::Tp, "--tp-size"),
+    Setting::new(Field::Tp, "--tp"),
+    Setting::new(Field::Tp, "-tp"),
+    Setting::new(Field::Pp, "--pipeline-parallel-size"),
+    Setting::new(Field::Pp, "--pp-size"),
+    Setting::new(Field::Pp, "-pp"),
+    Setting::new(Field::Dp, "--data-parallel-size"),
+    Setting::new(Field::Dp, "--dp-size"),
+    Setting::new(Field::Dp, "--dp"),
+    Setting::new(Field::Dp, "-dp"),
+    Setting::new(Field::Ep, "--expert-parallel-size"),
+    Setting::new(Field::Ep, "--moe-expert-parallel-size"),
+    Setting::new(Field::Ep, "--ep-size"),
+    Setting::new(Field::Ep, "--ep"),
+    Setting::new(Field::MaxSeqLen, "--max-model-len"),
+    Setting::new(Field::MaxSeqLen, "--context-length"),
+    Setting::new(Field::MaxSeqLen, "--max-seq-len"),
+    Setting::new(Field::GpuMemoryUtilization, "--gpu-memory-utilization"),
+    Setting::new(Field::GpuMemoryUtilization, "--device-memory-utilization"),
+    Setting::new(Field::GpuMemoryUtilization, "--mem-fraction-static"),
+    Setting::new(Field::MaxNumSeqs, "--max-num-seqs"),
+    Setting::new(Field::MaxNumSeqs, "--max-running-requests"),
+    Setting::new(Field::MaxNumSeqs, "--max-batch-size"),
+    Setting::new(Field::PrefixCaching, "--enable-prefix-caching"),
+    Setting::opposite(Field::PrefixCaching, "--no-enable-prefix-caching"),
+    Setting::opposite(Field::PrefixCaching, "--disable-radix-cache"),
+    Setting::opposite(Field::PrefixCaching, "--no-cache-prompt"),
+    Setting::new(Field::ChunkedPrefill, "--enable-chunked-prefill"),
+    Setting::opposite(Field::ChunkedPrefill, "--no-enable-chunked-prefill"),
+    Setting::size(Field::ChunkedPrefill, "--chunked-prefill-size"),
+    Setting::new(Field::KvQuantization, "--kv-cache-dtype"),
+    Setting::new(Field::KvQuantization, "--cache-type-k"),
+    Setting::new(Field::KvQuantization, "-ctk"),
+    Setting::new(Field::WeightQuantization, "--quantization"),
+    Setting::new(Field::SpecDecoding, "--speculative-algorithm"),
+    Setting::new(Field::SpecDecoding, "--speculative-config.method"),
+    Setting::new(Field::SpecDecoding, "--spec-method"),
+];
+const ALIASES: &[&str] = &["--served-model-name", "--alias", "-a"];
+const CHECKPOINTS: &[&str] = &["--model", "--model-path", "-m", "-hf", "--hf-repo"];
+/// A name with one of these words is left out, with its value.
+const SECRET_WORDS: &[&str] = &[
+    "key",
+    "keys",
+    "apikey",
+    "token",
+    "hft",
+    "secret",
+    "password",
+    "passwd",
+    "pass",
+    "auth",
+    "credentials",
+    "cookie",
+];
+/// These say where a server runs, and would make two nights' runs look like two deployments.
+const PLACE_WORDS: &[&str] =
+    &["host", "port", "addr", "address", "dir", "home", "log", "logging", "visible", "url"];
+/// Text is published only under a name that ends in one of these.
+const CHOICE_WORDS: &[&str] = &[
+    "backend",
+    "dtype",
+    "type",
+    "quantization",
+    "parser",
+    "policy",
+    "mode",
+    "format",
+    "method",
+    "algorithm",
+    "ctk",
+    "ctv",
+];
+const CHOICE_FLAGS: &[&str] = &["--cache-type-k", "--cache-type-v"];
+const PLAIN_VALUES: &[&str] = &["true", "false", "on", "off", "auto", "none"];
+
+/// A flag with its values, an environment variable, or with no name, the words before any flag.
+#[derive(Clone, Debug, Default)]
+pub struct Argument {
+    name: String,
+    pub values: Vec<String>,
+}
+
+/// The first is always the one with no name.
+pub fn parse(words: &[String]) -> Vec<Argument> {
+    let mut arguments = vec![Argument::default()];
+    for word in words {
+        if word.starts_with('-') && word.trim_start_matches('-').starts_with(char::is_alphabetic) {
+            let (name, value) =
+                word.split_once('=').map_or((&**word, None), |(n, v)| (n, Some(v.to_owned())));
+            arguments.push(Argument { name: name.to_owned(), values: Vec::from_iter(value) });
+        } else if let Some(last) = arguments.last_mut() {
+            last.values.push(word.clone());
+        }
+    }
+    arguments
+}
+
+fn find<'a>(arguments: &'a [Argument], flag: &str) -> Option<&'a Argument> {
+    arguments.iter().rfind(|argument| argument.name.replace('_', "-") == flag)
+}
+
+pub fn value_of<'a>(arguments: &'a [Argument], flag: &str) -> Option<&'a str> {
+    find(arguments, flag)?.values.first().map(String::as_str)
+}
+
+pub fn alias(arguments: &[Argument]) -> Option<&str> {
+    ALIASES.iter().find_map(|flag| value_of(arguments, flag))
+}
+
+pub fn checkpoint(arguments: &[Argument]) -> Option<&str> {
+    let positional =
+        || arguments[0].values.iter().map(String::as_str).find(|&word| word != "serve");
+    CHECKPOINTS.iter().find_map(|flag| value_of(arguments, flag)).or_else(positional)
+}
+
+pub fn settings(arguments: &[Argument]) -> Record {
+    let has = |flags: &[&str]| flags.iter().any(|flag| find(arguments, flag).is_some());
+    let mut found = Setting::read_all(SETTINGS, |flag| {
+        Some(find(arguments, flag)?.values.first().cloned().unwrap_or("true".into()))
+    });
+    if let Some(json) =
+        ["--speculative-config", "-sc"].iter().find_map(|flag| value_of(arguments, flag))
+    {
+        let config: Value = serde_json::from_str(json).unwrap_or_default();
+        let method = config["method"].as_str().filter(|method| setting::is_word(method));
+        found.set(Field::SpecDecoding, method.unwrap_or("draft"));
+    } else if has(&["--model-draft", "-md"]) {
+        found.set(Field::SpecDecoding, "draft");
+    }
+    if has(&["--enable-expert-parallel", "-ep"]) {
+        let [tp, dp] = [Field::Tp, Field::Dp].map(|field| found.number(field).unwrap_or(1.0));
+        found.set(Field::Ep, Some((tp * dp) as i64).filter(|&ranks| ranks > 1));
+    }
+    if has(&["--enable-dp-attention"]) {
+        setting::share_gpus_among_dp(&mut found);
+    }
+    found
+}
+
+fn has_word(name: &str, words: &[&str]) -> bool {
+    name.to_lowercase().split(['-', '_', '.']).any(|word| words.contains(&word))
+}
+
+impl Argument {
+    pub fn variable(name: &str, value: &str) -> Self {
+        Self { name: name.to_owned(), values: vec![value.to_owned()] }
+    }
+
+    /// From `NAME=value`.
+    pub fn assignment(word: &str) -> Option<Self> {
+        let (name, value) = word.split_once('=')?;
+        let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+        is_name.then(|| Self::variable(name, value))
+    }
+
+    pub fn is_secret(&self) -> bool {
+        has_word(&self.name, SECRET_WORDS)
+    }
+
+    /// Its part of the `server_args` column.
+    pub fn shown(&self) -> Option<String> {
+        let flag = self.name.replace('_', "-");
+        let is_model = ALIASES.iter().chain(CHECKPOINTS).any(|own| *own == flag);
+        let is_name =
+            !self.name.is_empty() && self.name.split(['-', '_', '.']).all(setting::is_word);
+        if !is_name || is_model || self.is_secret() || has_word(&self.name, PLACE_WORDS) {
+            return None;
+        }
+        let values = self.values.iter().map(|value| match serde_json::from_str(value) {
+            Ok(object @ Value::Object(_)) => shown_json(&self.name, object).to_string(),
+            _ => shown_text(&self.name, value),
+        });
+        let parts: Vec<String> = [self.name.clone()].into_iter().chain(values).collect();
+        Some(parts.join(if self.name.starts_with('-') { " " } else { "=" }))
+    }
+}
+
+fn shown_text(name: &str, text: &str) -> String {
+    /// A longer number may be a key.
+    const MOST_DIGITS: usize = 12;
+    let lower = name.to_lowercase();
+    let is_choice = CHOICE_FLAGS.contains(&name)
+        || lower.rsplit(['-', '_', '.']).next().is_some_and(|last| CHOICE_WORDS.contains(&last));
+    let is_number = text.len() <= MOST_DIGITS
+        && text.trim_end_matches(['k', 'K', 'M', 'G']).parse::<f64>().is_ok();
+    if is_number
+        || PLAIN_VALUES.contains(&&*text.to_lowercase())
+        || (is_choice && setting::is_word(text))
+    {
+        return text.to_owned();
+    }
+    // Enough to tell two settings apart, and too little to find a secret by.
+    format!("***{:04x}", XxHash64::oneshot(0, text.as_bytes()) as u16)
+}
+
+fn shown_json(name: &str, value: Value) -> Value {
+    match value {
+        Value::String(text) => shown_text(name, &text).into(),
+        Value::Array(items) => items.into_iter().map(|item| shown_json(name, item)).collect(),
+        Value::Object(fields) => {
+            let kept = fields.into_iter().filter(|(key, _)| !has_word(key, SECRET_WORDS));
+            kept.map(|(key, value)| (key.clone(), shown_json(&key, value))).collect()
+        }
+        other => other,
+    }
+}

@@ -1,0 +1,110 @@
+//! One machine's part of a load. Shards never talk: each works out its part from the same numbers.
+
+use std::time::{Duration, SystemTime};
+
+use servescope_results::{Field, Record};
+
+use super::{Extent, Length, Load};
+
+/// Between two steps, for the server to fall idle and for each shard to save its row.
+pub const PAUSE: Duration = Duration::from_secs(3);
+/// A timer's usual lateness is not worth shortening a step for.
+const ON_TIME: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Shard {
+    pub index: u32,
+    pub count: u32,
+    pub start_at: SystemTime,
+}
+
+impl Shard {
+    /// When the step at this position, from 1, begins.
+    pub fn begins(self, position: u32, extent: Extent) -> SystemTime {
+        let length = extent.time().unwrap_or_default() + PAUSE;
+        self.start_at + length * (position - 1)
+    }
+
+    /// A small load keeps fewer shards busy than there are.
+    pub fn share(self, load: Load, extent: Extent) -> Share {
+        let requests = match extent.length {
+            Length::Requests(requests) => Some(requests),
+            Length::Time(_) => None,
+        };
+        let count =
+            [load.most_at_once(), requests].into_iter().flatten().fold(self.count, u32::min);
+        Share { index: self.index, count }
+    }
+
+    pub fn columns(self) -> Record {
+        Record::default().with(Field::Shard, self.index).with(Field::Shards, self.count)
+    }
+}
+
+/// What is left of a timed step for a shard that is late, so that it still ends with the others.
+pub fn rest_of(extent: Extent, late: Duration) -> Option<Extent> {
+    match extent.length {
+        Length::Time(length) if late > ON_TIME => {
+            let length = length.checked_sub(late.saturating_sub(extent.warmup))?;
+            let warmup = extent.warmup.saturating_sub(late);
+            Some(Extent { warmup, length: Length::Time(length), ..extent })
+        }
+        _ => Some(extent),
+    }
+}
+
+/// Every `count`-th stream, arrival and prompt of the whole load, from `index` on.
+#[derive(Clone, Copy, Debug)]
+pub struct Share {
+    index: u32,
+    count: u32,
+}
+
+impl Share {
+    pub const WHOLE: Self = Self { index: 0, count: 1 };
+
+    pub fn is_idle(self) -> bool {
+        self.index >= self.count
+    }
+
+    pub fn of(self, total: u32) -> u32 {
+        if self.is_idle() { 0 } else { total.saturating_sub(self.index).div_ceil(self.count) }
+    }
+
+    pub fn pick<T>(self, all: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+        all.skip(self.index as usize).step_by(self.count as usize)
+    }
+
+    /// The number in the whole load of this shard's request.
+    pub fn number(self, own: u64) -> u64 {
+        own * u64::from(self.count) + u64::from(self.index)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SECOND: Duration = Duration::from_secs(1);
+    const EXTENT: Extent =
+        Extent { warmup: SECOND, length: Length::Time(Duration::from_secs(4)), precision: None };
+
+    #[test]
+    fn the_shares_make_up_the_whole_load_however_small() {
+        for (streams, expected) in [(10, [3, 3, 2, 2]), (2, [1, 1, 0, 0])] {
+            let shard = |index| Shard { index, count: 4, start_at: SystemTime::UNIX_EPOCH };
+            let shares =
+                [0, 1, 2, 3].map(|index| shard(index).share(Load::Streams(streams), EXTENT));
+            assert_eq!(shares.map(|share| share.of(streams)), expected);
+        }
+    }
+
+    #[test]
+    fn a_late_shard_gives_up_its_warmup_first_and_ends_on_time() {
+        let rest =
+            |late| rest_of(EXTENT, late).map(|extent| (extent.warmup, extent.time().unwrap()));
+        assert_eq!(rest(SECOND / 2), Some((SECOND / 2, SECOND * 9 / 2)));
+        assert_eq!(rest(SECOND * 3), Some((Duration::ZERO, SECOND * 2)));
+        assert_eq!(rest(SECOND * 6), None);
+    }
+}

@@ -1,0 +1,29 @@
+//! vLLM tells its parallelism only in a completion: `vllm-0.35.0-tp8-dp2-ep-1a2b3c4d`.
+
+use servescope_results::{Field, Record};
+
+use super::Setting;
+use super::identify::PROBE_TIMEOUT;
+use crate::http::Client;
+use crate::load::Traffic;
+use crate::openai::Message;
+
+const DEGREES: [Setting; 3] =
+    [Setting::new(Field::Tp, "tp"), Setting::new(Field::Pp, "pp"), Setting::new(Field::Dp, "dp")];
+
+/// Costs one token.
+pub async fn parallelism(traffic: &Traffic) -> Record {
+    let request = traffic.request(&[Message::new(Message::USER, "Hello".to_owned())], 1);
+    let reply = Client::new(traffic.target.clone()).fetch(&request, PROBE_TIMEOUT).await;
+    let text =
+        reply.map(|(_, body)| String::from_utf8_lossy(&body).into_owned()).unwrap_or_default();
+    let fingerprint = |line: &str| {
+        let event: serde_json::Value = serde_json::from_str(line.strip_prefix("data:")?).ok()?;
+        Some(event["system_fingerprint"].as_str()?.strip_prefix("vllm-")?.to_owned())
+    };
+    let fingerprint = text.lines().find_map(fingerprint).unwrap_or_default();
+    // A degree of 1 is left out, but so is every degree in one mode, so absence says nothing.
+    Setting::read_all(&DEGREES, |name| {
+        fingerprint.split('-').find_map(|part| part.strip_prefix(name)).map(str::to_owned)
+    })
+}

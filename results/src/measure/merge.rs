@@ -1,0 +1,267 @@
+//! Makes one row of the shards of a step, from their requests. No figure of theirs is averaged.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use super::readings::{Reading, StepReadings};
+use super::{Outcome, RequestRecord, Sample, StepRequests, Window, cross_check, summarize};
+use crate::schema::{Field, Role};
+use crate::sort::Sort;
+use crate::table::{Record, Row, Table, Value, group_by};
+
+pub const MOST_SHARDS: u32 = 10_000;
+
+/// Shards of one step agree in these. Settings are left out, as only shard 0 looks at the GPUs.
+const ALIKE: [Field; 4] = [Field::Shards, Field::Step, Field::Model, Field::Version];
+/// The merged row has the worst shard's.
+const OF_THE_CLIENT: [Field; 3] = [Field::ClientLagMean, Field::ClientLagP99, Field::ClientCpu];
+
+/// One shard's part in one step.
+#[derive(Clone, Copy)]
+pub struct Part<'a> {
+    /// The file that it came from, for errors.
+    pub source: &'a str,
+    pub table: &'a Table,
+    pub row: Row<'a>,
+    pub requests: Option<&'a StepRequests>,
+    pub readings: Option<&'a StepReadings>,
+}
+
+pub struct Merged {
+    pub row: Table,
+    pub requests: StepRequests,
+    pub readings: Option<StepReadings>,
+    pub missing: Vec<u32>,
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum MergeError {
+    #[error(
+        "{file}: the row for {load} has no usable shard number or start time. Merge the file that `run --shard` wrote"
+    )]
+    Incomplete { file: String, load: String },
+    #[error(
+        "{file}: the requests of its step at {load} are not on record. Copy its .requests.arrow file beside it"
+    )]
+    NoRequests { file: String, load: String },
+    #[error("{} and {} both hold shard {index} at {load}, measured at the same time. Leave one out", .files[0], .files[1])]
+    Twice { files: [String; 2], index: u32, load: String },
+}
+
+/// A part on the clock that all shards share.
+struct Timed<'a> {
+    part: Part<'a>,
+    index: u32,
+    /// When its step began, in milliseconds since the Unix epoch.
+    started: i64,
+    window: Window,
+}
+
+/// A row for each step among these parts, in order of time.
+pub fn merge(parts: &[Part]) -> Result<Vec<Merged>, MergeError> {
+    let mut parts: Vec<Timed> = parts.iter().map(Timed::new).collect::<Result<_, _>>()?;
+    parts.order_by_key(|part| part.started);
+    let key = |timed: &&Timed| {
+        let kind = [Role::Workload, Role::Load].into_iter().flat_map(Field::with_role);
+        Vec::from_iter(kind.chain(ALIKE).map(|field| timed.part.row.value(field).to_string()))
+    };
+    let mut steps = Vec::new();
+    for alike in group_by(&parts, key) {
+        steps.extend(if twice(&alike).is_some() { by_time(alike) } else { vec![alike] });
+    }
+    steps.order_by_key(|step| step[0].started);
+    steps.into_iter().map(merge_step).collect()
+}
+
+impl<'a> Timed<'a> {
+    fn new(&part: &Part<'a>) -> Result<Self, MergeError> {
+        let row = part.row;
+        let (file, load) = (part.source.to_owned(), row.load());
+        let sent_some = row.number(Field::MeasuredConcurrency) > Some(0.0);
+        if part.requests.is_none() && sent_some {
+            return Err(MergeError::NoRequests { file, load });
+        }
+        let timed = || {
+            let Value::Time(started @ 0..) = row.value(Field::StartedAt) else {
+                return None;
+            };
+            let shards =
+                0.0..row.number(Field::Shards).filter(|&count| count <= MOST_SHARDS.into())?;
+            let index = row.number(Field::Shard).filter(|index| shards.contains(index))? as u32;
+            let idle =
+                Window { start: Duration::ZERO, end: Duration::ZERO, sample: Sample::EndedInside };
+            Some(Self {
+                part,
+                index,
+                started,
+                window: part.requests.map_or(idle, |step| step.window),
+            })
+        };
+        timed().ok_or(MergeError::Incomplete { file, load })
+    }
+
+    fn since(&self, origin: i64) -> Duration {
+        Duration::from_millis(self.started.abs_diff(origin))
+    }
+
+    fn window_since(&self, origin: i64) -> Range<Duration> {
+        self.since(origin) + self.window.start..self.since(origin) + self.window.end
+    }
+}
+
+fn twice<'a>(parts: &[&'a Timed<'a>]) -> Option<[&'a Timed<'a>; 2]> {
+    let by_index = group_by(parts.iter().copied(), |part| part.index);
+    by_index.iter().find_map(|same| same.first_chunk().copied())
+}
+
+/// Splits the same step of several runs, where one began after the other had ended.
+fn by_time<'a>(parts: Vec<&'a Timed<'a>>) -> Vec<Vec<&'a Timed<'a>>> {
+    // A shard with nothing to send has no window, and may start a moment before the others.
+    const LEAST_LENGTH: Duration = Duration::from_secs(1);
+    let (mut runs, mut end) = (Vec::<Vec<&Timed>>::new(), Duration::ZERO);
+    for part in parts {
+        match runs.last_mut().filter(|_| part.since(0) < end) {
+            Some(run) => run.push(part),
+            None => runs.push(vec![part]),
+        }
+        end = end.max(part.since(0) + part.window.end.max(LEAST_LENGTH));
+    }
+    runs
+}
+
+fn merge_step(mut parts: Vec<&Timed>) -> Result<Merged, MergeError> {
+    if let Some(pair) = twice(&parts) {
+        let files = pair.map(|timed| timed.part.source.to_owned());
+        return Err(MergeError::Twice {
+            files,
+            index: pair[0].index,
+            load: pair[0].part.row.load(),
+        });
+    }
+    parts.order_by_key(|part| part.index);
+    // A load smaller than the number of shards leaves some with nothing to send.
+    let mut active: Vec<&Timed> =
+        parts.iter().copied().filter(|p| p.part.requests.is_some()).collect();
+    if active.is_empty() {
+        active.push(parts[0]);
+    }
+    let (first, origin) =
+        (parts[0].part, active.iter().map(|part| part.started).min().unwrap_or(0));
+    let (window, overlap_percent) = common_window(&active, origin);
+
+    let (mut whole, mut requests) = (Vec::new(), Vec::new());
+    for timed in &active {
+        for request in timed.part.requests.iter().flat_map(|step| &step.requests) {
+            let request = shifted(request, timed.since(origin));
+            requests.extend(clipped(&request, timed.window_since(origin), window));
+            whole.push(request);
+        }
+    }
+    requests.order_by_key(|request| request.sent);
+
+    let run_id = format!("{}-merged", first.row.text(Field::RunId).unwrap_or_default());
+    let step = first.row.number(Field::Step).unwrap_or_default() as u32;
+    let readings = active.iter().find_map(|timed| {
+        let delay = timed.since(origin).as_secs_f64();
+        let later = |reading: &Reading| Reading { at: reading.at + delay, ..*reading };
+        Some(StepReadings {
+            run_id: run_id.clone(),
+            step,
+            window: window.seconds_span(),
+            readings: timed.part.readings?.readings.iter().map(later).collect(),
+        })
+    });
+
+    let mut record = summarize(&requests, window)
+        .with(Field::RunId, &*run_id)
+        .with(Field::StartedAt, Value::Time(origin))
+        .with(Field::ShardsMerged, parts.len())
+        .with(Field::ShardOverlap, overlap_percent);
+    for field in OF_THE_CLIENT {
+        record.set(field, active.iter().filter_map(|p| p.part.row.number(field)).reduce(f64::max));
+    }
+    if let Some(readings) = &readings {
+        record.extend(readings.summarize());
+        record.extend(cross_check(&whole, readings));
+    }
+    let count = first.row.number(Field::Shards).unwrap_or_default() as u32;
+    Ok(Merged {
+        row: with_figures(first, record),
+        requests: StepRequests { run_id, step, window, requests },
+        readings,
+        missing: (0..count).filter(|&index| parts.iter().all(|part| part.index != index)).collect(),
+    })
+}
+
+/// For timed steps, the time in which every shard was measuring. A fixed count of requests needs
+/// the time in which any was. Also gives the first as a share of the second.
+fn common_window(parts: &[&Timed], origin: i64) -> (Window, f64) {
+    let spans = || parts.iter().map(|part| part.window_since(origin));
+    let all = spans().reduce(|a, b| a.start.max(b.start)..a.end.min(b.end)).unwrap_or_default();
+    let any = spans().reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default();
+    let length = |span: &Range<Duration>| span.end.saturating_sub(span.start).as_secs_f64();
+    let percent = if any.is_empty() { 100.0 } else { 100.0 * length(&all) / length(&any) };
+    let sample = parts[0].window.sample;
+    let span = if sample == Sample::EndedInside && !all.is_empty() { all } else { any };
+    (Window { start: span.start, end: span.end, sample }, percent)
+}
+
+fn shifted(request: &RequestRecord, delay: Duration) -> RequestRecord {
+    let later = |instant: Option<Duration>| instant.map(|instant| instant + delay);
+    RequestRecord {
+        due: later(request.due),
+        sent: request.sent + delay,
+        first_token: later(request.first_token),
+        last_token: later(request.last_token),
+        first_answer: later(request.first_answer),
+        ended: request.ended + delay,
+        ..request.clone()
+    }
+}
+
+/// The request as one client with the common window would have recorded it.
+fn clipped(request: &RequestRecord, own: Range<Duration>, window: Window) -> Option<RequestRecord> {
+    let mut request = request.clone();
+    if window.sample == Sample::BegunInside {
+        // A late shard's warm-up reaches into the window, and is not among the requests counted.
+        request.is_cool_down |=
+            (window.start..own.start).contains(&request.due.unwrap_or(request.sent));
+        return Some(request);
+    }
+    if request.began() >= window.end {
+        return None;
+    }
+    if let Some((first, last)) = request.first_token.zip(request.last_token) {
+        // Only the ends of a stream are on record, so its chunks are taken to be evenly spread.
+        let share = |start: Duration, end: Duration| match last.checked_sub(first) {
+            Some(span) if !span.is_zero() => {
+                last.min(end).saturating_sub(first.max(start)).div_duration_f64(span)
+            }
+            _ => f64::from((start..=end).contains(&first)),
+        };
+        let (common, own) = (share(window.start, window.end), share(own.start, own.end));
+        let kept = if own > 0.0 { f64::from(request.chunks_in_window) / own } else { 0.0 };
+        request.chunks_in_window = ((kept * common).round() as u32).min(request.chunks);
+    }
+    if request.ended > window.end && request.outcome != Outcome::Unfinished {
+        (request.outcome, request.ended) = (Outcome::Unfinished, window.end);
+    }
+    Some(request)
+}
+
+/// The part's row with its own figures replaced.
+fn with_figures(part: Part, figures: Record) -> Table {
+    let is_figure = |field: Field| {
+        // Power may have been stated with --set.
+        (field.is_metric() && field != Field::Power)
+            || [Field::Shard, Field::ErrorSummary, Field::TokenSource].contains(&field)
+    };
+    let figures = Table::from_records(&[figures]);
+    let mut row = part.table.take(&[part.row.id]);
+    for field in Field::stored() {
+        if is_figure(field) || !figures.row(0).value(field).is_null() {
+            row.set(field, figures.column(field).clone());
+        }
+    }
+    row
+}

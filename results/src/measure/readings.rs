@@ -1,0 +1,250 @@
+//! What a server and its GPUs said of themselves during a step, and the columns that follow.
+
+use std::collections::BTreeMap;
+use std::ops::{Index, IndexMut, Range};
+
+use super::Distribution;
+use crate::schema::Field;
+use crate::table::Record;
+
+/// An exporter's refresh is seen up to a second late, which is under 2% of this. Over less, the
+/// power gauge is truer than the energy counter.
+const MIN_ENERGY_SPAN_S: f64 = 60.0;
+/// A counter's readings must span this share of the window to stand for it.
+const MIN_COVERAGE: f64 = 0.5;
+
+/// The columns that best explain a curve.
+pub const OBSERVED: [Field; 8] = [
+    Field::QueueMean,
+    Field::RunningMean,
+    Field::KvUseMean,
+    Field::Preemptions,
+    Field::PrefixHits,
+    Field::SpecAcceptance,
+    Field::Power,
+    Field::EnergyPerToken,
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Signal {
+    Waiting,
+    Running,
+    KvUse,
+    Preemptions,
+    CacheHits,
+    CacheQueries,
+    DraftsAccepted,
+    Drafts,
+    Acceptance,
+    OutputTokens,
+    PromptTokens,
+    Gpus,
+    GpuBusy,
+    GpuMemory,
+    Power,
+    Energy,
+}
+
+impl Signal {
+    /// With their columns in a readings file. Those that end in `_total` are counters.
+    pub const ALL: [(Self, &str); 16] = [
+        (Self::Waiting, "waiting"),
+        (Self::Running, "running"),
+        (Self::KvUse, "kv_percent"),
+        (Self::Preemptions, "preemptions_total"),
+        (Self::CacheHits, "cache_hit_tokens_total"),
+        (Self::CacheQueries, "cache_query_tokens_total"),
+        (Self::DraftsAccepted, "accepted_draft_tokens_total"),
+        (Self::Drafts, "draft_tokens_total"),
+        (Self::Acceptance, "acceptance_percent"),
+        (Self::OutputTokens, "output_tokens_total"),
+        (Self::PromptTokens, "prompt_tokens_total"),
+        (Self::Gpus, "gpus"),
+        (Self::GpuBusy, "gpu_busy_percent"),
+        (Self::GpuMemory, "gpu_memory_gib"),
+        (Self::Power, "power_w"),
+        (Self::Energy, "energy_j_total"),
+    ];
+
+    fn is_of_gpus(self) -> bool {
+        self as usize >= Self::Gpus as usize
+    }
+
+    /// Shares are averaged over engines or GPUs, and everything else is added up.
+    pub fn is_share(self) -> bool {
+        matches!(self, Self::KvUse | Self::Acceptance | Self::GpuBusy)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Values([Option<f64>; Signal::ALL.len()]);
+
+impl Index<Signal> for Values {
+    type Output = Option<f64>;
+
+    fn index(&self, signal: Signal) -> &Option<f64> {
+        &self.0[signal as usize]
+    }
+}
+
+impl IndexMut<Signal> for Values {
+    fn index_mut(&mut self, signal: Signal) -> &mut Option<f64> {
+        &mut self.0[signal as usize]
+    }
+}
+
+impl Values {
+    /// Of several replicas or GPUs as one. A signal that any lacks is unknown, not smaller.
+    pub fn pooled(parts: &[Self]) -> Self {
+        let mut pooled = Self::default();
+        for (signal, _) in Signal::ALL.into_iter().filter(|_| !parts.is_empty()) {
+            let sum: Option<f64> = parts.iter().map(|part| part[signal]).sum();
+            let divisor = if signal.is_share() { parts.len() as f64 } else { 1.0 };
+            pooled[signal] = sum.map(|sum| sum / divisor);
+        }
+        pooled
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Reading {
+    /// Seconds from the step's start. The first is taken before it.
+    pub at: f64,
+    /// [`SERVER`], or the number of a machine whose GPUs were read.
+    pub source: u32,
+    pub values: Values,
+}
+
+pub const SERVER: u32 = 0;
+
+/// The readings of one step, each source's in order of time, under the keys that find its row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StepReadings {
+    pub run_id: String,
+    pub step: u32,
+    pub window: Range<f64>,
+    pub readings: Vec<Reading>,
+}
+
+/// A time and a value.
+type Point = (f64, f64);
+
+impl StepReadings {
+    /// Every column that the readings fill, other than the [cross-check](super::cross_check).
+    pub fn summarize(&self) -> Record {
+        let window = &self.window;
+        let peak = |signal| inside(&self.series(signal, SERVER), window).quantile(1.0);
+        let mean = |signal| self.combined(signal, |series| inside(series, window).mean());
+        let is_covered = |signal| {
+            let series = self.series(signal, SERVER);
+            edges(&series, window).is_some_and(|(from, to)| {
+                let covered = to.0.min(window.end) - from.0.max(window.start);
+                covered >= MIN_COVERAGE * (window.end - window.start)
+            })
+        };
+        let preemptions =
+            self.growth(Signal::Preemptions, window).filter(|_| is_covered(Signal::Preemptions));
+        let power = self.over_sources(Signal::Power, |source| self.power(source));
+        Record::default()
+            .with(Field::QueueMean, mean(Signal::Waiting))
+            .with(Field::QueueMax, peak(Signal::Waiting))
+            .with(Field::RunningMean, mean(Signal::Running))
+            .with(Field::KvUseMean, mean(Signal::KvUse))
+            .with(Field::KvUseMax, peak(Signal::KvUse))
+            .with(Field::Preemptions, preemptions.map(|count| count.round() as i64))
+            .with(Field::PrefixHits, self.prefix_hit_percent(window))
+            .with(Field::SpecAcceptance, self.acceptance_percent(window))
+            .with(Field::GpuBusy, mean(Signal::GpuBusy))
+            .with(Field::GpuMemoryUsed, mean(Signal::GpuMemory))
+            .with(Field::Power, power)
+            .with(Field::Energy, power.map(|watts| watts * (window.end - window.start)))
+    }
+
+    fn series(&self, signal: Signal, source: u32) -> Vec<Point> {
+        let own = self.readings.iter().filter(|reading| reading.source == source);
+        own.filter_map(|reading| Some((reading.at, reading.values[signal]?))).collect()
+    }
+
+    /// Empty if it ever fell: the server restarted, or the replies came from several replicas.
+    pub(super) fn counter(&self, signal: Signal, source: u32) -> Vec<Point> {
+        let series = self.series(signal, source);
+        if series.is_sorted_by(|a, b| a.1 <= b.1) { series } else { Vec::new() }
+    }
+
+    pub(super) fn growth(&self, signal: Signal, span: &Range<f64>) -> Option<f64> {
+        edges(&self.counter(signal, SERVER), span).map(|(from, to)| to.1 - from.1)
+    }
+
+    fn percent(&self, part: Signal, whole: Signal, span: &Range<f64>) -> Option<f64> {
+        let whole = self.growth(whole, span).filter(|&whole| whole > 0.0)?;
+        Some(100.0 * self.growth(part, span)? / whole)
+    }
+
+    pub(super) fn prefix_hit_percent(&self, span: &Range<f64>) -> Option<f64> {
+        self.percent(Signal::CacheHits, Signal::CacheQueries, span)
+    }
+
+    /// SGLang has only a gauge, which reads 0 without speculation.
+    pub(super) fn acceptance_percent(&self, span: &Range<f64>) -> Option<f64> {
+        let gauge = || inside(&self.series(Signal::Acceptance, SERVER), span).mean();
+        self.percent(Signal::DraftsAccepted, Signal::Drafts, span)
+            .or_else(|| gauge().filter(|&percent| percent > 0.0))
+    }
+
+    /// A gauge in a short span, if any source was read in it. The others keep their last value.
+    pub(super) fn level(&self, signal: Signal, span: &Range<f64>) -> Option<f64> {
+        let is_news = |r: &Reading| span.contains(&r.at) && r.values[signal].is_some();
+        self.readings.iter().find(|reading| is_news(reading))?;
+        self.combined(signal, |series| {
+            let last = || Some(series.iter().rfind(|point| point.0 < span.end)?.1);
+            inside(series, span).mean().or_else(last)
+        })
+    }
+
+    fn power(&self, source: u32) -> Option<f64> {
+        let mut energy = self.counter(Signal::Energy, source);
+        energy.retain(|point| self.window.contains(&point.0));
+        match energy[..] {
+            [from, .., to] if to.0 - from.0 >= MIN_ENERGY_SPAN_S && to.1 > from.1 => {
+                Some((to.1 - from.1) / (to.0 - from.0))
+            }
+            _ => inside(&self.series(Signal::Power, source), &self.window).mean(),
+        }
+    }
+
+    fn combined(&self, signal: Signal, of: impl Fn(&[Point]) -> Option<f64>) -> Option<f64> {
+        self.over_sources(signal, |source| of(&self.series(signal, source)))
+    }
+
+    /// Unknown unless every machine of the deployment gives a value.
+    fn over_sources(&self, signal: Signal, of: impl Fn(u32) -> Option<f64>) -> Option<f64> {
+        if !signal.is_of_gpus() {
+            return of(SERVER);
+        }
+        let machines: BTreeMap<u32, f64> = self
+            .readings
+            .iter()
+            .filter_map(|r| Some((r.source, r.values[Signal::Gpus]?)))
+            .collect();
+        let all_gpus = machines.values().copied().reduce(|a, b| a + b)?;
+        let weight = |gpus: f64| if signal.is_share() { gpus / all_gpus } else { 1.0 };
+        machines.iter().map(|(&source, &gpus)| Some(of(source)? * weight(gpus))).sum()
+    }
+}
+
+/// The points in a span, each weighted by the time since the one before it.
+fn inside(series: &[Point], span: &Range<f64>) -> Distribution {
+    let mut previous = span.start;
+    let points = series.iter().filter(|point| span.contains(&point.0));
+    Distribution::weighted(
+        points.map(|&(at, value)| (value, at - std::mem::replace(&mut previous, at))),
+    )
+}
+
+/// The points nearest to a span's ends, unless they are one.
+fn edges(series: &[Point], span: &Range<f64>) -> Option<(Point, Point)> {
+    let nearest = |at: f64| {
+        series.iter().copied().min_by(|a, b| (a.0 - at).abs().total_cmp(&(b.0 - at).abs()))
+    };
+    nearest(span.start).zip(nearest(span.end)).filter(|(from, to)| to.0 > from.0)
+}
