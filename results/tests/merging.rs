@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use servescope_results::import::Override;
 use servescope_results::measure::merge::{MergeError, Merged, Part, merge};
+use servescope_results::measure::readings::{Reading, Signal, StepReadings, Values};
 use servescope_results::measure::{
     Outcome, RequestRecord, Sample, StepRequests, Window, summarize,
 };
@@ -67,6 +69,28 @@ fn only_the_time_in_which_all_were_measuring_counts() {
     let steps = merged(&[shard(0, 0, 100), shard(1, 6, 900)]).unwrap();
     let fields = [Field::Duration, Field::ShardOverlap, Field::Successes, Field::OutputThroughput];
     assert_eq!(figures(&steps[0], fields), [4.0, 25.0, 24.0, 60.0]);
+}
+
+#[test]
+fn a_shard_with_other_flags_is_kept_apart_and_the_difference_is_named() {
+    let mut other = shard(1, 0, 100);
+    Override::new("concurrency", "3").unwrap().apply(&mut other.0);
+    let steps = merged(&[shard(0, 0, 100), other]).unwrap();
+    assert_eq!((&steps[0].missing[..], steps[0].differing), (&[1][..], Some(Field::Concurrency)));
+}
+
+#[test]
+fn a_stated_power_outlasts_the_measured_one() {
+    let (mut table, requests) = shard(0, 0, 100);
+    Override::new("power_w", "9000").unwrap().apply(&mut table);
+    let mut values = Values::default();
+    (values[Signal::Gpus], values[Signal::Power]) = (Some(1.0), Some(700.0));
+    let readings = vec![Reading { at: 5.0, source: 1, values }];
+    let readings = StepReadings { run_id: String::new(), step: 1, window: 0.0..10.0, readings };
+    let (requests, readings) = (Some(&requests), Some(&readings));
+    let steps =
+        merge(&[Part { source: "file", table: &table, row: table.row(0), requests, readings }]);
+    assert_eq!(figures(&steps.unwrap()[0], [Field::Power, Field::Energy]), [9000.0, 7000.0]);
 }
 
 #[test]

@@ -30,6 +30,11 @@ fn gauges_are_weighted_by_time_inside_the_window() {
         (Some(2.0), Some(10.0))
     );
     assert_eq!(row.number(Field::KvUseMean), None);
+    let fell_silent = server(Signal::Waiting, &[(11.0, 0.0), (20.0, 0.0)]).summarize();
+    assert_eq!(
+        [Field::QueueMean, Field::QueueMax].map(|field| fell_silent.number(field)),
+        [None; 2]
+    );
 }
 
 #[test]
@@ -62,13 +67,14 @@ fn power_comes_from_each_machines_energy_counter_and_needs_them_all() {
         .concat()
     };
     let figures = |second: &[f64]| {
-        let row = step([machine(1, 8.0, &[15.0, 45.0, 105.0]), machine(2, 2.0, second)].concat())
-            .summarize();
+        let row =
+            step([machine(1, 8.0, &[15.0, 45.0, 75.0, 105.0]), machine(2, 2.0, second)].concat())
+                .summarize();
         [Field::Power, Field::Energy, Field::GpuBusy].map(|field| row.number(field))
     };
-    assert_eq!(figures(&[30.0, 90.0]), [Some(5000.0), Some(500_000.0), Some(68.0)]);
-    assert_eq!(figures(&[30.0])[0], Some(4001.0));
-    assert_eq!(figures(&[]), [None; 3]);
+    assert_eq!(figures(&[30.0, 60.0, 90.0]), [Some(5000.0), Some(500_000.0), Some(68.0)]);
+    assert_eq!(figures(&[45.0, 75.0])[0], Some(4001.0));
+    assert_eq!([figures(&[]), figures(&[30.0])], [[None; 3]; 2]);
 }
 
 #[test]

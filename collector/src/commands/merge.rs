@@ -85,7 +85,14 @@ pub fn execute(args: Args) -> Result<Exit> {
         if !step.missing.is_empty() {
             let missing =
                 Vec::from_iter(step.missing.iter().take(20).map(u32::to_string)).join(", ");
-            report::warning(format_args!("{} lacks shard {missing}", step.row.row(0).load()));
+            let advice = step.differing.map(|field| {
+                format!(". The shards differ in {}: give all the same flags", field.key())
+            });
+            report::warning(format_args!(
+                "{} lacks shard {missing}{}",
+                step.row.row(0).load(),
+                advice.unwrap_or_default()
+            ));
         }
     }
 

@@ -71,6 +71,18 @@ impl Share {
         if self.is_idle() { 0 } else { total.saturating_sub(self.index).div_ceil(self.count) }
     }
 
+    /// In proportion to its streams, so that all shards end together.
+    pub fn of_requests(self, requests: u32, load: Load) -> u32 {
+        match load {
+            Load::Streams(streams) => {
+                requests / streams * self.of(streams) + self.of(requests % streams)
+            }
+            Load::Rate { .. } => self.of(requests),
+            // A trace ends by itself, and its warm-up need not be shared evenly.
+            Load::Trace { .. } => requests,
+        }
+    }
+
     pub fn pick<T>(self, all: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
         all.skip(self.index as usize).step_by(self.count as usize)
     }
@@ -97,6 +109,12 @@ mod tests {
                 [0, 1, 2, 3].map(|index| shard(index).share(Load::Streams(streams), EXTENT));
             assert_eq!(shares.map(|share| share.of(streams)), expected);
         }
+    }
+
+    #[test]
+    fn every_stream_gets_as_many_requests_whichever_shard_it_is_on() {
+        let requests = |index| Share { index, count: 4 }.of_requests(62, Load::Streams(6));
+        assert_eq!([0, 1, 2, 3].map(requests), [21, 21, 10, 10]);
     }
 
     #[test]

@@ -109,11 +109,8 @@ impl Step {
         mut extent: Extent,
         share: Share,
     ) -> Arc<Self> {
-        // A trace ends by itself, and its warm-up need not be shared evenly.
-        if let Length::Requests(requests) = &mut extent.length
-            && !matches!(load, Load::Trace { .. })
-        {
-            *requests = share.of(*requests);
+        if let Length::Requests(requests) = &mut extent.length {
+            *requests = share.of_requests(*requests, load);
         }
         let script = Script::new(workload.clone(), number);
         let warmup = match load {

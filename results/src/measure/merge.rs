@@ -16,6 +16,9 @@ const ALIKE: [Field; 4] = [Field::Shards, Field::Step, Field::Model, Field::Vers
 /// The merged row has the worst shard's.
 const OF_THE_CLIENT: [Field; 3] = [Field::ClientLagMean, Field::ClientLagP99, Field::ClientCpu];
 
+/// Of a step. A shard with nothing to send has no window, and may start a moment before the others.
+const LEAST_LENGTH: Duration = Duration::from_secs(1);
+
 /// One shard's part in one step.
 #[derive(Clone, Copy)]
 pub struct Part<'a> {
@@ -32,6 +35,8 @@ pub struct Merged {
     pub requests: StepRequests,
     pub readings: Option<StepReadings>,
     pub missing: Vec<u32>,
+    /// A column in which a missing shard's row for this step differs, so that it was kept apart.
+    pub differing: Option<Field>,
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -62,15 +67,18 @@ pub fn merge(parts: &[Part]) -> Result<Vec<Merged>, MergeError> {
     let mut parts: Vec<Timed> = parts.iter().map(Timed::new).collect::<Result<_, _>>()?;
     parts.order_by_key(|part| part.started);
     let key = |timed: &&Timed| {
-        let kind = [Role::Workload, Role::Load].into_iter().flat_map(Field::with_role);
-        Vec::from_iter(kind.chain(ALIKE).map(|field| timed.part.row.value(field).to_string()))
+        Vec::from_iter(alike().map(|field| timed.part.row.value(field).to_string()))
     };
     let mut steps = Vec::new();
     for alike in group_by(&parts, key) {
         steps.extend(if twice(&alike).is_some() { by_time(alike) } else { vec![alike] });
     }
     steps.order_by_key(|step| step[0].started);
-    steps.into_iter().map(merge_step).collect()
+    steps.into_iter().map(|step| merge_step(step, &parts)).collect()
+}
+
+fn alike() -> impl Iterator<Item = Field> {
+    [Role::Workload, Role::Load].into_iter().flat_map(Field::with_role).chain(ALIKE)
 }
 
 impl<'a> Timed<'a> {
@@ -116,8 +124,6 @@ fn twice<'a>(parts: &[&'a Timed<'a>]) -> Option<[&'a Timed<'a>; 2]> {
 
 /// Splits the same step of several runs, where one began after the other had ended.
 fn by_time<'a>(parts: Vec<&'a Timed<'a>>) -> Vec<Vec<&'a Timed<'a>>> {
-    // A shard with nothing to send has no window, and may start a moment before the others.
-    const LEAST_LENGTH: Duration = Duration::from_secs(1);
     let (mut runs, mut end) = (Vec::<Vec<&Timed>>::new(), Duration::ZERO);
     for part in parts {
         match runs.last_mut().filter(|_| part.since(0) < end) {
@@ -129,7 +135,7 @@ fn by_time<'a>(parts: Vec<&'a Timed<'a>>) -> Vec<Vec<&'a Timed<'a>>> {
     runs
 }
 
-fn merge_step(mut parts: Vec<&Timed>) -> Result<Merged, MergeError> {
+fn merge_step(mut parts: Vec<&Timed>, all: &[Timed]) -> Result<Merged, MergeError> {
     if let Some(pair) = twice(&parts) {
         let files = pair.map(|timed| timed.part.source.to_owned());
         return Err(MergeError::Twice {
@@ -184,12 +190,24 @@ fn merge_step(mut parts: Vec<&Timed>) -> Result<Merged, MergeError> {
         record.extend(readings.summarize());
         record.extend(cross_check(&whole, readings));
     }
+    let measured_power = first.readings.and_then(|own| own.summarize().number(Field::Power));
+    let stated_power =
+        first.row.number(Field::Power).filter(|&watts| Some(watts) != measured_power);
+    record.extend(Record::default().with(Field::Power, stated_power));
     let count = first.row.number(Field::Shards).unwrap_or_default() as u32;
+    let missing =
+        Vec::from_iter((0..count).filter(|&index| parts.iter().all(|part| part.index != index)));
+    let stray = all
+        .iter()
+        .find(|other| missing.contains(&other.index) && other.since(origin) < LEAST_LENGTH);
     Ok(Merged {
         row: with_figures(first, record),
         requests: StepRequests { run_id, step, window, requests },
         readings,
-        missing: (0..count).filter(|&index| parts.iter().all(|part| part.index != index)).collect(),
+        differing: stray.and_then(|stray| {
+            alike().find(|&field| stray.part.row.value(field) != first.row.value(field))
+        }),
+        missing,
     })
 }
 
@@ -252,8 +270,7 @@ fn clipped(request: &RequestRecord, own: Range<Duration>, window: Window) -> Opt
 /// The part's row with its own figures replaced.
 fn with_figures(part: Part, figures: Record) -> Table {
     let is_figure = |field: Field| {
-        // Power may have been stated with --set.
-        (field.is_metric() && field != Field::Power)
+        field.is_metric()
             || [Field::Shard, Field::ErrorSummary, Field::TokenSource].contains(&field)
     };
     let figures = Table::from_records(&[figures]);

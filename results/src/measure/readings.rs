@@ -13,6 +13,10 @@ const MIN_ENERGY_SPAN_S: f64 = 60.0;
 /// A counter's readings must span this share of the window to stand for it.
 const MIN_COVERAGE: f64 = 0.5;
 
+/// A gauge may go unread for the rest of the window, or for its source's usual pause if that is longer.
+const SERVER_PAUSE_S: f64 = 2.0;
+const EXPORTER_PAUSE_S: f64 = 35.0;
+
 /// The columns that best explain a curve.
 pub const OBSERVED: [Field; 8] = [
     Field::QueueMean,
@@ -133,8 +137,8 @@ impl StepReadings {
     /// Every column that the readings fill, other than the [cross-check](super::cross_check).
     pub fn summarize(&self) -> Record {
         let window = &self.window;
-        let peak = |signal| inside(&self.series(signal, SERVER), window).quantile(1.0);
-        let mean = |signal| self.combined(signal, |series| inside(series, window).mean());
+        let peak = |signal| self.gauge(signal, SERVER)?.quantile(1.0);
+        let mean = |signal| self.over_sources(signal, |source| self.gauge(signal, source)?.mean());
         let is_covered = |signal| {
             let series = self.series(signal, SERVER);
             edges(&series, window).is_some_and(|(from, to)| {
@@ -163,6 +167,21 @@ impl StepReadings {
     fn series(&self, signal: Signal, source: u32) -> Vec<Point> {
         let own = self.readings.iter().filter(|reading| reading.source == source);
         own.filter_map(|reading| Some((reading.at, reading.values[signal]?))).collect()
+    }
+
+    /// Its values in the window, unless they would stand for a time that they did not see.
+    fn gauge(&self, signal: Signal, source: u32) -> Option<Distribution> {
+        let series = self.series(signal, source);
+
+        let Range { start, end } = self.window;
+        let times = series.iter().map(|point| point.0).filter(|at| self.window.contains(at));
+        let times = Vec::from_iter([start].into_iter().chain(times).chain([end]));
+        let pause = if source == SERVER { SERVER_PAUSE_S } else { EXPORTER_PAUSE_S };
+        let longest = pause.max((1.0 - MIN_COVERAGE) * (end - start));
+        times
+            .windows(2)
+            .all(|pair| pair[1] - pair[0] <= longest)
+            .then(|| inside(&series, &self.window))
     }
 
     /// Empty if it ever fell: the server restarted, or the replies came from several replicas.
@@ -195,25 +214,24 @@ impl StepReadings {
     pub(super) fn level(&self, signal: Signal, span: &Range<f64>) -> Option<f64> {
         let is_news = |r: &Reading| span.contains(&r.at) && r.values[signal].is_some();
         self.readings.iter().find(|reading| is_news(reading))?;
-        self.combined(signal, |series| {
+        self.over_sources(signal, |source| {
+            let series = self.series(signal, source);
             let last = || Some(series.iter().rfind(|point| point.0 < span.end)?.1);
-            inside(series, span).mean().or_else(last)
+            inside(&series, span).mean().or_else(last)
         })
     }
 
     fn power(&self, source: u32) -> Option<f64> {
         let mut energy = self.counter(Signal::Energy, source);
         energy.retain(|point| self.window.contains(&point.0));
+        let least_span =
+            MIN_ENERGY_SPAN_S.max(MIN_COVERAGE * (self.window.end - self.window.start));
         match energy[..] {
-            [from, .., to] if to.0 - from.0 >= MIN_ENERGY_SPAN_S && to.1 > from.1 => {
+            [from, .., to] if to.0 - from.0 >= least_span && to.1 > from.1 => {
                 Some((to.1 - from.1) / (to.0 - from.0))
             }
-            _ => inside(&self.series(Signal::Power, source), &self.window).mean(),
+            _ => self.gauge(Signal::Power, source)?.mean(),
         }
-    }
-
-    fn combined(&self, signal: Signal, of: impl Fn(&[Point]) -> Option<f64>) -> Option<f64> {
-        self.over_sources(signal, |source| of(&self.series(signal, source)))
     }
 
     /// Unknown unless every machine of the deployment gives a value.
