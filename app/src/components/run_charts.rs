@@ -63,7 +63,7 @@ fn charts(profiles: &Table, row: Row) -> AnyView {
         if charts.is_empty() {
             return nothing();
         }
-        boxed("stack tight", [subheading(title), remark(note)].into_iter().chain(charts).collect())
+        boxed("stack tight", vec![subheading(title), remark(note), boxed("traces", charts)])
     };
     let spread = "The measured requests, from the fastest to the slowest.";
     let timeline = match warmup {

@@ -74,7 +74,7 @@ fn details(dataset: &Dataset, id: RowId, close: impl Fn() + 'static) -> AnyView 
             </div>
             {finding_notices(dataset, id)}
             {notes}
-            {section("Latency", latencies(row))}
+            {latencies(row).map(|table| section("Latency", table))}
             {run_charts(id)}
             {section("Throughput and requests", facts(figures))}
             {section("Configuration", facts(configuration))}
@@ -108,7 +108,7 @@ fn gpu_count(dataset: &Dataset, row: Row) -> String {
     }
 }
 
-fn latencies(row: Row) -> AnyView {
+fn latencies(row: Row) -> Option<AnyView> {
     const STATISTICS: [(&str, f64); 7] = [
         ("min", 0.0),
         ("p1", 0.01),
@@ -145,5 +145,5 @@ fn latencies(row: Row) -> AnyView {
     let headings =
         [Heading::text("Statistic")].into_iter().chain(Family::LATENCIES.map(heading)).collect();
     let remark = has_thin_tail.then(|| view! { <p class="muted small">"* Too few requests for this percentile: it is the slowest one."</p> });
-    (table("Latency percentiles", headings, rows), remark).into_any()
+    (!rows.is_empty()).then(|| (table("Latency percentiles", headings, rows), remark).into_any())
 }
