@@ -12,6 +12,8 @@ pub struct Trust {
     pub sound: usize,
     pub with_caution: usize,
     pub invalid: usize,
+    /// Invalid rows of a deployment that did not start, or died.
+    pub failed_deployments: usize,
     pub simulated: usize,
     /// Valid rows that don't say how many requests succeeded, so that most checks could not run.
     pub uncounted: usize,
@@ -29,6 +31,7 @@ impl Trust {
                 Status::Caution => trust.with_caution += 1,
                 Status::Invalid => trust.invalid += 1,
             }
+            trust.failed_deployments += usize::from(row.text(Field::DeploymentFailure).is_some());
             if dataset.is_valid(id) {
                 trust.simulated += usize::from(row.is_set(Field::Simulated));
                 trust.uncounted += usize::from(row.number(Field::Successes).is_none());

@@ -55,7 +55,11 @@ fn every_mistake_is_named_with_its_line() {
         ("repeat = 2", "launch = ['x']", "line 13: launch: this belongs in a [[deployment]]"),
         ("url = \"http://127.0.0.1:1\"", "", "line 2: this deployment needs a url"),
         ("http://127.0.0.1:1", "ftp://me:leaked-secret@host", "line 4: url must start with http"),
-        ("\"{tp}\"", "\"{tp_size}\"", "line 5: launch: this table's matrix has no {tp_size}"),
+        (
+            "\"{tp}\"",
+            "\"{tp_size}\"",
+            "line 5: launch: this table has no matrix of its own with {tp_size}",
+        ),
         ("label = \"v{tag}\"", "label = \"v\"", "line 2: its matrix makes several with this label"),
         (
             "label = \"v{tag}\"",

@@ -81,11 +81,11 @@ fn ctrl_c_leaves_no_process_behind_and_two_campaigns_do_not_share_a_file() {
 }
 
 #[test]
-fn a_server_whose_supervisor_was_killed_too_is_stopped_on_resuming() {
+fn a_daemon_whose_supervisor_was_killed_too_is_stopped_on_resuming() {
     let (here, port) = (Workspace::new(), free_port());
     write_campaign(
         &here,
-        &launched("a", port, "echo $PPID > parent; echo $$ >> own; exec serve"),
+        &launched("a", port, "echo $PPID > parent; setsid serve & echo $! >> own"),
         "concurrency = [1, 2, 3]",
     );
     let mut campaign = Process::start_quietly(&mut here.command(RUN));
@@ -162,6 +162,104 @@ fn failures_are_recorded_with_their_reasons_and_tried_again() {
 }
 
 #[test]
+fn an_edited_deployment_supersedes_its_old_rows_until_the_edit_is_undone() {
+    let (here, port) = (Workspace::new(), free_port());
+    let run_with = |sequences: u32, options: &str| {
+        here.write(
+            "new.sh",
+            format!("exec {SERVESCOPE} simulate --port {port} --max-num-seqs {sequences}"),
+        );
+        let new = format!(
+            "[[deployment]]\nlabel = 'new'\nurl = '127.0.0.1:{port}'\nlaunch = 'sh new.sh'"
+        );
+        write_campaign(&here, &(launched("old", port, "exec serve") + &new), "concurrency = 6");
+        here.run(&format!("{RUN} {options}")).stderr
+    };
+    let superseded = || {
+        Vec::from_iter(here.rows("a.arrow").iter().map(|row| flags(row).contains(&"superseded")))
+    };
+    run_with(8, "");
+    assert_contains(&run_with(1, ""), "no longer has in that form");
+    assert_eq!(superseded(), [false, true, false]);
+    let gate = here.exits(1, "compare a.arrow --baseline old --candidate new --fail-on-regression");
+    assert!(!gate.stdout.contains("fails where"), "{}", gate.stdout);
+
+    assert_contains(&run_with(8, ""), "Every step is done");
+    assert_eq!(superseded(), [false, false, true]);
+    run_with(7, "--append");
+    assert_eq!(superseded(), [false, false, true, false]);
+}
+
+#[test]
+fn another_spelling_of_the_same_campaign_repeats_no_step() {
+    let (here, port) = (Workspace::new(), free_port());
+    let deployment = launched("a", port, "exec serve");
+    write_campaign(&here, &deployment, "concurrency = 1");
+    here.run(RUN);
+    let more = "env = { HF_TOKEN = 'hf_hush' }\nendpoint = 'chat'";
+    write_campaign(&here, &(deployment + more), "concurrency = 1\nuntil_saturated = false");
+    here.write("campaign.toml", text(&here, "campaign.toml").replace("700ms", "0.7s"));
+    assert_contains(&here.run(RUN).stderr, "Every step is done");
+}
+
+#[test]
+fn a_failure_of_unknown_version_holds_the_gate_until_it_is_mended() {
+    let (here, port) = (Workspace::new(), free_port());
+    let write = |script| {
+        let nameless =
+            launched("", port, script).replace("label = ''", "env = { MY_CRED = 'hush-hush' }");
+        write_campaign(
+            &here,
+            &(launched("old", port, "exec serve")
+                + &launched("new", port, "exec serve")
+                + &nameless),
+            "concurrency = 1",
+        );
+    };
+    let gate =
+        "compare a.arrow --baseline old --candidate new --threshold 50% --fail-on-regression";
+    write("echo $MY_CRED is wrong; exit 1");
+    here.exits(1, RUN);
+    assert_contains(
+        here.rows("a.arrow")[2]["deployment_failure"].as_str().unwrap(),
+        "*** is wrong",
+    );
+    assert_contains(&here.exits(1, gate).stdout, "before it told its version");
+    write("exec serve");
+    here.run(RUN);
+    here.run(gate);
+}
+
+#[test]
+fn a_server_that_hangs_in_a_step_is_a_failure_and_is_started_again() {
+    let (here, port) = (Workspace::new(), free_port());
+    let script = "test -e hung && exec serve; touch hung; \
+        (until test -e a.arrow; do sleep 0.05; done; sleep 0.5; kill -STOP $$; sleep 5; kill -CONT $$) & exec serve";
+    let second = "[[workload]]\nisl = 30\nosl = 5\nduration = '700ms'\nwarmup = 0\nconcurrency = 1";
+    write_campaign(
+        &here,
+        &(launched("a", port, script) + "timeout = '1s'\nno_monitor = true"),
+        &format!("concurrency = [1, 2, 3]\n{second}"),
+    );
+    here.exits(1, RUN);
+    let rows = here.rows("a.arrow");
+    let [.., hung, next] = &rows[..] else { panic!("{rows:?}") };
+    assert_contains(hung["deployment_failure"].as_str().unwrap(), "it gave no token in 1s");
+    assert_eq!(json!([next["isl"], next["valid"]]), json!([30, true]));
+}
+
+#[test]
+fn a_stop_command_that_fails_is_reported() {
+    let (here, port) = (Workspace::new(), free_port());
+    write_campaign(
+        &here,
+        &(launched("a", port, "exec serve") + "stop = ['false']"),
+        "concurrency = 1",
+    );
+    assert_contains(&here.run(RUN).stderr, "the stop command exited with status 1");
+}
+
+#[test]
 fn a_container_is_stopped_by_its_name_and_its_settings_are_read() {
     let (here, port) = (Workspace::new(), free_port());
     let docker = format!(
@@ -185,6 +283,12 @@ fn a_container_is_stopped_by_its_name_and_its_settings_are_read() {
     let columns =
         ["launch_image", "tp", "kv_quantization", "server_args"].map(|column| &row[column]);
     assert_eq!(json!(columns), json!(["vllm-openai:v1", 4, "fp8", "-tp 4 --kv-cache-dtype fp8"]));
+
+    // The name is taken, so the container that has it is someone else's.
+    here.write("docker", "#!/bin/sh\necho \"$1\" > calls; exit 125\n");
+    here.exits(1, &format!("{RUN} --overwrite"));
+    assert_eq!(text(&here, "calls"), "run\n");
+    assert_eq!(here.rows("a.arrow")[0]["backend"], "vllm");
 }
 
 #[test]

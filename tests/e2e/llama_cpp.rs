@@ -104,7 +104,7 @@ async fn the_example_campaign_is_killed_resumed_and_compared_in_one_site() {
     for row in &rows {
         assert_eq!(
             [figure(row, "server_output_tokens"), figure(row, "client_output_tokens")],
-            [128.0; 2]
+            [64.0; 2]
         );
         assert_eq!(figure(row, "other_traffic_percent"), 0.0);
     }

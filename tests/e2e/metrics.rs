@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
 use serde_json::{Value, json};
+use servescope_results::Field;
 
 use crate::support::{
     Browser, Mock, Process, Workspace, assert_contains, assert_near, figure, flags,
@@ -119,6 +120,21 @@ fn a_counter_that_covers_one_of_two_replicas_is_flagged() {
     here.run(&format!("run --url {} {STEP} --no-monitor", server.url));
     assert_eq!(server.probes()[asked..], ["/v1/models", "/version"]);
     assert!(!here.path("run.readings.arrow").exists());
+}
+
+#[test]
+fn the_gpus_of_every_replica_are_counted() {
+    let here = Workspace::new();
+    let gpus = |url: &str, more: &str| {
+        here.run(&format!("run --url {url} {STEP} {more}"));
+        here.derived("run.arrow", Field::GpuCount)
+    };
+    let (_simulator, url) = here.simulator("");
+    assert_eq!(
+        gpus(&url, &format!("--tp 4 --metrics-url {url} --metrics-url {url}/metrics")),
+        Some(8.0)
+    );
+    assert_eq!(gpus(&vllm(1.0).url, "--set dp=6"), Some(24.0));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use servescope_results::import::duplicates;
-use servescope_results::{Row, Table, codec};
+use servescope_results::{Table, codec};
 use tempfile::NamedTempFile;
 
 /// Many times what a row takes.
@@ -85,15 +85,12 @@ impl ResultFile {
 
     /// If the file cannot be written, the rows are saved elsewhere and the error says where.
     pub fn add(&mut self, rows: &Table) -> Result<()> {
-        self.add_in_place_of(rows, |_| false)
+        self.add_revising(rows, |earlier| earlier)
     }
 
-    pub fn add_in_place_of(
-        &mut self,
-        rows: &Table,
-        is_outdated: impl Fn(Row) -> bool,
-    ) -> Result<()> {
-        if let Err(error) = self.write(rows, is_outdated) {
+    /// `revise` is given the rows that the file holds, and gives those that it is to keep.
+    pub fn add_revising(&mut self, rows: &Table, revise: impl Fn(Table) -> Table) -> Result<()> {
+        if let Err(error) = self.write(rows, revise) {
             return match rescue(rows) {
                 Ok(spare) => bail!("{error:#}. The new rows are in {}", spare.display()),
                 Err(_) => Err(error),
@@ -105,13 +102,11 @@ impl ResultFile {
         Ok(())
     }
 
-    fn write(&mut self, rows: &Table, is_outdated: impl Fn(Row) -> bool) -> Result<()> {
+    fn write(&mut self, rows: &Table, revise: impl Fn(Table) -> Table) -> Result<()> {
         let _turn = take_turn(&self.path);
         let bytes = match self.existing {
             Existing::Append => {
-                let earlier = stored_rows(&self.path)?;
-                let kept = earlier.rows().filter(|&row| !is_outdated(row)).map(|row| row.id);
-                let mut tables = [earlier.take(&Vec::from_iter(kept)), rows.clone()];
+                let mut tables = [revise(stored_rows(&self.path)?), rows.clone()];
                 super::note_duplicates(duplicates::merge(&mut tables));
                 codec::encode(&Table::concat(&tables))?
             }

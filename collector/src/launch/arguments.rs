@@ -54,16 +54,18 @@ const SECRET_WORDS: &[&str] = &[
     "key",
     "keys",
     "apikey",
-    "token",
     "hft",
     "secret",
     "password",
     "passwd",
-    "pass",
     "auth",
     "credentials",
     "cookie",
 ];
+/// And one that ends in these. Elsewhere they are innocent: `--long-prefill-token-threshold`.
+const SECRET_ENDINGS: &[&str] = &["token", "pass"];
+/// No short flag is longer.
+const LONGEST_SHORT_FLAG: usize = 6;
 /// These say where a server runs, and would make two nights' runs look like two deployments.
 const PLACE_WORDS: &[&str] =
     &["host", "port", "addr", "address", "dir", "home", "log", "logging", "visible", "url"];
@@ -92,11 +94,20 @@ pub struct Argument {
     pub values: Vec<String>,
 }
 
+fn is_flag(word: &str) -> bool {
+    word.starts_with('-') && word.trim_start_matches('-').starts_with(char::is_alphabetic)
+}
+
 /// The first is always the one with no name.
 pub fn parse(words: &[String]) -> Vec<Argument> {
     let mut arguments = vec![Argument::default()];
     for word in words {
-        if word.starts_with('-') && word.trim_start_matches('-').starts_with(char::is_alphabetic) {
+        // A generated key may begin with a dash.
+        let is_key =
+            arguments.last().is_some_and(|last| last.is_secret() && last.values.is_empty())
+                && !word.starts_with("--")
+                && word.len() > LONGEST_SHORT_FLAG;
+        if is_flag(word) && !is_key {
             let (name, value) =
                 word.split_once('=').map_or((&**word, None), |(n, v)| (n, Some(v.to_owned())));
             arguments.push(Argument { name: name.to_owned(), values: Vec::from_iter(value) });
@@ -153,6 +164,30 @@ fn has_word(name: &str, words: &[&str]) -> bool {
     name.to_lowercase().split(['-', '_', '.']).any(|word| words.contains(&word))
 }
 
+fn is_secret(name: &str) -> bool {
+    has_word(name, SECRET_WORDS) || ends_in(name, SECRET_ENDINGS)
+}
+
+fn ends_in(name: &str, words: &[&str]) -> bool {
+    name.to_lowercase().rsplit(['-', '_', '.']).next().is_some_and(|last| words.contains(&last))
+}
+
+/// Without keys and addresses, which don't make a server another.
+pub fn without_private(words: Vec<String>) -> Vec<String> {
+    let is_private = |name: &str| is_secret(name) || ["--host", "--port"].contains(&name);
+    let (mut words, mut kept) = (words.into_iter().peekable(), Vec::new());
+    while let Some(word) = words.next() {
+        match word.split_once('=') {
+            Some((name, _)) if is_private(name) => {}
+            None if is_flag(&word) && is_private(&word) => {
+                words.next_if(|value| !is_flag(value));
+            }
+            _ => kept.push(word),
+        }
+    }
+    kept
+}
+
 impl Argument {
     pub fn variable(name: &str, value: &str) -> Self {
         Self { name: name.to_owned(), values: vec![value.to_owned()] }
@@ -166,16 +201,32 @@ impl Argument {
     }
 
     pub fn is_secret(&self) -> bool {
-        has_word(&self.name, SECRET_WORDS)
+        is_secret(&self.name)
+    }
+
+    fn is_model(&self) -> bool {
+        let flag = self.name.replace('_', "-");
+        ALIASES.iter().chain(CHECKPOINTS).any(|own| *own == flag)
+    }
+
+    /// The values that results must not hold. A secret can have any name.
+    pub fn private_values(&self) -> &[String] {
+        match &self.values[..] {
+            all if self.is_secret() => all,
+            [first, ..]
+                if !self.name.is_empty() && !self.is_model() && !is_plain(&self.name, first) =>
+            {
+                &self.values[..1]
+            }
+            _ => &[],
+        }
     }
 
     /// Its part of the `server_args` column.
     pub fn shown(&self) -> Option<String> {
-        let flag = self.name.replace('_', "-");
-        let is_model = ALIASES.iter().chain(CHECKPOINTS).any(|own| *own == flag);
         let is_name =
             !self.name.is_empty() && self.name.split(['-', '_', '.']).all(setting::is_word);
-        if !is_name || is_model || self.is_secret() || has_word(&self.name, PLACE_WORDS) {
+        if !is_name || self.is_model() || self.is_secret() || has_word(&self.name, PLACE_WORDS) {
             return None;
         }
         let values = self.values.iter().map(|value| match serde_json::from_str(value) {
@@ -187,18 +238,19 @@ impl Argument {
     }
 }
 
-fn shown_text(name: &str, text: &str) -> String {
+fn is_plain(name: &str, text: &str) -> bool {
     /// A longer number may be a key.
     const MOST_DIGITS: usize = 12;
-    let lower = name.to_lowercase();
-    let is_choice = CHOICE_FLAGS.contains(&name)
-        || lower.rsplit(['-', '_', '.']).next().is_some_and(|last| CHOICE_WORDS.contains(&last));
+    let is_choice = CHOICE_FLAGS.contains(&name) || ends_in(name, CHOICE_WORDS);
     let is_number = text.len() <= MOST_DIGITS
         && text.trim_end_matches(['k', 'K', 'M', 'G']).parse::<f64>().is_ok();
-    if is_number
+    is_number
         || PLAIN_VALUES.contains(&&*text.to_lowercase())
         || (is_choice && setting::is_word(text))
-    {
+}
+
+fn shown_text(name: &str, text: &str) -> String {
+    if is_plain(name, text) {
         return text.to_owned();
     }
     // Enough to tell two settings apart, and too little to find a secret by.
@@ -210,7 +262,7 @@ fn shown_json(name: &str, value: Value) -> Value {
         Value::String(text) => shown_text(name, &text).into(),
         Value::Array(items) => items.into_iter().map(|item| shown_json(name, item)).collect(),
         Value::Object(fields) => {
-            let kept = fields.into_iter().filter(|(key, _)| !has_word(key, SECRET_WORDS));
+            let kept = fields.into_iter().filter(|(key, _)| !is_secret(key));
             kept.map(|(key, value)| (key.clone(), shown_json(&key, value))).collect()
         }
         other => other,

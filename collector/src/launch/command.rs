@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use servescope_results::{Field, Record};
 
 use super::arguments::{self, Argument};
+use super::container::{self, Container};
 
 /// The last word before a server's own arguments, or before its `serve`.
 const SERVERS: [&str; 6] = [
@@ -16,26 +17,17 @@ const SERVERS: [&str; 6] = [
     "trtllm-serve",
     "llama-server",
 ];
-const CONTAINER_TOOLS: [&str; 3] = ["docker", "podman", "nerdctl"];
-/// The long options of `docker run` that take no value.
-const CONTAINER_SWITCHES: [&str; 14] = [
-    "--rm",
-    "--detach",
-    "--init",
-    "--interactive",
-    "--tty",
-    "--privileged",
-    "--read-only",
-    "--quiet",
-    "--publish-all",
-    "--no-healthcheck",
-    "--oom-kill-disable",
-    "--sig-proxy",
-    "--replace",
-    "--use-api-socket",
+/// A part of a program's or an image's name, and the `backend` that it stands for.
+const BACKENDS: [(&str, &str); 6] = [
+    ("vllm", "vllm"),
+    ("sglang", "sglang"),
+    ("trtllm", "tensorrt-llm"),
+    ("tensorrt-llm", "tensorrt-llm"),
+    ("llama-server", "llama.cpp"),
+    ("llama.cpp", "llama.cpp"),
 ];
-/// And the short ones, which may be joined: `-dit`.
-const CONTAINER_LETTERS: &str = "-ditPq";
+/// An edit of such a file is an edit of the command that names it.
+const SCRIPT_ENDINGS: [&str; 4] = [".sh", ".py", ".yaml", ".yml"];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LaunchCommand {
@@ -45,16 +37,9 @@ pub struct LaunchCommand {
 }
 
 #[derive(Default)]
-struct Container {
-    tool: String,
-    name: Option<String>,
-    image: String,
-    is_detached: bool,
-}
-
-#[derive(Default)]
 struct Parts {
     container: Option<Container>,
+    server: Option<String>,
     variables: Vec<Argument>,
     arguments: Vec<Argument>,
 }
@@ -63,27 +48,49 @@ fn file_name(path: &str) -> &str {
     path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
 }
 
-impl LaunchCommand {
-    /// With the script of an `sh -c` split into its words.
-    fn flat_words(&self) -> Vec<String> {
-        let split = |(at, word): (usize, &String)| {
-            let is_script = at > 0 && ["-c", "-lc", "-ec"].contains(&&*self.words[at - 1]);
-            let plainly = || word.split_whitespace().map(str::to_owned).collect();
-            if is_script { shlex::split(word).unwrap_or_else(plainly) } else { vec![word.clone()] }
-        };
-        self.words.iter().enumerate().flat_map(split).collect()
-    }
+/// Where the text is that a shell will run: after `sh -c` or `bash -euc`, or at the end of `ssh`.
+fn script_at(words: &[String]) -> Option<usize> {
+    (1..words.len()).find(|&at| {
+        let is_remote = at + 1 == words.len() && words.iter().any(|word| file_name(word) == "ssh");
+        let is_text = words[at].contains(char::is_whitespace) && !words[at].starts_with(['{', '[']);
+        is_text && (is_script_flag(&words[at - 1]) || is_remote)
+    })
+}
 
+pub fn runs_script(words: &[String]) -> bool {
+    script_at(words).is_some()
+}
+
+fn is_script_flag(word: &str) -> bool {
+    let letters = word.strip_prefix('-').filter(|letters| letters.ends_with('c'));
+    letters.is_some_and(|letters| letters.chars().all(|c| c.is_ascii_lowercase()))
+}
+
+/// With a shell's text split into its words.
+fn flat(words: &[String]) -> Vec<String> {
+    let Some(at) = script_at(words) else { return words.to_vec() };
+    let plainly = || words[at].split_whitespace().map(str::to_owned).collect();
+    let script = shlex::split(&words[at]).unwrap_or_else(plainly);
+    let before = &words[..at - usize::from(is_script_flag(&words[at - 1]))];
+    [before, &flat(&script), &words[at + 1..]].concat()
+}
+
+impl LaunchCommand {
     fn parts(&self) -> Parts {
-        let words = self.flat_words();
+        let words = flat(&self.words);
         let mut parts = Parts::default();
         parts
             .variables
             .extend(self.env.iter().map(|(name, value)| Argument::variable(name, value)));
         let is_container_run =
-            |pair: &[String]| CONTAINER_TOOLS.contains(&file_name(&pair[0])) && pair[1] == "run";
+            |pair: &[String]| container::TOOLS.contains(&file_name(&pair[0])) && pair[1] == "run";
         let rest = match words.windows(2).position(is_container_run) {
-            Some(at) => parts.take_container(&words[at], &words[at + 2..]),
+            Some(at) => {
+                let (mut container, rest) = Container::parse(&words[at], &words[at + 2..]);
+                parts.variables.append(&mut container.variables);
+                parts.container = Some(container);
+                rest
+            }
             None => &words[..],
         };
         // An environment or a folder may have the server's name too: `conda run -n vllm vllm serve`.
@@ -94,6 +101,7 @@ impl LaunchCommand {
                     || rest.get(at + 1).is_some_and(|next| next == "serve"))
         };
         let server = (0..rest.len()).find(is_server);
+        parts.server = server.map(|at| file_name(&rest[at]).to_owned());
         let start =
             server.map_or(usize::from(parts.container.is_none()), |at| at + 1).min(rest.len());
         parts.variables.extend(rest[..start].iter().filter_map(|word| Argument::assignment(word)));
@@ -107,11 +115,14 @@ impl LaunchCommand {
 
     /// The columns that the command fills. The server's own word replaces them.
     pub fn columns(&self) -> Record {
-        let Parts { container, variables, arguments } = self.parts();
+        let Parts { container, variables, arguments, .. } = self.parts();
         let shown: Vec<String> =
             variables.iter().chain(&arguments).filter_map(Argument::shown).collect();
         arguments::settings(&arguments)
-            .with(Field::Image, container.as_ref().map(|container| file_name(&container.image)))
+            .with(
+                Field::Image,
+                container.as_ref().and_then(|container| container.image.as_deref().map(file_name)),
+            )
             .with(Field::ServerArgs, (!shown.is_empty()).then(|| shown.join(" ")))
     }
 
@@ -143,85 +154,52 @@ impl LaunchCommand {
     /// Killing `docker run` leaves its container running.
     pub fn container_stop(&self) -> Option<Vec<String>> {
         let Container { tool, name, .. } = self.parts().container?;
+        let stop = [tool.clone(), "stop".to_owned(), name.filter(|name| !name.contains('$'))?];
         // Behind `ssh` or `sudo`, the same words must come first.
-        let wrapper = self
-            .words
-            .iter()
-            .position(|word| *word == tool)
-            .map_or(&[][..], |at| &self.words[..at]);
-        Some(
-            [wrapper, &[tool, "stop".to_owned(), name.filter(|name| !name.contains('$'))?]]
-                .concat(),
-        )
+        if let Some(at) = self.words.iter().position(|word| *word == tool) {
+            return Some([&self.words[..at], &stop].concat());
+        }
+        let has_sudo = flat(&self.words).windows(2).any(|pair| pair == ["sudo", &tool]);
+        let stop = has_sudo.then_some("sudo").into_iter().chain(stop.iter().map(String::as_str));
+        Some([&self.words[..script_at(&self.words)?], &[shlex::try_join(stop).ok()?]].concat())
     }
 
-    /// Values under secret names, in the command and its variables.
-    fn own_secrets(&self) -> Vec<String> {
-        let words = self.flat_words();
-        let assigned = words.iter().filter_map(|word| Argument::assignment(word));
-        secret_values(
-            self.parts().variables.into_iter().chain(assigned).chain(arguments::parse(&words)),
-        )
-    }
-
-    /// With those in our environment, which the server gets too.
+    /// What a message must not repeat, the longest first. The server gets our environment too.
     pub fn secrets(&self) -> Vec<String> {
+        let (words, Parts { variables, arguments, .. }) = (flat(&self.words), self.parts());
         let inherited = std::env::vars_os()
             .filter_map(|(name, value)| Some(Argument::variable(name.to_str()?, value.to_str()?)));
-        let mut secrets = [self.own_secrets(), secret_values(inherited)].concat();
+        let assigned = words.iter().filter_map(|word| Argument::assignment(word));
+        let elsewhere = inherited.chain(assigned).chain(arguments::parse(&words));
+        let all =
+            variables.into_iter().chain(arguments).chain(elsewhere.filter(Argument::is_secret));
+        let mut secrets = Vec::from_iter(all.flat_map(|own| own.private_values().to_vec()));
         // Hiding every "1" would garble messages and protect nothing.
         secrets.retain(|secret| secret.len() > 3);
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         secrets
     }
 
     /// Equal for two commands that start the same deployment, whatever their keys and addresses.
     pub fn identity(&self) -> Vec<String> {
         let variables = self.env.iter().map(|(name, value)| format!("{name}={value}"));
-        let secrets = self.own_secrets();
-        let (mut kept, mut follows_address) = (Vec::new(), false);
-        for word in variables.chain(self.flat_words()) {
-            let (name, value) = word.split_once('=').unwrap_or(("", &word));
-            let is_address = |flag: &str| ["--host", "--port"].contains(&flag);
-            let is_private =
-                follows_address || is_address(name) || secrets.iter().any(|own| own == value);
-            follows_address = is_address(&word);
-            kept.push(if is_private { name.to_owned() } else { word });
-        }
-        kept
+        arguments::without_private(variables.chain(flat(&self.words)).collect())
     }
-}
 
-fn secret_values(arguments: impl Iterator<Item = Argument>) -> Vec<String> {
-    arguments.filter(Argument::is_secret).flat_map(|argument| argument.values).collect()
-}
+    /// The scripts and settings files that it names, also in a `--config=FILE` or a `-v FILE:PATH`.
+    pub fn scripts(&self) -> Vec<String> {
+        let words = flat(&self.words);
+        let names = words.iter().flat_map(|word| word.split(['=', ':', ',']));
+        let scripts =
+            names.filter(|name| SCRIPT_ENDINGS.iter().any(|ending| name.ends_with(ending)));
+        scripts.map(str::to_owned).collect()
+    }
 
-impl Parts {
-    /// From after `docker run`. Gives the words after the image.
-    fn take_container<'a>(&mut self, tool: &str, mut words: &'a [String]) -> &'a [String] {
-        let mut container = Container { tool: tool.to_owned(), ..Container::default() };
-        while let [word, rest @ ..] = words {
-            words = rest;
-            if !word.starts_with('-') {
-                container.image.clone_from(word);
-                break;
-            }
-            let is_letters = word.chars().all(|c| CONTAINER_LETTERS.contains(c));
-            container.is_detached |= word == "--detach" || (is_letters && word.contains('d'));
-            if is_letters || CONTAINER_SWITCHES.contains(&&**word) {
-                continue;
-            }
-            let (option, value) = match word.split_once('=') {
-                Some(joined) => joined,
-                None => (&**word, words.split_off_first().map_or("", String::as_str)),
-            };
-            match option {
-                "--name" => container.name = Some(value.to_owned()),
-                "-e" | "--env" => self.variables.extend(Argument::assignment(value)),
-                _ => {}
-            }
-        }
-        self.container = Some(container);
-        words
+    /// The `backend` column, for a server that never comes to tell.
+    pub fn backend(&self) -> Option<&'static str> {
+        let Parts { server, container, .. } = self.parts();
+        let name = server.or_else(|| container?.image)?;
+        BACKENDS.into_iter().find(|(mark, _)| name.contains(mark)).map(|(_, backend)| backend)
     }
 }
 
@@ -323,6 +301,36 @@ mod tests {
             identity("--port 8000 --api-key=hush-a"),
             identity("--port 8001 --api-key=hush-b")
         );
+        assert_eq!(identity("--api-key 4 -tp 4"), identity("-tp 4"));
         assert_ne!(identity("-tp 4"), identity("-tp 8"));
+        let threshold = |tokens| identity(&format!("--long-prefill-token-threshold {tokens}"));
+        assert_ne!(threshold(2048), threshold(4096));
+    }
+
+    #[test]
+    fn no_spelling_of_a_command_publishes_its_key() {
+        for line in [
+            "docker run -p80:80 -eHF_TOKEN=hush-a -itv /a:/b vllm-openai:v1 m -tp 4",
+            "docker run --new-switch -e HF_TOKEN=hush-a vllm serve m -tp 4",
+            "bash -euc 'MY_CRED=hush-a vllm serve m -tp 4'",
+            r#"ssh node "bash -c 'vllm serve m -tp 4 --api-key hush-a'""#,
+            "llama-server --api-key -hush-a -tp 4",
+        ] {
+            let [image, arguments, tp] =
+                &columns(line, &[Field::Image, Field::ServerArgs, Field::Tp])[..]
+            else {
+                panic!()
+            };
+            assert!(!image.contains("hush") && !arguments.contains("hush") && tp == "4", "{line}");
+            assert!(command(line).secrets().iter().any(|own| own.ends_with("hush-a")), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_container_on_another_machine_is_stopped_there() {
+        let remote =
+            command("ssh node 'cd /srv && sudo docker run --name bench lmsysorg/sglang:v1'");
+        assert_eq!(remote.container_stop().unwrap(), ["ssh", "node", "sudo docker stop bench"]);
+        assert_eq!(remote.backend(), Some("sglang"));
     }
 }

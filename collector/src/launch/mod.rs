@@ -5,6 +5,7 @@
 
 mod arguments;
 mod command;
+mod container;
 mod log;
 #[cfg(unix)]
 mod supervisor;
@@ -18,20 +19,23 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdout, Command};
+use twox_hash::XxHash64;
 
-pub use command::LaunchCommand;
+pub use command::{LaunchCommand, runs_script};
 pub use log::publishable;
 #[cfg(unix)]
 pub use supervisor::supervise;
 
 use crate::http::{Access, Reads, Target};
 use crate::monitor::{self, LocalLaunch};
-use crate::probe;
+use crate::{probe, report};
 use log::Log;
 
 const LOOK_EVERY: Duration = Duration::from_millis(250);
 /// The supervisor's first line if all is well. Any other line says what went wrong.
 const STARTED: &str = "started";
+/// Begins its last line if the server may still be running.
+const NOT_STOPPED: &str = "the stop command ";
 
 /// How to start and stop a server.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,10 +50,28 @@ pub struct Launch {
     pub startup_timeout: Duration,
 }
 
+impl Launch {
+    /// The same for two launches of one deployment. An edit of a script that it names changes it.
+    pub fn fingerprint(&self) -> String {
+        let mut bytes = self.command.identity().join("\0").into_bytes();
+        for script in self.command.scripts() {
+            bytes.extend(std::fs::read(self.folder.join(script)).unwrap_or_default());
+        }
+        format!("{:016x}", XxHash64::oneshot(0, &bytes))
+    }
+
+    /// Names it in the lock file, which holds no command: whoever can write there must not get to run one.
+    fn mark(&self) -> String {
+        format!("{:016x}", XxHash64::oneshot(0, format!("{:?}", self.stop).as_bytes()))
+    }
+}
+
 /// What the supervisor is sent. Not as arguments, which other users can see.
 #[derive(Serialize, Deserialize)]
 struct Orders {
     launch: Launch,
+    /// All of the campaign's. Any may have been left running.
+    all: Vec<Launch>,
     log: PathBuf,
     /// Locked while a server of this campaign runs.
     lock: PathBuf,
@@ -65,11 +87,15 @@ pub struct Launched {
 
 impl Launched {
     /// The server's output is added to the file `log`.
-    pub async fn start(launch: &Launch, log: &Path) -> Result<Self> {
+    pub async fn start(launch: &Launch, all: &[Launch], log: &Path) -> Result<Self> {
         let (path, earlier_gpu_users) = (std::path::absolute(log)?, monitor::gpu_users());
         let log = Log::begin(&path, launch.command.secrets())?;
-        let orders =
-            Orders { launch: launch.clone(), lock: path.with_file_name(".running"), log: path };
+        let orders = Orders {
+            launch: launch.clone(),
+            all: all.to_vec(),
+            lock: path.with_file_name(".running"),
+            log: path,
+        };
         let mut supervisor = supervisor_command()?.spawn().context("cannot start a process")?;
         let (stdin, stdout) = (supervisor.stdin.as_mut(), supervisor.stdout.take());
         let (stdin, stdout) = stdin.zip(stdout).expect("both are pipes");
@@ -88,7 +114,11 @@ impl Launched {
         // Until then, whatever answers there is not this server.
         match self.news.next_line().await {
             Ok(Some(line)) if line == STARTED => {}
-            line => bail!(line.ok().flatten().unwrap_or("it was not started".into())),
+            line => bail!(
+                self.ending
+                    .insert(line.ok().flatten().unwrap_or("it was not started".into()))
+                    .clone()
+            ),
         }
         let ready = async {
             loop {
@@ -130,6 +160,13 @@ impl Launched {
     pub async fn stop(&mut self) {
         // Waiting closes the supervisor's input first. It fails only if that has been waited for.
         let _ = self.supervisor.wait().await;
+        while let Ok(Some(line)) = self.news.next_line().await {
+            if line.starts_with(NOT_STOPPED) {
+                report::warning(format_args!(
+                    "{line}, so the server may still be running. See its log"
+                ));
+            }
+        }
     }
 }
 

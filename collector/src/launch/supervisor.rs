@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -14,7 +15,7 @@ use tokio::net::TcpStream;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Orders, STARTED, log};
+use super::{Launch, NOT_STOPPED, Orders, STARTED, container, log};
 use crate::processes;
 
 const LOOK_EVERY: Duration = Duration::from_millis(25);
@@ -51,22 +52,26 @@ async fn keep(orders: &Orders) -> Result<()> {
     stop_leftover(orders, &mut lock).await;
     until_free(&orders.launch.address).await?;
 
-    let server = spawn(orders, &orders.launch.command.words)?;
-    // Without the record, only a kill of both our processes is not recovered from.
-    let _ =
-        lock.write_all(processes::identity(server.as_raw() as u32).unwrap_or_default().as_bytes());
+    let server = spawn(&orders.launch, &orders.log, &orders.launch.command.words)?;
+    record(&lock, &orders.launch);
     tell(STARTED);
-    let may_be_elsewhere =
-        orders.launch.stop.is_some() && !orders.launch.command.is_attached_container();
     let campaign_ended = tokio::task::spawn_blocking(|| io::stdin().read(&mut [0]));
-    tokio::select! {
-        ending = ending(server, may_be_elsewhere) => tell(&ending),
-        _ = campaign_ended => {}
-        _ = terminated.recv() => tell("it was stopped by a signal"),
+    let ending = tokio::select! {
+        ending = ending(server, &orders.launch, &lock) => Some(ending),
+        _ = campaign_ended => None,
+        _ = terminated.recv() => Some(WaitStatus::Signaled(server, Signal::SIGTERM, false)),
+    };
+    ending.into_iter().for_each(|status| tell(&format!("it {}", describe(status))));
+    // The name may then be another's container.
+    let made_none = orders.launch.command.is_container()
+        && ending == Some(WaitStatus::Exited(server, container::NOT_CREATED));
+    if !made_none
+        && let Err(why) = run_stop_command(&orders.launch, &orders.log).await
+        && ending.is_none()
+    {
+        tell(&format!("{NOT_STOPPED}{why}"));
     }
-    run_stop_command(orders).await;
-    stop(server, || processes::descendants(&[std::process::id()]), || reap(server).has_children)
-        .await;
+    stop(server, || processes::descendants(&[std::process::id()]), || reap().has_children).await;
     Ok(lock.set_len(0)?)
 }
 
@@ -83,61 +88,75 @@ async fn until_free((host, port): &(String, u16)) -> Result<()> {
     Ok(())
 }
 
-fn spawn(orders: &Orders, words: &[String]) -> Result<Pid> {
-    let log = log::open(&orders.log)?;
+fn spawn(launch: &Launch, log: &Path, words: &[String]) -> Result<Pid> {
+    let log = log::open(log)?;
     let mut command = Command::new(&words[0]);
-    command
-        .args(&words[1..])
-        .envs(orders.launch.command.env.clone())
-        .current_dir(&orders.launch.folder);
+    command.args(&words[1..]).envs(&launch.command.env).current_dir(&launch.folder);
     command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log).process_group(0);
     let child = command.spawn().with_context(|| format!("cannot start {}", words[0]))?;
     Ok(Pid::from_raw(child.id() as i32))
 }
 
 struct Reaped {
-    /// The wanted process's, if it has ended since the last look.
-    status: Option<WaitStatus>,
+    /// Since the last look.
+    ended: Vec<WaitStatus>,
     has_children: bool,
 }
 
-fn reap(wanted: Pid) -> Reaped {
-    let mut status = None;
+fn reap() -> Reaped {
+    let mut ended = Vec::new();
     loop {
         match waitpid(None, Some(WaitPidFlag::WNOHANG)) {
-            Ok(WaitStatus::StillAlive) => return Reaped { status, has_children: true },
-            Ok(ended) if ended.pid() == Some(wanted) => status = Some(ended),
-            Ok(_) => {}
-            Err(_) => return Reaped { status, has_children: false },
+            Ok(WaitStatus::StillAlive) => return Reaped { ended, has_children: true },
+            Ok(status) => ended.push(status),
+            Err(_) => return Reaped { ended, has_children: false },
         }
+    }
+}
+
+fn has_failed(status: &WaitStatus) -> bool {
+    !matches!(status, WaitStatus::Exited(_, 0))
+}
+
+fn describe(status: WaitStatus) -> String {
+    match status {
+        WaitStatus::Exited(_, code) => format!("exited with status {code}"),
+        WaitStatus::Signaled(_, signal, _) => format!("was killed by signal {signal}"),
+        _ => "ended".to_owned(),
     }
 }
 
 /// A command that succeeds may have left its server running: as a daemon, or in a container.
-async fn ending(server: Pid, may_be_elsewhere: bool) -> String {
+async fn ending(command: Pid, launch: &Launch, lock: &File) -> WaitStatus {
+    let may_be_elsewhere = launch.stop.is_some() && !launch.command.is_attached_container();
     loop {
-        let Reaped { status, has_children } = reap(server);
-        match status {
-            Some(WaitStatus::Exited(_, code @ 1..)) => {
-                return format!("it exited with status {code}");
-            }
-            Some(WaitStatus::Signaled(_, signal, _)) => {
-                return format!("it was killed by signal {signal}");
-            }
-            _ if !has_children && !may_be_elsewhere => return "it exited with status 0".into(),
-            _ => sleep(LOOK_EVERY).await,
+        let Reaped { ended, has_children } = reap();
+        let is_over = !has_children && !may_be_elsewhere;
+        let decides = |status: &&WaitStatus| is_over || status.pid() == Some(command);
+        match ended.iter().filter(decides).copied().find(has_failed) {
+            Some(status) => return status,
+            None if is_over => return WaitStatus::Exited(command, 0),
+            None if !ended.is_empty() => record(lock, launch),
+            None => {}
         }
+        sleep(LOOK_EVERY).await;
     }
 }
 
-async fn run_stop_command(orders: &Orders) {
-    match orders.launch.stop.as_ref().map(|words| spawn(orders, words)) {
-        Some(Ok(stopper)) => wait_while(LONG_WAIT, || reap(stopper).status.is_none()).await,
-        Some(Err(error)) => {
-            drop(log::open(&orders.log).and_then(|mut log| writeln!(log, "==== {error:#}")))
+/// Says what went wrong.
+async fn run_stop_command(launch: &Launch, log: &Path) -> Result<(), String> {
+    let Some(words) = &launch.stop else { return Ok(()) };
+    let stopper = spawn(launch, log, words).map_err(|error| format!("failed: {error:#}"))?;
+    let ended = async {
+        loop {
+            match reap().ended.into_iter().find(|status| status.pid() == Some(stopper)) {
+                Some(status) => return status,
+                None => sleep(LOOK_EVERY).await,
+            }
         }
-        None => {}
-    }
+    };
+    let status = timeout(LONG_WAIT, ended).await.map_err(|_| "did not end")?;
+    if has_failed(&status) { Err(describe(status)) } else { Ok(()) }
 }
 
 /// Asks a process group and its strays to end, and then kills them.
@@ -165,15 +184,28 @@ async fn wait_while(patience: Duration, is_so: impl Fn() -> bool) {
     }
 }
 
-/// A server is still on record only if its supervisor was killed too.
+/// The launch's mark, and a line for each of its processes. It is needed only if we are killed too.
+fn record(mut lock: &File, launch: &Launch) {
+    let processes = processes::descendants(&[std::process::id()]);
+    let lines =
+        [launch.mark()].into_iter().chain(processes.into_iter().filter_map(processes::identity));
+    let _ =
+        lock.set_len(0).and_then(|()| lock.write_all(Vec::from_iter(lines).join("\n").as_bytes()));
+}
+
 async fn stop_leftover(orders: &Orders, lock: &mut File) {
     let mut record = String::new();
-    if lock.read_to_string(&mut record).is_err() || record.is_empty() {
-        return;
+    let _ = lock.read_to_string(&mut record);
+    let mut lines = record.lines();
+    let Some(mark) = lines.next() else { return };
+    if let Some(launch) = orders.all.iter().find(|launch| launch.mark() == mark) {
+        // If it stays, its port is found taken.
+        let _ = run_stop_command(launch, &orders.log).await;
     }
-    run_stop_command(orders).await;
-    let id = record.split(' ').next().and_then(|id| id.parse::<u32>().ok());
-    if let Some(id) = id.filter(|&id| id > 1 && processes::identity(id) == Some(record.clone())) {
+    for line in lines {
+        let id = line.split(' ').next().and_then(|id| id.parse::<u32>().ok());
+        let is_same = |&id: &u32| id > 1 && processes::identity(id).as_deref() == Some(line);
+        let Some(id) = id.filter(is_same) else { continue };
         let family = [vec![id], processes::descendants(&[id])].concat();
         let family: Vec<_> = family.into_iter().map(|id| (id, processes::identity(id))).collect();
         let left = || {

@@ -1,6 +1,7 @@
 //! Is a server that was just started ready, and is one that was measured still there?
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::Value;
 use servescope_results::measure::Cause;
@@ -8,6 +9,11 @@ use servescope_results::measure::Cause;
 use super::Backend;
 use super::identify::PROBE_TIMEOUT;
 use crate::http::{Client, Target};
+use crate::load::Traffic;
+use crate::openai::Message;
+
+/// For a server to drop the requests that a step's end has cancelled.
+const LONGEST_RECOVERY: Duration = Duration::from_secs(60);
 
 /// A server that refuses our key counts as ready, since waiting will not help.
 pub async fn is_ready(target: Arc<Target>) -> bool {
@@ -31,11 +37,22 @@ pub async fn is_ready(target: Arc<Target>) -> bool {
     }
 }
 
-/// Says why not. A server that is merely slow still answers.
-pub async fn answers(target: &Arc<Target>) -> Result<(), String> {
-    match Client::new(target.clone()).get(&target.api_route("/models"), PROBE_TIMEOUT).await {
-        Ok((head, _)) if head.status >= 500 => Err(format!("HTTP {}", head.status)),
-        Err(failure) if failure.cause != Cause::Timeout => Err(failure.to_string()),
+/// Says why not. A server whose engine hangs may still list its model, so it is asked for a token.
+pub async fn answers(traffic: &Traffic) -> Result<(), String> {
+    let (target, patience) = (&traffic.target, traffic.timeout.min(LONGEST_RECOVERY));
+    match Client::new(target.clone())
+        .get(&target.api_route("/models"), PROBE_TIMEOUT.min(patience))
+        .await
+    {
+        Ok((head, _)) if head.status >= 500 => return Err(format!("HTTP {}", head.status)),
+        Err(failure) if failure.cause != Cause::Timeout => return Err(failure.to_string()),
+        _ => {}
+    }
+    let request = traffic.request(&[Message::new(Message::USER, "Hello".to_owned())], 1);
+    match Client::new(target.clone()).fetch(&request, patience).await {
+        Err(failure) if failure.cause == Cause::Timeout => {
+            Err(format!("it gave no token in {}", humantime::format_duration(patience)))
+        }
         _ => Ok(()),
     }
 }

@@ -72,11 +72,27 @@ pub(super) fn find(dataset: &Dataset, group: &Group, by: &str) -> Vec<CandidateF
     by_load(dataset, &group.rows, by).into_values().filter_map(failure).collect()
 }
 
-/// Why a row is invalid, unless the maintainer excluded it: that is no fault of the software.
+/// Deployments that failed before they told their version. Any of them may be the candidate.
+pub(super) fn of_unknown_version(dataset: &Dataset, rows: &[RowId], by: &str) -> Vec<RowId> {
+    let is_unknown = |&id: &RowId| {
+        let row = dataset.row(id);
+        row.text(Field::DeploymentFailure).is_some()
+            && row.text(Field::Version).is_none()
+            && fault(dataset, id).is_some()
+    };
+    if by == Field::Version.key() {
+        rows.iter().copied().filter(is_unknown).collect()
+    } else {
+        Vec::new()
+    }
+}
+
+/// Why a row is invalid, unless it was excluded or superseded: that is no fault of the software.
 fn fault(dataset: &Dataset, row: RowId) -> Option<Finding> {
     let first = (!dataset.is_valid(row)).then(|| dataset.findings(row).into_iter().next())??;
-    (first.severity == Severity::Invalid && !matches!(first.problem, Problem::Excluded { .. }))
-        .then_some(first)
+    (first.severity == Severity::Invalid
+        && !matches!(first.problem, Problem::Excluded { .. } | Problem::Superseded))
+    .then_some(first)
 }
 
 /// Beside a repeat that worked, only failed requests count, and only if the baseline had none.

@@ -126,6 +126,8 @@ pub struct Comparison {
     pub unpartnered: Vec<Unpartnered>,
     /// Metrics that the question names and that some matchup could not compare.
     pub uncompared_metrics: Vec<Field>,
+    /// Failed deployments that may be the candidate's.
+    pub failures_of_unknown_version: Vec<RowId>,
 }
 
 impl Comparison {
@@ -134,6 +136,7 @@ impl Comparison {
     pub fn passes_gate(&self) -> bool {
         !self.matchups.is_empty()
             && self.uncompared_metrics.is_empty()
+            && self.failures_of_unknown_version.is_empty()
             && !matches!(self.verdict, Verdict::Regression | Verdict::Mixed)
     }
 }
@@ -267,8 +270,9 @@ pub fn compare(
     let uncompared_metrics: Vec<Field> =
         question.metrics.iter().copied().filter(|field| !is_compared(field)).collect();
     let verdicts = verdicts.chain(failures.first().map(|_| Verdict::Regression));
-    let verdict =
-        Verdict::combine(verdicts.chain(uncompared_metrics.first().map(|_| Verdict::Inconclusive)));
+    let failures_of_unknown_version = failures::of_unknown_version(dataset, rows, &question.by);
+    let has_gaps = !uncompared_metrics.is_empty() || !failures_of_unknown_version.is_empty();
+    let verdict = Verdict::combine(verdicts.chain(has_gaps.then_some(Verdict::Inconclusive)));
     Ok(Comparison {
         question: question.clone(),
         verdict,
@@ -276,5 +280,6 @@ pub fn compare(
         failures,
         unpartnered,
         uncompared_metrics,
+        failures_of_unknown_version,
     })
 }

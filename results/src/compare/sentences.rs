@@ -191,8 +191,16 @@ impl Comparison {
             .uncompared_metrics
             .iter()
             .map(|field| format!("{} could not be compared everywhere", field.label()));
-        let reasons: Vec<String> =
-            [failure].into_iter().chain(changes).flatten().chain(uncompared).collect();
+        let unknown = self.failures_of_unknown_version.first().map(|_| {
+            "A deployment failed before it told its version, and may be the candidate: mend it, or give it a label".to_owned()
+        });
+        let reasons: Vec<String> = [failure]
+            .into_iter()
+            .chain(changes)
+            .chain([unknown])
+            .flatten()
+            .chain(uncompared)
+            .collect();
         match self.verdict {
             _ if !reasons.is_empty() => reasons.join(". ") + ".",
             _ if self.matchups.is_empty() => {

@@ -177,10 +177,11 @@ fields! {
     GpuDriver: "observed_gpu_driver", "GPU driver", Text, Provenance, None, "The driver's version.";
     GpuBusy: "gpu_busy_percent", "GPU utilisation", Float, NEUTRAL, Percent, "Share of the time in which a GPU ran a kernel, averaged over the GPUs.";
     GpuMemoryUsed: "gpu_memory_used_gib", "GPU memory used", Float, NEUTRAL, Gibibytes, "Mean use of all the deployment's GPUs.";
-    Energy: "gpu_energy_j", "GPU energy", Float, NEUTRAL, Joules, "Power times the window's length.";
+    Energy: "gpu_energy_j", "GPU energy", Float, NEUTRAL, Joules, "The GPUs' measured power times the window's length.";
     Image: "launch_image", "Image", Text, Provenance, None, "The container image that was launched, without its registry.";
     CampaignKey: "campaign_key", "Campaign key", Text, Provenance, None, "Shared by the steps of one deployment and workload of a campaign.";
     DeploymentFailure: "deployment_failure", "Deployment failure", Text, Provenance, None, "Why a campaign could not measure the step.";
+    Superseded: "superseded", "Superseded", Flag, Provenance, None, "Its campaign was edited, and newer rows stand under the same name.";
     Shard: "load_shard", "Shard", Integer, Provenance, None, "Which part of the load the row holds, from 0.";
     Shards: "load_shards", "Shards", Integer, Provenance, None, "How many parts the load had.";
     ShardsMerged: "load_shards_merged", "Shards merged", Integer, Provenance, None, "How many of them the row holds.";

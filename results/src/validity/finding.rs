@@ -24,6 +24,7 @@ pub struct Finding {
 pub enum Problem {
     Excluded { reason: String },
     DeploymentFailed { reason: String },
+    Superseded,
     Shard { index: f64, count: f64 },
     ShardsMissing { merged: f64, count: f64 },
     PoorOverlap { percent: f64 },
@@ -62,6 +63,7 @@ impl Problem {
             Self::NoMeasurements => "no_measurements",
             Self::Pooled => "pooled_loads",
             Self::DeploymentFailed { .. } => "deployment_failed",
+            Self::Superseded => "superseded",
             Self::Shard { .. } => "unmerged_shard",
             Self::ShardsMissing { .. } => "shards_missing",
             Self::PoorOverlap { .. } => "poor_overlap",
@@ -96,6 +98,7 @@ impl Problem {
             Self::NoMeasurements => "no measurements",
             Self::Pooled => "loads pooled",
             Self::DeploymentFailed { .. } => "deployment failed",
+            Self::Superseded => "superseded",
             Self::Shard { .. } => "unmerged shard",
             Self::ShardsMissing { .. } => "shards missing",
             Self::PoorOverlap { .. } => "poor overlap",
@@ -171,6 +174,9 @@ impl Problem {
                 number(*served)
             ),
             Self::DeploymentFailed { reason } => format!("The deployment failed: {reason}"),
+            Self::Superseded => {
+                "Its campaign was edited and run again under the same label.".into()
+            }
             Self::Shard { index, count } => format!(
                 "This is shard {index}/{count}, so its figures cover only a part of the load."
             ),
@@ -238,6 +244,9 @@ impl Problem {
                 "Lower the rate, or warm up for longer. Past capacity, latency only measures the run's length."
             }
             Self::DeploymentFailed { .. } => "Fix the cause, then run the campaign again.",
+            Self::Superseded => {
+                "To use it, put its deployment back in the campaign, and give the new one another label."
+            }
             Self::Shard { .. } => "Combine the shards with servescope merge.",
             Self::ShardsMissing { .. } => "Merge every shard's file, or measure again.",
             Self::PoorOverlap { .. } => {

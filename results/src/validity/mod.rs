@@ -94,6 +94,9 @@ fn check(
     for reason in dataset.rules(id).filter_map(|rule| rule.exclude.clone()) {
         report(invalid(Problem::Excluded { reason }));
     }
+    if row.is_set(Field::Superseded) {
+        report(invalid(Problem::Superseded));
+    }
     if let Some(reason) = row.text(Field::DeploymentFailure) {
         report(invalid(Problem::DeploymentFailed { reason: reason.to_owned() }));
     } else if let Some(part) = shards::partial(row) {

@@ -20,6 +20,13 @@ pub fn summary(dataset: &Dataset, rows: &[RowId]) -> AnyView {
             format!("Left out of every answer, as failed or unusable: {}.", runs(trust.invalid)),
         ),
         line(
+            trust.failed_deployments,
+            format!(
+                "Of those, with a deployment that did not start or broke down: {}.",
+                runs(trust.failed_deployments)
+            ),
+        ),
+        line(
             trust.with_caution,
             format!("Used with a caution, such as few samples: {}.", runs(trust.with_caution)),
         ),

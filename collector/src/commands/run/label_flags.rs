@@ -45,6 +45,7 @@ impl LabelFlags {
                 Field::Step,
                 Field::CampaignKey,
                 Field::DeploymentFailure,
+                Field::Superseded,
                 Field::Shard,
                 Field::Shards,
             ];
@@ -72,10 +73,34 @@ impl LabelFlags {
     /// How many GPUs the deployment should have. The server knows its parallelism best, and the
     /// user how many replicas there are.
     pub fn gpus_expected(&self, detected: &Record) -> Option<f64> {
-        let mut all = self.layout();
-        let stated_total = all.number(Field::Gpus);
+        let stated = self.layout();
+        if [Field::Gpus, Field::DecodeGpus].iter().any(|&field| stated.number(field).is_some()) {
+            return gpus_needed(&stated);
+        }
+        let mut all = stated.clone();
         all.extend(detected.clone());
-        stated_total.or_else(|| gpus_needed(&all))
+        match stated.number(Field::Dp).filter(|&dp| Some(dp) != detected.number(Field::Dp)) {
+            Some(replicas) => Some(replicas * gpus_needed(&all.with(Field::Dp, Value::Null))?),
+            None => gpus_needed(&all),
+        }
+    }
+
+    /// Behind a router, what was detected is one replica's. Each has a page of metrics.
+    pub fn count_replicas(&self, detected: &mut Record, pages: usize) {
+        let stated = self.layout();
+        let is_stated = [Field::Dp, Field::Gpus, Field::DecodeGpus]
+            .iter()
+            .any(|&field| stated.number(field).is_some());
+        if pages < 2 || is_stated || self.gpus_expected(detected).is_none() {
+            return;
+        }
+        match detected.number(Field::Dp) {
+            None => detected.set(Field::Dp, pages),
+            // The pages may be those of its ranks, or of several such servers.
+            Some(dp) => report::warning(format_args!(
+                "the server runs with DP {dp}, and its GPUs are counted once. If the {pages} pages of --metrics-url are of several such servers, pass --gpus"
+            )),
+        }
     }
 
     /// `detected` with the user's labels.

@@ -120,6 +120,7 @@ impl Measurement {
             known.extend(probe::fingerprint::parallelism(&traffic).await);
         }
         self.labels.warn_of_conflict(known);
+        self.labels.count_replicas(known, self.monitor.metrics_urls.len());
         if monitors {
             let clues = GpuClues {
                 exporters: &self.monitor.dcgm_urls,

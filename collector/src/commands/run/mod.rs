@@ -59,6 +59,7 @@ pub async fn execute(args: Args) -> Result<Exit> {
     ensure!(!args.dry_run, "--dry-run checks a campaign file. Give one, or leave it out");
     let setup = Setup { shard: args.shards.shard()?, ..Setup::default() };
     args.measurement.check(setup)?;
+    args.measurement.access(None)?;
     let mut output = args.output.context("give --out")?;
     if let Some((shard, name)) = setup.shard.zip(output.out.to_str()) {
         output.out = name.replace(SHARD_IN_NAME, &shard.index.to_string()).into();
@@ -73,6 +74,7 @@ async fn measure(mut sweep: Sweep, mut output: ResultFile) -> Result<Exit> {
         while let Some(step) = sweep.next(pending()).await {
             output.add(&step.row)?;
             outcome::add_records(&output, &step);
+            outcome::announce(&step);
         }
         anyhow::Ok(Exit::Done)
     };

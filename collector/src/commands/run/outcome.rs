@@ -8,10 +8,12 @@ use crate::files::{ResultFile, records};
 use crate::load::{Finished, Schedule};
 use crate::report;
 
-/// For a step whose row is on disk.
 pub fn add_records(output: &ResultFile, step: &Finished) {
     records::add_beside(output.path(), &step.requests);
     step.readings.iter().for_each(|readings| records::add_beside(output.path(), readings));
+}
+
+pub fn announce(step: &Finished) {
     report::note(format_args!("{} {}", step.place, report::steps::one_line(step.row.row(0))));
 }
 

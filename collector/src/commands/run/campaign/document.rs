@@ -36,6 +36,8 @@ impl Key {
 pub struct Section {
     pub line: usize,
     pub keys: Vec<Key>,
+    /// Its matrix variables as `tp=4`, other than those that its label shows.
+    pub variant: Vec<String>,
 }
 
 impl Section {
@@ -97,7 +99,7 @@ pub fn parse(bytes: &[u8]) -> Result<Document, Mistake> {
             _ => std::slice::from_ref(value),
         };
         for table in tables {
-            let mut section = Section { line: line(table.span().start), keys: Vec::new() };
+            let mut section = Section { line: line(table.span().start), ..Section::default() };
             let DeValue::Table(keys) = table.get_ref() else {
                 return Err(Mistake::new(
                     section.line,

@@ -41,6 +41,11 @@ pub fn is_of_workload(key: &Key) -> bool {
     flag(&key.name).is_some_and(|flag| matches!(flag.get_help_heading(), Some("Workload" | "Load")))
 }
 
+/// Whether leaving the key out would mean the same.
+pub fn is_default(key: &Key) -> bool {
+    flag(&key.name).is_some_and(|flag| flag.get_default_values() == [&*text(&key.value)])
+}
+
 /// Removes the keys that are neither flags nor among the table's `own`.
 pub fn take_unknown(section: &mut Section, own: &[&str]) -> Vec<Mistake> {
     let unknown =
@@ -49,6 +54,9 @@ pub fn take_unknown(section: &mut Section, own: &[&str]) -> Vec<Mistake> {
         "shard" | "start_at" => key.mistake("a campaign runs from one machine. Shard a plain run"),
         name if COMMAND_LINE_ONLY.contains(&name) => {
             key.mistake("this is a flag of the command line only")
+        }
+        "defaults" | "default" => {
+            key.mistake("write the defaults above the first table, with no heading")
         }
         "deployments" => key.mistake("write [[deployment]]"),
         "workloads" if key.value[0].is_object() => key.mistake("write [[workload]]"),

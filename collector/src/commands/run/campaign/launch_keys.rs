@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::document::{Key, Mistake, Section, text};
 use crate::commands::arguments;
-use crate::launch::{Launch, LaunchCommand};
+use crate::launch::{self, Launch, LaunchCommand};
 
 /// A large model takes a quarter of an hour to load and compile.
 const STARTUP_TIMEOUT: Duration = Duration::from_secs(30 * 60);
@@ -59,8 +59,7 @@ fn words(key: &Key) -> Result<Vec<String>, Mistake> {
             let words = words.ok_or_else(|| key.mistake("a quote is not closed"))?;
             let needs_shell =
                 |word: &String| SHELL_OPERATORS.contains(&&**word) || word.starts_with("~/");
-            let runs_shell =
-                words.iter().any(|word| ["-c", "-lc"].contains(&&**word) && line.contains("sh "));
+            let runs_shell = launch::runs_script(&words);
             if words.iter().any(needs_shell) || (line.contains('$') && !runs_shell) {
                 return Err(key.mistake(
                     r#"no shell runs this. For $NAME, ~, pipes or &&, write ["sh", "-c", "…"]"#,
@@ -82,19 +81,20 @@ fn words(key: &Key) -> Result<Vec<String>, Mistake> {
 /// What may well go wrong. None of it stops a campaign, which is often checked on another machine.
 pub fn doubts(launch: &Launch) -> Vec<String> {
     let (command, mut doubts) = (&launch.command, Vec::new());
-    let program = &command.words[0];
     let path = command
         .env
         .get("PATH")
         .map(Into::into)
         .or_else(|| std::env::var_os("PATH"))
         .unwrap_or_default();
-    let is_found = match program.contains('/') {
+    let is_found = |program: &str| match program.contains('/') {
         true => launch.folder.join(program).is_file(),
         false => std::env::split_paths(&path).any(|folder| folder.join(program).is_file()),
     };
-    if !is_found {
-        doubts.push(format!("this machine has no program {program}"));
+    for words in
+        [&command.words].into_iter().chain(&launch.stop).filter(|words| !is_found(&words[0]))
+    {
+        doubts.push(format!("this machine has no program {}", words[0]));
     }
     if command.is_container() && launch.stop.is_none() {
         doubts.push("a container that ignores its signal would be left running. Give it a --name, or add stop".into());

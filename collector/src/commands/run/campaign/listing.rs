@@ -23,6 +23,7 @@ pub struct Cost {
     untimed_steps: usize,
     uncounted_steps: usize,
     may_end_early: bool,
+    has_search: bool,
 }
 
 fn hours(time: Duration) -> f64 {
@@ -45,16 +46,19 @@ impl Cost {
             return "Every step is done.".to_owned();
         }
         let bound = match (self.untimed_steps > 0, self.may_end_early) {
+            _ if self.has_search => "about ",
             (true, true) => "about ",
             (true, false) => "at least ",
             (false, true) => "up to ",
             (false, false) => "",
         };
-        let mut text = format!(
-            "{} to run: {bound}{}",
-            format::counted(self.steps, "step"),
-            describe_time(self.time)
-        );
+        let steps = format::counted(self.steps, "step");
+        if self.untimed_steps == self.steps {
+            return format!(
+                "{steps} to run. A fixed number of requests takes as long as the server needs."
+            );
+        }
+        let mut text = format!("{steps} to run: {bound}{}", describe_time(self.time));
         if self.uncounted_steps < self.steps {
             text += &format!(" and {} GPU-hours", format::fixed(self.gpu_hours, 2));
         }
@@ -105,7 +109,7 @@ fn lines(job: &Job, finished: &Dataset) -> Vec<(Load, usize, String, State)> {
     let left = most.saturating_sub(finished.len()).max(1);
     match outlook.is_empty() {
         true => vec![(*example, finished.len(), "search".into(), State::Done)],
-        false => vec![(*example, left, format!("search, about {left} steps at most"), State::Due)],
+        false => vec![(*example, left, format!("search, about {left} steps"), State::Due)],
     }
 }
 
@@ -128,6 +132,7 @@ pub fn steps(deployments: &[Deployment], progress: &Progress) -> (TextTable, Cos
                 cost.gpu_hours += gpus.unwrap_or(0.0) * hours(counted);
                 cost.untimed_steps += if time.is_none() { steps } else { 0 };
                 cost.uncounted_steps += if gpus.is_none() { steps } else { 0 };
+                cost.has_search |= job.outline.schedule.search().is_some();
                 cost.may_end_early |= is_flexible || extent.precision.is_some();
             }
             let figures = [

@@ -54,8 +54,13 @@ fn fill(
         let value = filler.value(&key.value).map_err(|message| key.mistake(message))?;
         Ok(Key { value, ..key.clone() })
     };
+    let label = section.get("label").map(|key| text(&key.value)).unwrap_or_default();
+    let unnamed = values
+        .iter()
+        .filter(|(name, value)| !value.is_object() && !label.contains(&format!("{{{name}}}")));
     Ok(Section {
         line: section.line,
+        variant: unnamed.map(|(name, value)| format!("{name}={}", text(value))).collect(),
         keys: section.keys.iter().map(&mut filled).collect::<Result<_, _>>()?,
     })
 }
@@ -135,7 +140,7 @@ impl Filler<'_> {
         found.cloned().ok_or_else(|| {
             let others = self.values.keys().map(String::as_str).filter(|&other| other != name);
             format!(
-                "this table's matrix has no {{{path}}}{}. For the text itself, write {{{{{path}}}}}",
+                "this table has no matrix of its own with {{{path}}}{}. For the text itself, write {{{{{path}}}}}",
                 names::suggest(&names::nearest(name, others))
             )
         })

@@ -1,6 +1,7 @@
 //! `servescope run CAMPAIGN.toml`
 
 mod document;
+mod edits;
 mod flags;
 mod launch_keys;
 mod listing;
@@ -20,33 +21,43 @@ use crate::commands::Exit;
 use crate::commands::arguments::ResultOutput;
 use crate::files::{self, Existing, ResultFile, records};
 use crate::report;
+use edits::Edits;
 use progress::Progress;
 use runner::Runner;
 
 pub async fn execute(path: &Path, output: Option<&ResultOutput>, is_dry_run: bool) -> Result<Exit> {
     let deployments = plan::read(path)?;
+    let edits = Edits::new(
+        &deployments,
+        output.is_some_and(|output| output.existing() == Existing::Append),
+    );
+    let read_progress = || {
+        let stored = output.map_or(Ok(Table::default()), stored_rows)?;
+        edits.warning(&stored).into_iter().for_each(report::warning);
+        anyhow::Ok((edits.are_pending(&stored), Progress(edits.revise(&stored, &Table::default()))))
+    };
     let Some(output) = output.filter(|_| !is_dry_run) else {
-        let progress = output.map_or(Ok(Progress(Table::default())), progress_in)?;
-        progress.strays(&deployments).into_iter().for_each(report::warning);
-        let (steps, cost) = listing::steps(&deployments, &progress);
+        let (steps, cost) = listing::steps(&deployments, &read_progress()?.1);
         report::print(&format!("{steps}\n{}", cost.describe()))?;
         return Ok(Exit::Done);
     };
 
     let existing =
         if output.existing() == Existing::Replace { Existing::Replace } else { Existing::Append };
-    let file = ResultFile::open(&output.out, existing)?;
+    let mut file = ResultFile::open(&output.out, existing)?;
     let logs = records::path_beside(&output.out, "logs");
     let _lock = lock(&logs)?;
-    let progress = progress_in(output)?;
-    progress.strays(&deployments).into_iter().for_each(report::warning);
+    let (has_changed, progress) = read_progress()?;
+    if has_changed {
+        file.add_revising(&Table::default(), |stored| edits.revise(&stored, &Table::default()))?;
+    }
     report::note(listing::steps(&deployments, &progress).1.describe());
 
-    let mut runner = Runner::new(file, logs.clone(), progress);
+    let mut runner = Runner::new(&deployments, edits, file, logs.clone(), progress);
     let ending = tokio::select! {
         biased;
         Ok(()) = ctrl_c() => Ok(Exit::Interrupted),
-        finished = runner.run(&deployments) => finished.map(|()| Exit::Done),
+        finished = runner.run() => finished.map(|()| Exit::Done),
     };
     tokio::select! {
         () = runner.stop_server() => {}
@@ -56,14 +67,16 @@ pub async fn execute(path: &Path, output: Option<&ResultOutput>, is_dry_run: boo
     // It stays unless it is empty.
     let _ = fs::remove_dir(&logs);
 
-    let again = if existing == Existing::Replace { "without --overwrite" } else { "again" };
+    // Until a row is saved, the file still holds what was to be replaced.
+    let has_replaced = existing == Existing::Replace && !runner.progress.0.is_empty();
+    let again = if has_replaced { "without --overwrite" } else { "again" };
     match ending {
         Err(error) => bail!(
             "{error:#}. The finished steps are kept: mend that, and run this {again} to go on"
         ),
         Ok(Exit::Interrupted) => {
             report::note(format_args!(
-                "\nInterrupted: the step in flight is dropped. Run this {again} to go on."
+                "\nInterrupted: any step in flight is dropped. Run this {again} to go on."
             ));
             Ok(Exit::Interrupted)
         }
@@ -77,9 +90,9 @@ pub async fn execute(path: &Path, output: Option<&ResultOutput>, is_dry_run: boo
     }
 }
 
-fn progress_in(output: &ResultOutput) -> Result<Progress> {
+fn stored_rows(output: &ResultOutput) -> Result<Table> {
     if output.existing() == Existing::Replace {
-        return Ok(Progress(Table::default()));
+        return Ok(Table::default());
     }
     let rows = files::stored_rows(&output.out)?;
     ensure!(
@@ -90,7 +103,7 @@ fn progress_in(output: &ResultOutput) -> Result<Progress> {
          or choose another --out",
         output.out.display()
     );
-    Ok(Progress(rows))
+    Ok(rows)
 }
 
 /// Two campaigns on one file would each measure every step, and disturb each other's.

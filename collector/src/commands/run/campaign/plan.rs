@@ -12,13 +12,14 @@ use super::{flags, launch_keys, matrix};
 use crate::commands::run::measurement::{Measurement, Setup};
 use crate::http::Target;
 use crate::launch::Launch;
-use crate::load::{Extent, Schedule};
+use crate::load::{Extent, Length, Schedule};
 use crate::report;
 
 const MOST_JOBS: usize = 10_000;
 const MOST_MISTAKES_SHOWN: usize = 20;
-/// A finished step stays finished when one of these changes. A file counts by its content.
-const NOT_IN_KEY: [&str; 19] = [
+/// A finished step stays finished when one of these changes. A file counts by its content, and a
+/// step's length by its value.
+const NOT_IN_KEY: [&str; 22] = [
     "url",
     "api_key_env",
     "ca_cert",
@@ -38,6 +39,9 @@ const NOT_IN_KEY: [&str; 19] = [
     "trace",
     "tokenizer",
     "reads",
+    "duration",
+    "requests",
+    "warmup",
 ];
 
 pub struct Deployment {
@@ -186,11 +190,11 @@ impl Planner<'_> {
             self.check_distinct(job, launch, section.line);
         }
         let name = label.or((!image.is_null()).then(|| image.to_string()));
-        Some(Deployment {
-            name: name.unwrap_or_else(|| format!("deployment {number}")),
-            launch,
-            jobs,
-        })
+        let mut name = name.unwrap_or_else(|| format!("deployment {number}"));
+        if !section.variant.is_empty() {
+            name += &format!(" ({})", section.variant.join(", "));
+        }
+        Some(Deployment { name, launch, jobs })
     }
 
     /// Two different servers under one description would be taken for repeats of one.
@@ -272,7 +276,8 @@ impl Planner<'_> {
         let is_open_loop = has("rate") || has("trace");
         // Beside a rate, concurrency is a cap. And without a label, only its address names a server.
         let counts = |key: &&Key| {
-            !NOT_IN_KEY.contains(&&*key.name) || (is_open_loop && key.name == "concurrency")
+            !(NOT_IN_KEY.contains(&&*key.name) || flags::is_default(key))
+                || (is_open_loop && key.name == "concurrency")
         };
         let mut parts: Vec<String> = keys
             .iter()
@@ -291,7 +296,12 @@ impl Planner<'_> {
             [known.get(Field::ExtraBody), outline.columns.get(Field::WorkloadDetail)]
                 .map(|value| value.to_string()),
         );
-        parts.extend(launch.iter().flat_map(|launch| launch.command.identity()));
+        parts.extend(launch.map(Launch::fingerprint));
+        parts.push(match outline.extent.length {
+            Length::Time(time) => format!("{} ms", time.as_millis()),
+            Length::Requests(count) => count.to_string(),
+        });
+        parts.push(outline.extent.warmup.as_millis().to_string());
 
         // Stored results hold these keys: what goes into them must not change.
         let key = format!("{:016x}", XxHash64::oneshot(0, parts.join("\0").as_bytes()));

@@ -1,10 +1,8 @@
 //! How far a campaign has come. Its result file is the only record, so the two cannot disagree.
 
-use std::collections::HashSet;
+use servescope_results::{Config, Dataset, Field, Row, Table};
 
-use servescope_results::{Config, Dataset, Field, Row, Table, format};
-
-use super::plan::{Deployment, Job};
+use super::plan::Job;
 use crate::load::{Load, State};
 
 pub struct Progress(pub Table);
@@ -27,18 +25,5 @@ impl Progress {
     pub fn next_load(&self, job: &Job) -> Option<Load> {
         let outlook = job.outline.schedule.outlook(&self.finished(job));
         outlook.into_iter().find(|(_, state)| *state == State::Due).map(|(load, _)| load)
-    }
-
-    /// A warning about rows that an edit of the campaign has left behind.
-    pub fn strays(&self, deployments: &[Deployment]) -> Option<String> {
-        let keys: HashSet<&str> =
-            deployments.iter().flat_map(|own| &own.jobs).map(|job| &*job.key).collect();
-        let strays = self.0.rows().filter(|row| {
-            let is_foreign = row.text(Field::CampaignKey).is_some_and(|key| !keys.contains(key));
-            is_foreign && row.text(Field::DeploymentFailure).is_none()
-        });
-        Some(strays.count()).filter(|&count| count > 0).map(|count| {
-            format!("the result file has {} of deployments or workloads that this campaign no longer has in that form. They stay", format::counted(count, "row"))
-        })
     }
 }

@@ -6,9 +6,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 use servescope_results::import::Override;
+use servescope_results::measure::{Outcome, StepRequests, Window};
 use servescope_results::names::slug;
-use servescope_results::{Field, Record, Row, Table};
+use servescope_results::schema::Role;
+use servescope_results::{Field, Record, Table};
 
+use super::edits::Edits;
 use super::flags::as_keys;
 use super::plan::{Deployment, Job};
 use super::progress::Progress;
@@ -22,23 +25,28 @@ use crate::{probe, report};
 /// A server whose engine has crashed answers for a moment longer, before its process ends.
 const DYING_TIME: Duration = Duration::from_secs(2);
 
-pub struct Runner {
+pub struct Runner<'a> {
+    deployments: &'a [Deployment],
+    edits: Edits,
     output: ResultFile,
     logs: PathBuf,
     pub progress: Progress,
     server: Option<Launched>,
-    /// The keys of all the campaign's jobs.
-    keys: Vec<String>,
 }
 
-impl Runner {
-    pub fn new(output: ResultFile, logs: PathBuf, progress: Progress) -> Self {
-        Self { output, logs, progress, server: None, keys: Vec::new() }
+impl<'a> Runner<'a> {
+    pub fn new(
+        deployments: &'a [Deployment],
+        edits: Edits,
+        output: ResultFile,
+        logs: PathBuf,
+        progress: Progress,
+    ) -> Self {
+        Self { deployments, edits, output, logs, progress, server: None }
     }
 
-    pub async fn run(&mut self, deployments: &[Deployment]) -> Result<()> {
-        self.keys =
-            deployments.iter().flat_map(|own| &own.jobs).map(|job| job.key.clone()).collect();
+    pub async fn run(&mut self) -> Result<()> {
+        let deployments = self.deployments;
         for (number, deployment) in (1..).zip(deployments) {
             let mut failure_to_start = None;
             for job in &deployment.jobs {
@@ -82,7 +90,8 @@ impl Runner {
             launch.command.words[0],
             log.display()
         ));
-        let server = self.server.insert(Launched::start(launch, &log).await?);
+        let all = Vec::from_iter(self.deployments.iter().filter_map(|own| own.launch.clone()));
+        let server = self.server.insert(Launched::start(launch, &all, &log).await?);
         let url = job.measurement.url.as_deref().unwrap_or_default();
         server.until_ready(url, &access, launch.startup_timeout).await
     }
@@ -120,6 +129,7 @@ impl Runner {
             }
         };
         sweep.rows = vec![self.progress.finished(job).stored().clone()];
+        warn_of_change(&sweep.rows[0], &job.measurement.shared(&known).row(Record::default()));
         loop {
             let server = self.server.as_mut();
             let gone = async {
@@ -143,14 +153,14 @@ impl Runner {
     /// Why a step is no measurement, and is to be tried again on the next run.
     async fn failure_in(&mut self, sweep: &Sweep, step: &Finished) -> Option<String> {
         let row = step.row.row(0);
-        let has_trouble =
-            row.number(Field::Errors) > Some(0.0) || row.number(Field::Successes) == Some(0.0);
+        let has_errors = row.number(Field::Errors) > Some(0.0);
+        let has_trouble = has_errors || ends_in_silence(&step.requests);
         if let Some(ending) =
-            self.ending(if has_trouble { DYING_TIME } else { Duration::ZERO }).await
+            self.ending(if has_errors { DYING_TIME } else { Duration::ZERO }).await
         {
             return Some(format!("at {}, {ending}", row.load()));
         }
-        if has_trouble && let Err(why) = probe::answers(&sweep.traffic().target).await {
+        if has_trouble && let Err(why) = probe::answers(sweep.traffic()).await {
             self.stop_server().await;
             return Some(format!("at {}, it stopped answering: {why}", row.load()));
         }
@@ -188,8 +198,16 @@ impl Runner {
         if let Some(text) = text {
             Override::new(field.key(), &text)?.apply(&mut step.row);
         }
-        self.save(job, &step.row)?;
-        outcome::add_records(&self.output, step);
+        // The row's space is reserved, so its records can go first, and a kill leaves no row without
+        // them. But replacing a file removes what lies beside it.
+        if self.output.will_replace() {
+            self.save(&step.row)?;
+            outcome::add_records(&self.output, step);
+        } else {
+            outcome::add_records(&self.output, step);
+            self.save(&step.row)?;
+        }
+        outcome::announce(step);
         failure.into_iter().for_each(|reason| warn(deployment, reason));
         Ok(())
     }
@@ -206,9 +224,11 @@ impl Runner {
             let launched = deployment.launch.as_ref().and_then(|launch| launch.command.model());
             known.set(Field::Model, job.measurement.server.model.clone().or(launched));
         }
-        let mut shared = job.measurement.shared(&known);
-        if shared.columns.get(Field::Version).is_null() {
-            shared.columns.set(Field::Version, &*deployment.name);
+        if known.get(Field::Backend).is_null() {
+            known.set(
+                Field::Backend,
+                deployment.launch.as_ref().and_then(|launch| launch.command.backend()),
+            );
         }
         let mut row = (job.outline.columns.clone())
             .with(Field::CampaignKey, &*job.key)
@@ -216,24 +236,36 @@ impl Runner {
             .with(Field::DeploymentFailure, publishable(deployment, reason));
         row.extend(self.progress.next_load(job).map(load::Load::columns).unwrap_or_default());
         warn(deployment, reason);
-        self.save(job, &shared.row(row))
+        self.save(&job.measurement.shared(&known).row(row))
     }
 
-    /// The row takes the place of its job's earlier failure, and of any that an edit has mended.
-    fn save(&mut self, job: &Job, row: &Table) -> Result<()> {
-        let version = row.row(0).text(Field::Version);
-        let is_outdated = |earlier: Row| {
-            let is_superseded = |key: &str| {
-                key == job.key
-                    || (!self.keys.iter().any(|own| own == key)
-                        && earlier.text(Field::Version) == version)
-            };
-            earlier.text(Field::DeploymentFailure).is_some()
-                && earlier.text(Field::CampaignKey).is_some_and(is_superseded)
-        };
-        self.output.add_in_place_of(row, is_outdated)?;
+    fn save(&mut self, row: &Table) -> Result<()> {
+        self.output.add_revising(row, |stored| self.edits.revise(&stored, row))?;
         self.progress = Progress(files::stored_rows(self.output.path())?);
         Ok(())
+    }
+}
+
+/// Whether the server may have hung in a step, with no request yet timed out.
+fn ends_in_silence(step: &StepRequests) -> bool {
+    let Window { start, end, .. } = step.window;
+    let last_token = step.requests.iter().filter_map(|request| request.last_token).max();
+    step.requests.iter().any(|request| request.outcome == Outcome::Unfinished)
+        && last_token < Some(end - end.saturating_sub(start) / 10)
+}
+
+/// A server at the same address, or behind the same command, may have been upgraded meanwhile.
+fn warn_of_change(finished: &Table, now: &Table) {
+    let Some(before) = finished.rows().last() else { return };
+    let mut fields = [Role::Identity, Role::Setting].into_iter().flat_map(Field::with_role);
+    let values = |field| [before.value(field), now.row(0).value(field)];
+    let has_changed = |&field: &Field| matches!(values(field), [old, new] if old != new && !old.is_null() && !new.is_null());
+    if let Some(field) = fields.find(has_changed) {
+        let [old, new] = values(field);
+        report::warning(format_args!(
+            "{} was {old} in the finished steps, and is now {new}. For one whole sweep, give it a new label",
+            field.key()
+        ));
     }
 }
 

@@ -1,0 +1,97 @@
+//! What becomes of the rows that an edit of the campaign has left behind. Under their old label, a
+//! comparison would take them for the new rows' equals, and they could hide a regression.
+
+use std::collections::HashSet;
+
+use servescope_results::schema::{Kind, Role};
+use servescope_results::table::Column;
+use servescope_results::{Field, Row, Table, Value, format};
+
+use super::plan::Deployment;
+
+pub struct Edits {
+    keys: HashSet<String>,
+    /// With `--append`, rows of other keys are another campaign's.
+    keeps_others: bool,
+}
+
+fn is_failure(row: Row) -> bool {
+    row.text(Field::DeploymentFailure).is_some()
+}
+
+fn replaces(new: Row, old: Row) -> bool {
+    let is_same = |field: Field| new.value(field) == old.value(field);
+    let is_open_loop = |row: Row| row.number(Field::RequestRate).is_some();
+    // A server that never started has told nothing of itself.
+    let is_same_server = match is_failure(old) {
+        true => is_same(Field::Version) || old.text(Field::Version).is_none(),
+        false => [Field::Version, Field::Model, Field::Accelerator].into_iter().all(is_same),
+    };
+    is_same_server
+        && is_open_loop(new) == is_open_loop(old)
+        && Field::with_role(Role::Workload).all(is_same)
+}
+
+impl Edits {
+    pub fn new(deployments: &[Deployment], keeps_others: bool) -> Self {
+        let jobs = deployments.iter().flat_map(|own| &own.jobs);
+        Self { keys: jobs.map(|job| job.key.clone()).collect(), keeps_others }
+    }
+
+    fn is_own(&self, row: Row) -> bool {
+        row.text(Field::CampaignKey).is_some_and(|key| self.keys.contains(key))
+    }
+
+    fn is_left_behind(&self, row: Row) -> bool {
+        row.text(Field::CampaignKey).is_some() && !self.is_own(row)
+    }
+
+    /// The `stored` rows, once `new` ones are added. Failures that were tried again go, and replaced
+    /// measurements are marked. Undoing the edit takes the marks off.
+    pub fn revise(&self, stored: &Table, new: &Table) -> Table {
+        let current =
+            Vec::from_iter(stored.rows().chain(new.rows()).filter(|&row| self.is_own(row)));
+        let is_replaced = |old: Row| {
+            !self.keeps_others
+                && self.is_left_behind(old)
+                && current.iter().any(|&new| replaces(new, old))
+        };
+        let is_retried = |old: Row| {
+            new.rows().any(|new| new.text(Field::CampaignKey) == old.text(Field::CampaignKey))
+        };
+        let kept = stored
+            .rows()
+            .filter(|&row| !(is_failure(row) && (is_retried(row) || is_replaced(row))));
+        let kept = Vec::from_iter(kept);
+        let mark = |&row: &Row| {
+            let is_superseded =
+                is_replaced(row) || (row.is_set(Field::Superseded) && !self.is_own(row));
+            Value::from(is_superseded.then_some(true))
+        };
+        let mut revised = stored.take(&Vec::from_iter(kept.iter().map(|row| row.id)));
+        Column::from_values(Kind::Flag, kept.iter().map(mark))
+            .and_then(|marks| revised.insert(Field::Superseded.key(), marks))
+            .expect("the marks are flags");
+        revised
+    }
+
+    /// Whether [`revise`](Self::revise) would change anything, with no new row.
+    pub fn are_pending(&self, stored: &Table) -> bool {
+        let marks =
+            |table: &Table| Vec::from_iter(table.rows().map(|row| row.is_set(Field::Superseded)));
+        marks(stored) != marks(&self.revise(stored, &Table::default()))
+    }
+
+    pub fn warning(&self, stored: &Table) -> Option<String> {
+        let count =
+            stored.rows().filter(|&row| self.is_left_behind(row) && !is_failure(row)).count();
+        (count > 0 && !self.keeps_others).then(|| {
+            format!(
+                "the result file has {} of deployments or workloads that this campaign no longer has in that form. \
+                 They stay, but are left out of answers where new rows have their label and workload. If they are \
+                 another campaign's, pass --append",
+                format::counted(count, "row")
+            )
+        })
+    }
+}
