@@ -38,11 +38,13 @@ pub fn scenarios(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
     scenarios
 }
 
-/// Scenarios with the most rows first: they have the most to show. The simulator's come last.
+/// Scenarios with the most rows first: they have the most to show. The simulator's come after,
+/// and last those in which nothing worked.
 pub fn richest_scenarios(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
     let mut scenarios = scenarios(dataset, rows);
     scenarios.order_by_key(|rows| {
-        (dataset.row(rows[0]).is_set(Field::Simulated), std::cmp::Reverse(rows.len()))
+        let is_blank = !rows.iter().any(|&row| dataset.is_valid(row));
+        (is_blank, dataset.row(rows[0]).is_set(Field::Simulated), std::cmp::Reverse(rows.len()))
     });
     scenarios
 }

@@ -76,7 +76,7 @@ fn details(dataset: &Dataset, id: RowId, close: impl Fn() + 'static) -> AnyView 
             {notes}
             {latencies(row).map(|table| section("Latency", table))}
             {run_charts(id)}
-            {section("Throughput and requests", facts(figures))}
+            {(!figures.is_empty()).then(|| section("Throughput and requests", facts(figures)))}
             {section("Configuration", facts(configuration))}
             {(!origin.is_empty()).then(|| section("Origin", facts(origin)))}
         </div>

@@ -173,7 +173,9 @@ impl Problem {
                 "Only {} of the {offered} requests offered each second were served.",
                 number(*served)
             ),
-            Self::DeploymentFailed { reason } => format!("The deployment failed: {reason}"),
+            Self::DeploymentFailed { reason } => {
+                format!("The deployment failed: {}.", reason.trim_end_matches('.'))
+            }
             Self::Superseded => {
                 "Its campaign was edited and run again under the same label.".into()
             }
