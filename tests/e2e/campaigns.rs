@@ -191,6 +191,30 @@ fn an_edited_deployment_supersedes_its_old_rows_until_the_edit_is_undone() {
 }
 
 #[test]
+fn removing_a_deployment_leaves_its_rows_in_the_answers() {
+    let (here, port) = (Workspace::new(), free_port());
+    let deployment = |sizes: &str| {
+        launched("a", port, "exec serve") + &format!("tp = '{{n}}'\nmatrix = {{ n = {sizes} }}")
+    };
+    write_campaign(&here, &deployment("[4, 8]"), "concurrency = 1");
+    here.run(RUN);
+    write_campaign(&here, &deployment("[8]"), "concurrency = [1, 2]");
+    here.run(RUN);
+    assert_eq!(
+        Vec::from_iter(here.rows("a.arrow").iter().map(|row| row["valid"] == true)),
+        [true; 3]
+    );
+}
+
+#[test]
+fn two_running_servers_cannot_share_a_label() {
+    let here = Workspace::new();
+    let at = |port: u16| format!("[[deployment]]\nlabel = 'a'\nurl = '127.0.0.1:{port}'\n");
+    write_campaign(&here, &(at(1) + &at(2)), "concurrency = 1");
+    assert_contains(&here.refusal("run campaign.toml --dry-run"), "line 4: line 1 has another");
+}
+
+#[test]
 fn another_spelling_of_the_same_campaign_repeats_no_step() {
     let (here, port) = (Workspace::new(), free_port());
     let deployment = launched("a", port, "exec serve");

@@ -4,6 +4,7 @@ use serde_json::Value;
 use servescope_results::{Field, Record};
 use twox_hash::XxHash64;
 
+use super::shell;
 use crate::probe::{Setting, setting};
 
 /// vLLM's, SGLang's, TensorRT-LLM's and llama.cpp's, with `-` for `_`. A switch reads as "true".
@@ -107,7 +108,9 @@ pub fn parse(words: &[String]) -> Vec<Argument> {
             arguments.last().is_some_and(|last| last.is_secret() && last.values.is_empty())
                 && !word.starts_with("--")
                 && word.len() > LONGEST_SHORT_FLAG;
-        if is_flag(word) && !is_key {
+        if shell::is_operator(word) {
+            arguments.push(Argument::default());
+        } else if is_flag(word) && !is_key {
             let (name, value) =
                 word.split_once('=').map_or((&**word, None), |(n, v)| (n, Some(v.to_owned())));
             arguments.push(Argument { name: name.to_owned(), values: Vec::from_iter(value) });
@@ -210,16 +213,17 @@ impl Argument {
     }
 
     /// The values that results must not hold. A secret can have any name.
-    pub fn private_values(&self) -> &[String] {
-        match &self.values[..] {
-            all if self.is_secret() => all,
-            [first, ..]
-                if !self.name.is_empty() && !self.is_model() && !is_plain(&self.name, first) =>
-            {
-                &self.values[..1]
-            }
-            _ => &[],
-        }
+    pub fn private_values(&self) -> Vec<String> {
+        let is_private = |value: &&String| {
+            self.is_secret()
+                || !(self.name.is_empty() || self.is_model() || is_plain(&self.name, value))
+        };
+        // A shell turns `${KEY:-default}` into the default.
+        let expanded = |value: &String| {
+            let default = value.strip_suffix('}').and_then(|value| value.split_once(":-"));
+            default.map_or(&**value, |(_, default)| default).to_owned()
+        };
+        self.values.iter().filter(is_private).map(expanded).collect()
     }
 
     /// Its part of the `server_args` column.

@@ -7,6 +7,7 @@ use servescope_results::{Field, Record};
 
 use super::arguments::{self, Argument};
 use super::container::{self, Container};
+use super::shell::{self, flat};
 
 /// The last word before a server's own arguments, or before its `serve`.
 const SERVERS: [&str; 6] = [
@@ -48,33 +49,6 @@ fn file_name(path: &str) -> &str {
     path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
 }
 
-/// Where the text is that a shell will run: after `sh -c` or `bash -euc`, or at the end of `ssh`.
-fn script_at(words: &[String]) -> Option<usize> {
-    (1..words.len()).find(|&at| {
-        let is_remote = at + 1 == words.len() && words.iter().any(|word| file_name(word) == "ssh");
-        let is_text = words[at].contains(char::is_whitespace) && !words[at].starts_with(['{', '[']);
-        is_text && (is_script_flag(&words[at - 1]) || is_remote)
-    })
-}
-
-pub fn runs_script(words: &[String]) -> bool {
-    script_at(words).is_some()
-}
-
-fn is_script_flag(word: &str) -> bool {
-    let letters = word.strip_prefix('-').filter(|letters| letters.ends_with('c'));
-    letters.is_some_and(|letters| letters.chars().all(|c| c.is_ascii_lowercase()))
-}
-
-/// With a shell's text split into its words.
-fn flat(words: &[String]) -> Vec<String> {
-    let Some(at) = script_at(words) else { return words.to_vec() };
-    let plainly = || words[at].split_whitespace().map(str::to_owned).collect();
-    let script = shlex::split(&words[at]).unwrap_or_else(plainly);
-    let before = &words[..at - usize::from(is_script_flag(&words[at - 1]))];
-    [before, &flat(&script), &words[at + 1..]].concat()
-}
-
 impl LaunchCommand {
     fn parts(&self) -> Parts {
         let words = flat(&self.words);
@@ -105,7 +79,11 @@ impl LaunchCommand {
         let start =
             server.map_or(usize::from(parts.container.is_none()), |at| at + 1).min(rest.len());
         parts.variables.extend(rest[..start].iter().filter_map(|word| Argument::assignment(word)));
-        parts.arguments = arguments::parse(&rest[start..]);
+        // Of an unknown program, it is not known which of a script's commands it is.
+        let length =
+            rest[start..].iter().position(|word| server.is_some() && shell::is_operator(word));
+        parts.arguments =
+            arguments::parse(&rest[start..length.map_or(rest.len(), |length| start + length)]);
         if server.is_none() && parts.container.is_none() {
             // The first words of an unknown program name no model.
             parts.arguments[0].values.clear();
@@ -154,14 +132,8 @@ impl LaunchCommand {
     /// Killing `docker run` leaves its container running.
     pub fn container_stop(&self) -> Option<Vec<String>> {
         let Container { tool, name, .. } = self.parts().container?;
-        let stop = [tool.clone(), "stop".to_owned(), name.filter(|name| !name.contains('$'))?];
-        // Behind `ssh` or `sudo`, the same words must come first.
-        if let Some(at) = self.words.iter().position(|word| *word == tool) {
-            return Some([&self.words[..at], &stop].concat());
-        }
-        let has_sudo = flat(&self.words).windows(2).any(|pair| pair == ["sudo", &tool]);
-        let stop = has_sudo.then_some("sudo").into_iter().chain(stop.iter().map(String::as_str));
-        Some([&self.words[..script_at(&self.words)?], &[shlex::try_join(stop).ok()?]].concat())
+        let stop = [tool, "stop".to_owned(), name.filter(|name| !name.contains('$'))?];
+        shell::in_same_place(&self.words, &stop)
     }
 
     /// What a message must not repeat, the longest first. The server gets our environment too.
@@ -173,7 +145,7 @@ impl LaunchCommand {
         let elsewhere = inherited.chain(assigned).chain(arguments::parse(&words));
         let all =
             variables.into_iter().chain(arguments).chain(elsewhere.filter(Argument::is_secret));
-        let mut secrets = Vec::from_iter(all.flat_map(|own| own.private_values().to_vec()));
+        let mut secrets = Vec::from_iter(all.flat_map(|own| own.private_values()));
         // Hiding every "1" would garble messages and protect nothing.
         secrets.retain(|secret| secret.len() > 3);
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
@@ -192,7 +164,7 @@ impl LaunchCommand {
         let names = words.iter().flat_map(|word| word.split(['=', ':', ',']));
         let scripts =
             names.filter(|name| SCRIPT_ENDINGS.iter().any(|ending| name.ends_with(ending)));
-        scripts.map(str::to_owned).collect()
+        scripts.filter(|name| !shell::is_written_to(&words, name)).map(str::to_owned).collect()
     }
 
     /// The `backend` column, for a server that never comes to tell.
@@ -315,6 +287,9 @@ mod tests {
             "bash -euc 'MY_CRED=hush-a vllm serve m -tp 4'",
             r#"ssh node "bash -c 'vllm serve m -tp 4 --api-key hush-a'""#,
             "llama-server --api-key -hush-a -tp 4",
+            "sh -c 'export HF_TOKEN=hush-a; vllm serve m -tp 4; echo over'",
+            "sh -c '[ -d /srv ] && vllm serve m --api-key ${KEY:-hush-a} -tp 4 2>log'",
+            "vllm serve m --lora-modules a=x b=hush-a -tp 4",
         ] {
             let [image, arguments, tp] =
                 &columns(line, &[Field::Image, Field::ServerArgs, Field::Tp])[..]
@@ -332,5 +307,18 @@ mod tests {
             command("ssh node 'cd /srv && sudo docker run --name bench lmsysorg/sglang:v1'");
         assert_eq!(remote.container_stop().unwrap(), ["ssh", "node", "sudo docker stop bench"]);
         assert_eq!(remote.backend(), Some("sglang"));
+        let stop = |script| command(&format!("sh -c '{script}'")).container_stop();
+        assert_eq!(
+            stop("cd /srv; ssh node sudo -E docker run --name bench -e A=$A image").unwrap(),
+            ["sh", "-c", "ssh node sudo -E docker stop bench"]
+        );
+        assert_eq!(stop("ssh $NODE docker run --name bench image"), None);
+    }
+
+    #[test]
+    fn a_file_that_the_command_writes_is_none_of_its_scripts() {
+        let command =
+            command("sh -c 'echo a: 1 >made.yml && ./first.sh; vllm serve m --config=made.yml'");
+        assert_eq!(command.scripts(), ["./first.sh"]);
     }
 }

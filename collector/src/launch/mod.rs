@@ -7,6 +7,7 @@ mod arguments;
 mod command;
 mod container;
 mod log;
+mod shell;
 #[cfg(unix)]
 mod supervisor;
 
@@ -21,8 +22,9 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdout, Command};
 use twox_hash::XxHash64;
 
-pub use command::{LaunchCommand, runs_script};
+pub use command::LaunchCommand;
 pub use log::publishable;
+pub use shell::runs_script;
 #[cfg(unix)]
 pub use supervisor::supervise;
 

@@ -85,22 +85,23 @@ impl LabelFlags {
         }
     }
 
-    /// Behind a router, what was detected is one replica's. Each has a page of metrics.
-    pub fn count_replicas(&self, detected: &mut Record, pages: usize) {
+    /// Behind a router, what was detected is one replica's. Gives a warning if they cannot be counted.
+    pub fn count_replicas(&self, detected: &mut Record, pages: usize) -> Option<String> {
         let stated = self.layout();
         let is_stated = [Field::Dp, Field::Gpus, Field::DecodeGpus]
             .iter()
             .any(|&field| stated.number(field).is_some());
         if pages < 2 || is_stated || self.gpus_expected(detected).is_none() {
-            return;
+            return None;
         }
-        match detected.number(Field::Dp) {
-            None => detected.set(Field::Dp, pages),
-            // The pages may be those of its ranks, or of several such servers.
-            Some(dp) => report::warning(format_args!(
-                "the server runs with DP {dp}, and its GPUs are counted once. If the {pages} pages of --metrics-url are of several such servers, pass --gpus"
-            )),
-        }
+        let Some(dp) = detected.number(Field::Dp) else {
+            detected.set(Field::Dp, pages);
+            return None;
+        };
+        Some(format!(
+            "the server runs with DP {dp}, and its GPUs are counted once. If the {pages} pages of \
+             --metrics-url are of several such servers, pass --gpus"
+        ))
     }
 
     /// `detected` with the user's labels.

@@ -17,6 +17,7 @@ use crate::load::{Shard, Shared, Sweep, Traffic};
 use crate::monitor::{GpuClues, LocalLaunch, Monitor};
 use crate::openai::RequestShape;
 use crate::probe::{self, Backend};
+use crate::report;
 use crate::workload::Workload;
 
 #[derive(clap::Args)]
@@ -64,6 +65,17 @@ impl Measurement {
             .with(Field::RequestType, self.server.endpoint.request_type())
             .with(Field::ExtraBody, self.server.extra_body()?.presentable())
             .with(Field::SourceTool, concat!("servescope ", env!("CARGO_PKG_VERSION"))))
+    }
+
+    /// Each has a page of metrics.
+    pub fn replicas(&self) -> usize {
+        self.monitor.metrics_urls.len().max(1)
+    }
+
+    pub fn gpus_planned(&self, known_beforehand: &Record) -> Option<f64> {
+        let mut known = known_beforehand.clone();
+        self.labels.count_replicas(&mut known, self.replicas());
+        self.labels.gpus_expected(&known)
     }
 
     pub fn access(&self, command: Option<&LaunchCommand>) -> Result<Access> {
@@ -120,7 +132,7 @@ impl Measurement {
             known.extend(probe::fingerprint::parallelism(&traffic).await);
         }
         self.labels.warn_of_conflict(known);
-        self.labels.count_replicas(known, self.monitor.metrics_urls.len());
+        self.labels.count_replicas(known, self.replicas()).into_iter().for_each(report::warning);
         if monitors {
             let clues = GpuClues {
                 exporters: &self.monitor.dcgm_urls,

@@ -19,17 +19,31 @@ fn is_failure(row: Row) -> bool {
     row.text(Field::DeploymentFailure).is_some()
 }
 
+/// Another value in one of these makes another deployment, whose rows are as true as before.
+const LAYOUT: [Field; 5] = [Field::Tp, Field::Pp, Field::Dp, Field::Gpus, Field::Precision];
+
 fn replaces(new: Row, old: Row) -> bool {
     let is_same = |field: Field| new.value(field) == old.value(field);
+    let may_be_same =
+        |field: Field| is_same(field) || new.value(field).is_null() || old.value(field).is_null();
     let is_open_loop = |row: Row| row.number(Field::RequestRate).is_some();
-    // A server that never started has told nothing of itself.
-    let is_same_server = match is_failure(old) {
-        true => is_same(Field::Version) || old.text(Field::Version).is_none(),
-        false => [Field::Version, Field::Model, Field::Accelerator].into_iter().all(is_same),
-    };
-    is_same_server
-        && is_open_loop(new) == is_open_loop(old)
-        && Field::with_role(Role::Workload).all(is_same)
+    let started =
+        |row: Row| if let Value::Time(time) = row.value(Field::StartedAt) { time } else { 0 };
+    // One that is marked is coming back, as its edit is undone.
+    let is_newer = started(new) > started(old) || new.is_set(Field::Superseded);
+    let is_same_work =
+        is_open_loop(new) == is_open_loop(old) && Field::with_role(Role::Workload).all(is_same);
+    is_newer
+        && match (is_failure(old), old.text(Field::Version)) {
+            // A server that never started has told nothing of itself.
+            (true, None) => true,
+            (true, Some(_)) => is_same_work && is_same(Field::Version),
+            (false, _) => {
+                is_same_work
+                    && [Field::Version, Field::Model, Field::Accelerator].into_iter().all(is_same)
+                    && LAYOUT.into_iter().all(may_be_same)
+            }
+        }
 }
 
 impl Edits {
@@ -83,13 +97,12 @@ impl Edits {
     }
 
     pub fn warning(&self, stored: &Table) -> Option<String> {
-        let count =
-            stored.rows().filter(|&row| self.is_left_behind(row) && !is_failure(row)).count();
+        let count = stored.rows().filter(|&row| self.is_left_behind(row)).count();
         (count > 0 && !self.keeps_others).then(|| {
             format!(
                 "the result file has {} of deployments or workloads that this campaign no longer has in that form. \
-                 They stay, but are left out of answers where new rows have their label and workload. If they are \
-                 another campaign's, pass --append",
+                 They count in answers until new rows have their label and workload. Campaigns that share a \
+                 file must each be run with --append",
                 format::counted(count, "row")
             )
         })

@@ -120,7 +120,7 @@ pub fn steps(deployments: &[Deployment], progress: &Progress) -> (TextTable, Cos
     for (deployment, job) in
         deployments.iter().flat_map(|own| own.jobs.iter().map(move |job| (own, job)))
     {
-        let (gpus, extent) = (job.measurement.labels.gpus_expected(&job.known), job.outline.extent);
+        let (gpus, extent) = (job.measurement.gpus_planned(&job.known), job.outline.extent);
         let is_flexible =
             !matches!(job.outline.schedule, Schedule::List { stops_when_saturated: false, .. });
         for (load, steps, words, state) in lines(job, &progress.finished(job)) {

@@ -11,7 +11,7 @@ use super::document::{self, Key, Mistake, Section, text};
 use super::{flags, launch_keys, matrix};
 use crate::commands::run::measurement::{Measurement, Setup};
 use crate::http::Target;
-use crate::launch::Launch;
+use crate::launch::{Launch, LaunchCommand};
 use crate::load::{Extent, Length, Schedule};
 use crate::report;
 
@@ -102,7 +102,7 @@ struct Planner<'a> {
     /// By their keys, so that a large file of prompts is read once.
     outlines: HashMap<String, Outline>,
     keys: Vec<String>,
-    /// What the rows of each launched deployment will say of it, its command and its line.
+    /// What the rows of each labelled deployment will say of it, its command or url, and its line.
     recorded: Vec<(Vec<String>, Vec<String>, usize)>,
 }
 
@@ -186,8 +186,8 @@ impl Planner<'_> {
         }
         let job: &Job = jobs.first()?;
         let (label, image) = (job.measurement.labels.label.clone(), job.known.get(Field::Image));
-        if let Some(launch) = launch.as_ref().filter(|_| label.is_some()) {
-            self.check_distinct(job, launch, section.line);
+        if label.is_some() {
+            self.check_distinct(job, launch.as_ref(), section.line);
         }
         let name = label.or((!image.is_null()).then(|| image.to_string()));
         let mut name = name.unwrap_or_else(|| format!("deployment {number}"));
@@ -198,19 +198,21 @@ impl Planner<'_> {
     }
 
     /// Two different servers under one description would be taken for repeats of one.
-    fn check_distinct(&mut self, job: &Job, launch: &Launch, line: usize) {
+    fn check_distinct(&mut self, job: &Job, launch: Option<&Launch>, line: usize) {
+        let command = launch.map(|launch| &launch.command);
         let known = job
             .known
             .clone()
             .with(Field::Image, Value::Null)
-            .with(Field::Model, launch.command.model());
+            .with(Field::Model, command.and_then(LaunchCommand::model));
         let row = job
             .measurement
-            .shared(&known.with(Field::ModelId, launch.command.hidden_checkpoint()))
+            .shared(&known.with(Field::ModelId, command.and_then(LaunchCommand::hidden_checkpoint)))
             .row(Record::default());
         let recorded =
             Vec::from_iter(row.stored_columns().map(|(_, column)| column.value(0).to_string()));
-        let command = launch.command.identity();
+        let command = command
+            .map_or_else(|| Vec::from_iter(job.measurement.url.clone()), LaunchCommand::identity);
         if let Some((.., other)) = self
             .recorded
             .iter()
@@ -222,7 +224,7 @@ impl Planner<'_> {
                 format!("line {other} has another")
             };
             let message = format!(
-                "{others} with this label and these settings, but a different command. Give each its own label"
+                "{others} with this label and these settings, but a different command or url. Give each its own label"
             );
             self.mistakes.insert(Mistake::new(line, message));
         }
@@ -302,6 +304,7 @@ impl Planner<'_> {
             Length::Requests(count) => count.to_string(),
         });
         parts.push(outline.extent.warmup.as_millis().to_string());
+        parts.push(measurement.replicas().to_string());
 
         // Stored results hold these keys: what goes into them must not change.
         let key = format!("{:016x}", XxHash64::oneshot(0, parts.join("\0").as_bytes()));
