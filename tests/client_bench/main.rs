@@ -64,7 +64,7 @@ fn main() {
         let short = Work { streams: 300, requests: 600, output_tokens: 500, token_gap: 5 * MS };
         let works =
             [short, Work { output_tokens: 5000, ..short }, Work { requests: 6000, ..short }];
-        Bench { rounds: 1, ..bench }.table(&works, &[OURS], &[MEMORY, FAILED]);
+        bench.table(&works, &[OURS], &[MEMORY, FAILED]);
     }
 }
 
