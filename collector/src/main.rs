@@ -1,6 +1,7 @@
 //! The `servescope` command.
 
 mod commands;
+mod digest;
 mod files;
 mod http;
 mod launch;

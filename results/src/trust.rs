@@ -31,7 +31,7 @@ impl Trust {
                 Status::Caution => trust.with_caution += 1,
                 Status::Invalid => trust.invalid += 1,
             }
-            trust.failed_deployments += usize::from(row.text(Field::DeploymentFailure).is_some());
+            trust.failed_deployments += usize::from(row.is_failed_deployment());
             if dataset.is_valid(id) {
                 trust.simulated += usize::from(row.is_set(Field::Simulated));
                 trust.uncounted += usize::from(row.number(Field::Successes).is_none());

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 use servescope_results::{Field, Record};
-use twox_hash::XxHash64;
 
 use super::shell;
+use crate::digest;
 use crate::probe::{Setting, setting};
 
 /// vLLM's, SGLang's, TensorRT-LLM's and llama.cpp's, with `-` for `_`. A switch reads as "true".
@@ -257,8 +257,7 @@ fn shown_text(name: &str, text: &str) -> String {
     if is_plain(name, text) {
         return text.to_owned();
     }
-    // Enough to tell two settings apart, and too little to find a secret by.
-    format!("***{:04x}", XxHash64::oneshot(0, text.as_bytes()) as u16)
+    format!("***{}", digest::hint(text))
 }
 
 fn shown_json(name: &str, value: Value) -> Value {

@@ -20,7 +20,6 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdout, Command};
-use twox_hash::XxHash64;
 
 pub use command::LaunchCommand;
 pub use log::publishable;
@@ -30,7 +29,7 @@ pub use supervisor::supervise;
 
 use crate::http::{Access, Reads, Target};
 use crate::monitor::{self, LocalLaunch};
-use crate::{probe, report};
+use crate::{digest, probe, report};
 use log::Log;
 
 const LOOK_EVERY: Duration = Duration::from_millis(250);
@@ -59,12 +58,12 @@ impl Launch {
         for script in self.command.scripts() {
             bytes.extend(std::fs::read(self.folder.join(script)).unwrap_or_default());
         }
-        format!("{:016x}", XxHash64::oneshot(0, &bytes))
+        digest::of(&bytes)
     }
 
     /// Names it in the lock file, which holds no command: whoever can write there must not get to run one.
     fn mark(&self) -> String {
-        format!("{:016x}", XxHash64::oneshot(0, format!("{:?}", self.stop).as_bytes()))
+        digest::of(format!("{:?}", self.stop).as_bytes())
     }
 }
 

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
-use twox_hash::XxHash64;
 
+use crate::digest;
 use crate::workload::MAX_TOKENS;
 
 /// With these changed, the row would no longer say what was measured.
@@ -87,9 +87,8 @@ fn hide(value: &mut Value, is_secret: bool, secrets: &mut Vec<String>) {
             secrets.push(std::mem::replace(text, HIDDEN.to_owned()))
         }
         Value::String(text) if text.len() > LONGEST_SHOWN_TEXT => {
-            // Enough to tell two settings apart, and too little to find a secret by.
-            let mark = XxHash64::oneshot(0, text.as_bytes()) as u16;
-            secrets.push(std::mem::replace(text, format!("{HIDDEN}{mark:04x}")));
+            let shown = format!("{HIDDEN}{}", digest::hint(text));
+            secrets.push(std::mem::replace(text, shown));
         }
         Value::Number(number) if is_secret && number.as_f64() > Some(MAX_TOKENS.into()) => {
             secrets.push(std::mem::replace(value, HIDDEN.into()).to_string());

@@ -14,11 +14,10 @@ use servescope_results::manifest::{self, MANIFEST_PATH, Manifest};
 use servescope_results::measure::readings::StepReadings;
 use servescope_results::measure::{StepRequests, profile};
 use servescope_results::{Dataset, Field, RowId, Table, codec};
-use twox_hash::XxHash64;
 
 use crate::files::Source;
 use crate::files::records::{self, Records};
-use crate::report;
+use crate::{digest, report};
 pub use folder::published_files;
 
 static DASHBOARD: Dir = include_dir!("$SERVESCOPE_DASHBOARD");
@@ -60,7 +59,7 @@ impl Site {
         for (name, contents) in
             Vec::from_iter(files.extract_if(.., |name, _| name.starts_with(READER)))
         {
-            let hashed = format!("{:016x}-{name}", XxHash64::oneshot(0, &contents));
+            let hashed = format!("{}-{name}", digest::of(&contents));
             page = page.replace(&name, &hashed);
             files.insert(hashed, contents);
         }
@@ -74,7 +73,7 @@ impl Site {
 /// Gives the new file's path. It is named by its content, so that no cache can show old results.
 fn add_data(files: &mut BTreeMap<String, Bytes>, table: &Table) -> Result<String> {
     let bytes = codec::encode_compact(table)?;
-    let path = format!("data/{:016x}.arrow", XxHash64::oneshot(0, &bytes));
+    let path = format!("data/{}.arrow", digest::of(&bytes));
     files.insert(path.clone(), bytes.into());
     Ok(path)
 }

@@ -52,10 +52,7 @@ pub(super) fn find(dataset: &Dataset, group: &Group, by: &str) -> Vec<CandidateF
                 .is_some_and(|highest| highest.is_rate() == load.is_rate() && load < highest);
         // A server that never started told no model or accelerator by which to find its partner.
         let never_started = group.rows.baseline.is_empty()
-            && rows
-                .candidate
-                .iter()
-                .any(|&row| dataset.row(row).text(Field::DeploymentFailure).is_some());
+            && rows.candidate.iter().any(|&row| dataset.row(row).is_failed_deployment());
         if !works(&rows.baseline) && !never_works && !is_within_reach && !never_started {
             return None;
         }
@@ -76,7 +73,7 @@ pub(super) fn find(dataset: &Dataset, group: &Group, by: &str) -> Vec<CandidateF
 pub(super) fn of_unknown_version(dataset: &Dataset, rows: &[RowId], by: &str) -> Vec<RowId> {
     let is_unknown = |&id: &RowId| {
         let row = dataset.row(id);
-        row.text(Field::DeploymentFailure).is_some()
+        row.is_failed_deployment()
             && row.text(Field::Version).is_none()
             && fault(dataset, id).is_some()
     };

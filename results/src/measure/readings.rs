@@ -172,7 +172,6 @@ impl StepReadings {
     /// Its values in the window, unless they would stand for a time that they did not see.
     fn gauge(&self, signal: Signal, source: u32) -> Option<Distribution> {
         let series = self.series(signal, source);
-
         let Range { start, end } = self.window;
         let times = series.iter().map(|point| point.0).filter(|at| self.window.contains(at));
         let times = Vec::from_iter([start].into_iter().chain(times).chain([end]));

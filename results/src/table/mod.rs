@@ -149,6 +149,11 @@ impl<'a> Row<'a> {
         self.value(flag) == Value::Flag(true)
     }
 
+    /// Whether a campaign saved it in place of a measurement.
+    pub fn is_failed_deployment(self) -> bool {
+        self.text(Field::DeploymentFailure).is_some()
+    }
+
     /// The length asked for. Where a row doesn't say, the power of two nearest to the achieved
     /// one, so that at least very different workloads are never taken for one. True if it is exact.
     pub fn length(self, asked: Field) -> Option<(f64, bool)> {

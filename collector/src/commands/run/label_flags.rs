@@ -70,11 +70,16 @@ impl LabelFlags {
         layout
     }
 
+    fn states_gpu_count(&self) -> bool {
+        let stated = self.layout();
+        [Field::Gpus, Field::DecodeGpus].iter().any(|&field| stated.number(field).is_some())
+    }
+
     /// How many GPUs the deployment should have. The server knows its parallelism best, and the
     /// user how many replicas there are.
     pub fn gpus_expected(&self, detected: &Record) -> Option<f64> {
         let stated = self.layout();
-        if [Field::Gpus, Field::DecodeGpus].iter().any(|&field| stated.number(field).is_some()) {
+        if self.states_gpu_count() {
             return gpus_needed(&stated);
         }
         let mut all = stated.clone();
@@ -87,10 +92,7 @@ impl LabelFlags {
 
     /// Behind a router, what was detected is one replica's. Gives a warning if they cannot be counted.
     pub fn count_replicas(&self, detected: &mut Record, pages: usize) -> Option<String> {
-        let stated = self.layout();
-        let is_stated = [Field::Dp, Field::Gpus, Field::DecodeGpus]
-            .iter()
-            .any(|&field| stated.number(field).is_some());
+        let is_stated = self.states_gpu_count() || self.layout().number(Field::Dp).is_some();
         if pages < 2 || is_stated || self.gpus_expected(detected).is_none() {
             return None;
         }
@@ -129,10 +131,7 @@ impl LabelFlags {
         // Fewer than expected are a part of the deployment, whose other machines were not seen.
         let count = observed.filter(|&observed| Some(observed) >= expected).or(expected);
         let inferred = gpus_needed(&columns).filter(|_| columns.number(Field::Tp).is_some());
-        let is_stated = [Field::Gpus, Field::DecodeGpus]
-            .iter()
-            .any(|&field| self.layout().number(field).is_some());
-        if !is_stated && (count != inferred || count == observed) {
+        if !self.states_gpu_count() && (count != inferred || count == observed) {
             columns.set(Field::Gpus, count.map(|count| count as i64));
         }
         columns

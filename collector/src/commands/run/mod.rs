@@ -59,6 +59,7 @@ pub async fn execute(args: Args) -> Result<Exit> {
     ensure!(!args.dry_run, "--dry-run checks a campaign file. Give one, or leave it out");
     let setup = Setup { shard: args.shards.shard()?, ..Setup::default() };
     args.measurement.check(setup)?;
+    // A missing key is told before the output is touched.
     args.measurement.access(None)?;
     let mut output = args.output.context("give --out")?;
     if let Some((shard, name)) = setup.shard.zip(output.out.to_str()) {

@@ -15,10 +15,6 @@ pub struct Edits {
     keeps_others: bool,
 }
 
-fn is_failure(row: Row) -> bool {
-    row.text(Field::DeploymentFailure).is_some()
-}
-
 /// Another value in one of these makes another deployment, whose rows are as true as before.
 const LAYOUT: [Field; 5] = [Field::Tp, Field::Pp, Field::Dp, Field::Gpus, Field::Precision];
 
@@ -34,7 +30,7 @@ fn replaces(new: Row, old: Row) -> bool {
     let is_same_work =
         is_open_loop(new) == is_open_loop(old) && Field::with_role(Role::Workload).all(is_same);
     is_newer
-        && match (is_failure(old), old.text(Field::Version)) {
+        && match (old.is_failed_deployment(), old.text(Field::Version)) {
             // A server that never started has told nothing of itself.
             (true, None) => true,
             (true, Some(_)) => is_same_work && is_same(Field::Version),
@@ -75,7 +71,7 @@ impl Edits {
         };
         let kept = stored
             .rows()
-            .filter(|&row| !(is_failure(row) && (is_retried(row) || is_replaced(row))));
+            .filter(|&row| !(row.is_failed_deployment() && (is_retried(row) || is_replaced(row))));
         let kept = Vec::from_iter(kept);
         let mark = |&row: &Row| {
             let is_superseded =
@@ -89,11 +85,13 @@ impl Edits {
         revised
     }
 
-    /// Whether [`revise`](Self::revise) would change anything, with no new row.
-    pub fn are_pending(&self, stored: &Table) -> bool {
+    /// The `stored` rows as the edits alone leave them, and whether that changes any.
+    pub fn apply(&self, stored: &Table) -> (Table, bool) {
         let marks =
             |table: &Table| Vec::from_iter(table.rows().map(|row| row.is_set(Field::Superseded)));
-        marks(stored) != marks(&self.revise(stored, &Table::default()))
+        let revised = self.revise(stored, &Table::default());
+        let has_changed = marks(stored) != marks(&revised);
+        (revised, has_changed)
     }
 
     pub fn warning(&self, stored: &Table) -> Option<String> {

@@ -34,10 +34,11 @@ pub async fn execute(path: &Path, output: Option<&ResultOutput>, is_dry_run: boo
     let read_progress = || {
         let stored = output.map_or(Ok(Table::default()), stored_rows)?;
         edits.warning(&stored).into_iter().for_each(report::warning);
-        anyhow::Ok((edits.are_pending(&stored), Progress(edits.revise(&stored, &Table::default()))))
+        let (rows, has_changed) = edits.apply(&stored);
+        anyhow::Ok((Progress(rows), has_changed))
     };
     let Some(output) = output.filter(|_| !is_dry_run) else {
-        let (steps, cost) = listing::steps(&deployments, &read_progress()?.1);
+        let (steps, cost) = listing::steps(&deployments, &read_progress()?.0);
         report::print(&format!("{steps}\n{}", cost.describe()))?;
         return Ok(Exit::Done);
     };
@@ -47,7 +48,7 @@ pub async fn execute(path: &Path, output: Option<&ResultOutput>, is_dry_run: boo
     let mut file = ResultFile::open(&output.out, existing)?;
     let logs = records::path_beside(&output.out, "logs");
     let _lock = lock(&logs)?;
-    let (has_changed, progress) = read_progress()?;
+    let (progress, has_changed) = read_progress()?;
     if has_changed {
         file.add_revising(&Table::default(), |stored| edits.revise(&stored, &Table::default()))?;
     }

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use servescope_results::{Config, Dataset, Field, Record, Table, Value, names};
-use twox_hash::XxHash64;
 
 use super::document::{self, Key, Mistake, Section, text};
 use super::{flags, launch_keys, matrix};
@@ -13,7 +12,7 @@ use crate::commands::run::measurement::{Measurement, Setup};
 use crate::http::Target;
 use crate::launch::{Launch, LaunchCommand};
 use crate::load::{Extent, Length, Schedule};
-use crate::report;
+use crate::{digest, report};
 
 const MOST_JOBS: usize = 10_000;
 const MOST_MISTAKES_SHOWN: usize = 20;
@@ -307,7 +306,7 @@ impl Planner<'_> {
         parts.push(measurement.replicas().to_string());
 
         // Stored results hold these keys: what goes into them must not change.
-        let key = format!("{:016x}", XxHash64::oneshot(0, parts.join("\0").as_bytes()));
+        let key = digest::of(parts.join("\0").as_bytes());
         let earlier = self.keys.iter().filter(|own| **own == key).count();
         self.keys.push(key.clone());
         if earlier == 0 { key } else { format!("{key}-{}", earlier + 1) }

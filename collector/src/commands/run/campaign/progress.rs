@@ -13,13 +13,13 @@ impl Progress {
     }
 
     pub fn finished(&self, job: &Job) -> Dataset {
-        let rows = self.rows(job).filter(|row| row.text(Field::DeploymentFailure).is_none());
+        let rows = self.rows(job).filter(|row| !row.is_failed_deployment());
         Dataset::new(self.0.take(&Vec::from_iter(rows.map(|row| row.id))), Config::default())
     }
 
     /// Why the last attempt ended early.
     pub fn failure<'a>(&'a self, job: &'a Job) -> Option<Row<'a>> {
-        self.rows(job).find(|row| row.text(Field::DeploymentFailure).is_some())
+        self.rows(job).find(|row| row.is_failed_deployment())
     }
 
     pub fn next_load(&self, job: &Job) -> Option<Load> {
