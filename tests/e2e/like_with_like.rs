@@ -1,0 +1,1 @@
+//! Every view and the terminal compare the same rows with each other.

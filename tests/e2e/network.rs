@@ -1,0 +1,1 @@
+//! Proxies, redirects, compression, certificates and servers that are still loading.

@@ -1,0 +1,1 @@
+//! A published site holds no prompt, key, internal address or home folder.

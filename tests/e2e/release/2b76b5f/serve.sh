@@ -1,0 +1,1 @@
+exec servescope simulate "$1" "$2" "$3" "$4"

@@ -1,0 +1,1 @@
+//! Every generated token has a time, whether or not it carries text.
