@@ -122,6 +122,7 @@ impl<'a, R: Receiver> Exchange<'a, R> {
         // A server may refuse a large request, and close, before it has read it all. Its reply
         // says more than the failed write does, and a dead connection fails the read as well.
         let _ = timeout_at(deadline, send).await.map_err(|_| timed_out())?;
+        self.stream.socket().acknowledge_promptly();
 
         let mut timer = pin!(sleep_until(deadline));
         let result = std::future::poll_fn(|cx| self.poll_in_time(cx, timer.as_mut())).await;
@@ -193,6 +194,11 @@ impl<'a, R: Receiver> Exchange<'a, R> {
 
     fn deliver(&mut self, mut bytes: &[u8]) -> Result<(), Failure> {
         let arrived = self.stream.socket().arrived();
+        if !self.has_received {
+            // The end of a long request leaves after the write has returned, and that brings the
+            // delay back.
+            self.stream.socket().acknowledge_promptly();
+        }
         (self.has_received, self.needs_plan) = (true, true);
         while let Some(part) = self.decoder.next(&mut bytes)? {
             match part {

@@ -50,6 +50,17 @@ impl Socket {
         self.kernel.as_mut().map_or(Ok(()), |kernel| kernel.wake_at_bytes(&self.tcp, bytes))
     }
 
+    /// Makes the kernel acknowledge what arrives without its usual delay of 40 ms.
+    ///
+    /// A server that leaves Nagle's algorithm on, as Dynamo does, holds its first tokens back until
+    /// its headers are acknowledged. Linux begins to delay acknowledgements when a connection sends
+    /// soon after it has received, so once per request is enough, and no token pays for it.
+    pub fn acknowledge_promptly(&self) {
+        // It fails only on a dead connection, which the next read reports.
+        #[cfg(target_os = "linux")]
+        let _ = self.tcp.set_quickack(true);
+    }
+
     /// Makes the next read take whatever has come, however little.
     pub fn stop_waiting(&mut self) {
         if let Some(kernel) = &mut self.kernel {
