@@ -28,6 +28,7 @@ pub mod measure;
 pub mod names;
 pub mod plan;
 pub mod schema;
+pub mod settings;
 pub mod sort;
 pub mod spellings;
 pub mod standings;

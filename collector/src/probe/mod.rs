@@ -5,10 +5,9 @@ pub mod fingerprint;
 mod identify;
 mod preflight;
 mod ready;
-pub mod setting;
 
 pub use backend::Backend;
 pub use identify::{Server, identify};
 pub use preflight::{likely_dialect, preflight};
 pub use ready::{answers, is_ready};
-pub use setting::Setting;
+pub use servescope_results::settings::{self as setting, Setting};

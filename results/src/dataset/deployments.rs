@@ -2,13 +2,21 @@
 
 use crate::names::slug;
 use crate::schema::{Field, Role};
+use crate::settings;
 use crate::table::{Column, Groups, Row, RowId, Table, Value, group_by};
 
 const SEPARATOR: &str = " · ";
 
 /// The settings that say most about a deployment name it first.
-const TELLING_SETTINGS: [Field; 4] =
-    [Field::Precision, Field::Tp, Field::Gpus, Field::SpecDecoding];
+const TELLING_SETTINGS: [Field; 7] = [
+    Field::Precision,
+    Field::Tp,
+    Field::Disaggregated,
+    Field::AttentionDp,
+    Field::Pcp,
+    Field::Gpus,
+    Field::SpecDecoding,
+];
 
 #[derive(Debug)]
 pub(super) struct Deployments {
@@ -56,6 +64,31 @@ impl Deployments {
     }
 }
 
+/// Older files lack two columns whose values follow from others. Filling them in keeps an old row
+/// and a new one of the same server in one deployment.
+pub(super) fn fill_implied_settings(table: &mut Table) {
+    if !table.column(Field::DecodeGpus).is_empty() {
+        let is_disaggregated = |row: Row| {
+            let has_gpus = |field| row.number(field).is_some_and(|count| count > 0.0);
+            let is_split = has_gpus(Field::PrefillGpus) && has_gpus(Field::DecodeGpus);
+            (is_split || row.is_set(Field::Disaggregated)).then_some(true)
+        };
+        let flags = Column::Flag(table.rows().map(is_disaggregated).collect());
+        table.set(Field::Disaggregated, flags.or_empty());
+    }
+    if !table.column(Field::Dp).is_empty() {
+        let attention_dp = |row: Row| {
+            let one_replica = row.number(Field::Tp)? * row.number(Field::Pp).unwrap_or(1.0);
+            let adds_no_gpus = row.number(Field::Gpus) == Some(one_replica)
+                && row.text(Field::Backend) == Some("sglang");
+            row.number(Field::Dp).filter(|&dp| dp > 1.0 && adds_no_gpus)
+        };
+        let ranks = table.rows().map(|row| row.number(Field::AttentionDp).or(attention_dp(row)));
+        let ranks = Column::Integer(ranks.map(|ranks| ranks.map(|n| n as i64)).collect());
+        table.set(Field::AttentionDp, ranks.or_empty());
+    }
+}
+
 /// "H200 · vLLM-0.24.0". The backend is left out where the version names it.
 pub(super) fn software_name(row: Row) -> String {
     let version = row.text(Field::Version);
@@ -84,9 +117,12 @@ fn tell_apart(
             .flat_map(|ids| group_by(ids.iter().copied(), |&id| column.identity(rows[id].id)))
             .collect();
         if split.len() > alike.len() {
-            for &id in split.iter().flatten() {
-                if let Some(setting) = describe_setting(field, &rows[id].value(field)) {
-                    labels[id] += &format!("{SEPARATOR}{setting}");
+            for ids in &alike {
+                let values = Vec::from_iter(ids.iter().map(|&id| rows[id].value(field)));
+                for (&id, setting) in ids.iter().zip(describe_settings(field, &values)) {
+                    if let Some(setting) = setting {
+                        labels[id] += &format!("{SEPARATOR}{setting}");
+                    }
                 }
             }
         }
@@ -94,11 +130,24 @@ fn tell_apart(
     }
 }
 
+/// One setting of each of several namesakes. Of a list of settings, only those that differ are named.
+fn describe_settings(field: Field, values: &[Value]) -> Vec<Option<String>> {
+    if field == Field::OtherSettings {
+        return settings::other::differences(&Vec::from_iter(values.iter().map(Value::to_string)));
+    }
+    values.iter().map(|value| describe_setting(field, value)).collect()
+}
+
 fn describe_setting(field: Field, value: &Value) -> Option<String> {
     Some(match (field, value) {
         (_, Value::Null) => return None,
         (Field::Precision | Field::ModelId | Field::RequestType, _) => value.to_string(),
-        (Field::Tp | Field::Pp | Field::Dp | Field::Ep, _) => format!("{}{value}", field.label()),
+        (Field::Tp | Field::Pp | Field::Dp | Field::Ep | Field::Pcp, _) => {
+            format!("{}{value}", field.label())
+        }
+        (Field::AttentionDp, _) => format!("attention DP{value}"),
+        (Field::Disaggregated, Value::Flag(true)) => "disaggregated".to_owned(),
+        (Field::GpusUnknown, Value::Flag(true)) => "several workers".to_owned(),
         (Field::Gpus, Value::Integer(1)) => "1 GPU".to_owned(),
         (Field::Gpus, _) => format!("{value} GPUs"),
         (Field::SpecDecoding, _) => format!("spec {value}"),

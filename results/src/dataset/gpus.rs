@@ -7,6 +7,7 @@ use super::Dataset;
 use crate::config::GpuCorrection;
 use crate::format;
 use crate::schema::Field;
+use crate::settings::Layout;
 use crate::table::{Column, RowId, group_by};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -16,7 +17,7 @@ pub enum GpuSource {
     Configured,
     /// The row states it.
     Stated,
-    /// TP × PP × DP, which misses replicas and any parallelism that wasn't recorded.
+    /// TP × PP × DP × PCP, which misses replicas and any parallelism that wasn't recorded.
     Inferred,
     /// `servescope.toml` says that the row's count cannot be trusted.
     Disowned,
@@ -28,21 +29,31 @@ impl Dataset {
         count(self, row).1
     }
 
+    /// Whether the row has no GPU count because the one that its columns suggest is not trusted.
+    pub(crate) fn doubts_gpu_count(&self, row: RowId) -> bool {
+        match self.gpu_source(row) {
+            GpuSource::Disowned => true,
+            GpuSource::Unknown => Layout::of_row(self.row(row)).is_partial(),
+            GpuSource::Configured | GpuSource::Stated | GpuSource::Inferred => false,
+        }
+    }
+
     /// For a per-GPU or cost winner whose GPU count is only inferred, and is not the one that most
     /// of its rivals have. A mistyped `tp` would win every such ranking.
     pub fn gpu_caveat(&self, winner: RowId, rivals: &[RowId]) -> Option<String> {
         let gpus = |row| self.row(row).number(Field::GpuCount).map(|count| count as usize);
-        let own = gpus(winner).filter(|_| self.gpu_source(winner) == GpuSource::Inferred)?;
+        let winners_count =
+            gpus(winner).filter(|_| self.gpu_source(winner) == GpuSource::Inferred)?;
         let others =
             rivals.iter().filter(|&&row| self.deployment_id(row) != self.deployment_id(winner));
         let counts = group_by(others.filter_map(|&row| gpus(row)), |&count| count);
         let usual = counts.iter().max_by_key(|same| same.len())?[0];
-        (usual != own).then(|| {
+        (usual != winners_count).then(|| {
             format!(
                 "{} leads with {}, a count only inferred from tp, where most of its rivals have \
                  {usual}. If that is wrong, so is its lead; correct it in servescope.toml.",
                 self.deployment_label(winner),
-                format::counted(own, "GPU"),
+                format::counted(winners_count, "GPU"),
             )
         })
     }
@@ -55,17 +66,11 @@ fn count(dataset: &Dataset, id: RowId) -> (Option<f64>, GpuSource) {
         None => {}
     }
     let row = dataset.row(id);
-    let positive = |field| row.number(field).filter(|&count| count > 0.0);
-    let split = || Some(positive(Field::PrefillGpus)? + positive(Field::DecodeGpus)?);
-    if let Some(stated) = positive(Field::Gpus).or_else(split) {
-        return (Some(stated), GpuSource::Stated);
-    }
-    match positive(Field::Tp) {
-        Some(tp) => {
-            let others = [Field::Pp, Field::Dp].map(|field| positive(field).unwrap_or(1.0));
-            (Some(tp * others[0] * others[1]), GpuSource::Inferred)
-        }
-        None => (None, GpuSource::Unknown),
+    let layout = Layout::of_row(row);
+    match (layout.stated(), layout.inferred().filter(|_| layout.has_tp())) {
+        (Some(stated), _) => (Some(stated), GpuSource::Stated),
+        (None, Some(inferred)) => (Some(inferred), GpuSource::Inferred),
+        (None, None) => (None, GpuSource::Unknown),
     }
 }
 

@@ -45,6 +45,7 @@ impl Dataset {
     pub fn new(stored: Table, config: Config) -> Self {
         let mut table = stored.clone();
         derived::unify_names(&mut table, &config);
+        deployments::fill_implied_settings(&mut table);
         table.set(Field::WorkloadName, derived::workload_names(&table));
         let deployments = deployments::Deployments::of(&table);
         table.set(Field::Deployment, deployments.names());

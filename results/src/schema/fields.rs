@@ -182,6 +182,11 @@ fields! {
     CampaignKey: "campaign_key", "Campaign key", Text, Provenance, None, "Shared by the steps of one deployment and workload of a campaign.";
     DeploymentFailure: "deployment_failure", "Deployment failure", Text, Provenance, None, "Why a campaign could not measure the step.";
     Superseded: "superseded", "Superseded", Flag, Provenance, None, "Its campaign was edited, and newer rows stand under the same name.";
+    Pcp: "pcp", "PCP", Integer, Setting, None, "Prefill context parallelism, as in vLLM. It multiplies the GPU count.";
+    AttentionDp: "attention_dp", "Attention DP", Integer, Setting, None, "Data-parallel attention among the tensor-parallel GPUs. It adds no GPUs.";
+    Disaggregated: "disaggregated", "Disaggregated", Flag, Setting, None, "Yes where separate workers process prompts and generate. The GPU count must then be stated.";
+    GpusUnknown: "gpus_unknown", "GPU count unknown", Flag, Setting, None, "Yes where the parallelism is that of one worker among several. The GPU count must then be stated.";
+    OtherSettings: "other_settings", "Other settings", Text, Setting, None, "Settings that change speed and have no column of their own, as name=value.";
     Shard: "load_shard", "Shard", Integer, Provenance, None, "Which part of the load the row holds, from 0.";
     Shards: "load_shards", "Shards", Integer, Provenance, None, "How many parts the load had.";
     ShardsMerged: "load_shards_merged", "Shards merged", Integer, Provenance, None, "How many of them the row holds.";
@@ -190,7 +195,7 @@ fields! {
     // Derived.
     WorkloadName: "workload", "Workload", Text, Workload, None, "Input and output length, with turns, shared prefixes and any detail.";
     Deployment: "deployment", "Deployment", Text, Identity, None, "One model on one accelerator, backend, version and set of settings.";
-    GpuCount: "gpu_count", "GPUs", Integer, Setting, None, "The GPU count behind per-GPU figures: configured, stated, or TP × PP × DP.";
+    GpuCount: "gpu_count", "GPUs", Integer, Setting, None, "The GPU count behind per-GPU figures: configured, stated, or TP × PP × DP × PCP.";
     Interactivity: "interactivity", "Interactivity", Float, HIGHER, TokensPerSecondPerUser, "How fast one user's answer streams: 1000 / ITL median.";
     OutputPerGpu: "output_tok/sec/gpu", "Throughput per GPU", Float, HIGHER, TokensPerSecondPerGpu, "Output throughput over the GPU count.";
     TotalPerGpu: "total_tok/sec/gpu", "Total throughput per GPU", Float, HIGHER, TokensPerSecondPerGpu, "Total throughput over the GPU count.";

@@ -286,7 +286,9 @@ impl Problem {
             }
             Self::BeyondContext { .. } => "Raise the server's context or shorten the workload.",
             Self::Impossible { .. } => "Check the source of the row and its units.",
-            Self::GpuCountUnknown => "Put the true count in servescope.toml.",
+            Self::GpuCountUnknown => {
+                "Pass --gpus to run or --set gpus=N to import, or put the true count in servescope.toml."
+            }
             Self::TokensEstimated => "Use a server that honours stream_options.include_usage.",
             Self::Simulated => "Measure a real deployment before deciding anything.",
         }

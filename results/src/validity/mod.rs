@@ -12,7 +12,7 @@ mod tests;
 pub use finding::{Finding, Problem, Severity};
 pub(crate) use rate::overload;
 
-use crate::dataset::{Dataset, GpuSource};
+use crate::dataset::Dataset;
 use crate::measure::TOKENS_FROM_CHUNKS;
 use crate::schema::{Family, Field};
 use crate::sort::Sort;
@@ -129,7 +129,7 @@ fn check(
         report(invalid(Problem::Pooled));
     }
     report(context(row));
-    if dataset.gpu_source(id) == GpuSource::Disowned {
+    if dataset.doubts_gpu_count(id) {
         report(caution(Problem::GpuCountUnknown));
     }
     if row.text(Field::TokenSource) == Some(TOKENS_FROM_CHUNKS) {

@@ -1,11 +1,13 @@
 //! A server's setting under the name that one source gives it. Only named ones are ever kept,
 //! because replies and command lines hold secrets.
 
-use servescope_results::schema::Kind;
-use servescope_results::{Field, Record, Value};
+use crate::schema::{Field, Kind};
+use crate::table::{Record, Value};
 
 /// The ways in which servers say that a setting is off or left to them.
 const UNSET: [&str; 4] = ["", "none", "null", "auto"];
+/// Results leave these empty where there is no such parallelism.
+const EMPTY_AT_ONE: [Field; 5] = [Field::Pp, Field::Dp, Field::Ep, Field::Pcp, Field::AttentionDp];
 const LONGEST_WORD: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,8 +49,13 @@ impl Setting {
         found
     }
 
+    /// Reads settings whose names are JSON pointers into `reply`.
+    pub fn read_json(settings: &[Self], reply: &serde_json::Value) -> Record {
+        Self::read_all(settings, |pointer| reply.pointer(pointer).map(json_text))
+    }
+
     fn read(self, text: &str) -> Option<Value<'static>> {
-        if UNSET.contains(&&*text.to_lowercase()) || !is_word(text) {
+        if is_unset(text) || !is_word(text) {
             return None;
         }
         let value = match self.sense {
@@ -56,8 +63,7 @@ impl Setting {
             Sense::Opposite => (Value::parse(text, Kind::Flag)? == Value::Flag(false)).into(),
             Sense::Size => (text.parse::<i64>().ok()? > 0).into(),
         };
-        // Results leave these empty where there is no such parallelism.
-        let least = if matches!(self.field, Field::Pp | Field::Dp | Field::Ep) { 1.0 } else { 0.0 };
+        let least = if EMPTY_AT_ONE.contains(&self.field) { 1.0 } else { 0.0 };
         value
             .number()
             .is_none_or(|number| number > least && number <= u32::MAX.into())
@@ -65,24 +71,17 @@ impl Setting {
     }
 }
 
+pub(super) fn is_unset(text: &str) -> bool {
+    UNSET.contains(&&*text.to_lowercase())
+}
+
+/// A JSON value as a command line would spell it: a string has no quotes.
+pub fn json_text(value: &serde_json::Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 /// A number, or a word such as `fp8_e4m3`.
 pub fn is_word(text: &str) -> bool {
     text.len() <= LONGEST_WORD
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-.,+".contains(c))
-}
-
-/// The GPUs that a server's parallelism takes, if it is known.
-pub fn gpus_needed(settings: &Record) -> Option<f64> {
-    let degrees = [Field::Tp, Field::Pp, Field::Dp].map(|field| settings.number(field));
-    let split = || Some(settings.number(Field::PrefillGpus)? + settings.number(Field::DecodeGpus)?);
-    let product = || degrees.into_iter().flatten().reduce(|a, b| a * b);
-    settings.number(Field::Gpus).or_else(split).or_else(product)
-}
-
-/// SGLang's data-parallel attention splits the tensor-parallel GPUs, and adds none.
-pub fn share_gpus_among_dp(settings: &mut Record) {
-    if settings.number(Field::Dp).is_some() {
-        let pp = settings.number(Field::Pp).unwrap_or(1.0);
-        settings.set(Field::Gpus, settings.number(Field::Tp).map(|tp| (tp * pp) as i64));
-    }
 }
