@@ -310,7 +310,8 @@ fn a_container_is_stopped_by_its_name_and_its_settings_are_read() {
 
     // The name is taken, so the container that has it is someone else's.
     here.write("docker", "#!/bin/sh\necho \"$1\" > calls; exit 125\n");
-    here.exits(1, &format!("{RUN} --overwrite"));
+    std::fs::remove_file(here.path("a.arrow")).unwrap();
+    here.exits(1, RUN);
     assert_eq!(text(&here, "calls"), "run\n");
     assert_eq!(here.rows("a.arrow")[0]["backend"], "vllm");
 }

@@ -36,7 +36,7 @@ enum Format {
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
-    let Selected { dataset, rows, .. } = args.selection.load()?;
+    let Selected { dataset, rows, sources } = args.selection.load()?;
     let by_name =
         || clap::ValueEnum::from_str(args.out.as_ref()?.extension()?.to_str()?, true).ok();
     let format = args.format.or_else(by_name).unwrap_or(Format::Csv);
@@ -56,6 +56,17 @@ pub fn execute(args: Args) -> Result<Exit> {
                 !is_result,
                 "{name} is a result file's name, which export does not write. Use `servescope import` to write results"
             );
+            ensure!(
+                !files::holds_arrow(path),
+                "{name} holds results or their records, which export does not replace. Choose another --out"
+            );
+            if let Some(source) = sources.iter().find(|source| files::is_same(&source.path, path)) {
+                ensure!(
+                    ["CSV", "JSON", "Parquet"].contains(&source.format),
+                    "{name} is the report of {} that is being read, and holds more than its rows. Choose another --out",
+                    source.format
+                );
+            }
             ensure!(
                 args.overwrite || !path.exists(),
                 "{name} exists. Pass --overwrite, or choose another --out"

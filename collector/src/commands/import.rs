@@ -1,15 +1,16 @@
 //! `servescope import`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
+use servescope_results::codec::steps::StepKey;
 use servescope_results::import::{self, Override, duplicates};
 use servescope_results::table::group_by;
-use servescope_results::{Config, Dataset, Field, Table, format};
+use servescope_results::{Config, Dataset, Field, RowId, Table, format};
 
 use super::Exit;
 use super::arguments::{self, ResultOutput};
-use crate::files::{self, Source};
+use crate::files::{self, Source, records};
 use crate::report;
 
 #[derive(clap::Args)]
@@ -43,6 +44,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         sources.iter().any(says_something),
         "there is nothing to import: the files hold a header and no rows"
     );
+    check_record_keys(&args.overrides, &sources)?;
     let mut tables: Vec<Table> = sources.iter().map(|source| source.table.clone()).collect();
     for value in &args.overrides {
         let replaced: usize = tables.iter().map(|table| value.conflicts(table)).sum();
@@ -61,11 +63,63 @@ pub fn execute(args: Args) -> Result<Exit> {
 
     let dataset = Dataset::new(Table::concat(&tables), Config::default());
     let rows = arguments::matching_rows(&dataset, &args.conditions)?;
-    output.add(&dataset.stored().take(&rows))?;
+    if output.will_replace() {
+        check_rewrite(&args, &sources, &tables, &rows)?;
+    }
+    let kept = dataset.stored().take(&rows);
+    let saved = output.add(&kept);
+    let measured = sources.iter().filter(|source| !source.table.column(Field::Step).is_empty());
+    let measured: Vec<&Path> = measured.map(|source| &*source.path).collect();
+    records::copy_beside(output.path(), &measured, &StepKey::all_of(&kept));
+    saved?;
     let written = format::counted(rows.len(), "row");
     report::note(format_args!("Wrote {written} to {}", output.path().display()));
     report::findings::warn_of_invalid(&dataset, &rows);
     Ok(Exit::Done)
+}
+
+/// `run_id` and `run_step` are all that joins a row to its records.
+fn check_record_keys(overrides: &[Override], sources: &[Source]) -> Result<()> {
+    let is_key = |value: &&Override| matches!(value.field(), Some(Field::RunId | Field::Step));
+    if let Some(value) = overrides.iter().find(is_key)
+        && let Some(source) = sources.iter().find(|source| records::exist_beside(&source.path))
+    {
+        bail!(
+            "--set {} would part the rows of {} from their request and readings records. Set a column of your own instead",
+            value.column(),
+            source.path.display()
+        );
+    }
+    Ok(())
+}
+
+/// Whoever names one file as both input and output expects to keep what it holds. `tables` are the
+/// sources' rows, and `kept` those of them all that `--where` chose.
+fn check_rewrite(args: &Args, sources: &[Source], tables: &[Table], kept: &[RowId]) -> Result<()> {
+    let (output, name) = (&args.output.out, args.output.out.display());
+    if !args.paths.iter().any(|path| files::is_same(path, output)) {
+        return Ok(());
+    }
+    let Some(place) = sources.iter().position(|source| files::is_same(&source.path, output)) else {
+        bail!("--out would replace {name}, which was not imported. Choose another --out");
+    };
+    ensure!(
+        sources[place].format == "Arrow",
+        "--out would replace {name}, which is being imported, with a file of another format. Choose another --out"
+    );
+    let first_row: usize = tables[..place].iter().map(Table::len).sum();
+    let its_rows = first_row..first_row + tables[place].len();
+    let kept_rows = kept.iter().filter(|&&row| its_rows.contains(&(row as usize))).count();
+    if kept_rows < its_rows.len() {
+        let others = format::counted(its_rows.len() - kept_rows, "other row");
+        ensure!(
+            args.overrides.is_empty(),
+            "--where does not limit --set to some rows: it would delete {others} of {name}. Write the \
+             changed rows to another --out, or delete the others first by leaving --set out"
+        );
+        report::warning(format_args!("--where deletes {others} of {name}"));
+    }
+    Ok(())
 }
 
 fn describe_formats(sources: &[Source]) {

@@ -78,10 +78,13 @@ pub fn execute(args: Args) -> Result<Exit> {
 
     let steps = merge::merge(&parts)?;
     let rows = Table::concat(&Vec::from_iter(steps.iter().map(|step| step.row.clone())));
-    output.add(&rows)?;
+    let saved = output.add(&rows);
     for step in &steps {
         records::add_beside(output.path(), &step.requests);
         step.readings.iter().for_each(|readings| records::add_beside(output.path(), readings));
+    }
+    saved?;
+    for step in &steps {
         if !step.missing.is_empty() {
             let missing =
                 Vec::from_iter(step.missing.iter().take(20).map(u32::to_string)).join(", ");

@@ -1,12 +1,14 @@
 //! Results and settings on disk.
 
 mod config;
+mod paths;
 mod read;
 pub mod records;
 mod write;
 
 pub use config::{check_rules, discover_config, read_config};
-pub use read::{Source, is_same, read_importable, read_results};
+pub use paths::is_same;
+pub use read::{Source, holds_arrow, read_importable, read_results};
 pub use write::{Existing, ResultFile, stored_rows, write_atomically};
 
 pub fn note_duplicates(rows: usize) {

@@ -12,7 +12,7 @@ use servescope_results::table::group_by;
 use servescope_results::{Table, codec, import};
 use walkdir::{DirEntry, WalkDir};
 
-use super::write::resolved;
+use super::paths::{is_same, resolved};
 use crate::report;
 
 const RESULT_EXTENSION: &str = "arrow";
@@ -42,7 +42,15 @@ pub fn read_results(paths: &[PathBuf]) -> Result<Vec<Source>> {
 /// `output` is left out of folders, so that importing twice doesn't read its own result.
 pub fn read_importable(paths: &[PathBuf], output: &Path, skips_bad: bool) -> Result<Vec<Source>> {
     let mut files = expand(paths, &[TABLE_EXTENSIONS, REPORT_EXTENSIONS].concat())?;
-    files.retain(|file| paths.contains(file) || !is_same(file, output));
+    if !paths.iter().any(|path| is_same(path, output))
+        && let Some(place) = files.iter().position(|file| is_same(file, output))
+    {
+        let name = files.remove(place);
+        report::note(format_args!(
+            "Passed over {}: it is the --out file. Name it to import it too",
+            name.display()
+        ));
+    }
     read_each(files, paths, skips_bad, |_, bytes| import_quietly(bytes))
 }
 
@@ -117,6 +125,15 @@ pub(super) fn side_file(path: &Path) -> Option<DecodeError> {
     codec::side_file(&tail)
 }
 
+/// Whether the file holds results or records, whatever its name is.
+pub fn holds_arrow(path: &Path) -> bool {
+    const MAGIC: &[u8; 6] = b"ARROW1";
+    let mut start = [0; MAGIC.len()];
+    path.is_file()
+        && fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == *MAGIC
+}
+
 fn contents(path: &Path) -> Result<Vec<u8>> {
     let size = fs::metadata(path).context("cannot read it")?.len();
     ensure!(size <= import::MAX_FILE_BYTES, "it is over 4 GiB. Split it");
@@ -189,10 +206,6 @@ fn is_skipped(entry: &DirEntry) -> bool {
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|e| own.eq_ignore_ascii_case(e)))
-}
-
-pub fn is_same(one: &Path, other: &Path) -> bool {
-    resolved(one) == resolved(other)
 }
 
 /// Each file once, however its path is spelt.

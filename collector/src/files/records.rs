@@ -1,79 +1,182 @@
 //! The files that lie beside a result file: `h200.requests.arrow` and `h200.readings.arrow` for
-//! `h200.arrow`.
+//! `h200.arrow`. A step's records go wherever its row is written, and are removed only with that row.
 
+use std::collections::HashSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use servescope_results::codec::steps::{RecordFile, RecordKind, StepKey};
 use servescope_results::codec::{self, DecodeError};
 use servescope_results::measure::StepRequests;
 use servescope_results::measure::readings::StepReadings;
 
-use super::write::{contents_if_any, take_turn, write_atomically};
+use super::paths::{followed, is_same};
+use super::read::{distinct, side_file};
+use super::write::{contents_if_any, readable_rows, take_turn, write_atomically};
 use crate::report;
 
 /// What one of those files holds of a step.
 pub trait Records: Sized {
-    const EXTENSION: &str;
+    const KIND: RecordKind;
     fn decode(file: Vec<u8>) -> Result<Vec<Self>, DecodeError>;
-    fn append(&self, earlier: Option<Vec<u8>>) -> Result<Vec<u8>, DecodeError>;
+    /// A file of this step alone.
+    fn encode(&self) -> Result<Vec<u8>, DecodeError>;
 }
 
 impl Records for StepRequests {
-    const EXTENSION: &str = "requests.arrow";
+    const KIND: RecordKind = RecordKind::Requests;
 
     fn decode(file: Vec<u8>) -> Result<Vec<Self>, DecodeError> {
         codec::requests::decode(file)
     }
 
-    fn append(&self, earlier: Option<Vec<u8>>) -> Result<Vec<u8>, DecodeError> {
-        codec::requests::append(earlier, self)
+    fn encode(&self) -> Result<Vec<u8>, DecodeError> {
+        codec::requests::append(None, self)
     }
 }
 
 impl Records for StepReadings {
-    const EXTENSION: &str = "readings.arrow";
+    const KIND: RecordKind = RecordKind::Readings;
 
     fn decode(file: Vec<u8>) -> Result<Vec<Self>, DecodeError> {
         codec::readings::decode(file)
     }
 
-    fn append(&self, earlier: Option<Vec<u8>>) -> Result<Vec<u8>, DecodeError> {
-        codec::readings::append(earlier, self)
+    fn encode(&self) -> Result<Vec<u8>, DecodeError> {
+        codec::readings::append(None, self)
     }
 }
 
+/// Beside the file itself, if `result_file` is a symbolic link.
 pub fn path_beside(result_file: &Path, extension: &str) -> PathBuf {
-    let stem = match result_file.extension() {
-        Some(own) if own == "arrow" => result_file.with_extension(""),
+    stem(&followed(result_file)).with_added_extension(extension)
+}
+
+fn stem(result_file: &Path) -> PathBuf {
+    match result_file.extension() {
+        Some(extension) if extension == "arrow" => result_file.with_extension(""),
         _ => result_file.to_owned(),
+    }
+}
+
+fn extension(kind: RecordKind) -> &'static str {
+    match kind {
+        RecordKind::Requests => "requests.arrow",
+        RecordKind::Readings => "readings.arrow",
+    }
+}
+
+/// The files that hold a result file's records. They may lie beside a link to it too: the first
+/// release wrote them there, and some tools replace every file with a link.
+fn existing_files(result_file: &Path, kind: RecordKind) -> Vec<PathBuf> {
+    let beside_link = stem(result_file).with_added_extension(extension(kind));
+    let places = [beside_link, path_beside(result_file, extension(kind))];
+    distinct(places.into_iter().filter(|path| path.exists()))
+}
+
+pub fn exist_beside(result_file: &Path) -> bool {
+    RecordKind::ALL.into_iter().any(|kind| !existing_files(result_file, kind).is_empty())
+}
+
+fn open(path: &Path, kind: RecordKind) -> Result<RecordFile> {
+    let read = || match contents_if_any(path)? {
+        Some(bytes) => anyhow::Ok(RecordFile::decode(kind, bytes)?),
+        None => Ok(RecordFile::empty(kind)),
     };
-    stem.with_added_extension(extension)
+    read().with_context(|| path.display().to_string())
 }
 
 /// Empty if there is no such file.
 pub fn read_beside<R: Records>(result_file: &Path) -> Result<Vec<R>> {
-    let path = path_beside(result_file, R::EXTENSION);
-    let read = || anyhow::Ok(contents_if_any(&path)?.map(R::decode).transpose()?);
-    Ok(read().with_context(|| path.display().to_string())?.unwrap_or_default())
+    let paths = existing_files(result_file, R::KIND);
+    let Some(last) = paths.last() else { return Ok(Vec::new()) };
+    let bytes = if paths.len() == 1 {
+        fs::read(last).with_context(|| last.display().to_string())?
+    } else {
+        let mut joined = RecordFile::empty(R::KIND);
+        for path in &paths {
+            joined.add(open(path, R::KIND)?);
+        }
+        joined.encode()?
+    };
+    R::decode(bytes).with_context(|| last.display().to_string())
 }
 
 /// The row is what matters, so a failure is only a warning.
 pub fn add_beside<R: Records>(result_file: &Path, step: &R) {
-    let path = path_beside(result_file, R::EXTENSION);
-    let _turn = take_turn(&path);
-    let added = (|| anyhow::Ok(step.append(contents_if_any(&path)?)?))()
-        .with_context(|| format!("cannot add to {}", path.display()))
-        .and_then(|bytes| write_atomically(&path, true, |out| out.write_all(&bytes)));
-    if let Err(error) = added {
+    let save = || add(result_file, R::KIND, RecordFile::decode(R::KIND, step.encode()?)?);
+    if let Err(error) = save() {
         report::warning(format_args!("{error:#}. The step's row is saved without these records"));
     }
 }
 
-/// A file of such a name that holds something else is never removed.
-pub fn remove_beside(result_file: &Path) {
-    for extension in [StepRequests::EXTENSION, StepReadings::EXTENSION] {
-        let path = path_beside(result_file, extension);
-        // If it stays, it only holds steps that no row refers to.
-        let _ = super::read::side_file(&path).map(|_| std::fs::remove_file(&path));
+/// Copies the records of these steps from beside each source to beside `result_file`.
+pub fn copy_beside(result_file: &Path, sources: &[&Path], steps: &HashSet<StepKey>) {
+    let warn = |error: anyhow::Error| {
+        report::warning(format_args!("{error:#}. The rows are saved without these records"));
+    };
+    for kind in RecordKind::ALL {
+        let target = path_beside(result_file, extension(kind));
+        let mut copied = RecordFile::empty(kind);
+        let paths = distinct(sources.iter().flat_map(|source| existing_files(source, kind)));
+        for path in paths.iter().filter(|path| !is_same(path, &target)) {
+            if let Ok(mut records) = open(path, kind).map_err(warn) {
+                records.retain(|key| steps.contains(key));
+                copied.add(records);
+            }
+        }
+        add(result_file, kind, copied).unwrap_or_else(warn);
     }
+}
+
+fn add(result_file: &Path, kind: RecordKind, added: RecordFile) -> Result<()> {
+    if added.is_empty() {
+        return Ok(());
+    }
+    let path = path_beside(result_file, extension(kind));
+    let _turn = take_turn(&path);
+    let mut records = open(&path, kind).context("cannot add to the records")?;
+    records.add(added);
+    write(&path, &records)
+}
+
+fn write(path: &Path, records: &RecordFile) -> Result<()> {
+    let bytes = records.encode().with_context(|| format!("cannot write {}", path.display()))?;
+    write_atomically(path, true, |out| out.write_all(&bytes))
+}
+
+/// Removes the records of steps whose rows were replaced. Any other records may belong to a file
+/// that was renamed, so they stay.
+pub(super) fn remove_beside(result_file: &Path, mut steps: HashSet<StepKey>) {
+    // `h200` and `h200.arrow` share their record files, and both may hold a step.
+    let stem = stem(&followed(result_file));
+    for namesake in [stem.with_added_extension("arrow"), stem] {
+        let in_use = StepKey::all_of(&readable_rows(&namesake));
+        steps.retain(|step| !in_use.contains(step));
+    }
+    if steps.is_empty() {
+        return;
+    }
+    for kind in RecordKind::ALL {
+        // A file of such a name that holds something else is never touched.
+        for path in existing_files(result_file, kind).iter().filter(|p| side_file(p).is_some()) {
+            if let Err(error) = remove_from(path, kind, &steps) {
+                report::warning(format_args!("{error:#}. It still holds the replaced runs"));
+            }
+        }
+    }
+}
+
+fn remove_from(path: &Path, kind: RecordKind, steps: &HashSet<StepKey>) -> Result<()> {
+    let _turn = take_turn(path);
+    let mut records = open(path, kind)?;
+    if !records.retain(|key| !steps.contains(key)) {
+        return Ok(());
+    }
+    if records.is_empty() {
+        let cannot = || format!("cannot remove {}", path.display());
+        return fs::remove_file(followed(path)).with_context(cannot);
+    }
+    write(path, &records)
 }

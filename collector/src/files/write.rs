@@ -1,13 +1,17 @@
 //! Writes files whole or not at all, and never over a result unasked.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use servescope_results::codec::steps::StepKey;
 use servescope_results::import::duplicates;
 use servescope_results::{Table, codec};
 use tempfile::NamedTempFile;
+
+use super::paths::{folder_of, resolved};
 
 /// Many times what a row takes.
 const ROOM_FOR_A_ROW: usize = 64 << 10;
@@ -24,6 +28,9 @@ pub enum Existing {
 pub struct ResultFile {
     path: PathBuf,
     existing: Existing,
+    /// The steps that the file held when it was opened to be replaced. Steps that another run
+    /// saves after that are not this command's to remove.
+    steps_to_replace: HashSet<StepKey>,
     /// A draft that holds the disk space for the next write.
     reserved: Option<NamedTempFile>,
 }
@@ -33,19 +40,24 @@ impl ResultFile {
     pub fn open(path: &Path, existing: Existing) -> Result<Self> {
         let name = path.display();
         ensure!(!path.is_dir(), "{name} is a folder. Give --out a file's name");
-        let file = Self { path: path.to_owned(), existing, reserved: None };
+        if let Some(contents) = super::read::side_file(path) {
+            bail!("cannot write {name}: {contents}");
+        }
+        let mut steps_to_replace = HashSet::new();
         match existing {
             Existing::Refuse if path.exists() => bail!(
                 "{name} exists. Pass --append to add to it or --overwrite to replace it, or \
                  choose another --out"
             ),
             Existing::Append => drop(stored_rows(path)?),
-            _ => {}
+            Existing::Replace => steps_to_replace = StepKey::all_of(&readable_rows(path)),
+            Existing::Refuse => {}
         }
-        draft_beside(path).with_context(|| format!("cannot write {name}"))?;
-        Ok(file)
+        draft_beside(&resolved(path)).with_context(|| format!("cannot write {name}"))?;
+        Ok(Self { path: path.to_owned(), existing, steps_to_replace, reserved: None })
     }
 
+    /// Where the rows are. After a failed write, that is the file that they were saved to instead.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -92,26 +104,40 @@ impl ResultFile {
     pub fn add_revising(&mut self, rows: &Table, revise: impl Fn(Table) -> Table) -> Result<()> {
         if let Err(error) = self.write(rows, revise) {
             return match rescue(rows) {
-                Ok(spare) => bail!("{error:#}. The new rows are in {}", spare.display()),
+                Ok(spare) => {
+                    self.path = spare;
+                    bail!("{error:#}. The new rows are in {}", self.path.display())
+                }
                 Err(_) => Err(error),
             };
         }
         if std::mem::replace(&mut self.existing, Existing::Append) == Existing::Replace {
-            super::records::remove_beside(&self.path);
+            super::records::remove_beside(&self.path, std::mem::take(&mut self.steps_to_replace));
         }
         Ok(())
     }
 
+    fn saved_since_opening(&self) -> Table {
+        let stored = readable_rows(&self.path);
+        let is_new = |step: StepKey| !self.steps_to_replace.contains(&step);
+        let new_rows = stored.rows().filter(|&row| StepKey::of(row).is_some_and(is_new));
+        stored.take(&Vec::from_iter(new_rows.map(|row| row.id)))
+    }
+
     fn write(&mut self, rows: &Table, revise: impl Fn(Table) -> Table) -> Result<()> {
         let _turn = take_turn(&self.path);
-        let bytes = match self.existing {
-            Existing::Append => {
-                let mut tables = [revise(stored_rows(&self.path)?), rows.clone()];
-                super::note_duplicates(duplicates::merge(&mut tables));
-                codec::encode(&Table::concat(&tables))?
-            }
-            Existing::Refuse | Existing::Replace => codec::encode(rows)?,
+        let earlier = match self.existing {
+            Existing::Append => revise(stored_rows(&self.path)?),
+            Existing::Replace => self.saved_since_opening(),
+            Existing::Refuse => Table::default(),
         };
+        let mut tables = vec![earlier, rows.clone()];
+        if tables[0].is_empty() && self.existing != Existing::Append {
+            tables.remove(0);
+        }
+        super::note_duplicates(duplicates::merge(&mut tables));
+        let bytes = codec::encode(&Table::concat(&tables))
+            .with_context(|| format!("cannot write {}", self.path.display()))?;
         let (may_replace, write) =
             (self.existing != Existing::Refuse, |out: &mut dyn Write| out.write_all(&bytes));
         // A file system that copies on write can use the reserved space only once it is given back.
@@ -129,6 +155,11 @@ pub fn stored_rows(path: &Path) -> Result<Table> {
     Ok(read().with_context(|| format!("cannot add to {}", path.display()))?.unwrap_or_default())
 }
 
+/// A file that is to be replaced may hold anything, and may even be a pipe.
+pub(super) fn readable_rows(path: &Path) -> Table {
+    if super::holds_arrow(path) { stored_rows(path).unwrap_or_default() } else { Table::default() }
+}
+
 pub(super) fn contents_if_any(path: &Path) -> io::Result<Option<Vec<u8>>> {
     match fs::read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -138,12 +169,13 @@ pub(super) fn contents_if_any(path: &Path) -> io::Result<Option<Vec<u8>>> {
 
 /// Two runs that append to one file take turns. Not every file system has locks.
 pub(super) fn take_turn(path: &Path) -> Option<File> {
-    File::open(folder_of(path)).ok().filter(|folder| folder.lock().is_ok())
+    File::open(folder_of(&resolved(path))).ok().filter(|folder| folder.lock().is_ok())
 }
 
 fn rescue(rows: &Table) -> Result<PathBuf> {
+    let bytes = codec::encode(rows)?;
     let mut spare = tempfile::Builder::new().prefix("servescope-").suffix(".arrow").tempfile()?;
-    spare.write_all(&codec::encode(rows)?)?;
+    spare.write_all(&bytes)?;
     Ok(spare.keep()?.1)
 }
 
@@ -184,10 +216,6 @@ fn put_in_place(
     Ok(())
 }
 
-pub(super) fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
-
 fn draft_beside(path: &Path) -> io::Result<NamedTempFile> {
     fs::create_dir_all(folder_of(path))?;
     draft_builder().prefix(".servescope-draft-").tempfile_in(folder_of(path))
@@ -199,10 +227,6 @@ fn draft_builder<'a, 'b>() -> tempfile::Builder<'a, 'b> {
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     builder
-}
-
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 #[cfg(test)]
@@ -223,6 +247,24 @@ mod tests {
         assert!(write_atomically(&path, true, disk_full).is_err());
         assert_eq!(fs::read(&path).unwrap(), b"old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn replacing_a_file_keeps_the_steps_that_another_run_saved_meanwhile() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("results.arrow");
+        let save = |file: &mut ResultFile, run_id: &str| {
+            let row = Record::default().with(Field::RunId, run_id).with(Field::Step, 1);
+            file.add(&Table::from_records(&[row])).unwrap();
+        };
+        let open = || ResultFile::open(&path, Existing::Replace).unwrap();
+        save(&mut open(), "old");
+        let (mut first, mut second) = (open(), open());
+        save(&mut first, "first");
+        save(&mut second, "second");
+        let rows = stored_rows(&path).unwrap();
+        let run_ids = Vec::from_iter(rows.rows().filter_map(|row| row.text(Field::RunId)));
+        assert_eq!(run_ids, ["first", "second"]);
     }
 
     #[test]

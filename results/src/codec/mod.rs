@@ -15,8 +15,10 @@
 mod arrays;
 mod ipc;
 mod layout;
+mod limits;
 pub mod readings;
 pub mod requests;
+pub mod steps;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -90,7 +92,7 @@ pub(crate) fn plain_batch(table: &Table) -> Result<RecordBatch, ArrowError> {
         let kind = Field::stored_with_key(name).map(Field::kind);
         (name, arrays::from_column(column, kind, table.len(), TextEncoding::Plain))
     };
-    batch(table.len(), table.stored_columns().map(array), RESULTS)
+    batch(table.len(), limits::columns_to_write(table)?.into_iter().map(array), RESULTS)
 }
 
 /// Writes a result file for download by a browser: text as dictionaries, no empty columns.
@@ -166,15 +168,12 @@ fn side_batches(
     }
 }
 
-fn write_after(earlier: &[RecordBatch], batch: &RecordBatch) -> Result<Vec<u8>, DecodeError> {
-    let mut writer = FileWriter::try_new(Vec::new(), batch.schema_ref())?;
-    for part in earlier.iter().chain([batch]) {
-        if part.schema_ref().fields() != batch.schema_ref().fields() {
-            return Err(DecodeError::Unsupported("has other columns. Move it away".into()));
-        }
-        writer.write(part)?;
-    }
-    Ok(writer.into_inner()?)
+fn write_after(
+    earlier: &[RecordBatch],
+    batch: &RecordBatch,
+    kind: steps::RecordKind,
+) -> Result<Vec<u8>, DecodeError> {
+    steps::write(&Vec::from_iter(earlier.iter().chain([batch])), kind)
 }
 
 /// False for a file with no format version; an error for one that we cannot read.

@@ -7,6 +7,7 @@ use arrow_schema::ArrowError;
 
 use super::DecodeError;
 use super::ipc::damaged;
+use super::steps::RecordKind;
 use crate::measure::readings::{Reading, Signal, StepReadings, Values};
 use crate::schema::Field;
 
@@ -15,7 +16,8 @@ pub(super) const VERSION_KEY: &str = "servescope.readings_version";
 
 /// The readings file `earlier`, if there is one, with one more step.
 pub fn append(earlier: Option<Vec<u8>>, step: &StepReadings) -> Result<Vec<u8>, DecodeError> {
-    super::write_after(&earlier.map(batches).transpose()?.unwrap_or_default(), &to_batch(step)?)
+    let earlier = earlier.map(batches).transpose()?.unwrap_or_default();
+    super::write_after(&earlier, &to_batch(step)?, RecordKind::Readings)
 }
 
 pub fn decode(bytes: Vec<u8>) -> Result<Vec<StepReadings>, DecodeError> {

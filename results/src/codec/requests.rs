@@ -12,6 +12,7 @@ use arrow_schema::ArrowError;
 
 use super::DecodeError;
 use super::ipc::damaged;
+use super::steps::RecordKind;
 use crate::measure::{Cause, Failure, Gaps, Outcome, RequestRecord, Sample, StepRequests, Window};
 
 pub const VERSION: u32 = 1;
@@ -30,7 +31,8 @@ const CAUSES: [(Cause, &str); 5] = [
 
 /// The request file `earlier`, if there is one, with one more step.
 pub fn append(earlier: Option<Vec<u8>>, step: &StepRequests) -> Result<Vec<u8>, DecodeError> {
-    super::write_after(&earlier.map(batches).transpose()?.unwrap_or_default(), &to_batch(step)?)
+    let earlier = earlier.map(batches).transpose()?.unwrap_or_default();
+    super::write_after(&earlier, &to_batch(step)?, RecordKind::Requests)
 }
 
 /// Fails unless this is a request file.

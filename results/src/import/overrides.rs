@@ -1,5 +1,7 @@
 //! Facts that a file doesn't hold, supplied by whoever imports it.
 
+use std::ops::RangeInclusive;
+
 use crate::names;
 use crate::schema::{Field, Kind};
 use crate::table::{Column, Table, Value};
@@ -14,7 +16,7 @@ pub struct Override {
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum OverrideError {
-    #[error("{column}: {value:?} is not {}", .kind.expectation())]
+    #[error("{column}: {value:?} is not {}", expectation(.column, *.kind))]
     BadValue { column: String, value: String, kind: Kind },
     #[error("{0} is computed from other columns; set those instead")]
     Derived(String),
@@ -43,7 +45,10 @@ impl Override {
                 None => Kind::Text,
             },
         };
-        let parsed = if value.is_empty() { Some(Value::Null) } else { Value::parse(value, kind) };
+        let parsed = match value {
+            "" => Some(Value::Null),
+            _ => Value::parse(value, kind).filter(|parsed| is_possible(column, kind, parsed)),
+        };
         let bad_value =
             || OverrideError::BadValue { column: column.into(), value: value.into(), kind };
         let value = parsed.ok_or_else(bad_value)?.into_owned();
@@ -79,6 +84,35 @@ impl Override {
             .expect("the value was parsed as its column's kind");
         crate::dataset::mark_simulated(table);
     }
+}
+
+/// The numbers that a real run can have in a column, and how an error describes them.
+fn possible_numbers(column: &str) -> (RangeInclusive<f64>, &'static str) {
+    use Field::*;
+    match Field::from_key(column) {
+        Some(Gpus | Tp | Pp | Dp | Ep | Isl | Osl | Concurrency | MaxNumSeqs | MaxSeqLen) => {
+            (1.0..=f64::MAX, "a whole number above 0")
+        }
+        Some(RequestRate | Duration | Power) => (f64::MIN_POSITIVE..=f64::MAX, "a number above 0"),
+        Some(GpuMemoryUtilization) => (0.0..=1.0, "a share from 0 to 1"),
+        Some(field) if field.kind() == Kind::Integer => {
+            (0.0..=f64::MAX, "a whole number of 0 or more")
+        }
+        _ => (0.0..=f64::MAX, "a number of 0 or more"),
+    }
+}
+
+fn is_numeric(kind: Kind) -> bool {
+    matches!(kind, Kind::Integer | Kind::Float)
+}
+
+fn is_possible(column: &str, kind: Kind, value: &Value) -> bool {
+    !is_numeric(kind)
+        || value.number().is_some_and(|number| possible_numbers(column).0.contains(&number))
+}
+
+fn expectation(column: &str, kind: Kind) -> &'static str {
+    if is_numeric(kind) { possible_numbers(column).1 } else { kind.expectation() }
 }
 
 fn misspelling_of(column: &str) -> Option<String> {

@@ -73,9 +73,11 @@ pub async fn execute(args: Args) -> Result<Exit> {
 async fn measure(mut sweep: Sweep, mut output: ResultFile) -> Result<Exit> {
     let every_step = async {
         while let Some(step) = sweep.next(pending()).await {
-            output.add(&step.row)?;
+            // If the row had to be saved elsewhere, its records follow it there.
+            let saved = output.add(&step.row);
             outcome::add_records(&output, &step);
-            outcome::announce(&step);
+            saved?;
+            report::note(outcome::summary(&step));
         }
         anyhow::Ok(Exit::Done)
     };

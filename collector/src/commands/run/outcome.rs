@@ -13,8 +13,9 @@ pub fn add_records(output: &ResultFile, step: &Finished) {
     step.readings.iter().for_each(|readings| records::add_beside(output.path(), readings));
 }
 
-pub fn announce(step: &Finished) {
-    report::note(format_args!("{} {}", step.place, report::steps::one_line(step.row.row(0))));
+/// The line that says that a step is over and saved.
+pub fn summary(step: &Finished) -> String {
+    format!("{} {}", step.place, report::steps::one_line(step.row.row(0)))
 }
 
 pub fn print_steps(steps: &Dataset) -> Result<()> {

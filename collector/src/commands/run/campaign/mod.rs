@@ -43,8 +43,8 @@ pub async fn execute(path: &Path, output: Option<&ResultOutput>, is_dry_run: boo
         return Ok(Exit::Done);
     };
 
-    let existing =
-        if output.existing() == Existing::Replace { Existing::Replace } else { Existing::Append };
+    let replaces_a_file = output.existing() == Existing::Replace && output.out.exists();
+    let existing = if replaces_a_file { Existing::Replace } else { Existing::Append };
     let mut file = ResultFile::open(&output.out, existing)?;
     let logs = records::path_beside(&output.out, "logs");
     let _lock = lock(&logs)?;
@@ -65,11 +65,11 @@ pub async fn execute(path: &Path, output: Option<&ResultOutput>, is_dry_run: boo
         // Its supervisor goes on stopping it.
         Ok(()) = ctrl_c() => {}
     }
-    // It stays unless it is empty.
+    // Remove the log folder if it is empty.
     let _ = fs::remove_dir(&logs);
 
-    // Until a row is saved, the file still holds what was to be replaced.
-    let has_replaced = existing == Existing::Replace && !runner.progress.0.is_empty();
+    let keeps_old_file = runner.is_yet_to_replace();
+    let has_replaced = output.existing() == Existing::Replace && !keeps_old_file;
     let again = if has_replaced { "without --overwrite" } else { "again" };
     match ending {
         Err(error) => bail!(
@@ -85,7 +85,12 @@ pub async fn execute(path: &Path, output: Option<&ResultOutput>, is_dry_run: boo
             let (results, is_good) = listing::results(&deployments, &runner.progress);
             report::note("");
             report::print(&results)?;
-            report::saved(&output.out);
+            if keeps_old_file {
+                let name = output.out.display();
+                report::note(format_args!("No step was measured, so {name} was not replaced."));
+            } else {
+                report::saved(&output.out);
+            }
             Ok(if is_good { Exit::Done } else { Exit::BadAnswer })
         }
     }

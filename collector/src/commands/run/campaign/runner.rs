@@ -32,6 +32,8 @@ pub struct Runner<'a> {
     logs: PathBuf,
     pub progress: Progress,
     server: Option<Launched>,
+    /// Steps whose records will be saved together with their rows.
+    unsaved_steps: Vec<Finished>,
 }
 
 impl<'a> Runner<'a> {
@@ -42,7 +44,12 @@ impl<'a> Runner<'a> {
         logs: PathBuf,
         progress: Progress,
     ) -> Self {
-        Self { deployments, edits, output, logs, progress, server: None }
+        Self { deployments, edits, output, logs, progress, server: None, unsaved_steps: Vec::new() }
+    }
+
+    /// Whether the file still holds the results that `--overwrite` is to replace.
+    pub fn is_yet_to_replace(&self) -> bool {
+        self.output.will_replace()
     }
 
     pub async fn run(&mut self) -> Result<()> {
@@ -138,9 +145,9 @@ impl<'a> Runner<'a> {
                     None => pending().await,
                 }
             };
-            let Some(mut step) = sweep.next(gone).await else { break };
+            let Some(step) = sweep.next(gone).await else { break };
             let failure = self.failure_in(&sweep, &step).await;
-            self.save_step(deployment, job, &mut step, failure.as_deref())?;
+            self.save_step(deployment, job, step, failure.as_deref())?;
             if failure.is_some() {
                 return Ok(());
             }
@@ -179,7 +186,7 @@ impl<'a> Runner<'a> {
         &mut self,
         deployment: &Deployment,
         job: &Job,
-        step: &mut Finished,
+        mut step: Finished,
         failure: Option<&str>,
     ) -> Result<()> {
         let earlier = self.progress.failure(job).filter(|row| row.number(Field::Step).is_some());
@@ -198,16 +205,10 @@ impl<'a> Runner<'a> {
         if let Some(text) = text {
             Override::new(field.key(), &text)?.apply(&mut step.row);
         }
-        // The row's space is reserved, so its records can go first, and a kill leaves no row without
-        // them. But replacing a file removes what lies beside it.
-        if self.output.will_replace() {
-            self.save(&step.row)?;
-            outcome::add_records(&self.output, step);
-        } else {
-            outcome::add_records(&self.output, step);
-            self.save(&step.row)?;
-        }
-        outcome::announce(step);
+        let (row, summary) = (step.row.clone(), outcome::summary(&step));
+        self.unsaved_steps.push(step);
+        self.save(&row)?;
+        report::note(summary);
         failure.into_iter().for_each(|reason| warn(deployment, reason));
         Ok(())
     }
@@ -240,7 +241,19 @@ impl<'a> Runner<'a> {
     }
 
     fn save(&mut self, row: &Table) -> Result<()> {
-        self.output.add_revising(row, |stored| self.edits.revise(&stored, row))?;
+        let mut rows = row.clone();
+        if self.is_yet_to_replace() {
+            // Failures alone are not worth the old results, so they wait for a measured step.
+            rows = Table::concat(&[self.progress.0.clone(), rows]);
+            if row.row(0).is_failed_deployment() {
+                self.progress = Progress(rows);
+                return Ok(());
+            }
+        }
+        // The row's space is reserved, so its records can go first, and a kill leaves no row
+        // without them.
+        self.unsaved_steps.drain(..).for_each(|step| outcome::add_records(&self.output, &step));
+        self.output.add_revising(&rows, |stored| self.edits.revise(&stored, &rows))?;
         self.progress = Progress(files::stored_rows(self.output.path())?);
         Ok(())
     }
