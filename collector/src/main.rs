@@ -10,6 +10,7 @@ mod monitor;
 mod openai;
 mod probe;
 mod processes;
+mod redact;
 mod report;
 mod simulator;
 mod site;

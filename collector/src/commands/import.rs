@@ -57,6 +57,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         }
         tables.iter_mut().for_each(|table| value.apply(table));
     }
+    tables.iter_mut().for_each(crate::redact::hide_keys_in_arguments);
     describe_formats(&sources);
     files::note_duplicates(duplicates::merge(&mut tables));
     warn_of_unstated(&sources, &tables);

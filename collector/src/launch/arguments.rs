@@ -4,8 +4,8 @@ use serde_json::Value;
 use servescope_results::{Field, Record};
 
 use super::shell;
-use crate::digest;
 use crate::probe::{Setting, setting};
+use crate::redact::recorded::{self, is_plain, is_secret};
 
 /// vLLM's, SGLang's, TensorRT-LLM's and llama.cpp's, with `-` for `_`. A switch reads as "true".
 const SETTINGS: &[Setting] = &[
@@ -50,43 +50,8 @@ const SETTINGS: &[Setting] = &[
 ];
 const ALIASES: &[&str] = &["--served-model-name", "--alias", "-a"];
 const CHECKPOINTS: &[&str] = &["--model", "--model-path", "-m", "-hf", "--hf-repo"];
-/// A name with one of these words is left out, with its value.
-const SECRET_WORDS: &[&str] = &[
-    "key",
-    "keys",
-    "apikey",
-    "hft",
-    "secret",
-    "password",
-    "passwd",
-    "auth",
-    "credentials",
-    "cookie",
-];
-/// And one that ends in these. Elsewhere they are innocent: `--long-prefill-token-threshold`.
-const SECRET_ENDINGS: &[&str] = &["token", "pass"];
 /// No short flag is longer.
 const LONGEST_SHORT_FLAG: usize = 6;
-/// These say where a server runs, and would make two nights' runs look like two deployments.
-const PLACE_WORDS: &[&str] =
-    &["host", "port", "addr", "address", "dir", "home", "log", "logging", "visible", "url"];
-/// Text is published only under a name that ends in one of these.
-const CHOICE_WORDS: &[&str] = &[
-    "backend",
-    "dtype",
-    "type",
-    "quantization",
-    "parser",
-    "policy",
-    "mode",
-    "format",
-    "method",
-    "algorithm",
-    "ctk",
-    "ctv",
-];
-const CHOICE_FLAGS: &[&str] = &["--cache-type-k", "--cache-type-v"];
-const PLAIN_VALUES: &[&str] = &["true", "false", "on", "off", "auto", "none"];
 
 /// A flag with its values, an environment variable, or with no name, the words before any flag.
 #[derive(Clone, Debug, Default)]
@@ -163,18 +128,6 @@ pub fn settings(arguments: &[Argument]) -> Record {
     found
 }
 
-fn has_word(name: &str, words: &[&str]) -> bool {
-    name.to_lowercase().split(['-', '_', '.']).any(|word| words.contains(&word))
-}
-
-fn is_secret(name: &str) -> bool {
-    has_word(name, SECRET_WORDS) || ends_in(name, SECRET_ENDINGS)
-}
-
-fn ends_in(name: &str, words: &[&str]) -> bool {
-    name.to_lowercase().rsplit(['-', '_', '.']).next().is_some_and(|last| words.contains(&last))
-}
-
 /// Without keys and addresses, which don't make a server another.
 pub fn without_private(words: Vec<String>) -> Vec<String> {
     let is_private = |name: &str| is_secret(name) || ["--host", "--port"].contains(&name);
@@ -230,44 +183,11 @@ impl Argument {
     pub fn shown(&self) -> Option<String> {
         let is_name =
             !self.name.is_empty() && self.name.split(['-', '_', '.']).all(setting::is_word);
-        if !is_name || self.is_model() || self.is_secret() || has_word(&self.name, PLACE_WORDS) {
+        if !is_name || self.is_model() || self.is_secret() || recorded::is_place(&self.name) {
             return None;
         }
-        let values = self.values.iter().map(|value| match serde_json::from_str(value) {
-            Ok(object @ Value::Object(_)) => shown_json(&self.name, object).to_string(),
-            _ => shown_text(&self.name, value),
-        });
+        let values = self.values.iter().map(|value| recorded::argument_value(&self.name, value));
         let parts: Vec<String> = [self.name.clone()].into_iter().chain(values).collect();
         Some(parts.join(if self.name.starts_with('-') { " " } else { "=" }))
-    }
-}
-
-fn is_plain(name: &str, text: &str) -> bool {
-    /// A longer number may be a key.
-    const MOST_DIGITS: usize = 12;
-    let is_choice = CHOICE_FLAGS.contains(&name) || ends_in(name, CHOICE_WORDS);
-    let is_number = text.len() <= MOST_DIGITS
-        && text.trim_end_matches(['k', 'K', 'M', 'G']).parse::<f64>().is_ok();
-    is_number
-        || PLAIN_VALUES.contains(&&*text.to_lowercase())
-        || (is_choice && setting::is_word(text))
-}
-
-fn shown_text(name: &str, text: &str) -> String {
-    if is_plain(name, text) {
-        return text.to_owned();
-    }
-    format!("***{}", digest::hint(text))
-}
-
-fn shown_json(name: &str, value: Value) -> Value {
-    match value {
-        Value::String(text) => shown_text(name, &text).into(),
-        Value::Array(items) => items.into_iter().map(|item| shown_json(name, item)).collect(),
-        Value::Object(fields) => {
-            let kept = fields.into_iter().filter(|(key, _)| !is_secret(key));
-            kept.map(|(key, value)| (key.clone(), shown_json(&key, value))).collect()
-        }
-        other => other,
     }
 }

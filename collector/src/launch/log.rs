@@ -2,11 +2,12 @@
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
-use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
+
+use crate::redact;
 
 const TAIL_BYTES: u64 = 256 << 10;
 
@@ -44,7 +45,7 @@ impl Log {
     pub fn quote(&self, takes_last_line: bool) -> String {
         let tail = self.tail().unwrap_or_default();
         let last = || tail.lines().rfind(|line| takes_last_line && !line.trim().is_empty());
-        let line = complaint(&tail).or_else(last).map(|line| publishable(line, &self.secrets));
+        let line = complaint(&tail).or_else(last).map(|line| redact::log_line(line, &self.secrets));
         line.map(|line| format!(" Its log says: {line}")).unwrap_or_default()
     }
 
@@ -75,48 +76,3 @@ fn complaint(log: &str) -> Option<&str> {
     with(&["out of memory"]).or_else(exception).or_else(|| with(&["error:", "error ", "failed to"]))
 }
 
-/// A URL, or an IP address such as `10.0.0.5:8000` or `('10.0.0.5',`.
-fn is_address(word: &str) -> bool {
-    let is_url = word
-        .split_once("://")
-        .is_some_and(|(_, rest)| rest.starts_with(|c: char| c.is_alphanumeric() || c == '['));
-    let mut numbers = word.split(|c: char| !c.is_ascii_digit() && c != '.');
-    is_url || numbers.any(|number| number.trim_end_matches('.').parse::<Ipv4Addr>().is_ok())
-}
-
-/// Results get published, so this keeps no secret, address or folder.
-pub fn publishable(text: &str, secrets: &[String]) -> String {
-    let redacted = secrets.iter().fold(text.to_owned(), |text, secret| text.replace(secret, "***"));
-    let harmless = |word: &str| {
-        let punctuation = &word[word.trim_end_matches([':', ',', '.']).len()..];
-        let (before, path) = word.split_at(word.find('/').unwrap_or(word.len()));
-        let is_path = path.trim_end_matches('/').matches('/').count() > 1
-            && !before.ends_with(char::is_alphanumeric);
-        if is_address(word) {
-            format!("[address]{punctuation}")
-        } else if is_path {
-            format!("{before}…{}", &path[path.rfind('/').unwrap_or(0)..])
-        } else {
-            word.to_owned()
-        }
-    };
-    crate::http::presentable(
-        &Vec::from_iter(redacted.split_whitespace().map(harmless)).join(" "),
-        &[],
-    )
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_first_exception_is_quoted_without_secrets_addresses_or_folders() {
-        let log = "INFO loading\n\u{1b}[31mValueError: key hush-1 for 'http://me:pw@host/x' lacks \
-                   '/srv/me/org/config.json' of org/model\u{1b}[0m\nRuntimeError: see above\n";
-        let line = publishable(complaint(&without_colours(log)).unwrap(), &["hush-1".into()]);
-        assert_eq!(line, "ValueError: key *** for [address] lacks '…/config.json' of org/model");
-        let line = publishable("no route to 10.0.0.5:8000, write http:// for 0.24.0", &[]);
-        assert_eq!(line, "no route to [address], write http:// for 0.24.0");
-    }
-}

@@ -22,7 +22,6 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdout, Command};
 
 pub use command::LaunchCommand;
-pub use log::publishable;
 pub use shell::runs_script;
 #[cfg(unix)]
 pub use supervisor::supervise;

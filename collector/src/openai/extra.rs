@@ -3,8 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
 
-use crate::digest;
-use crate::workload::MAX_TOKENS;
+use crate::redact::recorded;
 
 /// With these changed, the row would no longer say what was measured.
 const RESERVED: [(&str, &str); 6] = [
@@ -15,10 +14,6 @@ const RESERVED: [(&str, &str); 6] = [
     ("max_completion_tokens", "use --osl"),
     ("stream", "every request streams"),
 ];
-const SECRET_WORDS: [&str; 6] = ["key", "token", "secret", "pass", "auth", "credential"];
-/// Settings are words such as "low". Longer text may be a secret under any name.
-const LONGEST_SHOWN_TEXT: usize = 12;
-const HIDDEN: &str = "***";
 
 #[derive(Clone, Debug, Default)]
 pub struct ExtraBody(Map<String, Value>);
@@ -65,9 +60,7 @@ impl ExtraBody {
     }
 
     fn split(&self) -> (Value, Vec<String>) {
-        let (mut shown, mut secrets) = (Value::Object(self.0.clone()), Vec::new());
-        hide(&mut shown, false, &mut secrets);
-        (shown, secrets)
+        recorded::extra_body(Value::Object(self.0.clone()))
     }
 }
 
@@ -75,35 +68,8 @@ fn merge(body: &mut Map<String, Value>, extra: &Map<String, Value>) {
     for (name, value) in extra {
         match (body.get_mut(name), value) {
             (_, Value::Null) => drop(body.remove(name)),
-            (Some(Value::Object(own)), Value::Object(extra)) => merge(own, extra),
+            (Some(Value::Object(inner)), Value::Object(extra)) => merge(inner, extra),
             _ => drop(body.insert(name.clone(), value.clone())),
         }
-    }
-}
-
-fn hide(value: &mut Value, is_secret: bool, secrets: &mut Vec<String>) {
-    match value {
-        Value::String(text) if is_secret => {
-            secrets.push(std::mem::replace(text, HIDDEN.to_owned()))
-        }
-        Value::String(text) if text.len() > LONGEST_SHOWN_TEXT => {
-            let shown = format!("{HIDDEN}{}", digest::hint(text));
-            secrets.push(std::mem::replace(text, shown));
-        }
-        Value::Number(number) if is_secret && number.as_f64() > Some(MAX_TOKENS.into()) => {
-            secrets.push(std::mem::replace(value, HIDDEN.into()).to_string());
-        }
-        Value::Array(items) => items.iter_mut().for_each(|item| hide(item, is_secret, secrets)),
-        Value::Object(fields) => {
-            for (name, field) in fields {
-                let name = name.to_lowercase();
-                hide(
-                    field,
-                    is_secret || SECRET_WORDS.iter().any(|word| name.contains(word)),
-                    secrets,
-                );
-            }
-        }
-        _ => {}
     }
 }

@@ -13,10 +13,11 @@ use include_dir::{Dir, include_dir};
 use servescope_results::manifest::{self, MANIFEST_PATH, Manifest};
 use servescope_results::measure::readings::StepReadings;
 use servescope_results::measure::{StepRequests, profile};
-use servescope_results::{Dataset, Field, RowId, Table, codec};
+use servescope_results::{Dataset, Field, Row, RowId, Table, codec, format};
 
 use crate::files::Source;
 use crate::files::records::{self, Records};
+use crate::redact::{self, Publication};
 use crate::{digest, report};
 pub use folder::published_files;
 
@@ -36,22 +37,24 @@ impl Site {
             (file.path().to_string_lossy().into_owned(), Bytes::from_static(file.contents()))
         };
         let mut files: BTreeMap<String, Bytes> = DASHBOARD.files().map(asset).collect();
-        let mut manifest = Manifest { config: dataset.config().clone(), ..Manifest::default() };
+        let publication = Publication::new(dataset, rows);
+        let mut manifest = Manifest { config: publication.config.clone(), ..Manifest::default() };
+        note_hidden(&publication);
 
-        let (mut rest, mut source_end) = (rows, 0);
+        let (mut start, mut source_end) = (0, 0);
         for source in sources {
             source_end += source.table.len() as RowId;
-            let own_rows;
-            (own_rows, rest) = rest.split_at(rest.partition_point(|&row| row < source_end));
-            if own_rows.is_empty() {
+            let end = rows.partition_point(|&row| row < source_end);
+            let positions = std::mem::replace(&mut start, end)..end;
+            if positions.is_empty() {
                 continue;
             }
-            let table = dataset.stored().take(own_rows);
-            let path = add_data(&mut files, &table)?;
-            let profiles =
-                profiles(&source.path, &table).map(|all| add_data(&mut files, &all)).transpose()?;
-            // The folders above a file are nobody else's business.
-            let name = source.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            let stored = rows[positions.clone()].iter().map(|&row| dataset.stored().row(row));
+            let profiles = profiles(&source.path, stored)
+                .map(|all| add_data(&mut files, &publication.profiles(all)))
+                .transpose()?;
+            let table = publication.table.take(&Vec::from_iter(positions.map(|at| at as RowId)));
+            let (name, path) = (redact::file_name(&source.path), add_data(&mut files, &table)?);
             manifest.sources.push(manifest::Source { name, path, profiles });
         }
         let mut page = with_preloads(&files[PAGE_PATH], &manifest);
@@ -70,6 +73,17 @@ impl Site {
     }
 }
 
+fn note_hidden(publication: &Publication) {
+    let settings = publication.hides_settings.then(|| "servescope.toml".to_owned());
+    let places = Vec::from_iter(publication.changed_columns.iter().cloned().chain(settings));
+    if !places.is_empty() {
+        report::note(format_args!(
+            "Hid what may be private in {}. Your own files are unchanged.",
+            format::list(&places)
+        ));
+    }
+}
+
 /// Gives the new file's path. It is named by its content, so that no cache can show old results.
 fn add_data(files: &mut BTreeMap<String, Bytes>, table: &Table) -> Result<String> {
     let bytes = codec::encode_compact(table)?;
@@ -79,7 +93,7 @@ fn add_data(files: &mut BTreeMap<String, Bytes>, table: &Table) -> Result<String
 }
 
 /// Of these rows' steps, where they are on record. The records themselves stay private.
-fn profiles(result_file: &Path, rows: &Table) -> Option<Table> {
+fn profiles<'a>(result_file: &Path, rows: impl Iterator<Item = Row<'a>>) -> Option<Table> {
     fn read<R: Records>(result_file: &Path) -> Vec<R> {
         records::read_beside(result_file).unwrap_or_else(|error| {
             report::warning(format_args!("{error:#}. Its runs are shown without those charts"));
@@ -87,7 +101,6 @@ fn profiles(result_file: &Path, rows: &Table) -> Option<Table> {
         })
     }
     let published: HashSet<_> = rows
-        .rows()
         .filter_map(|row| Some((row.text(Field::RunId)?, row.number(Field::Step)? as u32)))
         .collect();
     let (requests, readings) =

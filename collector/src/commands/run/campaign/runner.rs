@@ -18,9 +18,9 @@ use super::progress::Progress;
 use crate::commands::run::measurement::Setup;
 use crate::commands::run::outcome;
 use crate::files::{self, ResultFile};
-use crate::launch::{self, Launch, Launched};
+use crate::launch::{Launch, Launched};
 use crate::load::{self, Finished, Sweep};
-use crate::{probe, report};
+use crate::{probe, redact, report};
 
 /// A server whose engine has crashed answers for a moment longer, before its process ends.
 const DYING_TIME: Duration = Duration::from_secs(2);
@@ -284,7 +284,7 @@ fn warn_of_change(finished: &Table, now: &Table) {
 
 fn publishable(deployment: &Deployment, reason: &str) -> String {
     let secrets = deployment.launch.iter().flat_map(|launch| launch.command.secrets());
-    launch::publishable(reason, &Vec::from_iter(secrets))
+    redact::log_line(reason, &Vec::from_iter(secrets))
 }
 
 fn warn(deployment: &Deployment, reason: &str) {
