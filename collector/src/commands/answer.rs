@@ -33,7 +33,7 @@ impl AnswerFormat {
         json: impl FnOnce() -> serde_json::Value,
     ) -> io::Result<()> {
         if self.json || self.format == Format::Json {
-            report::print_with(|out| writeln!(out, "{:#}", json()))
+            report::print_json(|out| writeln!(out, "{:#}", json()))
         } else if self.markdown || self.format == Format::Markdown {
             report::print(&document().markdown())
         } else {

@@ -73,6 +73,7 @@ pub fn execute(args: Args) -> Result<Exit> {
             );
             files::write_atomically(path, args.overwrite, write)?;
         }
+        None if format == Format::Json => report::print_json(write)?,
         None => {
             let is_binary_on_screen = format == Format::Parquet && io::stdout().is_terminal();
             ensure!(!is_binary_on_screen, "Parquet is not text. Give it a file with --out");

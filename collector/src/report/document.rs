@@ -1,6 +1,6 @@
 //! An answer as headings, sentences and tables, printed for a terminal or as Markdown.
 
-use super::TextTable;
+use super::{TextTable, one_line};
 
 #[derive(Default)]
 pub struct Document(Vec<Block>);
@@ -15,22 +15,22 @@ enum Block {
 
 impl Document {
     pub fn title(&mut self, text: impl Into<String>) {
-        self.0.push(Block::Title(text.into()));
+        self.0.push(Block::Title(one_line(&text.into())));
     }
 
     pub fn heading(&mut self, text: impl Into<String>) {
-        self.0.push(Block::Heading(text.into()));
+        self.0.push(Block::Heading(one_line(&text.into())));
     }
 
     pub fn paragraph(&mut self, text: impl Into<String>) {
-        self.0.push(Block::Paragraph(text.into()));
+        self.0.push(Block::Paragraph(one_line(&text.into())));
     }
 
     /// An empty list leaves out its introduction too.
     pub fn list(&mut self, introduction: &str, items: impl IntoIterator<Item = String>) {
-        let items: Vec<String> = items.into_iter().collect();
+        let items: Vec<String> = items.into_iter().map(|item| one_line(&item)).collect();
         if !items.is_empty() {
-            self.0.push(Block::List(introduction.to_owned(), items));
+            self.0.push(Block::List(one_line(introduction), items));
         }
     }
 
@@ -56,7 +56,7 @@ impl Document {
             Block::Paragraph(text) => escape_markdown(text),
             Block::List(introduction, items) => {
                 let items: Vec<String> = items.iter().map(|item| escape_markdown(item)).collect();
-                format!("{introduction}:\n\n- {}", items.join("\n- "))
+                format!("{}:\n\n- {}", escape_markdown(introduction), items.join("\n- "))
             }
             Block::Table(table) => table.markdown(),
         })
@@ -84,9 +84,10 @@ pub(super) fn escape_markdown(text: &str) -> String {
             '&' => escaped += "&amp;",
             // A backslash doesn't stop a mention; a zero-width space does.
             '@' => escaped += "@&#8203;",
-            '\n' | '\r' => escaped.push(' '),
+            // A table's heading has its unit on a second line.
+            '\n' => escaped.push(' '),
             _ => escaped.push(character),
         }
     }
-    escaped.replace("://", ":&#8203;//")
+    escaped.replace("://", ":&#8203;//").replace("www.", "www&#8203;.")
 }

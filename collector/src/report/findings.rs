@@ -4,6 +4,8 @@ use servescope_results::table::group_by;
 use servescope_results::validity::Severity;
 use servescope_results::{Dataset, RowId, curves, format};
 
+use super::one_line;
+
 /// A paragraph per kind of finding among the steps of one run.
 pub fn by_load(steps: &Dataset) -> String {
     let of_row = |row| steps.findings(row).into_iter().map(move |finding| (row, finding));
@@ -21,7 +23,7 @@ pub fn by_load(steps: &Dataset) -> String {
             let loads = curves::describe_loads(steps, same.iter().map(|(row, _)| *row));
             let everywhere = same.len() == steps.len();
             let place = if everywhere { String::new() } else { format!(" at {loads}") };
-            text += &format!("{severity}{place}: {}\n", finding.problem.reason());
+            text += &format!("{severity}{place}: {}\n", one_line(&finding.problem.reason()));
         }
         text += &format!("  {}\n", alike[0].1.problem.remedy());
     }

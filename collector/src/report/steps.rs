@@ -51,11 +51,12 @@ pub fn summary(steps: &Dataset) -> String {
         plain if !plain.contains(' ') => format!("{plain} tokens in/out"),
         _ => format::workload(first),
     };
-    let mut text = format!("{}, {workload}\n\n{table}\n", name(Field::Deployment));
+    let title = super::one_line(&format!("{}, {workload}", name(Field::Deployment)));
+    let mut text = format!("{title}\n\n{table}\n");
     text += &observed(&rows, columns[0]).map(|table| format!("{table}\n")).unwrap_or_default();
     for row in rows {
         for remark in remarks(row) {
-            text += &format!("At {}: {remark}\n", row.load());
+            text += &format!("At {}: {}\n", row.load(), super::one_line(&remark));
         }
     }
     text + &super::findings::by_load(steps)
@@ -81,12 +82,13 @@ pub fn conclusion(search: &Search, steps: &Dataset) -> String {
     let best = match search.answer(steps) {
         Ok(best) => steps.row(best),
         Err((row, why)) => {
+            let why = super::one_line(&why);
             return format!("No load meets {limits}.\n  At {}: {why}", steps.row(row).load());
         }
     };
     let standing = search.standing(steps);
     let beyond = match standing.first_miss {
-        Some((row, why)) => format!("At {}: {why}", steps.row(row).load()),
+        Some((row, why)) => format!("At {}: {}", steps.row(row).load(), super::one_line(&why)),
         None if standing.is_saturated => {
             "The server is saturated there: more load would only queue.".to_owned()
         }

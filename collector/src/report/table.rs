@@ -5,6 +5,7 @@ use std::fmt;
 use comfy_table::{CellAlignment, Table, TableComponent, presets};
 
 use super::document::escape_markdown;
+use super::text::whole_line;
 
 pub struct TextTable {
     headings: Vec<String>,
@@ -18,7 +19,7 @@ impl TextTable {
     }
 
     pub fn push(&mut self, cells: impl IntoIterator<Item = String>) {
-        self.rows.push(cells.into_iter().map(|cell| cell.replace(['\r', '\n'], " ")).collect());
+        self.rows.push(cells.into_iter().map(|cell| whole_line(&cell)).collect());
     }
 
     pub fn markdown(&self) -> String {

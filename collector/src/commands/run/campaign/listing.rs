@@ -9,7 +9,7 @@ use super::plan::{Deployment, Job};
 use super::progress::Progress;
 use crate::commands::run::outcome;
 use crate::load::{Length, Load, Schedule, State};
-use crate::report::TextTable;
+use crate::report::{TextTable, one_line};
 
 /// Halving a gap of 4× until it is within 10% takes about this many steps.
 const SEARCH_HALVINGS: usize = 4;
@@ -65,13 +65,13 @@ impl Cost {
         text += ", without the servers' start-up.";
         if self.untimed_steps > 0 {
             text += &format!(
-                "\nOnly the warm-up is counted for {} of a fixed number of requests.",
+                " Only the warm-up is counted for {} of a fixed number of requests.",
                 format::counted(self.untimed_steps, "step")
             );
         }
         if self.uncounted_steps > 0 {
             text += &format!(
-                "\nNo GPU-hours are counted for {}: give their deployments tp or gpus.",
+                " No GPU-hours are counted for {}: give their deployments tp or gpus.",
                 format::counted(self.uncounted_steps, "step")
             );
         }
@@ -113,12 +113,16 @@ fn lines(job: &Job, finished: &Dataset) -> Vec<(Load, usize, String, State)> {
     }
 }
 
+fn jobs(deployments: &[Deployment]) -> impl Iterator<Item = (&Deployment, &Job)> {
+    deployments.iter().flat_map(|deployment| deployment.jobs.iter().map(move |job| (deployment, job)))
+}
+
 pub fn steps(deployments: &[Deployment], progress: &Progress) -> (TextTable, Cost) {
     let mut table =
         TextTable::new(["Deployment", "Workload", "Load", "Time", "GPUs", "GPU-hours", "State"]);
     let mut cost = Cost::default();
     for (deployment, job) in
-        deployments.iter().flat_map(|own| own.jobs.iter().map(move |job| (own, job)))
+        jobs(deployments)
     {
         let (gpus, extent) = (job.measurement.gpus_planned(&job.known), job.outline.extent);
         let is_flexible =
@@ -157,7 +161,7 @@ pub fn steps(deployments: &[Deployment], progress: &Progress) -> (TextTable, Cos
     (table, cost)
 }
 
-/// And whether all went well.
+/// Returns the summary table, and whether every job succeeded.
 pub fn results(deployments: &[Deployment], progress: &Progress) -> (String, bool) {
     let mut table = TextTable::new([
         "Deployment",
@@ -169,7 +173,7 @@ pub fn results(deployments: &[Deployment], progress: &Progress) -> (String, bool
     ]);
     let (mut failures, mut is_good) = (Vec::new(), true);
     for (deployment, job) in
-        deployments.iter().flat_map(|own| own.jobs.iter().map(move |job| (own, job)))
+        jobs(deployments)
     {
         let steps = progress.finished(job);
         let valid = steps.valid(&Vec::from_iter(steps.table().row_ids()));
@@ -188,7 +192,7 @@ pub fn results(deployments: &[Deployment], progress: &Progress) -> (String, bool
             None => "done",
         };
         is_good &= state == "done";
-        failures.extend(failure.map(|reason| format!("{}: {reason}", deployment.name)));
+        failures.extend(failure.map(|reason| one_line(&format!("{}: {reason}", deployment.name))));
         table.push([
             deployment.name.clone(),
             job.outline.name.clone(),
