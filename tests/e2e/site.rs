@@ -2,8 +2,9 @@
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
+use std::process::Command;
 
-use crate::support::{Process, Workspace, assert_contains};
+use crate::support::{Process, SERVESCOPE, Workspace, assert_contains};
 
 fn data_files(here: &Workspace) -> Vec<String> {
     let entries = here.path("site/data").read_dir().unwrap();
@@ -50,4 +51,47 @@ fn view_answers_only_under_a_loopback_name() {
     };
     assert_contains(&reply("localhost:8787"), "examples.arrow");
     assert_contains(&reply("rebound.example"), "403 Forbidden");
+}
+
+fn all_files(here: &Workspace, folder: &str) -> Vec<std::path::PathBuf> {
+    let walk = walkdir::WalkDir::new(here.path(folder)).sort_by_file_name();
+    let relative = |entry: walkdir::DirEntry| entry.path().strip_prefix(here.path(folder)).unwrap().to_owned();
+    walk.into_iter().map(|entry| relative(entry.unwrap())).collect()
+}
+
+#[test]
+fn a_narrower_build_leaves_nothing_of_one_that_was_killed() {
+    let here = Workspace::new();
+    let narrow = |out: &str| here.run(&format!("site examples --where backend=rhaiis --out {out}"));
+    // The system kills it at its first large file, which comes after the data.
+    let kill_while_writing = |out: &str| {
+        let script = format!("ulimit -c 0 -f 200; exec {SERVESCOPE} site examples --out {out}");
+        let killed = Command::new("bash").args(["-c", &script]).current_dir(here.path("")).output();
+        assert_eq!(killed.unwrap().status.code(), None);
+    };
+    narrow("fresh");
+    kill_while_writing("site");
+    assert_eq!(data_files(&here).len(), 1);
+    narrow("site");
+    assert_eq!(all_files(&here, "site"), all_files(&here, "fresh"));
+
+    narrow("fresh-page/a.html");
+    kill_while_writing("page/a.html");
+    narrow("page/a.html");
+    assert_eq!(all_files(&here, "page"), all_files(&here, "fresh-page"));
+}
+
+#[test]
+fn data_files_that_no_list_names_are_removed_only_if_a_site_wrote_them() {
+    let here = Workspace::new();
+    here.run("site examples --out site");
+    let wide = data_files(&here).remove(0);
+    for list in ["site/servescope.json", "site/index.html"] {
+        std::fs::remove_file(here.path(list)).unwrap();
+    }
+    let mine = "0123456789abcdef.arrow".to_owned();
+    here.write(&format!("site/data/{mine}"), here.read("examples/examples.arrow"));
+    here.run("site examples --where backend=rhaiis --out site");
+    let left = data_files(&here);
+    assert!(left.len() == 2 && left.contains(&mine) && !left.contains(&wide), "{left:?}");
 }

@@ -5,7 +5,7 @@ mod page;
 mod server;
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use axum::body::Bytes;
@@ -23,11 +23,14 @@ pub use folder::published_files;
 
 static DASHBOARD: Dir = include_dir!("$SERVESCOPE_DASHBOARD");
 const READER: &str = "servescope-reader";
+const DATA_FOLDER: &str = "data";
 const PAGE_PATH: &str = "index.html";
 
 pub struct Site {
     /// By path within the site.
     files: BTreeMap<String, Bytes>,
+    /// The files that the results were read from.
+    inputs: Vec<PathBuf>,
 }
 
 impl Site {
@@ -69,7 +72,7 @@ impl Site {
         files.insert(PAGE_PATH.to_owned(), page.into());
         manifest.files = files.keys().cloned().collect();
         files.insert(MANIFEST_PATH.to_owned(), serde_json::to_vec_pretty(&manifest)?.into());
-        Ok(Self { files })
+        Ok(Self { files, inputs: sources.iter().map(|source| source.path.clone()).collect() })
     }
 }
 
@@ -84,10 +87,15 @@ fn note_hidden(publication: &Publication) {
     }
 }
 
-/// Gives the new file's path. It is named by its content, so that no cache can show old results.
+/// A data file is named by its content, so that no cache can show old results.
+fn data_path(contents: &[u8]) -> String {
+    format!("{DATA_FOLDER}/{}.arrow", digest::of(contents))
+}
+
+/// Returns the new file's path.
 fn add_data(files: &mut BTreeMap<String, Bytes>, table: &Table) -> Result<String> {
     let bytes = codec::encode_compact(table)?;
-    let path = format!("data/{}.arrow", digest::of(&bytes));
+    let path = data_path(&bytes);
     files.insert(path.clone(), bytes.into());
     Ok(path)
 }

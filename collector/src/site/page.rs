@@ -1,6 +1,7 @@
 //! A whole site in one HTML file, which works from a mail attachment with no network.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{Read, Write};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -9,7 +10,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use serde_json::{Map, json};
 
-use super::{PAGE_PATH, Site};
+use super::{PAGE_PATH, Site, folder};
 use crate::files::write_atomically;
 
 /// Answers the dashboard's requests from the files inside the page.
@@ -26,7 +27,16 @@ impl Site {
             path.display()
         );
         let page = self.as_one_page()?;
-        write_atomically(path, true, |out| out.write_all(page.as_bytes()))
+        let beside = std::path::absolute(path)?.with_file_name("");
+        let _turn = folder::take_turn(&beside)?;
+        write_atomically(path, true, |out| out.write_all(page.as_bytes()))?;
+        // The draft of a build that was killed may hold rows that this one leaves out.
+        let is_page = |draft: &Path| {
+            let mut start = [0; "<!doctype html>".len()];
+            let read = File::open(draft).and_then(|mut file| file.read_exact(&mut start));
+            read.is_ok() && page.as_bytes().starts_with(&start)
+        };
+        folder::drafts(&beside).filter(|draft| is_page(draft)).try_for_each(|draft| folder::remove(&draft))
     }
 
     fn as_one_page(&self) -> Result<String> {
