@@ -92,3 +92,34 @@ fn the_examples_for_h200s_are_valid_and_tell_their_gpus() {
         );
     }
 }
+
+#[test]
+fn a_campaign_too_large_to_run_is_refused_with_its_cause() {
+    let here = Workspace::new();
+    let numbers = |count: usize| format!("{:?}", Vec::from_iter(1..=count));
+    let repeated = |repeat| {
+        CAMPAIGN.replace("[1, 50, 100]", &numbers(100)).replace("repeat = 2", repeat)
+    };
+    let unknown_keys = String::from_iter((0..100_000).map(|n| format!("k{n} = 1\n")));
+    let matrix = format!("[[workload]]\nisl = '{{n}}'\nmatrix = {{ n = {} }}\n", numbers(1000));
+    let growing = format!(
+        "[[workload]]\nname = '{}'\nmatrix = {{ n = ['{}'] }}",
+        "{n}".repeat(50_000),
+        "x".repeat(100_000)
+    );
+    for (campaign, complaint) in [
+        (repeated("repeat = 65535"), "line 13: repeat 65535 with 100 loads makes 6553500 steps"),
+        (repeated("repeat = 1000"), "line 8: with this workload, the campaign has over 200000 steps"),
+        (unknown_keys + CAMPAIGN, "line 1: there is no key k0"),
+        (CAMPAIGN.to_owned() + &matrix.repeat(20), "over 10000 pairs"),
+        (CAMPAIGN.to_owned() + &growing, "line 15: name: the campaign would take over 128 MiB"),
+    ] {
+        here.write("campaign.toml", campaign);
+        let said = here.refusal("run campaign.toml --dry-run");
+        assert_contains(&said, complaint);
+        assert!(said.lines().count() <= 20, "{said}");
+    }
+    // The file is sparse, and takes no room.
+    std::fs::File::create(here.path("campaign.toml")).unwrap().set_len(3 << 30).unwrap();
+    assert_contains(&here.refusal("run campaign.toml --dry-run"), "campaign.toml is over 8 MiB");
+}

@@ -15,6 +15,8 @@ use crate::load::{Arrivals, Extent, Length, Load, Schedule};
 use crate::workload::{PromptFile, Source, Workload};
 
 const MAX_CONCURRENCY: i64 = 1_000_000;
+/// At a second each, this many would take more than a day.
+const MOST_STEPS: usize = 100_000;
 const DEFAULT_WARMUP: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
@@ -83,6 +85,14 @@ impl LoadFlags {
                 "--slo {limit} needs the number of GPUs. Pass --tp or --gpus"
             );
         }
+        let loads = self.concurrency.len().max(self.rate.len()).max(self.speed.len());
+        let steps = loads * if self.limits.is_empty() { self.repeat.into() } else { 1 };
+        ensure!(
+            steps <= MOST_STEPS,
+            "--repeat {} with {loads} loads makes {steps} steps, and the most is {MOST_STEPS}. Lower it, \
+             or give fewer loads",
+            self.repeat
+        );
         let (streams, allowed) =
             (self.concurrency.iter().copied().max().unwrap_or(0), most_connections());
         ensure!(

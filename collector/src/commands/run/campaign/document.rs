@@ -1,9 +1,14 @@
 //! A campaign file as tables of keys, each with its line.
 
+use std::collections::HashMap;
+
 use serde_json::Value;
 use servescope_results::import;
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::{DeString, DeTable, DeValue};
+
+/// No real key or variable comes near this, and finding the nearest name to a longer one is slow.
+pub const LONGEST_NAME: usize = 200;
 
 /// Something wrong in the file.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,6 +50,11 @@ impl Section {
         self.keys.iter().find(|key| key.name == name)
     }
 
+    /// About how many bytes its values take.
+    pub fn size(&self) -> usize {
+        self.keys.iter().map(|key| size(&key.value)).sum()
+    }
+
     pub fn take(&mut self, name: &str) -> Option<Key> {
         self.keys.extract_if(.., |key| key.name == name).next()
     }
@@ -60,7 +70,8 @@ pub struct Document {
 
 pub fn parse(bytes: &[u8]) -> Result<Document, Mistake> {
     let text = import::decode_text(bytes).map_err(|error| Mistake::new(1, error.to_string()))?;
-    let line = |offset: usize| 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+    let line_ends = Vec::from_iter(memchr::memchr_iter(b'\n', text.as_bytes()));
+    let line = |offset: usize| 1 + line_ends.partition_point(|&end| end < offset);
     // Not the error's own text, which quotes the line, and that may hold a key.
     let root = DeTable::parse(&text).map_err(|error| {
         Mistake::new(
@@ -68,20 +79,10 @@ pub fn parse(bytes: &[u8]) -> Result<Document, Mistake> {
             format!("not TOML: {}", error.message()),
         )
     })?;
-    let add = |section: &mut Section, name: &Spanned<_>, value: &Spanned<DeValue>| {
-        let name_text: &std::borrow::Cow<str> = name.get_ref();
-        let key = Key {
-            name: name_text.replace('-', "_"),
-            value: plain(value.get_ref()),
-            line: line(name.span().start),
-        };
-        if let Some(earlier) = section.get(&key.name) {
-            return Err(
-                key.mistake(format_args!("line {} sets this too. Remove one", earlier.line))
-            );
-        }
-        section.keys.push(key);
-        Ok(())
+    let key = |(name, value): (&Spanned<DeString>, &Spanned<DeValue>)| Key {
+        name: name.get_ref().replace('-', "_"),
+        value: plain(value.get_ref()),
+        line: line(name.span().start),
     };
 
     let mut document = Document::default();
@@ -90,7 +91,7 @@ pub fn parse(bytes: &[u8]) -> Result<Document, Mistake> {
             "deployment" => &mut document.deployments,
             "workload" => &mut document.workloads,
             _ => {
-                add(&mut document.defaults, name, value)?;
+                document.defaults.keys.push(key((name, value)));
                 continue;
             }
         };
@@ -106,12 +107,39 @@ pub fn parse(bytes: &[u8]) -> Result<Document, Mistake> {
                     format!("write [[{}]], with its keys below it", name.get_ref()),
                 ));
             };
-            keys.iter().try_for_each(|(name, value)| add(&mut section, name, value))?;
+            section.keys.extend(keys.iter().map(key));
+            check_names(&section)?;
             section.keys.sort_by_key(|key| key.line);
             sections.push(section);
         }
     }
+    check_names(&document.defaults)?;
     Ok(document)
+}
+
+/// TOML allows `api-key-env` beside `api_key_env`, which are one key here.
+fn check_names(section: &Section) -> Result<(), Mistake> {
+    let mut lines = HashMap::new();
+    for key in &section.keys {
+        if key.name.len() > LONGEST_NAME {
+            return Err(Mistake::new(key.line, "no key has so long a name"));
+        }
+        if let Some(other) = lines.insert(&key.name, key.line) {
+            return Err(key.mistake(format_args!("line {other} sets this too. Remove one")));
+        }
+    }
+    Ok(())
+}
+
+/// About how many bytes a value takes in memory.
+pub fn size(value: &Value) -> usize {
+    size_of::<Value>()
+        + match value {
+            Value::String(text) => text.len(),
+            Value::Array(items) => items.iter().map(size).sum(),
+            Value::Object(keys) => keys.iter().map(|(name, value)| name.len() + size(value)).sum(),
+            _ => 0,
+        }
 }
 
 /// A number that JSON cannot hold stays as it was written, for its flag to refuse.

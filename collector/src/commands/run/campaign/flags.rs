@@ -1,5 +1,6 @@
 //! Reads a campaign's keys as the flags that they are named after, so that both mean the same.
 
+use std::collections::HashMap;
 use std::error::Error;
 use std::path::Path;
 use std::sync::LazyLock;
@@ -10,6 +11,7 @@ use serde_json::Value;
 use servescope_results::names;
 
 use super::document::{Key, Mistake, Section, text};
+use super::limits::MOST_MISTAKES;
 use crate::commands::run::{Args, Measurement};
 
 static RUN: LazyLock<Command> = LazyLock::new(|| {
@@ -33,8 +35,10 @@ fn key_name(flag: &Arg) -> Option<String> {
 }
 
 fn flag(name: &str) -> Option<&'static Arg> {
-    let found = RUN.get_arguments().find(|flag| key_name(flag).is_some_and(|own| own == name));
-    found.filter(|_| !COMMAND_LINE_ONLY.contains(&name))
+    static BY_KEY: LazyLock<HashMap<String, &Arg>> = LazyLock::new(|| {
+        RUN.get_arguments().filter_map(|flag| Some((key_name(flag)?, flag))).collect()
+    });
+    BY_KEY.get(name).copied().filter(|_| !COMMAND_LINE_ONLY.contains(&name))
 }
 
 pub fn is_of_workload(key: &Key) -> bool {
@@ -46,10 +50,11 @@ pub fn is_default(key: &Key) -> bool {
     flag(&key.name).is_some_and(|flag| flag.get_default_values() == [&*text(&key.value)])
 }
 
-/// Removes the keys that are neither flags nor among the table's `own`.
+/// Removes the keys that are neither flags nor among the table's `own`, and explains the first ones.
 pub fn take_unknown(section: &mut Section, own: &[&str]) -> Vec<Mistake> {
-    let unknown =
-        section.keys.extract_if(.., |key| !own.contains(&&*key.name) && flag(&key.name).is_none());
+    let is_unknown = |key: &mut Key| !own.contains(&&*key.name) && flag(&key.name).is_none();
+    let mut unknown = Vec::from_iter(section.keys.extract_if(.., is_unknown));
+    unknown.sort_by_key(|key| key.line);
     let explain = |key: Key| match &*key.name {
         "shard" | "start_at" => key.mistake("a campaign runs from one machine. Shard a plain run"),
         name if COMMAND_LINE_ONLY.contains(&name) => {
@@ -80,7 +85,7 @@ pub fn take_unknown(section: &mut Section, own: &[&str]) -> Vec<Mistake> {
             Mistake::new(key.line, format!("there is no key {name}{advice}"))
         }
     };
-    unknown.map(explain).collect()
+    unknown.into_iter().take(MOST_MISTAKES).map(explain).collect()
 }
 
 /// The flags' keys of one deployment and one workload, over the defaults.

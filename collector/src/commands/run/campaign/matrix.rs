@@ -1,22 +1,31 @@
 //! Turns a table with a `matrix` into one table for each combination of its values.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
-use serde_json::{Map, Value};
+use serde_json::Value;
 use servescope_results::names;
 
-use super::document::{Key, Mistake, Section, text};
+use super::document::{self, Key, LONGEST_NAME, Mistake, Section, text};
+use super::limits;
 
 const MOST_COMBINATIONS: usize = 1000;
+const MOST_VARIABLES: usize = 100;
 
-/// The first variable in the alphabet changes slowest.
-pub fn expand(mut section: Section) -> Result<Vec<Section>, Mistake> {
+/// One value for each variable.
+type Combination<'a> = BTreeMap<&'a str, &'a Value>;
+
+/// The first variable in the alphabet changes slowest. `room` is how many bytes the tables may still
+/// take, and is reduced by what these do.
+pub fn expand(mut section: Section, room: &mut usize) -> Result<Vec<Section>, Mistake> {
     let Some(matrix) = section.take("matrix") else {
-        return Ok(vec![fill(&section, &Map::new(), &mut HashSet::new())?]);
+        return Ok(vec![fill(&section, &Combination::new(), &mut HashSet::new(), room)?]);
     };
     let advice = || matrix.mistake("give each variable a list of values: { tp = [4, 8] }");
     let variables = matrix.value.as_object().ok_or_else(advice)?;
-    let mut combinations = vec![Map::new()];
+    if variables.len() > MOST_VARIABLES {
+        return Err(matrix.mistake(format_args!("it has over {MOST_VARIABLES} variables")));
+    }
+    let mut combinations = vec![Combination::new()];
     for (name, values) in variables {
         let values = values.as_array().filter(|values| !values.is_empty()).ok_or_else(advice)?;
         if combinations.len() * values.len() > MOST_COMBINATIONS {
@@ -24,18 +33,15 @@ pub fn expand(mut section: Section) -> Result<Vec<Section>, Mistake> {
                 matrix.mistake(format_args!("it has over {MOST_COMBINATIONS} combinations"))
             );
         }
-        let with = |known: &Map<_, _>, value: &Value| {
-            known.clone().into_iter().chain([(name.clone(), value.clone())]).collect()
-        };
-        combinations = combinations
-            .iter()
-            .flat_map(|known| values.iter().map(|value| with(known, value)))
-            .collect();
+        let extended = combinations.iter().flat_map(|known| {
+            values.iter().map(|value| known.clone().into_iter().chain([(&**name, value)]).collect())
+        });
+        combinations = extended.collect();
     }
     let mut used = HashSet::new();
     let sections = combinations
         .iter()
-        .map(|values| fill(&section, values, &mut used))
+        .map(|values| fill(&section, values, &mut used, room))
         .collect::<Result<_, _>>()?;
     match variables.keys().find(|name| !used.contains(*name)) {
         Some(name) => Err(matrix
@@ -46,10 +52,13 @@ pub fn expand(mut section: Section) -> Result<Vec<Section>, Mistake> {
 
 fn fill(
     section: &Section,
-    values: &Map<String, Value>,
+    values: &Combination,
     used: &mut HashSet<String>,
+    room: &mut usize,
 ) -> Result<Section, Mistake> {
-    let mut filler = Filler { values, used };
+    let mut filler = Filler { values, used, room };
+    let bytes = section.size() + values.values().map(|value| document::size(value)).sum::<usize>();
+    filler.take_room(bytes).map_err(|message| Mistake::new(section.line, message))?;
     let mut filled = |key: &Key| {
         let value = filler.value(&key.value).map_err(|message| key.mistake(message))?;
         Ok(Key { value, ..key.clone() })
@@ -66,19 +75,25 @@ fn fill(
 }
 
 struct Filler<'a> {
-    values: &'a Map<String, Value>,
+    values: &'a Combination<'a>,
     used: &'a mut HashSet<String>,
+    room: &'a mut usize,
 }
 
 /// The name in the `{name}` or `{name.part}` that a text begins with, and what follows it.
 fn placeholder(text: &str) -> Option<(&str, &str)> {
-    let (name, rest) = text.strip_prefix('{')?.split_once('}')?;
-    let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
-    is_name.then_some((name, rest))
+    let text = text.strip_prefix('{')?;
+    let (name, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && !"_-.".contains(c))?);
+    let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.len() <= LONGEST_NAME;
+    rest.strip_prefix('}').filter(|_| is_name).map(|rest| (name, rest))
 }
 
 impl Filler<'_> {
+    fn take_room(&mut self, bytes: usize) -> Result<(), String> {
+        *self.room = self.room.checked_sub(bytes).ok_or_else(limits::too_large)?;
+        Ok(())
+    }
+
     fn value(&mut self, value: &Value) -> Result<Value, String> {
         Ok(match value {
             // Alone, a variable keeps its type, so that it can be a list or a switch.
@@ -136,9 +151,10 @@ impl Filler<'_> {
         let found = self
             .values
             .get(name)
-            .and_then(|value| parts.try_fold(value, |value, part| value.get(part)));
+            .and_then(|&value| parts.try_fold(value, |value, part| value.get(part)));
+        self.take_room(found.map_or(0, document::size))?;
         found.cloned().ok_or_else(|| {
-            let others = self.values.keys().map(String::as_str).filter(|&other| other != name);
+            let others = self.values.keys().copied().filter(|&other| other != name);
             format!(
                 "this table has no matrix of its own with {{{path}}}{}. For the text itself, write {{{{{path}}}}}",
                 names::suggest(&names::nearest(name, others))
@@ -151,12 +167,11 @@ impl Filler<'_> {
 mod tests {
     use serde_json::json;
 
-    use super::super::document;
     use super::*;
 
     fn launches(table: &str) -> Result<Vec<Value>, Mistake> {
         let mut document = document::parse(format!("[[deployment]]\n{table}").as_bytes())?;
-        let sections = expand(document.deployments.remove(0))?;
+        let sections = expand(document.deployments.remove(0), &mut 10_000)?;
         Ok(sections.iter().map(|section| section.get("launch").unwrap().value.clone()).collect())
     }
 

@@ -4,6 +4,7 @@ mod document;
 mod edits;
 mod flags;
 mod launch_keys;
+mod limits;
 mod listing;
 mod matrix;
 mod plan;

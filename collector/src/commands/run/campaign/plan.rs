@@ -1,12 +1,13 @@
 //! A checked campaign: every deployment with the workloads to run on it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use servescope_results::{Config, Dataset, Field, Record, Table, Value, names};
 
 use super::document::{self, Key, Mistake, Section, text};
+use super::limits::{self, MOST_EXPANDED_BYTES, MOST_JOBS, MOST_MISTAKES, MOST_STEPS};
 use super::{flags, launch_keys, matrix};
 use crate::commands::run::measurement::{Measurement, Setup};
 use crate::http::Target;
@@ -14,8 +15,6 @@ use crate::launch::{Launch, LaunchCommand};
 use crate::load::{Extent, Length, Schedule};
 use crate::{digest, report};
 
-const MOST_JOBS: usize = 10_000;
-const MOST_MISTAKES_SHOWN: usize = 20;
 /// A finished step stays finished when one of these changes. A file counts by its content, and a
 /// step's length by its value.
 const NOT_IN_KEY: [&str; 22] = [
@@ -71,14 +70,15 @@ pub struct Outline {
 
 pub fn read(path: &Path) -> Result<Vec<Deployment>> {
     let name = path.display();
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read the campaign {name}"))?;
+    let bytes = limits::read(path)?;
     let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
     let mut planner = Planner {
         folder: &folder,
         mistakes: BTreeSet::new(),
         doubts: BTreeSet::new(),
         outlines: HashMap::new(),
-        keys: Vec::new(),
+        keys: HashMap::new(),
+        steps: 0,
         recorded: Vec::new(),
     };
     let deployments = planner.plan(&bytes);
@@ -86,8 +86,8 @@ pub fn read(path: &Path) -> Result<Vec<Deployment>> {
         |mistake: &Mistake| format!("{name}, line {}: {}", mistake.line, mistake.message);
     if !planner.mistakes.is_empty() {
         bail!(
-            Vec::from_iter(planner.mistakes.iter().take(MOST_MISTAKES_SHOWN).map(describe))
-                .join("\n       ")
+            Vec::from_iter(planner.mistakes.iter().take(MOST_MISTAKES).map(describe))
+                .join(report::NEXT_LINE)
         );
     }
     planner.doubts.iter().map(describe).for_each(report::warning);
@@ -100,7 +100,9 @@ struct Planner<'a> {
     doubts: BTreeSet<Mistake>,
     /// By their keys, so that a large file of prompts is read once.
     outlines: HashMap<String, Outline>,
-    keys: Vec<String>,
+    /// How many jobs so far have each resume key.
+    keys: HashMap<String, usize>,
+    steps: usize,
     /// What the rows of each labelled deployment will say of it, its command or url, and its line.
     recorded: Vec<(Vec<String>, Vec<String>, usize)>,
 }
@@ -130,13 +132,7 @@ impl Planner<'_> {
         {
             self.mistakes.insert(key.mistake("this belongs in a [[deployment]]"));
         }
-        if deployments.len() * workloads.len() > MOST_JOBS {
-            self.mistakes.insert(Mistake::new(
-                1,
-                format!("there are over {MOST_JOBS} pairs of deployment and workload"),
-            ));
-            return Vec::new();
-        }
+        self.note(limits::check_pairs(&document.defaults, &deployments, &workloads));
         // Whatever a misspelt key was meant to give would be reported as missing too.
         if !self.mistakes.is_empty() {
             return Vec::new();
@@ -147,12 +143,21 @@ impl Planner<'_> {
         planned.flatten().collect()
     }
 
-    fn expand(&mut self, sections: Vec<Section>, own: &[&str]) -> Vec<Section> {
-        let expand = |mut section: Section| {
-            self.mistakes.extend(flags::take_unknown(&mut section, own));
-            self.note(matrix::expand(section)).unwrap_or_default()
-        };
-        sections.into_iter().flat_map(expand).collect()
+    fn expand(&mut self, sections: Vec<Section>, table_keys: &[&str]) -> Vec<Section> {
+        let (mut expanded, mut room) = (Vec::new(), MOST_EXPANDED_BYTES);
+        for mut section in sections {
+            if self.mistakes.len() >= MOST_MISTAKES {
+                break;
+            }
+            let line = section.line;
+            self.mistakes.extend(flags::take_unknown(&mut section, table_keys));
+            expanded.extend(self.note(matrix::expand(section, &mut room)).unwrap_or_default());
+            if expanded.len() > MOST_JOBS {
+                self.mistakes.insert(limits::too_many_jobs(line));
+                return Vec::new();
+            }
+        }
+        expanded
     }
 
     fn deployment(
@@ -180,6 +185,9 @@ impl Planner<'_> {
 
         let mut jobs = Vec::new();
         for workload in self.note(chosen(section, workloads))? {
+            if self.steps > MOST_STEPS || self.mistakes.len() >= MOST_MISTAKES {
+                return None;
+            }
             let keys = self.note(flags::combine(defaults, section, workload));
             jobs.extend(keys.and_then(|keys| self.job(&keys, workload, launch.as_ref())));
         }
@@ -261,6 +269,15 @@ impl Planner<'_> {
             );
             self.doubts.insert(Mistake::new(workload.line, doubt));
         }
+        if let Schedule::List { loads, .. } = &outline.schedule {
+            self.steps += loads.len();
+        }
+        if self.steps > MOST_STEPS {
+            let message = format!(
+                "with this workload, the campaign has over {MOST_STEPS} steps. Lower repeat, or split it"
+            );
+            self.mistakes.insert(Mistake::new(workload.line, message));
+        }
         let key = self.key(keys, &measurement, &known, &outline, launch);
         Some(Job { key, measurement, known, outline })
     }
@@ -307,9 +324,9 @@ impl Planner<'_> {
 
         // Stored results hold these keys: what goes into them must not change.
         let key = digest::of(parts.join("\0").as_bytes());
-        let earlier = self.keys.iter().filter(|own| **own == key).count();
-        self.keys.push(key.clone());
-        if earlier == 0 { key } else { format!("{key}-{}", earlier + 1) }
+        let count = self.keys.entry(key.clone()).or_default();
+        *count += 1;
+        if *count == 1 { key } else { format!("{key}-{count}") }
     }
 }
 
@@ -323,11 +340,13 @@ fn chosen<'a>(deployment: &Section, workloads: &'a [Section]) -> Result<Vec<&'a 
         .map(text)
         .collect();
     let name = |workload: &Section| Some(text(&workload.get("name")?.value));
-    let known: Vec<String> = workloads.iter().filter_map(name).collect();
-    if let Some(stranger) = wanted.iter().find(|name| !known.contains(name)) {
+    let known: HashSet<String> = workloads.iter().filter_map(name).collect();
+    if let Some(stranger) = wanted.iter().find(|name| !known.contains(*name)) {
+        let stranger = &stranger[..stranger.floor_char_boundary(document::LONGEST_NAME)];
         let nearest = names::suggest(&names::nearest(stranger, known.iter().map(String::as_str)));
         return Err(key.mistake(format_args!("no workload has the name {stranger}{nearest}")));
     }
+    let wanted = HashSet::<String>::from_iter(wanted);
     Ok(workloads
         .iter()
         .filter(|workload| name(workload).is_some_and(|name| wanted.contains(&name)))
