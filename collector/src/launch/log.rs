@@ -75,4 +75,3 @@ fn complaint(log: &str) -> Option<&str> {
         || log.lines().find(|line| line.contains("Error: ") || line.contains("Exception: "));
     with(&["out of memory"]).or_else(exception).or_else(|| with(&["error:", "error ", "failed to"]))
 }
-

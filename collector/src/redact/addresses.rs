@@ -36,17 +36,20 @@ const VERSIONED_AS_TEN: [&str; 3] = ["tensorrt", "trt", "cudnn"];
 static URL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"[A-Za-z][A-Za-z0-9+]*://[^\s"'<>]*[^\s"'<>.,:;!?)\]}]"#));
 /// `user:password@host`, without a scheme. An image's `name:tag@sha256:…` has that shape too.
-static LOGIN: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"[A-Za-z0-9_.-]+:[^\s@"']+@([A-Za-z][^\s"',;)]*|[0-9]+\.[0-9.:]+)"#));
+static LOGIN: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"[A-Za-z0-9_.-]+:[^\s@"']+@([A-Za-z][^\s"',;)]*|[0-9]+\.[0-9.:]+)"#)
+});
 static DOTTED_NUMBER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"([0-9]+(?:\.[0-9]+){3,})(:[0-9]{2,5})?"));
 static COLON_HEX: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"\[([0-9A-Fa-f:]+)\](?::[0-9]+)?|([0-9A-Za-z]*(?::[0-9A-Za-z]*){2,})")
 });
-static HOST: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"([A-Za-z0-9][A-Za-z0-9-]*(?:\.[A-Za-z0-9-]+)*)(?::([0-9]+)(?-u:\b))?"));
+static HOST: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"([A-Za-z0-9][A-Za-z0-9-]*(?:\.[A-Za-z0-9-]+)*)(?::([0-9]+)(?-u:\b))?")
+});
 /// As AWS names a machine after its address.
-static NAMED_BY_ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|-)ip(?:-[0-9]{1,3}){4}"));
+static NAMED_BY_ADDRESS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:^|-)ip(?:-[0-9]{1,3}){4}"));
 
 pub fn urls(text: &str) -> impl Iterator<Item = Range<usize>> {
     URL.find_iter(text).map(|url| url.range())

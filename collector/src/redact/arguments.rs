@@ -59,9 +59,8 @@ pub fn publishable(arguments: &str) -> String {
             return None;
         }
         // There are few enough addresses in a network to find one by its hint.
-        let is_guessable = is_secret
-            || recorded::is_place(name)
-            || text::clean(value, Origin::Server) != value;
+        let is_guessable =
+            is_secret || recorded::is_place(name) || text::clean(value, Origin::Server) != value;
         Some(if is_guessable { HIDDEN.to_owned() } else { recorded::hinted(value) })
     };
     text::clean(&rewrite(arguments, judge), Origin::Results)
@@ -129,7 +128,11 @@ impl<'a> Reader<'a> {
             self.scope().awaits_value = false;
             // The items of a list belong to its name.
             let name = if first == '[' { scope.name.trim_start_matches('-') } else { "" };
-            self.scopes.push(Scope { name, is_within_secret: scope.is_secret(), awaits_value: false });
+            self.scopes.push(Scope {
+                name,
+                is_within_secret: scope.is_secret(),
+                awaits_value: false,
+            });
             1
         } else if "}]".contains(first) && is_nested {
             self.scopes.pop();
@@ -176,7 +179,8 @@ impl<'a> Reader<'a> {
         });
         let is_switch = keys::is_setting(value) && value.parse::<f64>().is_err();
         let hidden = judge(scope.name, scope.is_secret(), value);
-        self.rewritten += hidden.as_deref().filter(|_| !is_hidden_already && !is_switch).unwrap_or(value);
+        self.rewritten +=
+            hidden.as_deref().filter(|_| !is_hidden_already && !is_switch).unwrap_or(value);
     }
 }
 
@@ -206,7 +210,8 @@ mod tests {
     use super::*;
 
     fn imported(arguments: &str) -> String {
-        let mut table = Table::from_records(&[Record::default().with(Field::ServerArgs, arguments)]);
+        let mut table =
+            Table::from_records(&[Record::default().with(Field::ServerArgs, arguments)]);
         hide_keys_in_arguments(&mut table);
         table.row(0).text(Field::ServerArgs).unwrap().to_owned()
     }

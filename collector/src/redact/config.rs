@@ -100,13 +100,19 @@ impl Sides<'_> {
             }
             values.iter().for_each(|value| filter.add(self.renames.heading(column), value));
         }
-        Some(RowRule { filter, note: prose(&rule.note), exclude: prose(&rule.exclude), gpus: rule.gpus })
+        Some(RowRule {
+            filter,
+            note: prose(&rule.note),
+            exclude: prose(&rule.exclude),
+            gpus: rule.gpus,
+        })
     }
 
     /// The published values that find the rows which this one found.
     fn values(&self, column: &str, value: &str) -> BTreeSet<String> {
         let heading = self.renames.heading(column);
-        let is_text = self.published.column(heading).is_ok_and(|column| column.kind() == Some(Kind::Text));
+        let is_text =
+            self.published.column(heading).is_ok_and(|column| column.kind() == Some(Kind::Text));
         let Some(rows) = self.matches(&Filter::from_iter([(column, value)])) else {
             return BTreeSet::new();
         };
@@ -128,7 +134,9 @@ impl Sides<'_> {
             let published = self.linked_value(key.trim_start_matches("where."), &value);
             match published == value {
                 true => written.to_owned(),
-                false => form_urlencoded::Serializer::new(String::new()).append_pair(&key, &published).finish(),
+                false => form_urlencoded::Serializer::new(String::new())
+                    .append_pair(&key, &published)
+                    .finish(),
             }
         };
         Vec::from_iter(link.split('&').map(pair)).join("&")

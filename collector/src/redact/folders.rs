@@ -14,14 +14,16 @@ const ROUTES: [&str; 2] = ["/v1/", "/chat/"];
 
 /// What stands before a path, and the path. The name of a home folder may hold a space.
 static PATH: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&r#"(?x) ( ^ | [^\w./\\~…] ) (
+    pattern(
+        &r#"(?x) ( ^ | [^\w./\\~…] ) (
             (?: [A-Za-z]: | [\w./]* / )? [/\\]* (?: home | Users ) [/\\]+
                 (?: [\w.-]+ (?: \x20 [\w.-]+ ){1,2} [/\\] )? REST*
           | (?: ~[A-Za-z]* | \.\.? ) / REST+
           | (?: [A-Za-z]: | \\ ) \\ REST+
           | /+ [\w.] [\w.@+-]* / REST*
         )"#
-    .replace("REST", r#"[^\s"'`,;:()\[\]{}<>]"#))
+        .replace("REST", r#"[^\s"'`,;:()\[\]{}<>]"#),
+    )
 });
 
 pub fn hide(text: &str) -> String {

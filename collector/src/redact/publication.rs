@@ -99,10 +99,13 @@ fn pair_ids(table: &Table, renames: &Renames) -> Labels {
     let pair_id = |row: Row| {
         let is_renamed = |field| published(row, field) != row.text(field).unwrap_or_default();
         let stored = published(row, Field::PairId);
-        let is_private = [Field::Model, Field::ModelId, Field::Accelerator].into_iter().any(is_renamed)
-            || stored.split('_').next().is_some_and(|word| FOLDERS_IN_SLUGS.contains(&word));
+        let is_private =
+            [Field::Model, Field::ModelId, Field::Accelerator].into_iter().any(is_renamed)
+                || stored.split('_').next().is_some_and(|word| FOLDERS_IN_SLUGS.contains(&word));
         match is_private && !stored.is_empty() {
-            true => [Field::Model, Field::Accelerator].map(|field| slug(&published(row, field))).join("__"),
+            true => [Field::Model, Field::Accelerator]
+                .map(|field| slug(&published(row, field)))
+                .join("__"),
             false => stored,
         }
     };

@@ -27,7 +27,8 @@ fn two_line_heading(field: servescope_results::Field) -> String {
 /// empty lines, and go on after a [`NEXT_LINE`].
 pub fn note(message: impl Display) {
     let message = message.to_string();
-    let (empty_lines, rest) = message.split_at(message.len() - message.trim_start_matches('\n').len());
+    let (empty_lines, rest) =
+        message.split_at(message.len() - message.trim_start_matches('\n').len());
     let lines = Vec::from_iter(rest.split(NEXT_LINE).map(text::whole_line));
     // Nothing useful can be done if standard error is closed.
     let _ = writeln!(io::stderr(), "{empty_lines}{}", lines.join(NEXT_LINE));

@@ -4,8 +4,7 @@ use std::io::{self, Write};
 
 /// Besides the control characters, these break a line or reverse the text that follows them.
 fn is_active(character: char) -> bool {
-    character.is_control()
-        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 /// Text as one line that only shows itself. Applying this twice changes nothing more.

@@ -40,7 +40,8 @@ impl Site {
             write_atomically(&folder.join(path), true, |out| out.write_all(contents))?;
         }
         let stale = earlier.into_iter().chain(self.unlisted_data(folder));
-        let stale = stale.filter(|path| !self.files.contains_key(path)).map(|path| folder.join(path));
+        let stale =
+            stale.filter(|path| !self.files.contains_key(path)).map(|path| folder.join(path));
         let drafts = drafts(folder).chain(drafts(&folder.join(DATA_FOLDER)));
         stale.chain(drafts).chain([folder.join(UNFINISHED_PATH)]).try_for_each(|path| remove(&path))
     }

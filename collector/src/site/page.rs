@@ -36,7 +36,9 @@ impl Site {
             let read = File::open(draft).and_then(|mut file| file.read_exact(&mut start));
             read.is_ok() && page.as_bytes().starts_with(&start)
         };
-        folder::drafts(&beside).filter(|draft| is_page(draft)).try_for_each(|draft| folder::remove(&draft))
+        folder::drafts(&beside)
+            .filter(|draft| is_page(draft))
+            .try_for_each(|draft| folder::remove(&draft))
     }
 
     fn as_one_page(&self) -> Result<String> {

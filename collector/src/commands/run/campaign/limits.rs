@@ -40,9 +40,8 @@ pub fn too_large() -> String {
 }
 
 pub fn too_many_jobs(line: usize) -> Mistake {
-    let message = format!(
-        "there are over {MOST_JOBS} pairs of deployment and workload. Split the campaign"
-    );
+    let message =
+        format!("there are over {MOST_JOBS} pairs of deployment and workload. Split the campaign");
     Mistake::new(line, message)
 }
 

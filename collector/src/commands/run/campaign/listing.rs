@@ -114,16 +114,16 @@ fn lines(job: &Job, finished: &Dataset) -> Vec<(Load, usize, String, State)> {
 }
 
 fn jobs(deployments: &[Deployment]) -> impl Iterator<Item = (&Deployment, &Job)> {
-    deployments.iter().flat_map(|deployment| deployment.jobs.iter().map(move |job| (deployment, job)))
+    deployments
+        .iter()
+        .flat_map(|deployment| deployment.jobs.iter().map(move |job| (deployment, job)))
 }
 
 pub fn steps(deployments: &[Deployment], progress: &Progress) -> (TextTable, Cost) {
     let mut table =
         TextTable::new(["Deployment", "Workload", "Load", "Time", "GPUs", "GPU-hours", "State"]);
     let mut cost = Cost::default();
-    for (deployment, job) in
-        jobs(deployments)
-    {
+    for (deployment, job) in jobs(deployments) {
         let (gpus, extent) = (job.measurement.gpus_planned(&job.known), job.outline.extent);
         let is_flexible =
             !matches!(job.outline.schedule, Schedule::List { stops_when_saturated: false, .. });
@@ -172,9 +172,7 @@ pub fn results(deployments: &[Deployment], progress: &Progress) -> (String, bool
         "State",
     ]);
     let (mut failures, mut is_good) = (Vec::new(), true);
-    for (deployment, job) in
-        jobs(deployments)
-    {
+    for (deployment, job) in jobs(deployments) {
         let steps = progress.finished(job);
         let valid = steps.valid(&Vec::from_iter(steps.table().row_ids()));
         let peak = valid

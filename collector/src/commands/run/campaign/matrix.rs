@@ -83,7 +83,8 @@ struct Filler<'a> {
 /// The name in the `{name}` or `{name.part}` that a text begins with, and what follows it.
 fn placeholder(text: &str) -> Option<(&str, &str)> {
     let text = text.strip_prefix('{')?;
-    let (name, rest) = text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && !"_-.".contains(c))?);
+    let (name, rest) =
+        text.split_at(text.find(|c: char| !c.is_ascii_alphanumeric() && !"_-.".contains(c))?);
     let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic()) && name.len() <= LONGEST_NAME;
     rest.strip_prefix('}').filter(|_| is_name).map(|rest| (name, rest))
 }
