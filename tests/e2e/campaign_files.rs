@@ -97,9 +97,8 @@ fn the_examples_for_h200s_are_valid_and_tell_their_gpus() {
 fn a_campaign_too_large_to_run_is_refused_with_its_cause() {
     let here = Workspace::new();
     let numbers = |count: usize| format!("{:?}", Vec::from_iter(1..=count));
-    let repeated = |repeat| {
-        CAMPAIGN.replace("[1, 50, 100]", &numbers(100)).replace("repeat = 2", repeat)
-    };
+    let repeated =
+        |repeat| CAMPAIGN.replace("[1, 50, 100]", &numbers(100)).replace("repeat = 2", repeat);
     let unknown_keys = String::from_iter((0..100_000).map(|n| format!("k{n} = 1\n")));
     let matrix = format!("[[workload]]\nisl = '{{n}}'\nmatrix = {{ n = {} }}\n", numbers(1000));
     let growing = format!(
@@ -109,7 +108,10 @@ fn a_campaign_too_large_to_run_is_refused_with_its_cause() {
     );
     for (campaign, complaint) in [
         (repeated("repeat = 65535"), "line 13: repeat 65535 with 100 loads makes 6553500 steps"),
-        (repeated("repeat = 1000"), "line 8: with this workload, the campaign has over 200000 steps"),
+        (
+            repeated("repeat = 1000"),
+            "line 8: with this workload, the campaign has over 200000 steps",
+        ),
         (unknown_keys + CAMPAIGN, "line 1: there is no key k0"),
         (CAMPAIGN.to_owned() + &matrix.repeat(20), "over 10000 pairs"),
         (CAMPAIGN.to_owned() + &growing, "line 15: name: the campaign would take over 128 MiB"),

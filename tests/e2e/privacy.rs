@@ -64,14 +64,20 @@ fn what_a_server_says_of_a_prompt_or_of_itself_is_not_published() {
     let workload = "prompts = 'prompts.jsonl'\nosl = 20\nconcurrency = 1\nrequests = 3\nwarmup = 0";
     here.write(
         "campaign.toml",
-        format!("[[deployment]]\nurl = '{}'\naccelerator = 'H200'\n[[workload]]\n{workload}", server.url),
+        format!(
+            "[[deployment]]\nurl = '{}'\naccelerator = 'H200'\n[[workload]]\n{workload}",
+            server.url
+        ),
     );
     here.exits(1, "run campaign.toml --out a.arrow");
     assert_contains(here.rows("a.arrow")[0]["error_summary"].as_str().unwrap(), "diary");
 
     let (manifest, site) = site(&here, "a.arrow");
     assert!(manifest.sources[0].profiles.is_some());
-    assert_eq!([Field::Model, Field::PairId].map(|field| texts(&site, field)[0]), ["llama", "llama__h200"]);
+    assert_eq!(
+        [Field::Model, Field::PairId].map(|field| texts(&site, field)[0]),
+        ["llama", "llama__h200"]
+    );
     assert_contains(texts(&site, Field::ErrorSummary)[0], "× HTTP 500 (out of memory)");
     assert_contains(texts(&site, Field::DeploymentFailure)[0], "every request failed");
 }
@@ -129,7 +135,10 @@ fn hiding_merges_no_deployments_and_changes_no_answer() {
     assert_eq!(texts(&site, Field::Model)[..3], ["llama (2)", "llama (3)", "llama"]);
     let versions = texts(&site, Field::Version);
     assert_eq!(site.config().original_version(versions[5]), versions[4]);
-    assert_eq!(manifest.config.notes.unwrap(), "From https://example.org/blog, measured in [folder].");
+    assert_eq!(
+        manifest.config.notes.unwrap(),
+        "From https://example.org/blog, measured in [folder]."
+    );
     assert_eq!(manifest.config.default_view.unwrap(), "view=explore&model=llama+%283%29");
 }
 
@@ -137,7 +146,10 @@ fn hiding_merges_no_deployments_and_changes_no_answer() {
 fn a_page_and_view_hide_the_same() {
     let here = Workspace::new();
     stored_earlier(&here);
-    assert_contains(&here.run("site old --out a.html").stderr, "Hid what may be private in model, ");
+    assert_contains(
+        &here.run("site old --out a.html").stderr,
+        "Hid what may be private in model, ",
+    );
     let page = String::from_utf8(here.read("a.html")).unwrap();
     let (_, files) = page.split_once(r#"id="servescope-files" type="application/json">"#).unwrap();
     let files: Value = serde_json::from_str(files.split_once("</script>").unwrap().0).unwrap();
@@ -203,7 +215,10 @@ fn a_label_stays_text_whichever_command_prints_it() {
         "campaign.toml",
         format!("[[deployment]]\nurl = '{}'\nlabel = {quoted}\n[[workload]]\nname = {quoted}\n{workload}", server.url),
     );
-    let run = format!("run --url {} --isl 20 --osl 20 --concurrency 1 --requests 2 --warmup 0", server.url);
+    let run = format!(
+        "run --url {} --isl 20 --osl 20 --concurrency 1 --requests 2 --warmup 0",
+        server.url
+    );
     for arguments in [
         "compare rows.json --baseline old --candidate LABEL",
         "compare rows.json --baseline old --candidate LABEL --markdown",
@@ -223,7 +238,8 @@ fn a_label_stays_text_whichever_command_prints_it() {
         let said = output.stdout + &output.stderr;
         assert_contains(&said, "forged");
         for line in said.lines().map(str::trim_start) {
-            let acts = line.starts_with("::") || line.contains("##[") || line.contains(char::is_control);
+            let acts =
+                line.starts_with("::") || line.contains("##[") || line.contains(char::is_control);
             assert!(!acts && !line.starts_with("forged"), "{arguments}\n{said}");
         }
     }

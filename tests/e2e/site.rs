@@ -55,7 +55,8 @@ fn view_answers_only_under_a_loopback_name() {
 
 fn all_files(here: &Workspace, folder: &str) -> Vec<std::path::PathBuf> {
     let walk = walkdir::WalkDir::new(here.path(folder)).sort_by_file_name();
-    let relative = |entry: walkdir::DirEntry| entry.path().strip_prefix(here.path(folder)).unwrap().to_owned();
+    let relative =
+        |entry: walkdir::DirEntry| entry.path().strip_prefix(here.path(folder)).unwrap().to_owned();
     walk.into_iter().map(|entry| relative(entry.unwrap())).collect()
 }
 
@@ -63,15 +64,19 @@ fn all_files(here: &Workspace, folder: &str) -> Vec<std::path::PathBuf> {
 fn a_narrower_build_leaves_nothing_of_one_that_was_killed() {
     let here = Workspace::new();
     let narrow = |out: &str| here.run(&format!("site examples --where backend=rhaiis --out {out}"));
-    // The system kills it at its first large file, which comes after the data.
+    // The system kills it in the middle of its first large file.
     let kill_while_writing = |out: &str| {
         let script = format!("ulimit -c 0 -f 200; exec {SERVESCOPE} site examples --out {out}");
         let killed = Command::new("bash").args(["-c", &script]).current_dir(here.path("")).output();
         assert_eq!(killed.unwrap().status.code(), None);
     };
     narrow("fresh");
-    kill_while_writing("site");
+    // This one stops once the data is written, and before the list of it is.
+    std::fs::create_dir_all(here.path("site/servescope.json")).unwrap();
+    here.refusal("site examples --out site");
+    std::fs::remove_dir(here.path("site/servescope.json")).unwrap();
     assert_eq!(data_files(&here).len(), 1);
+    kill_while_writing("site");
     narrow("site");
     assert_eq!(all_files(&here, "site"), all_files(&here, "fresh"));
 

@@ -45,7 +45,9 @@ impl Log {
     pub fn quote(&self, takes_last_line: bool) -> String {
         let tail = self.tail().unwrap_or_default();
         let last = || tail.lines().rfind(|line| takes_last_line && !line.trim().is_empty());
-        let line = complaint(&tail).or_else(last).map(|line| redact::log_line(line, &self.secrets));
+        let line = complaint(&tail)
+            .or_else(last)
+            .map(|line| crate::http::presentable(&redact::log_line(line, &self.secrets), &[]));
         line.map(|line| format!(" Its log says: {line}")).unwrap_or_default()
     }
 

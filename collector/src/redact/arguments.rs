@@ -124,17 +124,17 @@ impl<'a> Reader<'a> {
         } else if let Some(quoted) = QUOTED.find(rest) {
             self.read_quoted(quoted.as_str());
             return quoted.len();
-        } else if "{[".contains(first) && !rest.starts_with(addresses::ADDRESS) {
+        } else if "{[(".contains(first) && !rest.starts_with(addresses::ADDRESS) {
             self.scope().awaits_value = false;
             // The items of a list belong to its name.
-            let name = if first == '[' { scope.name.trim_start_matches('-') } else { "" };
+            let name = if first == '{' { "" } else { scope.name.trim_start_matches('-') };
             self.scopes.push(Scope {
                 name,
                 is_within_secret: scope.is_secret(),
                 awaits_value: false,
             });
             1
-        } else if "}]".contains(first) && is_nested {
+        } else if "}])".contains(first) && is_nested {
             self.scopes.pop();
             1
         } else if first == ';' {
@@ -145,7 +145,8 @@ impl<'a> Reader<'a> {
         } else {
             let ends_value = |c: char| {
                 c.is_whitespace()
-                    || (is_nested && ",]}".contains(c))
+                    || (is_nested && ",]})".contains(c))
+                    || (takes_name && c == '(')
                     || (!scope.is_flag() && c == ';')
             };
             let word = rest.split(ends_value).next().unwrap_or(rest);
