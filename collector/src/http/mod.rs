@@ -19,4 +19,4 @@ pub use response::Head;
 #[cfg(test)]
 pub use response::{Part, ResponseDecoder};
 pub use socket::Reads;
-pub use target::{Access, Target, presentable};
+pub use target::{Access, Target};

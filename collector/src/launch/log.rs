@@ -1,12 +1,14 @@
-//! A launched server's log, and the line in it that best says why the server ended.
+//! A launched server's log, and a quotation from it for the reason of a failure.
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use anstream::adapter::strip_str;
 use anyhow::{Context, Result};
 
+use super::complaint;
 use crate::redact;
 
 const TAIL_BYTES: u64 = 256 << 10;
@@ -45,9 +47,8 @@ impl Log {
     pub fn quote(&self, takes_last_line: bool) -> String {
         let tail = self.tail().unwrap_or_default();
         let last = || tail.lines().rfind(|line| takes_last_line && !line.trim().is_empty());
-        let line = complaint(&tail)
-            .or_else(last)
-            .map(|line| crate::http::presentable(&redact::log_line(line, &self.secrets), &[]));
+        let line = complaint::find(&tail).or_else(|| last().map(str::to_owned));
+        let line = line.map(|line| redact::log_line(&line, &self.secrets));
         line.map(|line| format!(" Its log says: {line}")).unwrap_or_default()
     }
 
@@ -56,24 +57,6 @@ impl Log {
         let start = file.metadata()?.len().saturating_sub(TAIL_BYTES).max(self.start);
         file.seek(SeekFrom::Start(start))?;
         file.take(TAIL_BYTES).read_to_end(&mut bytes)?;
-        Ok(without_colours(&String::from_utf8_lossy(&bytes)).replace('\r', "\n"))
+        Ok(strip_str(&String::from_utf8_lossy(&bytes)).to_string().replace('\r', "\n"))
     }
-}
-
-fn without_colours(text: &str) -> String {
-    let mut parts = text.split('\u{1b}');
-    let plain = parts.next().unwrap_or_default().to_owned();
-    parts.fold(plain, |all, part| {
-        all + part.split_once(char::is_alphabetic).map_or("", |(_, rest)| rest)
-    })
-}
-
-/// A Python server's first exception is the cause, and those after it only pass it on.
-fn complaint(log: &str) -> Option<&str> {
-    let with = |words: &[&str]| {
-        log.lines().find(|line| words.iter().any(|word| line.to_lowercase().contains(word)))
-    };
-    let exception =
-        || log.lines().find(|line| line.contains("Error: ") || line.contains("Exception: "));
-    with(&["out of memory"]).or_else(exception).or_else(|| with(&["error:", "error ", "failed to"]))
 }

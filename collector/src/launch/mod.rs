@@ -5,6 +5,7 @@
 
 mod arguments;
 mod command;
+mod complaint;
 mod container;
 mod log;
 mod shell;
