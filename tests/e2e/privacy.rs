@@ -173,6 +173,15 @@ fn a_page_and_view_hide_the_same() {
 }
 
 #[test]
+fn a_site_folder_that_holds_the_results_themselves_gets_a_warning() {
+    let here = Workspace::new();
+    stored_earlier(&here);
+    let warning = "lies inside the site's folder";
+    assert_contains(&here.run("site old --out .").stderr, warning);
+    assert!(!here.run("site old --out old/site").stderr.contains(warning));
+}
+
+#[test]
 fn settings_about_rows_that_are_left_out_are_left_out_too() {
     let here = Workspace::new();
     let (manifest, _) = site(&here, "examples --where version=vLLM-0.24.0");

@@ -8,6 +8,7 @@ use servescope_results::manifest::{MANIFEST_PATH, Manifest};
 
 use super::{DATA_FOLDER, PAGE_PATH, Site, data_path};
 use crate::files::{self, write_atomically};
+use crate::report;
 
 /// While a build runs, this lists its files and those that it is to remove. If the build is killed,
 /// the next one still knows them all.
@@ -43,7 +44,22 @@ impl Site {
         let stale =
             stale.filter(|path| !self.files.contains_key(path)).map(|path| folder.join(path));
         let drafts = drafts(folder).chain(drafts(&folder.join(DATA_FOLDER)));
+        self.warn_of_inputs_in(folder);
         stale.chain(drafts).chain([folder.join(UNFINISHED_PATH)]).try_for_each(|path| remove(&path))
+    }
+
+    /// A host serves the whole folder, and nothing is hidden in the files that were read.
+    fn warn_of_inputs_in(&self, folder: &Path) {
+        let Ok(folder) = folder.canonicalize() else { return };
+        let is_inside =
+            |input: &&PathBuf| input.canonicalize().is_ok_and(|input| input.starts_with(&folder));
+        if let Some(input) = self.inputs.iter().find(is_inside) {
+            report::warning(format_args!(
+                "{} lies inside the site's folder. Nothing is hidden in it, or in the request files \
+                 and logs beside it, so choose another --out before you publish the folder",
+                input.display()
+            ));
+        }
     }
 
     /// The data files that no list names, as version 0.1.0 left them when it was killed. Only a
