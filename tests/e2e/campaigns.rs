@@ -359,3 +359,35 @@ fn a_search_goes_on_from_its_finished_steps() {
     loads.dedup();
     assert_eq!(loads.len(), count);
 }
+
+#[test]
+fn resuming_warns_of_a_setting_that_the_finished_steps_lack() {
+    let (here, port) = (Workspace::new(), free_port());
+    let deployment = launched("a", port, "exec serve --max-num-seqs 4");
+    write_campaign(&here, &deployment, "concurrency = 1");
+    here.run(RUN);
+    write_campaign(&here, &deployment, "concurrency = [1, 2]");
+    assert!(!here.run(RUN).stderr.contains("in the finished steps"));
+
+    // An earlier release read fewer flags.
+    here.run("import a.arrow --set max_num_seqs= --out a.arrow --overwrite");
+    write_campaign(&here, &deployment, "concurrency = [1, 2, 3]");
+    assert_contains(
+        &here.run(RUN).stderr,
+        "max_num_seqs was not recorded in the finished steps, and is now 4",
+    );
+    assert_eq!(steps(&here).len(), 3);
+}
+
+#[test]
+fn a_failure_to_start_quotes_its_cause() {
+    let (here, port) = (Workspace::new(), free_port());
+    let log = crate::support::repository("tests/logs/vllm-0.35.0-context-too-long.txt");
+    here.write("log", std::fs::read(log).unwrap());
+    write_campaign(&here, &launched("a", port, "cat log; exit 1"), "concurrency = 1");
+    here.exits(1, RUN);
+    assert_contains(
+        here.rows("a.arrow")[0]["deployment_failure"].as_str().unwrap(),
+        "max_model_len (99999) is greater than the derived max_model_len (max_position_embeddings=8192",
+    );
+}

@@ -7,7 +7,9 @@ use servescope_results::{Field, Record};
 
 use super::arguments::{self, Argument};
 use super::container::{self, Container};
+use super::flags;
 use super::shell::{self, flat};
+use crate::redact::recorded::model_name;
 
 /// The last word before a server's own arguments, or before its `serve`.
 const SERVERS: [&str; 6] = [
@@ -27,6 +29,8 @@ const BACKENDS: [(&str, &str); 6] = [
     ("llama-server", "llama.cpp"),
     ("llama.cpp", "llama.cpp"),
 ];
+/// Where a server finds its key if no flag gives one.
+const KEY_VARIABLES: [(&str, &str); 2] = [("vllm", "VLLM_API_KEY"), ("llama.cpp", "LLAMA_API_KEY")];
 /// An edit of such a file is an edit of the command that names it.
 const SCRIPT_ENDINGS: [&str; 4] = [".sh", ".py", ".yaml", ".yml"];
 
@@ -40,7 +44,9 @@ pub struct LaunchCommand {
 #[derive(Default)]
 struct Parts {
     container: Option<Container>,
-    server: Option<String>,
+    backend: Option<&'static str>,
+    /// Only the first server's arguments are read.
+    has_more_servers: bool,
     variables: Vec<Argument>,
     arguments: Vec<Argument>,
 }
@@ -74,16 +80,26 @@ impl LaunchCommand {
                 && (name.contains(['.', '-'])
                     || rest.get(at + 1).is_some_and(|next| next == "serve"))
         };
-        let server = (0..rest.len()).find(is_server);
-        parts.server = server.map(|at| file_name(&rest[at]).to_owned());
+        // Without arguments, the name may be another command's: `pgrep llama-server; …`.
+        let has_arguments =
+            |at: &usize| rest.get(at + 1).is_some_and(|next| !shell::is_operator(next));
+        let mut started = (0..rest.len()).filter(is_server).filter(has_arguments);
+        let server = started.next().or_else(|| (0..rest.len()).find(is_server));
+        parts.has_more_servers = started.next().is_some();
+        let image = parts.container.as_ref().and_then(|container| container.image.as_deref());
+        let name = server.map(|at| file_name(&rest[at])).or(image).unwrap_or_default();
+        parts.backend =
+            BACKENDS.into_iter().find(|(mark, _)| name.contains(mark)).map(|(_, backend)| backend);
         let start =
             server.map_or(usize::from(parts.container.is_none()), |at| at + 1).min(rest.len());
         parts.variables.extend(rest[..start].iter().filter_map(|word| Argument::assignment(word)));
         // Of an unknown program, it is not known which of a script's commands it is.
         let length =
             rest[start..].iter().position(|word| server.is_some() && shell::is_operator(word));
-        parts.arguments =
-            arguments::parse(&rest[start..length.map_or(rest.len(), |length| start + length)]);
+        parts.arguments = arguments::parse(
+            &rest[start..length.map_or(rest.len(), |length| start + length)],
+            parts.backend,
+        );
         if server.is_none() && parts.container.is_none() {
             // The first words of an unknown program name no model.
             parts.arguments[0].values.clear();
@@ -93,10 +109,14 @@ impl LaunchCommand {
 
     /// The columns that the command fills. The server's own word replaces them.
     pub fn columns(&self) -> Record {
-        let Parts { container, variables, arguments, .. } = self.parts();
+        let Parts { container, variables, arguments, has_more_servers, .. } = self.parts();
         let shown: Vec<String> =
             variables.iter().chain(&arguments).filter_map(Argument::shown).collect();
-        arguments::settings(&arguments)
+        let mut columns = flags::settings(&arguments);
+        if has_more_servers {
+            columns = columns.with(Field::GpusUnknown, true).with(Field::Gpus, None::<i64>);
+        }
+        columns
             .with(
                 Field::Image,
                 container.as_ref().and_then(|container| container.image.as_deref().map(file_name)),
@@ -107,17 +127,35 @@ impl LaunchCommand {
     /// The name that the server will probably give its model.
     pub fn model(&self) -> Option<String> {
         let arguments = self.parts().arguments;
-        arguments::alias(&arguments).or_else(|| arguments::checkpoint(&arguments)).map(public_name)
+        arguments::alias(&arguments).or_else(|| arguments::checkpoint(&arguments)).map(model_name)
     }
 
     /// Where an alias hides which checkpoint is served.
     pub fn hidden_checkpoint(&self) -> Option<String> {
         let arguments = self.parts().arguments;
-        arguments::alias(&arguments).and(arguments::checkpoint(&arguments)).map(public_name)
+        arguments::alias(&arguments).and(arguments::checkpoint(&arguments)).map(model_name)
     }
 
     pub fn value_of(&self, flag: &str) -> Option<String> {
         arguments::value_of(&self.parts().arguments, flag).map(str::to_owned)
+    }
+
+    /// The key that the server will ask for.
+    pub fn api_key(&self) -> Option<String> {
+        let Parts { backend, variables, arguments, .. } = self.parts();
+        let in_environment = |(server, name)| {
+            let given = arguments::value_of(&variables, name).map(str::to_owned);
+            match backend {
+                // The server inherits our environment.
+                Some(backend) if backend == server => given.or_else(|| std::env::var(name).ok()),
+                Some(_) => None,
+                // A script may start any server, so only a key that was set for it counts.
+                None => given,
+            }
+        };
+        let key = arguments::value_of(&arguments, "--api-key").map(str::to_owned);
+        key.or_else(|| KEY_VARIABLES.into_iter().find_map(in_environment))
+            .filter(|key| !key.is_empty())
     }
 
     pub fn is_container(&self) -> bool {
@@ -142,10 +180,10 @@ impl LaunchCommand {
         let inherited = std::env::vars_os()
             .filter_map(|(name, value)| Some(Argument::variable(name.to_str()?, value.to_str()?)));
         let assigned = words.iter().filter_map(|word| Argument::assignment(word));
-        let elsewhere = inherited.chain(assigned).chain(arguments::parse(&words));
+        let elsewhere = inherited.chain(assigned).chain(arguments::parse(&words, None));
         let all =
             variables.into_iter().chain(arguments).chain(elsewhere.filter(Argument::is_secret));
-        let mut secrets = Vec::from_iter(all.flat_map(|own| own.private_values()));
+        let mut secrets = Vec::from_iter(all.flat_map(|argument| argument.private_values()));
         // Hiding every "1" would garble messages and protect nothing.
         secrets.retain(|secret| secret.len() > 3);
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
@@ -169,19 +207,8 @@ impl LaunchCommand {
 
     /// The `backend` column, for a server that never comes to tell.
     pub fn backend(&self) -> Option<&'static str> {
-        let Parts { server, container, .. } = self.parts();
-        let name = server.or_else(|| container?.image)?;
-        BACKENDS.into_iter().find(|(mark, _)| name.contains(mark)).map(|(_, backend)| backend)
+        self.parts().backend
     }
-}
-
-/// A hub's `org/model` as it is, and only the last part of a path or an address.
-fn public_name(model: &str) -> String {
-    let is_path = model.starts_with(['/', '.', '~'])
-        || model.matches('/').count() > 1
-        || model.ends_with(".gguf");
-    let name = if is_path { file_name(model) } else { model };
-    name.split('?').next().unwrap_or(name).to_owned()
 }
 
 #[cfg(test)]
@@ -226,7 +253,7 @@ mod tests {
         assert!(
             ["hf_hush", "hush-a", "hush-b"]
                 .iter()
-                .all(|own| command.secrets().contains(&(*own).into()))
+                .all(|key| command.secrets().contains(&(*key).into()))
         );
     }
 
@@ -287,6 +314,7 @@ mod tests {
             "bash -euc 'MY_CRED=hush-a vllm serve m -tp 4'",
             r#"ssh node "bash -c 'vllm serve m -tp 4 --api-key hush-a'""#,
             "llama-server --api-key -hush-a -tp 4",
+            "vllm serve m --api-k -hush-a -tp 4",
             "sh -c 'export HF_TOKEN=hush-a; vllm serve m -tp 4; echo over'",
             "sh -c '[ -d /srv ] && vllm serve m --api-key ${KEY:-hush-a} -tp 4 2>log'",
             "vllm serve m --lora-modules a=x b=hush-a -tp 4",
@@ -297,8 +325,34 @@ mod tests {
                 panic!()
             };
             assert!(!image.contains("hush") && !arguments.contains("hush") && tp == "4", "{line}");
-            assert!(command(line).secrets().iter().any(|own| own.ends_with("hush-a")), "{line}");
+            assert!(
+                command(line).secrets().iter().any(|secret| secret.ends_with("hush-a")),
+                "{line}"
+            );
         }
+    }
+
+    #[test]
+    fn the_servers_key_is_found_in_its_flags_or_its_environment() {
+        for line in [
+            "env VLLM_API_KEY=other vllm serve m --api-k hush",
+            "docker run -e VLLM_API_KEY=hush vllm/vllm-openai:v1 m",
+            "sh -c 'VLLM_API_KEY=other LLAMA_API_KEY=hush llama-server -m a.gguf'",
+        ] {
+            assert_eq!(command(line).api_key().as_deref(), Some("hush"), "{line}");
+        }
+        let env = BTreeMap::from([("VLLM_API_KEY".to_owned(), "hush".to_owned())]);
+        for line in ["vllm serve m", "./serve.sh", "docker run -e VLLM_API_KEY vllm-openai m"] {
+            let command = LaunchCommand { env: env.clone(), ..command(line) };
+            assert_eq!(command.api_key().as_deref(), Some("hush"), "{line}");
+        }
+    }
+
+    /// The resume keys in stored results were made from these words.
+    #[test]
+    fn a_commands_identity_keeps_its_flags_as_they_were_written() {
+        let command = command("vllm serve m -q fp8 --tensor_par=4 -sc.method mtp -pcp 2");
+        assert_eq!(command.identity(), command.words);
     }
 
     #[test]

@@ -7,6 +7,7 @@ mod arguments;
 mod command;
 mod complaint;
 mod container;
+mod flags;
 mod log;
 mod shell;
 #[cfg(unix)]

@@ -5,10 +5,10 @@
 //! to stay, because they hide all text that they do not know to be harmless.
 
 use serde_json::Value;
+use servescope_results::settings::is_word;
 
 use super::HIDDEN;
 use crate::digest;
-use crate::probe::setting::is_word;
 
 /// A name with one of these words is left out, with its value.
 pub(super) const SECRET_WORDS: &[&str] = &[
@@ -106,6 +106,16 @@ fn argument_json(name: &str, value: Value) -> Value {
         }
         other => other,
     }
+}
+
+/// A hub's `org/model` as it is, and only the last part of a path or an address.
+pub fn model_name(model: &str) -> String {
+    let is_path = model.starts_with(['/', '.', '~'])
+        || model.matches('/').count() > 1
+        || model.ends_with(".gguf");
+    let last_part = model.trim_end_matches('/').rsplit('/').next().filter(|_| is_path);
+    let name = last_part.unwrap_or(model);
+    name.split('?').next().unwrap_or(name).to_owned()
 }
 
 /// Returns a request's extra fields as the `extra_body` column holds them, and what it hid.

@@ -38,6 +38,10 @@ impl Setting {
         Self { field, name, sense: Sense::Size }
     }
 
+    pub const fn name(self) -> &'static str {
+        self.name
+    }
+
     /// `lookup` gives the text under a name.
     pub fn read_all(settings: &[Self], lookup: impl Fn(&str) -> Option<String>) -> Record {
         let mut found = Record::default();

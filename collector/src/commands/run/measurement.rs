@@ -79,8 +79,7 @@ impl Measurement {
     }
 
     pub fn access(&self, command: Option<&LaunchCommand>) -> Result<Access> {
-        let mut access =
-            self.server.access(command.and_then(|command| command.value_of("--api-key")))?;
+        let mut access = self.server.access(command.and_then(LaunchCommand::api_key))?;
         access.secrets.extend(command.iter().flat_map(|command| command.secrets()));
         Ok(access)
     }

@@ -16,7 +16,15 @@ pub struct Edits {
 }
 
 /// Another value in one of these makes another deployment, whose rows are as true as before.
-const LAYOUT: [Field; 5] = [Field::Tp, Field::Pp, Field::Dp, Field::Gpus, Field::Precision];
+const LAYOUT: [Field; 7] = [
+    Field::Tp,
+    Field::Pp,
+    Field::Dp,
+    Field::Pcp,
+    Field::AttentionDp,
+    Field::Gpus,
+    Field::Precision,
+];
 
 fn replaces(new: Row, old: Row) -> bool {
     let is_same = |field: Field| new.value(field) == old.value(field);

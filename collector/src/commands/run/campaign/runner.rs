@@ -267,14 +267,17 @@ fn ends_in_silence(step: &StepRequests) -> bool {
         && last_token < Some(end - end.saturating_sub(start) / 10)
 }
 
-/// A server at the same address, or behind the same command, may have been upgraded meanwhile.
+/// A server at the same address, or behind the same command, may have been upgraded meanwhile. So
+/// may servescope, which then reads more settings. Either makes the new steps another deployment's.
 fn warn_of_change(finished: &Table, now: &Table) {
     let Some(before) = finished.rows().last() else { return };
+    let now = now.row(0);
     let mut fields = [Role::Identity, Role::Setting].into_iter().flat_map(Field::with_role);
-    let values = |field| [before.value(field), now.row(0).value(field)];
-    let has_changed = |&field: &Field| matches!(values(field), [old, new] if old != new && !old.is_null() && !new.is_null());
+    let has_changed =
+        |&field: &Field| !now.value(field).is_null() && now.value(field) != before.value(field);
     if let Some(field) = fields.find(has_changed) {
-        let [old, new] = values(field);
+        let (old, new) = (before.value(field), now.value(field));
+        let old = if old.is_null() { "not recorded".to_owned() } else { old.to_string() };
         report::warning(format_args!(
             "{} was {old} in the finished steps, and is now {new}. For one whole sweep, give it a new label",
             field.key()
