@@ -133,3 +133,20 @@ fn each_backend_is_recognised_by_routes_that_only_read() {
         );
     }
 }
+
+#[test]
+fn a_refusal_gets_the_remedy_for_its_own_cause() {
+    // The first message is LiteLLM's for a wrong key.
+    for (message, remedy) in [
+        ("No connected db.", "Put the API key in SERVESCOPE_API_KEY"),
+        ("This model's maximum context length is 32 tokens", "Check that --isl fits"),
+        ("the tokenizer defines no chat template", "Try --endpoint completions"),
+        ("Invalid model name passed in", "Check --model"),
+    ] {
+        let mock = Mock::start_with(
+            |server| server.scripts_trials = true,
+            move |_, reply| reply.refuse(400, message),
+        );
+        assert_contains(&Workspace::new().refusal(&run(&mock.url)), remedy);
+    }
+}

@@ -58,7 +58,8 @@ impl Batching {
     /// The batch to wait for next, as its bytes and its end.
     fn plan(&self, pace: Pace, clock: &StepClock, now: Duration) -> Option<(usize, Duration)> {
         let wait = (now.saturating_sub(pace.sent) / AGE_DIVISOR).min(LONGEST_BATCH);
-        let edge = if now <= clock.warmup { clock.warmup } else { clock.window().end };
+        let window = clock.window();
+        let edge = if now <= window.start { window.start } else { window.end };
         let until = (now + wait).min(edge.saturating_sub(EDGE_MARGIN));
         let until = Duration::from_millis(until.as_millis() as u64 / GRID_MS * GRID_MS);
         let is_worthwhile = pace.chunks.min(pace.chunks_left) >= UNBATCHED_CHUNKS

@@ -3,6 +3,8 @@
 mod arrivals;
 mod batching;
 mod closed_loop;
+mod enough;
+mod extent;
 mod level;
 mod open_loop;
 mod progress;
@@ -11,12 +13,13 @@ mod shard;
 mod step;
 mod sweep;
 mod traffic;
+mod warmup;
 mod watch;
 
 pub use arrivals::Arrivals;
+pub use extent::{Extent, Length};
 pub use level::Load;
 pub use schedule::{Schedule, State, all_failed};
 pub use shard::Shard;
-pub use step::{Extent, Length};
 pub use sweep::{Finished, Shared, Sweep, now};
 pub use traffic::Traffic;

@@ -8,7 +8,9 @@ use servescope_results::measure::RequestRecord;
 use tokio::task::{JoinError, JoinSet};
 use tokio::time::sleep_until;
 
-use super::step::{Length, Step, User};
+use super::Length;
+use super::step::{Step, User};
+use crate::openai::OPEN_END;
 
 /// Beyond this a server that never answers would exhaust the client's ports.
 const DEFAULT_CAP: u32 = 20_000;
@@ -42,26 +44,22 @@ pub async fn run(step: &Arc<Step>, due_times: impl Iterator<Item = Duration>, ca
     let cap = cap
         .map_or_else(|| DEFAULT_CAP.min(crate::http::most_connections()), |cap| step.share.of(cap));
     let (mut running, mut idle) = (JoinSet::new(), Idle::default());
-    for claim in step.share.pick(due_times).map_while(|due| step.claim(due)) {
+    for due in step.share.pick(due_times) {
+        // Whether a request counts depends on when the warm-up ends, so that must be known first.
+        if step.clock.warmup() == OPEN_END {
+            wait_until(step, due).await;
+        }
+        let Some(claim) = step.claim(due) else { break };
         // A count of requests has no end in time, so it must not wait out a warm-up's backlog.
-        let is_stale =
-            claim.at < step.clock.warmup && step.clock.start.elapsed() > step.clock.warmup;
+        let warmup = step.clock.warmup();
+        let is_stale = claim.at < warmup && step.clock.start.elapsed() > warmup;
         if is_stale
             && running.len() >= cap as usize
             && matches!(step.extent.length, Length::Requests(_))
         {
             continue;
         }
-        let wake = claim.at.saturating_sub(TIMER_SLACK);
-        if wake > step.clock.start.elapsed() {
-            tokio::select! {
-                () = sleep_until(step.clock.start + wake) => {}
-                () = step.over() => {}
-            }
-        } else {
-            // A request's time runs while it connects, so it must not wait behind a whole burst.
-            tokio::task::yield_now().await;
-        }
+        wait_until(step, due).await;
         while let Some(task) = running.try_join_next() {
             idle.add(task);
         }
@@ -85,4 +83,17 @@ pub async fn run(step: &Arc<Step>, due_times: impl Iterator<Item = Duration>, ca
         }
     }
     running.join_all().await;
+}
+
+async fn wait_until(step: &Step, due: Duration) {
+    let wake = due.saturating_sub(TIMER_SLACK);
+    if wake > step.clock.start.elapsed() {
+        tokio::select! {
+            () = sleep_until(step.clock.start + wake) => {}
+            () = step.over() => {}
+        }
+    } else {
+        // A request's time runs while it connects, so it must not wait behind a whole burst.
+        tokio::task::yield_now().await;
+    }
 }

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::step::{Length, Step};
+use super::Length;
+use super::step::Step;
+use crate::openai::OPEN_END;
 use crate::report;
 
 const REDRAW: Duration = Duration::from_millis(200);
@@ -37,6 +39,12 @@ pub async fn show(step: &Step, title: &str) -> Infallible {
 fn describe(step: &Step, elapsed: Duration) -> (f64, String) {
     let window = step.clock.window();
     let seconds_until = |end: Duration| end.saturating_sub(elapsed).as_secs_f64().ceil();
+    if window.start == OPEN_END {
+        return (
+            0.0,
+            format!("warming up until the load is steady, {} s so far", elapsed.as_secs()),
+        );
+    }
     let Some(measured) = elapsed.checked_sub(window.start) else {
         return (0.0, format!("warming up, {} s left", seconds_until(window.start)));
     };

@@ -1,6 +1,7 @@
 //! Which load comes next, given the steps so far.
 
 use std::cmp::Ordering;
+use std::collections::HashMap;
 
 use servescope_results::plan::search::{self, Search};
 use servescope_results::{Dataset, Field, Row};
@@ -27,16 +28,13 @@ pub fn all_failed(row: Row) -> bool {
     row.number(Field::Successes) == Some(0.0) && row.number(Field::Errors) > Some(0.0)
 }
 
-/// Of the last of these loads. It is done if it has as many rows as it has had turns.
-fn state(loads: &[Load], stops_when_saturated: bool, steps: &Dataset) -> State {
-    let load = loads[loads.len() - 1];
+/// Whether a load still needs measuring when the list comes to it for the `turn`-th time.
+fn state(load: Load, turn: usize, stops_when_saturated: bool, steps: &Dataset) -> State {
     let rows = |order| {
         let level = move |row: &Row| row.number(load.field())?.partial_cmp(&load.level());
         steps.table().rows().filter(move |row| level(row) == Some(order))
     };
-    if rows(Ordering::Equal).count()
-        >= loads.iter().filter(|own| own.level() == load.level()).count()
-    {
+    if rows(Ordering::Equal).count() >= turn {
         return State::Done;
     }
     let mut lower = rows(Ordering::Less).filter(|_| stops_when_saturated);
@@ -44,6 +42,14 @@ fn state(loads: &[Load], stops_when_saturated: bool, steps: &Dataset) -> State {
         Some((state, at)) => State::Pointless(format!("the server was {state} at {at}")),
         None => State::Due,
     }
+}
+
+/// Each load, and how many times the list has had it so far.
+fn with_turns(loads: &[Load]) -> impl Iterator<Item = (Load, usize)> {
+    let mut turns = HashMap::new();
+    loads.iter().map(move |&load| {
+        (load, *turns.entry(load.level().to_bits()).and_modify(|turn| *turn += 1).or_insert(1))
+    })
 }
 
 impl Schedule {
@@ -65,9 +71,9 @@ impl Schedule {
             report::warning("every request of that step failed, so the other steps are skipped");
             return None;
         }
-        while let Some(&load) = loads.get(*position) {
+        for (load, turn) in with_turns(loads).skip(*position) {
             *position += 1;
-            match state(&loads[..*position], stops_when_saturated, steps) {
+            match state(load, turn, stops_when_saturated, steps) {
                 State::Done => {}
                 State::Pointless(why) => report::note(format_args!("Skipping {load}: {why}.")),
                 State::Due => return Some(load),
@@ -83,9 +89,9 @@ impl Schedule {
                 Vec::from_iter(self.next(&mut 0, steps).map(|load| (load, State::Due)))
             }
             Self::List { loads, stops_when_saturated } => {
-                let at =
-                    |at: usize| (loads[at], state(&loads[..=at], *stops_when_saturated, steps));
-                (0..loads.len()).map(at).collect()
+                let with_state =
+                    |(load, turn)| (load, state(load, turn, *stops_when_saturated, steps));
+                with_turns(loads).map(with_state).collect()
             }
         }
     }

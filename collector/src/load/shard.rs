@@ -98,8 +98,12 @@ mod tests {
     use super::*;
 
     const SECOND: Duration = Duration::from_secs(1);
-    const EXTENT: Extent =
-        Extent { warmup: SECOND, length: Length::Time(Duration::from_secs(4)), precision: None };
+    const EXTENT: Extent = Extent {
+        warmup: SECOND,
+        warms_until_steady: false,
+        length: Length::Time(Duration::from_secs(4)),
+        precision: None,
+    };
 
     #[test]
     fn the_shares_make_up_the_whole_load_however_small() {

@@ -1,18 +1,19 @@
 //! One load step: its clock, which of its requests are measured, and when it ends.
 
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use servescope_results::Record;
-use servescope_results::measure::{Outcome, Precision, RequestRecord, Sample, Window};
+use servescope_results::measure::{self, Outcome, RequestRecord, Sample, Window};
+use servescope_results::{Field, Record};
 use tokio::sync::watch;
 
 use super::batching::{self, Batching};
 use super::shard::Share;
 use super::traffic::Traffic;
-use super::watch::Watch;
-use super::{Load, closed_loop, open_loop};
+use super::warmup::{self, Opening, Ramp};
+use super::watch::{Watch, Watched};
+use super::{Extent, Length, Load, closed_loop, open_loop};
 use crate::http::{Client, Reads};
 use crate::openai::{OPEN_END, StepClock, Wanted};
 use crate::workload::{Conversation, Script, Source, Workload};
@@ -26,36 +27,12 @@ const FIRST_TIMED_IN_FULL: u64 = 4;
 /// 2⁶⁴ over the golden ratio. Its multiples spread evenly, and keep step with no load balancer.
 const GOLDEN_STRIDE: u64 = 0x9E37_79B9_7F4A_7C15;
 
-/// How much of a step is measured.
-#[derive(Clone, Copy, Debug)]
-pub enum Length {
-    Time(Duration),
-    Requests(u32),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Extent {
-    /// For a trace, in the trace's own time.
-    pub warmup: Duration,
-    pub length: Length,
-    /// Ends a timed step early.
-    pub precision: Option<Precision>,
-}
-
-impl Extent {
-    /// With the warm-up. A count of requests takes as long as the server does.
-    pub fn time(self) -> Option<Duration> {
-        match self.length {
-            Length::Time(length) => Some(self.warmup + length),
-            Length::Requests(_) => None,
-        }
-    }
-}
-
 /// A connection, and the conversation that it is in the middle of.
 pub(super) struct User {
     client: Client,
     conversation: Option<Conversation>,
+    /// Set while a stream is in its first conversation, which the default warm-up cuts short.
+    opening: Option<Opening>,
 }
 
 impl User {
@@ -89,14 +66,17 @@ pub struct Step {
     pub succeeded: AtomicU32,
     pub failed: AtomicU32,
     requests: Mutex<Vec<RequestRecord>>,
+    /// Present while the warm-up waits for the load to become steady.
+    ramp: Mutex<Option<Ramp>>,
+    became_steady: AtomicBool,
     is_over: watch::Sender<bool>,
 }
 
 pub struct Measured {
     pub requests: Vec<RequestRecord>,
     pub window: Window,
-    /// The columns on the client's own health.
-    pub client: Record,
+    /// The columns on the client's own health, and on whether the step was steady.
+    pub health: Record,
 }
 
 impl Step {
@@ -121,8 +101,15 @@ impl Step {
             Length::Time(duration) => warmup + duration,
             Length::Requests(_) => OPEN_END,
         };
+        let ramp = extent.warms_until_steady.then(|| match load {
+            Load::Streams(streams) => Ramp::of_streams(streams, workload.turns, extent.ramp()),
+            Load::Rate { .. } | Load::Trace { .. } => Ramp::of_arrivals(extent.ramp()),
+        });
+        let window = if ramp.is_some() { OPEN_END..OPEN_END } else { warmup..end };
         Arc::new(Self {
-            clock: StepClock::new(warmup..end, traffic.timeout),
+            clock: StepClock::new(window, traffic.timeout),
+            ramp: Mutex::new(ramp),
+            became_steady: AtomicBool::new(false),
             traffic,
             workload,
             script,
@@ -147,9 +134,10 @@ impl Step {
             () = self.generate() => {}
             never = watch.run(&self) => match never {},
         }
-        let mut requests = std::mem::take(&mut *self.requests());
+        let Watched { client, pauses, mut requests } = watch.finish().await;
+        requests.append(&mut self.take_requests());
         requests.sort_by_key(|request| request.sent);
-        let (start, mut end) = (self.clock.warmup, self.clock.window().end);
+        let (start, mut end) = (self.clock.warmup(), self.clock.window().end);
         if end == OPEN_END {
             end = requests.iter().map(|request| request.ended).max().unwrap_or(start);
         }
@@ -157,7 +145,20 @@ impl Step {
             Length::Time(_) => Sample::EndedInside,
             Length::Requests(_) => Sample::BegunInside,
         };
-        Measured { requests, window: Window { start, end, sample }, client: watch.columns() }
+        let window = Window { start, end, sample };
+        // A trace's load changes by design.
+        let may_drift = !matches!(self.load, Load::Trace { .. });
+        let health = client
+            .with(Field::Frozen, measure::frozen_seconds(&requests, window, &pauses))
+            .with(
+                Field::Drift,
+                may_drift.then(|| measure::drift_percent(&requests, window)).flatten(),
+            )
+            .with(
+                Field::WarmedUntilSteady,
+                self.extent.warms_until_steady.then(|| self.became_steady.load(Relaxed)),
+            );
+        Measured { requests, window, health }
     }
 
     async fn generate(self: &Arc<Self>) {
@@ -189,7 +190,7 @@ impl Step {
         let pacing = match self.load {
             Load::Rate { arrivals, .. } => format!("open loop, {} arrivals", arrivals.name()),
             Load::Trace { .. } => "open loop, replayed trace".into(),
-            Load::Streams(_) if self.clock.warmup.is_zero() => {
+            Load::Streams(_) if self.clock.warmup().is_zero() => {
                 "closed loop, simultaneous start".into()
             }
             Load::Streams(_) => "closed loop, staggered start".into(),
@@ -209,17 +210,49 @@ impl Step {
 
     /// Without a warm-up, the requests counted are the only ones sent.
     fn cools_down(&self) -> bool {
-        !self.clock.warmup.is_zero() && !matches!(self.load, Load::Trace { .. })
+        !self.clock.warmup().is_zero() && !matches!(self.load, Load::Trace { .. })
     }
 
-    pub(super) fn requests(&self) -> MutexGuard<'_, Vec<RequestRecord>> {
-        self.requests.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Moves out the requests that have ended since the last call.
+    pub(super) fn take_requests(&self) -> Vec<RequestRecord> {
+        std::mem::take(&mut locked(&self.requests))
+    }
+
+    /// The earliest edge of the window that every stream can still be told of.
+    fn soonest_edge(&self) -> Duration {
+        let notice = if self.batching.has_batched() { batching::NOTICE } else { Duration::ZERO };
+        self.clock.start.elapsed() + notice
+    }
+
+    /// Ends a warm-up that waits for a steady load, once that has come or is not going to. `pause`
+    /// is how long the server has been silent.
+    pub(super) fn end_warmup_when_due(&self, pause: Duration) {
+        let now = self.clock.start.elapsed();
+        let Some(is_steady) = locked(&self.ramp).as_ref().map(|ramp| ramp.is_over(now)) else {
+            return;
+        };
+        if is_steady || now >= warmup::LONGEST || pause >= warmup::LONGEST_PAUSE {
+            self.became_steady.store(is_steady, Relaxed);
+            // The notice also covers an arrival that has just been claimed a moment early.
+            self.end_warmup((now + batching::NOTICE).max(self.extent.warmup));
+        }
+    }
+
+    fn end_warmup(&self, at: Duration) {
+        let mut ramp = locked(&self.ramp);
+        if ramp.take().is_some() {
+            self.clock.end_warmup_at(at);
+            if let Length::Time(length) = self.extent.length {
+                self.clock.end_by(at + length);
+            }
+        }
     }
 
     /// Closes the window as soon as every stream can know of it.
     pub(super) fn end_soon(&self) {
-        let notice = if self.batching.has_batched() { batching::NOTICE } else { Duration::ZERO };
-        self.clock.end_by(self.clock.start.elapsed() + notice);
+        let end = self.soonest_edge();
+        self.end_warmup(end);
+        self.clock.end_by(end);
     }
 
     /// Cancels the requests that are still running.
@@ -233,7 +266,12 @@ impl Step {
     }
 
     pub(super) fn new_user(&self) -> User {
-        User { client: Client::new(self.traffic.target.clone()), conversation: None }
+        User { client: Client::new(self.traffic.target.clone()), conversation: None, opening: None }
+    }
+
+    pub(super) fn new_stream(&self, index: u32) -> User {
+        let opening = Opening::of_stream(index, self.workload.turns);
+        User { opening: self.extent.warms_until_steady.then_some(opening), ..self.new_user() }
     }
 
     /// `None` if the step wants no more requests at this time.
@@ -242,7 +280,7 @@ impl Step {
             return None;
         }
         let place =
-            (at >= self.clock.warmup).then(|| self.claims_after_warmup.fetch_add(1, Relaxed));
+            (at >= self.clock.warmup()).then(|| self.claims_after_warmup.fetch_add(1, Relaxed));
         let is_cool_down =
             matches!(self.extent.length, Length::Requests(wanted) if place >= Some(wanted.into()));
         (!is_cool_down || self.cools_down()).then(|| Claim {
@@ -259,8 +297,16 @@ impl Step {
             .conversation
             .take()
             .unwrap_or_else(|| self.script.begin(self.share.number(claim.number)));
+        let (opening, mut goes_on) = (user.opening.take(), conversation.goes_on());
+        if let Some((tokens, rest)) = opening.map(|it| it.next_turn(conversation.output_tokens)) {
+            let least = self.traffic.shape.dialect.least_output;
+            conversation.output_tokens = conversation.output_tokens.min(tokens.max(least));
+            user.opening = rest;
+            goes_on &= rest.is_some();
+        }
+        let is_in_ramp = locked(&self.ramp).as_mut().is_some_and(|ramp| ramp.begin(claim.at));
         let request = self.traffic.request(&conversation.messages, conversation.output_tokens);
-        if !conversation.goes_on() {
+        if !goes_on {
             conversation.messages = Vec::new();
         }
         let others = self.in_flight.fetch_add(1, Relaxed);
@@ -268,7 +314,7 @@ impl Step {
         let wanted = Wanted {
             output_tokens: conversation.output_tokens,
             gaps: sample_weight > 0,
-            answer: conversation.goes_on(),
+            answer: goes_on,
         };
         let (mut record, answer) = self
             .traffic
@@ -279,8 +325,13 @@ impl Step {
         record.requested_prompt_tokens = conversation.prompt_tokens;
         record.sample_weight = sample_weight;
         record.earlier_turns = conversation.earlier_turns;
-        if record.succeeded() && conversation.goes_on() {
+        if record.succeeded() && goes_on {
             user.conversation = Some(self.script.next_turn(conversation, answer));
+        } else {
+            user.opening = None;
+        }
+        if let Some(ramp) = locked(&self.ramp).as_mut() {
+            ramp.end(is_in_ramp, opening.is_some() && user.opening.is_none());
         }
         let has_failed = record.failure().is_some();
         self.record(record, claim);
@@ -304,7 +355,7 @@ impl Step {
     }
 
     pub(super) fn record(&self, mut request: RequestRecord, claim: Claim) {
-        let warmup = self.clock.warmup;
+        let warmup = self.clock.warmup();
         request.is_cool_down = claim.is_cool_down;
         if self.load.is_open_loop() {
             request.due = Some(claim.at);
@@ -318,7 +369,7 @@ impl Step {
         };
         let counter = if request.succeeded() { &self.succeeded } else { &self.failed };
         // Counted under the lock, so that exactly one request sees itself as the last.
-        let mut requests = self.requests();
+        let mut requests = locked(&self.requests);
         if is_counted && request.outcome != Outcome::Unfinished {
             counter.fetch_add(1, Relaxed);
         }
@@ -330,4 +381,8 @@ impl Step {
             self.end_soon();
         }
     }
+}
+
+fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }

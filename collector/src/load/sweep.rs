@@ -10,9 +10,9 @@ use servescope_results::{Config, Dataset, Field, Record, Table, Value, measure};
 use tokio::task::JoinSet;
 
 use super::shard::{self, Shard, Share};
-use super::step::{Extent, Measured, Step};
+use super::step::{Measured, Step};
 use super::traffic::Traffic;
-use super::{Load, Schedule, progress};
+use super::{Extent, Load, Schedule, progress};
 use crate::monitor::Monitor;
 use crate::report;
 use crate::workload::Workload;
@@ -143,7 +143,8 @@ impl Sweep {
         self.monitor.begin().await;
         tokio::time::sleep(wait()).await;
         let late = begins.elapsed().unwrap_or_default();
-        let rest = shard::rest_of(self.extent, late);
+        // Shards never talk, so they cannot agree on when the load is steady.
+        let rest = shard::rest_of(Extent { warms_until_steady: false, ..self.extent }, late);
         if late > HEAD_START {
             let outcome = if rest.is_some() { "" } else { ", and has missed it" };
             report::warning(format_args!(
@@ -173,7 +174,7 @@ impl Sweep {
             std::future::pending::<std::convert::Infallible>().await
         };
         let title = format!("{place} {load}");
-        let Measured { requests, window, client } = tokio::select! {
+        let Measured { requests, window, health } = tokio::select! {
             mut finished = task.join_all() => finished.remove(0),
             never = progress::show(&step, &title) => match never {},
             never = self.monitor.watch(&step.clock) => match never {},
@@ -191,7 +192,7 @@ impl Sweep {
             .with(Field::Step, number)
             .with(Field::StartedAt, started)
             .with(Field::Method, step.method());
-        for part in [measure::summarize(&requests, window), load.columns(), client] {
+        for part in [measure::summarize(&requests, window), load.columns(), health] {
             row.extend(part);
         }
         if let Some(readings) = &readings {

@@ -19,18 +19,19 @@ pub struct Traffic {
 }
 
 impl Traffic {
-    /// Asks for a single token, and gives the server's count of the prompt.
+    /// Asks for as few tokens as the server allows, and gives the server's count of the prompt.
     pub async fn trial(
         &self,
         client: &mut Client,
         messages: &[Message],
     ) -> Result<Option<u32>, Failure> {
         let clock = StepClock::new(Duration::ZERO..OPEN_END, self.timeout);
-        let wanted = Wanted { output_tokens: 1, gaps: true, answer: false };
+        let output_tokens = self.shape.dialect.least_output;
+        let wanted = Wanted { output_tokens, gaps: true, answer: false };
         let (record, _) = self
             .send(
                 client,
-                self.request(messages, 1),
+                self.request(messages, output_tokens),
                 wanted,
                 &clock,
                 &Batching::default(),

@@ -107,7 +107,7 @@ impl Source {
             let now = clock.start.elapsed();
             let next = now + if now < EARLY { EARLY_PERIOD } else { PERIOD };
             // The counters are needed at the window's start.
-            let next = if now < clock.warmup { next.min(clock.warmup) } else { next };
+            let next = if now < clock.warmup() { next.min(clock.warmup()) } else { next };
             sleep_until(clock.start + next).await;
             self.read().await;
         }

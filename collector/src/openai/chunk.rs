@@ -28,6 +28,7 @@ struct Choice {
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 struct Delta {
+    role: Filled,
     content: Filled,
     reasoning: Filled,
     reasoning_content: Filled,
@@ -38,8 +39,55 @@ struct Delta {
 #[derive(Debug, Deserialize)]
 pub struct Usage {
     pub prompt_tokens: Option<u32>,
-    pub completion_tokens: Option<u32>,
+    completion_tokens: Option<u32>,
+    total_tokens: Option<u32>,
+    /// SGLang has this beside the details.
+    reasoning_tokens: Option<u32>,
     pub prompt_tokens_details: Option<PromptDetails>,
+    completion_tokens_details: Option<CompletionDetails>,
+}
+
+#[derive(Debug, Deserialize)]
+struct CompletionDetails {
+    reasoning_tokens: Option<u32>,
+}
+
+impl Usage {
+    /// Every token that was generated. OpenAI counts reasoning inside `completion_tokens`, xAI
+    /// beside it, and Gemini only in the total. `limit` is the length that was asked for.
+    pub fn generated_tokens(&self, limit: u32) -> Option<u32> {
+        let (completion, reasoning) = (self.completion_tokens?, self.stated_reasoning());
+        let is_beside = match self.beyond_completion() {
+            Some(beyond) if reasoning > 0 => beyond == reasoning,
+            Some(beyond) => completion.saturating_add(beyond) <= limit,
+            None => reasoning > completion,
+        };
+        let more = if is_beside { self.reasoning_tokens() } else { 0 };
+        // Some gateways fill usage with zeros where they have no count.
+        Some(completion.saturating_add(more)).filter(|&tokens| tokens > 0)
+    }
+
+    pub fn reasoning_tokens(&self) -> u32 {
+        match self.stated_reasoning() {
+            0 => self.beyond_completion().unwrap_or(0),
+            stated => stated,
+        }
+    }
+
+    fn stated_reasoning(&self) -> u32 {
+        let detail = self.completion_tokens_details.as_ref().and_then(|it| it.reasoning_tokens);
+        detail.or(self.reasoning_tokens).unwrap_or(0)
+    }
+
+    /// What the total holds besides the prompt and the completion.
+    fn beyond_completion(&self) -> Option<u32> {
+        let prompt = self.prompt_tokens.filter(|&tokens| tokens > 0)?;
+        let beyond =
+            self.total_tokens?.checked_sub(prompt)?.checked_sub(self.completion_tokens?)?;
+        // A gateway may leave cached tokens out of the prompt's count, and keep them in the total.
+        let cached = self.prompt_tokens_details.as_ref().and_then(|details| details.cached_tokens);
+        Some(if cached == Some(beyond) { 0 } else { beyond })
+    }
 }
 
 #[derive(Debug, Deserialize)]
@@ -52,19 +100,32 @@ impl Chunk {
         self.choices.as_deref().unwrap_or_default()
     }
 
-    /// A chunk with only a role, or with empty text, holds no token.
-    pub fn holds_tokens(&self) -> bool {
-        let reasons = |delta: &Delta| delta.reasoning.0 || delta.reasoning_content.0;
-        self.holds_answer()
-            || self.choices().iter().any(|choice| choice.delta.as_ref().is_some_and(reasons))
+    fn deltas(&self) -> impl Iterator<Item = &Delta> {
+        self.choices().iter().filter_map(|choice| choice.delta.as_ref())
     }
 
-    /// Tokens other than reasoning.
-    pub fn holds_answer(&self) -> bool {
-        let answers = |delta: &Delta| delta.content.0 || delta.tool_calls.0 || delta.refusal.0;
-        self.choices()
-            .iter()
-            .any(|choice| choice.text.0 || choice.delta.as_ref().is_some_and(answers))
+    pub fn has_choice(&self) -> bool {
+        !self.choices().is_empty()
+    }
+
+    pub fn names_role(&self) -> bool {
+        self.deltas().any(|delta| delta.role.is_filled())
+    }
+
+    /// Some servers send the same reasoning under both names.
+    pub fn reasoning(&self) -> TextSize {
+        let reasoning = |delta: &Delta| match delta.reasoning.is_filled() {
+            true => delta.reasoning.0,
+            false => delta.reasoning_content.0,
+        };
+        self.deltas().map(reasoning).fold(TextSize::default(), TextSize::plus)
+    }
+
+    /// Everything that it holds other than reasoning.
+    pub fn answer(&self) -> TextSize {
+        let of_deltas = self.deltas().flat_map(|it| [it.content, it.tool_calls, it.refusal]);
+        let parts = self.choices().iter().map(|choice| choice.text).chain(of_deltas);
+        parts.map(|part| part.0).fold(TextSize::default(), TextSize::plus)
     }
 
     /// TGI sends an empty reason in mid-stream.
@@ -75,7 +136,7 @@ impl Chunk {
     }
 
     pub fn is_error(&self) -> bool {
-        self.error.0 || (self.message.0 && self.choices.is_none())
+        self.error.is_filled() || (self.message.is_filled() && self.choices.is_none())
     }
 }
 
@@ -96,9 +157,33 @@ pub fn error_message(body: &[u8]) -> String {
     }
 }
 
-/// Whether a JSON value is anything but null or empty, found without copying it.
 #[derive(Clone, Copy, Debug, Default)]
-struct Filled(bool);
+pub struct TextSize {
+    pub bytes: usize,
+    pub non_ascii_bytes: usize,
+}
+
+impl TextSize {
+    /// The text of a tool call is not looked at. It counts as more than any one token.
+    const OF_A_STRUCTURE: Self = Self { bytes: 64, non_ascii_bytes: 0 };
+
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            bytes: self.bytes + other.bytes,
+            non_ascii_bytes: self.non_ascii_bytes + other.non_ascii_bytes,
+        }
+    }
+}
+
+/// How much a JSON value holds, found without copying it. Null and empty values hold nothing.
+#[derive(Clone, Copy, Debug, Default)]
+struct Filled(TextSize);
+
+impl Filled {
+    fn is_filled(self) -> bool {
+        self.0.bytes > 0
+    }
+}
 
 impl<'de> Deserialize<'de> for Filled {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -114,27 +199,28 @@ impl<'de> Visitor<'de> for Filled {
     }
 
     fn visit_unit<E>(self) -> Result<Self, E> {
-        Ok(Self(false))
+        Ok(Self::default())
     }
 
     fn visit_bool<E>(self, flag: bool) -> Result<Self, E> {
-        Ok(Self(flag))
+        Ok(if flag { Self(TextSize::OF_A_STRUCTURE) } else { Self::default() })
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Self, E> {
-        Ok(Self(!text.is_empty()))
+        let non_ascii_bytes = text.bytes().filter(|byte| !byte.is_ascii()).count();
+        Ok(Self(TextSize { bytes: text.len(), non_ascii_bytes }))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {
         while items.next_element::<IgnoredAny>()?.is_some() {
-            self.0 = true;
+            self.0 = TextSize::OF_A_STRUCTURE;
         }
         Ok(self)
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<Self, A::Error> {
         while entries.next_entry::<IgnoredAny, IgnoredAny>()?.is_some() {
-            self.0 = true;
+            self.0 = TextSize::OF_A_STRUCTURE;
         }
         Ok(self)
     }

@@ -8,6 +8,7 @@ mod fuzz_tests;
 mod request;
 mod sse;
 mod stream;
+mod unstreamed;
 
 pub use chunk::error_message;
 pub use clock::{OPEN_END, StepClock};

@@ -27,6 +27,9 @@ impl Endpoint {
     }
 }
 
+/// OpenAI's reasoning models refuse a lower limit on their output.
+const STRICTEST_LEAST_OUTPUT: u32 = 16;
+
 /// The optional fields that a server takes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Dialect {
@@ -37,6 +40,8 @@ pub struct Dialect {
     /// Asks for them in every chunk, which tells how many tokens the first one held.
     pub running_usage: bool,
     pub length_field: &'static str,
+    /// The shortest output that may be asked for.
+    pub least_output: u32,
 }
 
 impl Dialect {
@@ -45,13 +50,19 @@ impl Dialect {
         stream_options: true,
         running_usage: true,
         length_field: "max_tokens",
+        least_output: 1,
     };
 
     /// What to try after a server refused this dialect with `complaint`: without the field that it
     /// names, else without the least standard one. `None` when nothing optional is left.
     pub fn plainer(self, complaint: &str) -> Option<Self> {
-        if self.length_field == "max_tokens" && complaint.contains("max_completion_tokens") {
+        let names = |fields: &[&str]| fields.iter().any(|field| complaint.contains(field));
+        let names_option = names(&["ignore_eos", "stream_options", "continuous_usage_stats"]);
+        if self.length_field == "max_tokens" && names(&["max_completion_tokens"]) {
             Some(Self { length_field: "max_completion_tokens", ..self })
+        } else if self.least_output < STRICTEST_LEAST_OUTPUT && !names_option {
+            // This comes first, since a longer trial changes nothing that is measured.
+            Some(Self { least_output: STRICTEST_LEAST_OUTPUT, ..self })
         } else if self.running_usage && !complaint.contains("ignore_eos") {
             Some(Self { running_usage: false, ..self })
         } else if self.stream_options && (complaint.contains("stream_options") || !self.ignore_eos)

@@ -10,6 +10,7 @@ use tokio::time::Instant;
 use super::StepClock;
 use super::chunk::{Chunk, answer_text, error_message};
 use super::sse::{Event, EventDecoder};
+use super::unstreamed::Evidence;
 use crate::http::{Head, Progress, Receiver};
 
 /// How much of a reply is kept to explain it, if it turns out not to be a stream.
@@ -57,14 +58,12 @@ struct StreamState<'a> {
     wanted: Wanted,
     record: RequestRecord,
     answer: String,
-    /// As told in mid-stream. Usage that comes only with the end is no help in foreseeing it.
-    running_tokens: u32,
+    evidence: Evidence,
     /// Of the events that held tokens, but the first.
     token_bytes: usize,
     bytes_without_token: usize,
     last_arrival: Option<Duration>,
     has_events: bool,
-    has_finish_reason: bool,
     /// When `[DONE]` arrived.
     done: Option<Duration>,
     last_read: Option<Duration>,
@@ -82,12 +81,11 @@ impl<'a> StreamReader<'a> {
             wanted,
             record,
             answer: String::new(),
-            running_tokens: 0,
+            evidence: Evidence::default(),
             token_bytes: 0,
             bytes_without_token: 0,
             last_arrival: None,
             has_events: false,
-            has_finish_reason: false,
             done: None,
             last_read: None,
         };
@@ -108,7 +106,7 @@ impl<'a> StreamReader<'a> {
         let (first, last_token) =
             record.first_answer.and(record.first_token).zip(record.last_token)?;
         let chunks = f64::from(record.chunks);
-        let tokens = f64::from(self.state.running_tokens).max(chunks);
+        let tokens = f64::from(self.state.evidence.running_tokens).max(chunks);
         Some(Pace {
             sent: record.sent,
             last_token,
@@ -139,7 +137,17 @@ impl<'a> StreamReader<'a> {
             other => *other == Outcome::Success,
         };
         let ended = self.state.done.or(self.state.last_read.filter(|_| has_said_so)).unwrap_or(now);
-        (RequestRecord { outcome, ended, ..self.state.record }, self.state.answer)
+        let StreamState { clock, record, evidence, answer, .. } = self.state;
+        let mut record = RequestRecord { outcome, ended, ..record };
+        if record.succeeded() {
+            clock.note_progress();
+            let has_streamed = record.chunks > 0;
+            evidence.date_unstreamed_tokens(&mut record);
+            if !has_streamed {
+                record.chunks_in_window = clock.window().contains(&ended).into();
+            }
+        }
+        (record, answer)
     }
 
     fn judge(&mut self, exchange: Result<(), Failure>, now: Duration) -> Result<(), Failure> {
@@ -152,7 +160,7 @@ impl<'a> StreamReader<'a> {
         if !state.has_events {
             let reply = error_message(&self.explanation);
             Err(Failure::new(Cause::Protocol, format!("not an event stream: {reply}")))
-        } else if state.done.is_none() && !state.has_finish_reason {
+        } else if state.done.is_none() && state.evidence.finished.is_none() {
             Err(Failure::new(Cause::Cut, "it ended with neither a finish reason nor [DONE]"))
         } else if state.record.tokens() == 0 {
             Err(Failure::new(Cause::Protocol, "the stream held no token"))
@@ -214,42 +222,80 @@ impl StreamState<'_> {
             Failure::new(Cause::Protocol, format!("an event is not a completion: {error}"))
         })?;
 
-        if chunk.holds_tokens() {
-            self.tokens(&chunk, event.data, at)?;
+        let limit = self.wanted.output_tokens;
+        let so_far = chunk.usage.as_ref().and_then(|usage| usage.generated_tokens(limit));
+        if self.holds_tokens(&chunk, event.data, so_far, at) {
+            self.tokens(&chunk, event.data.len(), so_far, at)?;
         }
+
         let record = &mut self.record;
         if let Some(reason) = chunk.finish_reason() {
             if FAILED_FINISH_REASONS.contains(&reason) {
                 return Err(Failure::new(Cause::StreamError, format!("finish reason {reason}")));
             }
-            self.has_finish_reason = true;
+            self.evidence.finished.get_or_insert(at);
         }
         if let Some(usage) = chunk.usage {
             // Some gateways fill usage with zeros where they have no count.
-            let counted = |tokens: Option<u32>| tokens.filter(|&tokens| tokens > 0);
-            record.prompt_tokens = counted(usage.prompt_tokens).or(record.prompt_tokens);
-            record.output_tokens = counted(usage.completion_tokens).or(record.output_tokens);
+            record.prompt_tokens = usage.prompt_tokens.filter(|&n| n > 0).or(record.prompt_tokens);
+            record.output_tokens = so_far.or(record.output_tokens);
+            self.evidence.reasoning_tokens = usage.reasoning_tokens();
             let cached = usage.prompt_tokens_details.and_then(|details| details.cached_tokens);
             record.cached_tokens = cached.or(record.cached_tokens);
         }
         Ok(())
     }
 
-    fn tokens(&mut self, chunk: &Chunk, data: &[u8], at: Duration) -> Result<(), Failure> {
+    /// Notes what the chunk holds. One without text holds tokens if the server's count has risen.
+    fn holds_tokens(
+        &mut self,
+        chunk: &Chunk,
+        data: &[u8],
+        so_far: Option<u32>,
+        at: Duration,
+    ) -> bool {
+        let (evidence, answer, reasoning) = (&mut self.evidence, chunk.answer(), chunk.reasoning());
+        evidence.text = evidence.text.plus(answer).plus(reasoning);
+        evidence.has_streamed_reasoning |= reasoning.bytes > 0;
+        if answer.bytes > 0 {
+            self.record.first_answer.get_or_insert(at);
+            if self.wanted.answer && self.answer.len() < MAX_ANSWER_BYTES {
+                self.answer += &answer_text(data);
+            }
+        }
+        if answer.bytes + reasoning.bytes > 0 {
+            return true;
+        }
+        // A role may be sent before any token, and the tokens that come with the end are dated then.
+        let is_opening =
+            self.record.chunks == 0 && evidence.empty_chunks == 0 && chunk.names_role();
+        if is_opening || chunk.finish_reason().is_some() || evidence.finished.is_some() {
+            return false;
+        }
+        if so_far.is_none() && chunk.has_choice() {
+            evidence.empty_chunks = evidence.empty_chunks.saturating_add(1);
+            evidence.first_empty_chunk.get_or_insert(at);
+        }
+        so_far > Some(evidence.running_tokens)
+            && (chunk.has_choice() || evidence.running_tokens > 0)
+    }
+
+    fn tokens(
+        &mut self,
+        chunk: &Chunk,
+        bytes: usize,
+        so_far: Option<u32>,
+        at: Duration,
+    ) -> Result<(), Failure> {
         let record = &mut self.record;
-        let so_far = chunk.usage.as_ref().and_then(|usage| usage.completion_tokens);
+        self.clock.note_progress();
         if record.first_token.is_none() {
             self.clock.has_seen_token.store(true, Relaxed);
             (record.first_token, record.first_chunk_tokens) = (Some(at), so_far);
         }
-        if chunk.finish_reason().is_none() || self.running_tokens > 0 {
-            self.running_tokens = so_far.unwrap_or(0);
-        }
-        if chunk.holds_answer() {
-            record.first_answer.get_or_insert(at);
-            if self.wanted.answer && self.answer.len() < MAX_ANSWER_BYTES {
-                self.answer += &answer_text(data);
-            }
+        // Usage that comes only with the end is no help in foreseeing it.
+        if chunk.finish_reason().is_none() || self.evidence.running_tokens > 0 {
+            self.evidence.running_tokens = so_far.unwrap_or(0);
         }
         let previous = record.last_token.replace(at);
         if self.wanted.gaps {
@@ -264,7 +310,7 @@ impl StreamState<'_> {
         record.chunks += 1;
         record.chunks_in_window += u32::from(self.clock.window().contains(&at));
         // The first may carry the whole prompt, and says nothing of the size of the others.
-        self.token_bytes += if previous.is_some() { data.len() } else { 0 };
+        self.token_bytes += if previous.is_some() { bytes } else { 0 };
         self.bytes_without_token = 0;
         if record.chunks > self.wanted.output_tokens * MAX_CHUNKS_PER_TOKEN_ASKED + MAX_SPARE_CHUNKS
         {

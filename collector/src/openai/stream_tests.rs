@@ -7,10 +7,14 @@ const DONE: &str = "[DONE]";
 
 /// Plays events at the given milliseconds after the request was sent.
 fn play(events: &[(u64, &str)]) -> RequestRecord {
+    play_asking(2, events)
+}
+
+fn play_asking(output_tokens: u32, events: &[(u64, &str)]) -> RequestRecord {
     let clock = StepClock::new(Duration::ZERO..crate::openai::OPEN_END, Duration::from_secs(9));
     let start = clock.start;
     let mut reader =
-        StreamReader::new(&clock, start, Wanted { output_tokens: 2, ..Wanted::default() });
+        StreamReader::new(&clock, start, Wanted { output_tokens, ..Wanted::default() });
     reader.head(Head { status: 200, server: None });
     let mut now = start;
     let exchange = events.iter().try_for_each(|(millis, data)| {
@@ -81,4 +85,88 @@ fn an_endless_body_hits_a_limit() {
         let record = play(&vec![(1, event); count]);
         assert!(record.failure().unwrap().message.contains(limit), "{:?}", record.outcome);
     }
+}
+
+/// An event every 10 ms from `from_ms` on, then the finish reason and this usage at `end_ms`.
+fn play_paced(from_ms: u64, events: &[String], end_ms: u64, usage: &str) -> RequestRecord {
+    let usage = format!(r#"{{"choices":[],"usage":{{"prompt_tokens":7,{usage}}}}}"#);
+    let paced = (from_ms..).step_by(10).zip(events.iter().map(String::as_str));
+    let ending = [FINISH, &usage, DONE].map(|event| (end_ms, event));
+    play_asking(200, &Vec::from_iter([(1, ROLE)].into_iter().chain(paced).chain(ending)))
+}
+
+fn chunks(text: &str, count: usize) -> Vec<String> {
+    vec![format!(r#"{{"choices":[{{"delta":{{"content":"{text}"}}}}]}}"#); count]
+}
+
+/// With running usage, in which only the first `with_text` tokens have any.
+fn counted_chunks(with_text: usize, count: usize) -> Vec<String> {
+    let chunk = |so_far| {
+        let text = if so_far <= with_text { " word" } else { "" };
+        let usage = format!(r#""usage":{{"completion_tokens":{so_far}}}"#);
+        format!(r#"{{"choices":[{{"delta":{{"content":"{text}"}}}}],{usage}}}"#)
+    };
+    (1..=count).map(chunk).collect()
+}
+
+#[test]
+fn tokens_without_text_are_timed_however_they_come() {
+    for (how, events) in [
+        ("empty and counted", counted_chunks(30, 100)),
+        ("all empty and counted", counted_chunks(0, 100)),
+        ("not sent after counted ones", counted_chunks(30, 30)),
+        ("empty", [chunks(" word", 30), chunks("", 70)].concat()),
+        ("all empty", chunks("", 100)),
+        ("not sent", chunks(" word", 30)),
+    ] {
+        // Also behind a queue, which is long enough for the missing tokens to have come first.
+        for ttft in [50, 5000] {
+            let record = play_paced(ttft, &events, ttft + 990, r#""completion_tokens":100"#);
+            let figures = (record.ttft_ms(), record.itl_ms(), record.tokens());
+            assert_eq!(figures, (Some(ttft as f64), Some(10.0), 100), "{how}");
+        }
+    }
+}
+
+#[test]
+fn hidden_reasoning_is_left_out_of_itl_wherever_it_is_counted() {
+    for usage in [
+        r#""completion_tokens":200,"completion_tokens_details":{"reasoning_tokens":160}"#,
+        r#""completion_tokens":200,"reasoning_tokens":160"#,
+        r#""completion_tokens":40,"total_tokens":207,"completion_tokens_details":{"reasoning_tokens":160}"#,
+        r#""completion_tokens":40,"completion_tokens_details":{"reasoning_tokens":160}"#,
+        r#""completion_tokens":40,"total_tokens":207"#,
+        r#""completion_tokens":200"#,
+    ] {
+        let record = play_paced(1650, &chunks(" word", 40), 2040, usage);
+        let figures = (record.tokens(), record.first_chunk_tokens, record.itl_ms());
+        assert_eq!(figures, (200, Some(161), Some(10.0)), "{usage}");
+    }
+}
+
+#[test]
+fn a_reply_that_is_all_hidden_reasoning_has_its_tokens_and_no_itl() {
+    let usage = r#""completion_tokens":200,"completion_tokens_details":{"reasoning_tokens":200}"#;
+    let record = play_paced(0, &[], 2000, usage);
+    assert_eq!((record.first_chunk_tokens, record.itl_ms()), (Some(200), None));
+    assert_eq!((record.ttft_ms(), record.tpot_ms()), (Some(2000.0), Some(10.0)));
+}
+
+#[test]
+fn tokens_that_were_streamed_are_not_taken_for_hidden_ones() {
+    let reasoning = r#""completion_tokens":40,"completion_tokens_details":{"reasoning_tokens":30}"#;
+    for (how, text, usage) in [
+        ("five to a chunk", " one two three four five", r#""completion_tokens":200"#),
+        ("bytes of rare characters", "🦀", r#""completion_tokens":120"#),
+        ("reasoning inside the answer", " word", reasoning),
+    ] {
+        let record = play_paced(9000, &chunks(text, 40), 9390, usage);
+        assert_eq!(record.first_chunk_tokens, None, "{how}");
+    }
+}
+
+#[test]
+fn an_empty_chunk_that_keeps_a_connection_alive_is_no_first_token() {
+    let events = [chunks("", 1), chunks(" word", 9)].concat();
+    assert_eq!(play_paced(10, &events, 110, r#""completion_tokens":10"#).ttft_ms(), Some(20.0));
 }

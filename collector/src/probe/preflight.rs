@@ -174,7 +174,8 @@ impl Trials<'_> {
     /// Only a warning, because a server may limit prompts more than it does their sum with answers.
     async fn try_longest(&mut self) {
         let Some(longest) = self.workload.longest_conversation() else { return };
-        let tokens = (longest - 1).min(crate::workload::MAX_TOKENS.into()) as u32;
+        let answer = self.traffic.shape.dialect.least_output.into();
+        let tokens = longest.saturating_sub(answer).min(crate::workload::MAX_TOKENS.into()) as u32;
         let complaint = match self.count(&[self.workload.sizing.words_in_prompt(tokens)]).await {
             Ok(Some(counted)) if f64::from(counted) < f64::from(tokens) * 0.9 => {
                 format!("it was cut to {counted}")
@@ -199,13 +200,22 @@ fn is_permanent(failure: &Failure) -> bool {
 }
 
 pub(super) fn remedy(target: &Target, failure: &Failure) -> &'static str {
+    let message = failure.message.to_lowercase();
+    let mentions = |words: &[&str]| words.iter().any(|word| message.contains(word));
+    // LiteLLM looks a key that it doesn't know up in a database, and without one answers 400.
+    let is_about_key = matches!(failure.cause, Cause::Status(401 | 403))
+        || mentions(&["no connected db", "api key", "api_key", "authenticat"]);
     match failure.cause {
-        Cause::Status(401 | 403) if target.has_credentials() => "Check the API key",
-        Cause::Status(401 | 403) => "Put the API key in SERVESCOPE_API_KEY",
+        _ if is_about_key && target.has_credentials() => "Check the API key",
+        _ if is_about_key => "Put the API key in SERVESCOPE_API_KEY",
         Cause::Status(300..400) => "Redirects are not followed: give --url the final address",
-        Cause::Status(400 | 413 | 422) => {
-            "Check that --isl fits the context, and try --endpoint completions for a model with no chat template"
+        Cause::Status(400 | 422) if mentions(&["template"]) => {
+            "Try --endpoint completions, which needs no chat template"
         }
+        Cause::Status(400 | 422) if !mentions(&["context", "length", "too long", "exceed"]) => {
+            "Check --model and --endpoint"
+        }
+        Cause::Status(400 | 413 | 422) => "Check that --isl fits the server's context",
         Cause::Status(500..) => "Wait until the server is ready",
         _ => "Check --url, --model and --endpoint",
     }

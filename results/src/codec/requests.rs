@@ -121,6 +121,7 @@ fn to_batch(step: &StepRequests) -> Result<RecordBatch, ArrowError> {
         ("window_start_s", time(&|_| Some(window.start))),
         ("window_end_s", time(&|_| Some(window.end))),
         ("fixed_count", flag(&|_| window.sample == Sample::BegunInside)),
+        ("silent_from_s", time(&|r| r.silent_from)),
     ];
     super::batch(step.requests.len(), columns.into_iter(), (VERSION_KEY, VERSION))
 }
@@ -216,6 +217,7 @@ impl<'a> Cells<'a> {
             sent: self.time("sent_s")?,
             first_token: self.time("first_token_s"),
             last_token: self.time("last_token_s"),
+            silent_from: self.time("silent_from_s"),
             first_answer: self.time("first_answer_s"),
             ended: self.time("ended_s")?,
             outcome: self.outcome()?,

@@ -3,6 +3,7 @@
 //! Some servers count a request's tokens as it goes and others only if it finishes, so our requests
 //! explain a range of counts. Only what lies outside it is reported.
 
+use super::credit::Credit;
 use super::readings::{SERVER, Signal, StepReadings};
 use super::{Cause, RequestRecord};
 use crate::schema::Field;
@@ -28,11 +29,11 @@ pub fn cross_check(requests: &[RequestRecord], step: &StepReadings) -> Record {
         return Record::default();
     };
 
-    let tokens_per_chunk = super::tokens_per_chunk(&successes);
+    let credit = Credit::of(&successes);
     let fastest_itl_s = successes.iter().filter_map(|r| Some(r.itl_ms()? / 1e3)).reduce(f64::min);
     let most_output = |request: &RequestRecord| {
         let (asked, received) =
-            (f64::from(request.requested_output_tokens), request.credited_tokens(tokens_per_chunk));
+            (f64::from(request.requested_output_tokens), credit.tokens(request));
         let unseen = |itl_s| SPEED_MARGIN * (read_at - request.ended.as_secs_f64()) / itl_s;
         match (request.succeeded(), request.output_tokens) {
             (true, Some(_)) => received,
@@ -52,7 +53,7 @@ pub fn cross_check(requests: &[RequestRecord], step: &StepReadings) -> Record {
         .map_or(0.0, |((counted, _), ours)| percent_beyond(counted, ours));
 
     let finished: f64 = successes.iter().map(|request| f64::from(request.tokens())).sum();
-    let received: f64 = requests.iter().map(|r| r.credited_tokens(tokens_per_chunk)).sum();
+    let received: f64 = requests.iter().map(|r| credit.tokens(r)).sum();
     Record::default()
         .with(Field::ServerTokens, counted.round() as i64)
         .with(Field::ClientTokens, received.round() as i64)

@@ -186,6 +186,13 @@ fn merge_step(mut parts: Vec<&Timed>, all: &[Timed]) -> Result<Merged, MergeErro
     for field in OF_THE_CLIENT {
         record.set(field, active.iter().filter_map(|p| p.part.row.number(field)).reduce(f64::max));
     }
+    // The server was frozen only while no shard heard from it.
+    let frozen = active.iter().filter_map(|timed| timed.part.row.number(Field::Frozen));
+    record.set(Field::Frozen, frozen.reduce(f64::min));
+    // A shard leaves this empty for a trace, whose load changes by design.
+    if active.iter().any(|timed| timed.part.row.number(Field::Drift).is_some()) {
+        record.set(Field::Drift, super::drift_percent(&requests, window));
+    }
     if let Some(readings) = &readings {
         record.extend(readings.summarize());
         record.extend(cross_check(&whole, readings));
@@ -231,6 +238,7 @@ fn shifted(request: &RequestRecord, delay: Duration) -> RequestRecord {
         sent: request.sent + delay,
         first_token: later(request.first_token),
         last_token: later(request.last_token),
+        silent_from: later(request.silent_from),
         first_answer: later(request.first_answer),
         ended: request.ended + delay,
         ..request.clone()

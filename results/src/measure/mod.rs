@@ -22,8 +22,11 @@
 //! assert_eq!(row.number(Field::OutputThroughput), Some(82.0));
 //! ```
 
+mod credit;
 mod cross_check;
 mod distribution;
+mod drift;
+mod freeze;
 mod gaps;
 mod goodput;
 pub mod merge;
@@ -38,11 +41,14 @@ use std::time::Duration;
 
 pub use cross_check::cross_check;
 pub use distribution::Distribution;
+pub use drift::drift_percent;
+pub use freeze::{SHORTEST_FREEZE, frozen_seconds};
 pub use gaps::Gaps;
 pub use goodput::goodput;
 pub use precision::Precision;
-pub use request::{Cause, Failure, Outcome, RequestRecord};
+pub use request::{Cause, Failure, MOST_TOKENS_IN_A_CHUNK, Outcome, RequestRecord};
 
+use self::credit::Credit;
 use crate::schema::{Family, Field};
 use crate::sort::Sort;
 use crate::table::{Record, group_by};
@@ -204,8 +210,10 @@ fn add_details(
 
     let cached = successes.iter().filter_map(|r| r.cached_tokens).map(f64::from);
     row.set(Field::CachedTokensMean, Distribution::of(cached).mean());
-    let first_chunks = successes.iter().filter_map(|r| r.first_chunk_tokens).map(f64::from);
-    row.set(Field::FirstChunkTokensMean, Distribution::of(first_chunks).mean());
+    if successes.iter().any(|r| r.first_chunk_tokens.is_some()) {
+        let first_chunks = successes.iter().map(|r| f64::from(r.first_chunk_tokens.unwrap_or(1)));
+        row.set(Field::FirstChunkTokensMean, Distribution::of(first_chunks).mean());
+    }
     let answers =
         successes.iter().filter(|r| r.first_token.is_some_and(|first| window.contains(first)));
     row.set(
@@ -220,7 +228,7 @@ fn add_details(
     let bursts = successes
         .iter()
         .filter(|r| r.arrivals > 0)
-        .map(|r| (f64::from(r.tokens()) / f64::from(r.arrivals), weight(r)));
+        .map(|r| ((f64::from(r.tokens()) - r.silent_tokens()) / f64::from(r.arrivals), weight(r)));
     row.set(Field::TokensPerArrival, Distribution::weighted(bursts).mean());
     if !successes.is_empty() {
         let counted = successes.iter().all(|request| request.output_tokens.is_some());
@@ -249,27 +257,19 @@ fn add_rates(row: &mut Record, requests: &[RequestRecord], window: Window) {
     row.set(Field::MeasuredRps, finished as f64 / window.seconds());
 }
 
-fn tokens_per_chunk(successes: &[&RequestRecord]) -> f64 {
-    let total = |count: fn(&RequestRecord) -> u32| -> f64 {
-        successes.iter().map(|request| f64::from(count(request))).sum()
-    };
-    total(RequestRecord::tokens).max(1.0) / total(|request| request.chunks).max(1.0)
-}
-
-/// Credits tokens when they arrive, and a prompt when its first token does.
+/// Credits tokens when they were generated, and a prompt when its first token arrives.
 fn add_throughput(
     row: &mut Record,
     requests: &[RequestRecord],
     successes: &[&RequestRecord],
     window: Window,
 ) {
-    let usual_tokens_per_chunk = tokens_per_chunk(successes);
+    let credit = Credit::of(successes);
     let usual_prompt = row.number(Field::PromptTokensMean);
 
     let (mut output, mut prompt) = (0.0, usual_prompt.map(|_| 0.0));
-    for request in requests.iter().filter(|r| r.failure().is_none() && r.chunks > 0) {
-        let tokens = request.credited_tokens(usual_tokens_per_chunk);
-        output += tokens / f64::from(request.chunks) * f64::from(request.chunks_in_window);
+    for request in requests.iter().filter(|r| r.failure().is_none()) {
+        output += credit.tokens_inside(request, window);
         if request.first_token.is_some_and(|first| window.contains(first)) {
             let tokens = request.prompt_tokens.map(f64::from).or(usual_prompt);
             prompt = prompt.zip(tokens).map(|(sum, tokens)| sum + tokens);

@@ -1,6 +1,7 @@
 //! What a step looks like: the spread of its latencies, and its requests and readings over time.
 //! A profile has the same size however many requests there were, so a site can publish it.
 
+use super::credit::Credit;
 use super::readings::{Signal, StepReadings};
 use super::{Distribution, RequestRecord, StepRequests, distribution};
 use crate::format;
@@ -193,21 +194,21 @@ impl Timeline {
         let slice_s = step.window.end.as_secs_f64() / POINTS as f64;
         let mut timeline = Self { slices: vec![Slice::default(); POINTS], slice_s };
         let successes: Vec<_> = step.requests.iter().filter(|r| r.succeeded()).collect();
-        let tokens_per_chunk = super::tokens_per_chunk(&successes);
-        step.requests.iter().for_each(|request| timeline.add(request, tokens_per_chunk));
+        let credit = Credit::of(&successes);
+        step.requests.iter().for_each(|request| timeline.add(request, &credit));
         timeline
     }
 
-    fn add(&mut self, request: &RequestRecord, usual_tokens_per_chunk: f64) {
+    fn add(&mut self, request: &RequestRecord, credit: &Credit) {
         let (sent, ended) = (request.sent.as_secs_f64(), request.ended.as_secs_f64());
         self.spread(sent, ended, ended - sent, |slice| &mut slice.request_seconds);
         if request.failure().is_some() {
             self.at(ended).failures += 1.0;
-        } else if let Some((first, last)) = request.first_token.zip(request.last_token) {
-            let (first, last) = (first.as_secs_f64(), last.as_secs_f64());
-            let tokens = request.credited_tokens(usual_tokens_per_chunk);
-            self.spread(first, last, tokens, |slice| &mut slice.tokens);
-            self.at(first).ttfts.extend(request.ttft_ms());
+        } else if let Some(span) = credit.span(request) {
+            self.spread(span.start, span.end, credit.tokens(request), |slice| &mut slice.tokens);
+            if let Some(first) = request.first_token {
+                self.at(first.as_secs_f64()).ttfts.extend(request.ttft_ms());
+            }
         }
     }
 

@@ -5,15 +5,21 @@ use std::time::Duration;
 
 use super::Gaps;
 
+/// Speculative decoding puts up to about this many tokens in one chunk. More than that were held back.
+pub const MOST_TOKENS_IN_A_CHUNK: u32 = 8;
+
 /// Times count from the start of the step.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RequestRecord {
     /// When an open-loop request should have been sent.
     pub due: Option<Duration>,
     pub sent: Duration,
-    /// Arrival of the first and last chunk that held text, reasoning or a tool call.
+    /// When the first and the last token arrived. One that was never streamed arrives with the next
+    /// chunk, or with the finish reason.
     pub first_token: Option<Duration>,
     pub last_token: Option<Duration>,
+    /// Arrival of the last chunk with tokens, where the server went on to generate more in silence.
+    pub silent_from: Option<Duration>,
     /// Arrival of the first chunk that held something other than reasoning.
     pub first_answer: Option<Duration>,
     pub ended: Duration,
@@ -31,6 +37,7 @@ pub struct RequestRecord {
     pub prompt_tokens: Option<u32>,
     pub output_tokens: Option<u32>,
     pub cached_tokens: Option<u32>,
+    /// Hidden reasoning before it included.
     pub first_chunk_tokens: Option<u32>,
     pub requested_prompt_tokens: Option<u32>,
     pub requested_output_tokens: u32,
@@ -131,12 +138,15 @@ impl RequestRecord {
         self.output_tokens.unwrap_or(self.chunks)
     }
 
-    /// A stream that was cut off may lack its usage. The finished ones then tell what a chunk holds.
-    pub(super) fn credited_tokens(&self, usual_tokens_per_chunk: f64) -> f64 {
-        match self.output_tokens {
-            None if !self.succeeded() => usual_tokens_per_chunk * f64::from(self.chunks),
-            _ => self.tokens().into(),
-        }
+    /// The tokens that were generated before the first one arrived.
+    pub(super) fn hidden_tokens(&self) -> u32 {
+        self.first_chunk_tokens.filter(|&count| count > MOST_TOKENS_IN_A_CHUNK).map_or(0, |n| n - 1)
+    }
+
+    /// About how many tokens were generated after the last chunk that held any.
+    pub(super) fn silent_tokens(&self) -> f64 {
+        let tokens = || Some(milliseconds(self.silent_from?, self.last_token?) / self.itl_ms()?);
+        tokens().filter(|&count| count > MOST_TOKENS_IN_A_CHUNK.into()).unwrap_or(0.0)
     }
 
     pub fn ttft_ms(&self) -> Option<f64> {

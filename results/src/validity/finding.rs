@@ -51,6 +51,13 @@ pub enum Problem {
     GpuCountDiffers { observed: f64, count: f64 },
     TokensEstimated,
     Simulated,
+    Freeze { seconds: f64, window_s: f64 },
+    Drift { percent: f64 },
+    ShortWarmup { warmup_s: f64, latency_s: f64 },
+    Drained { asked: f64, achieved: f64 },
+    HiddenTokens { tokens: f64 },
+    UntimedTail { percent: f64 },
+    PastTheTurn,
 }
 
 impl Problem {
@@ -80,7 +87,13 @@ impl Problem {
             Self::ThinTail { .. } => "thin_tail",
             Self::PromptLengthOff { .. } => "prompt_length_off",
             Self::OutputLengthOff { .. } => "output_length_off",
-            Self::ConcurrencyOff { .. } => "concurrency_off",
+            Self::ConcurrencyOff { .. } | Self::Drained { .. } => "concurrency_off",
+            Self::Freeze { .. } => "freeze",
+            Self::Drift { .. } => "drift",
+            Self::ShortWarmup { .. } => "short_warmup",
+            Self::HiddenTokens { .. } => "hidden_tokens",
+            Self::UntimedTail { .. } => "untimed_tail",
+            Self::PastTheTurn => "past_the_turn",
             Self::BeyondContext { .. } => "beyond_context",
             Self::Impossible { .. } => "impossible_value",
             Self::GpuCountUnknown => "gpu_count_unknown",
@@ -115,7 +128,13 @@ impl Problem {
             Self::ThinTail { .. } => "few samples",
             Self::PromptLengthOff { .. } => "prompt length off",
             Self::OutputLengthOff { .. } => "output length off",
-            Self::ConcurrencyOff { .. } => "concurrency off",
+            Self::ConcurrencyOff { .. } | Self::Drained { .. } => "concurrency off",
+            Self::Freeze { .. } => "server froze",
+            Self::Drift { .. } => "speed drifted",
+            Self::ShortWarmup { .. } => "short warm-up",
+            Self::HiddenTokens { .. } => "hidden tokens",
+            Self::UntimedTail { .. } => "untimed tail",
+            Self::PastTheTurn => "failed past the turn",
             Self::BeyondContext { .. } => "beyond the context",
             Self::Impossible { .. } => "impossible value",
             Self::GpuCountUnknown => "GPU count unknown",
@@ -157,6 +176,43 @@ impl Problem {
             Self::ConcurrencyOff { asked, achieved } => {
                 format!("Measured concurrency was {}, not {}.", number(*achieved), whole(asked))
             }
+            Self::Drained { asked, achieved } => format!(
+                "Measured concurrency was {}, not {}, because the window includes the end of the \
+                 step, when only the last few requests were running.",
+                number(*achieved),
+                whole(asked)
+            ),
+            Self::Freeze { seconds, window_s } => format!(
+                "The server froze for {} s of the {} s measured, so the figures are not those of a \
+                 steady state.",
+                fixed(*seconds, 1),
+                whole(window_s)
+            ),
+            Self::Drift { percent } => format!(
+                "The time per token drifted {} by {}% during the step, so the figures depend on \
+                 when it was stopped.",
+                if *percent > 0.0 { "up" } else { "down" },
+                whole(&percent.abs())
+            ),
+            Self::ShortWarmup { warmup_s, latency_s } => format!(
+                "The warm-up of {} s was shorter than a request of {} s, so the load was not yet \
+                 steady and throughput may be several percent off.",
+                fixed(*warmup_s, 1),
+                fixed(*latency_s, 1)
+            ),
+            Self::HiddenTokens { tokens } => format!(
+                "TTFT includes the time of about {} hidden tokens, such as reasoning, which the \
+                 server generated before it streamed any.",
+                whole(tokens)
+            ),
+            Self::UntimedTail { percent } => format!(
+                "Streams stayed open for {}% of their time after the last token that was timed. If \
+                 the server was generating tokens without text, ITL reads too low.",
+                whole(percent)
+            ),
+            Self::PastTheTurn => "The server's chat parser failed requests that ignore_eos took \
+                 past the end of the model's turn."
+                .to_owned(),
             Self::BeyondContext { tokens, context } => format!(
                 "Prompt plus output is {} tokens, and the context holds {}.",
                 whole(tokens),
@@ -216,7 +272,7 @@ impl Problem {
                 requests(count)
             ),
             Self::Bursty { tokens } => format!(
-                "Tokens arrived about {} at a time, which makes ITL read too low.",
+                "Tokens arrived about {} at a time, which makes TTFT read too high and ITL too low.",
                 whole(tokens)
             ),
             Self::GpuCountUnknown => {
@@ -284,6 +340,25 @@ impl Problem {
             Self::ConcurrencyOff { .. } => {
                 "Warm up, measure for longer, and check that the client can hold that many streams."
             }
+            Self::Drained { .. } => {
+                "Give a warm-up, which holds the load to the end, or send more requests per stream."
+            }
+            Self::Freeze { .. } => {
+                "Look in the server's log for a pause, such as a compilation, then measure again."
+            }
+            Self::Drift { .. } => {
+                "Warm up until the server settles, or look for throttling, a leak or other traffic."
+            }
+            Self::ShortWarmup { .. } => {
+                "Leave out --warmup, which then lasts until the load is steady, or make it two requests long."
+            }
+            Self::HiddenTokens { .. } => {
+                "Have the server stream every token, or compare by ITL and TPOT, which are not affected."
+            }
+            Self::UntimedTail { .. } => {
+                "Measure again on a server that reports usage, or go by request latency."
+            }
+            Self::PastTheTurn => "Pass --endpoint completions, which bypasses that parser.",
             Self::BeyondContext { .. } => "Raise the server's context or shorten the workload.",
             Self::Impossible { .. } => "Check the source of the row and its units.",
             Self::GpuCountUnknown => {

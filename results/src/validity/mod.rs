@@ -6,8 +6,10 @@ mod impossible;
 mod observed;
 mod rate;
 mod shards;
+mod steady;
 #[cfg(test)]
 mod tests;
+mod tokens;
 
 pub use finding::{Finding, Problem, Severity};
 pub(crate) use rate::overload;
@@ -112,6 +114,12 @@ fn check(
         report(error_rate(row));
         report(client::bottleneck(row));
         report(stalled(row));
+        report(steady::freeze(row));
+        report(steady::drift(row));
+        // A queue that grows without end makes requests longer than any warm-up.
+        report(steady::short_warmup(row).filter(|_| rate::overload(row).is_none()));
+        report(tokens::hidden(row));
+        report(tokens::untimed_tail(row));
         report(bursty(row));
         report(cache_hits(row));
         report(rate::not_served(row));
@@ -128,6 +136,7 @@ fn check(
     if row.text(Field::Method) == Some(crate::import::POOLED) {
         report(invalid(Problem::Pooled));
     }
+    report(tokens::past_the_turn(row));
     report(context(row));
     if dataset.doubts_gpu_count(id) {
         report(caution(Problem::GpuCountUnknown));
@@ -154,6 +163,11 @@ fn graded(is_caution: bool, is_invalid: bool, problem: Problem) -> Option<Findin
         (_, true) => caution(problem),
         _ => None,
     }
+}
+
+/// Only servescope counts overdue requests.
+fn is_from_our_client(row: Row) -> bool {
+    row.number(Field::Overdue).is_some()
 }
 
 fn error_rate(row: Row) -> Option<Finding> {
@@ -282,8 +296,12 @@ fn factor(a: f64, b: f64) -> f64 {
 fn concurrency(row: Row) -> Option<Finding> {
     let (asked, achieved) = (held_concurrency(row)?, row.number(Field::MeasuredConcurrency)?);
     let off_by = factor(asked, achieved);
-    let problem = Problem::ConcurrencyOff { asked, achieved };
-    let is_ours = row.number(Field::Overdue).is_some();
+    let problem = if steady::is_whole_batch(row) && achieved < asked {
+        Problem::Drained { asked, achieved }
+    } else {
+        Problem::ConcurrencyOff { asked, achieved }
+    };
+    let is_ours = is_from_our_client(row);
     let tolerated =
         if is_ours { CAUTION_COUNTED_CONCURRENCY_FACTOR } else { CAUTION_CONCURRENCY_FACTOR };
     graded(off_by > tolerated, off_by > INVALID_CONCURRENCY_FACTOR, problem)

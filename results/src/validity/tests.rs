@@ -84,3 +84,37 @@ fn a_cap_beside_a_request_rate_need_not_be_reached() {
     let paced = sound().with(Field::RequestRate, 0.5).with(Field::MeasuredConcurrency, 3.0);
     assert_eq!(found(paced.with(Field::Successes, 30)), []);
 }
+
+#[test]
+fn a_warmup_shorter_than_a_request_is_flagged_only_where_it_can_bend_the_figures() {
+    let short = || {
+        (sound().with(Field::Overdue, 0).with(Field::Incomplete, 100))
+            .with(Field::Warmup, 10.0)
+            .with(Field::LatencyMedian, 13.0)
+            .with(Field::Duration, 60.0)
+    };
+    assert_eq!(found(short()), [("short_warmup", Caution)]);
+    for steady in [
+        short().with(Field::Warmup, 14.0),
+        short().with(Field::WarmedUntilSteady, true),
+        short().with(Field::Duration, 300.0),
+        (short().with(Field::Concurrency, 1).with(Field::MeasuredConcurrency, 1.0))
+            .with(Field::OutputThroughput, 20.0),
+        short().with(Field::Warmup, 0.0).with(Field::Incomplete, 0),
+    ] {
+        assert_eq!(found(steady), []);
+    }
+}
+
+#[test]
+fn a_stored_row_whose_last_tokens_were_never_timed_is_flagged() {
+    // 1,000 tokens in 48.9 s, of which only the first 30% had text.
+    let stored = |tpot_ms: f64| {
+        sound()
+            .with(Field::Overdue, 0)
+            .with(Field::LatencyMean, 48.9)
+            .with(Field::TpotMean, tpot_ms)
+    };
+    assert_eq!(found(stored(15.3)), [("untimed_tail", Caution)]);
+    assert_eq!(found(stored(48.8)), []);
+}

@@ -17,7 +17,8 @@ use crate::workload::{PromptFile, Source, Workload};
 const MAX_CONCURRENCY: i64 = 1_000_000;
 /// At a second each, this many would take more than a day.
 const MOST_STEPS: usize = 100_000;
-const DEFAULT_WARMUP: Duration = Duration::from_secs(10);
+/// It is part of a campaign's resume keys, so a change would run finished steps again.
+const SHORTEST_DEFAULT_WARMUP: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Load")]
@@ -66,7 +67,8 @@ pub struct LoadFlags {
     #[arg(long, conflicts_with = "requests", value_name = "PERCENT", value_parser = tolerance)]
     until_within: Option<f64>,
 
-    /// Unmeasured time under load before each step; 0s for none [default: 10s, or none for a trace]
+    /// Unmeasured time under load before each step; 0s for none [default: until the load is steady, and
+    /// at least 10s; none for a trace]
     #[arg(long, value_name = "TIME", value_parser = arguments::duration)]
     warmup: Option<Duration>,
 }
@@ -156,7 +158,8 @@ impl LoadFlags {
     fn extent(&self) -> Result<Extent> {
         let length = self.duration.map(Length::Time).or(self.requests.map(Length::Requests));
         Ok(Extent {
-            warmup: self.warmup.unwrap_or(DEFAULT_WARMUP),
+            warmup: self.warmup.unwrap_or(SHORTEST_DEFAULT_WARMUP),
+            warms_until_steady: self.warmup.is_none(),
             length: length.context("give --duration or --requests")?,
             precision: self.until_within.map(|tolerance| Precision::new(tolerance, &self.limits)),
         })
@@ -175,7 +178,12 @@ impl LoadFlags {
         let loads = speeds.iter().map(|&speed| Load::Trace { speed, recorded_rate, cap }).collect();
         Ok((
             loads,
-            Extent { warmup, length: Length::Requests(measured.len() as u32), precision: None },
+            Extent {
+                warmup,
+                warms_until_steady: false,
+                length: Length::Requests(measured.len() as u32),
+                precision: None,
+            },
         ))
     }
 }

@@ -21,6 +21,7 @@ pub struct Cost {
     time: Duration,
     gpu_hours: f64,
     untimed_steps: usize,
+    may_warm_up_longer: bool,
     uncounted_steps: usize,
     may_end_early: bool,
     has_search: bool,
@@ -45,7 +46,8 @@ impl Cost {
         if self.steps == 0 {
             return "Every step is done.".to_owned();
         }
-        let bound = match (self.untimed_steps > 0, self.may_end_early) {
+        let may_take_longer = self.untimed_steps > 0 || self.may_warm_up_longer;
+        let bound = match (may_take_longer, self.may_end_early) {
             _ if self.has_search => "about ",
             (true, true) => "about ",
             (true, false) => "at least ",
@@ -136,6 +138,7 @@ pub fn steps(deployments: &[Deployment], progress: &Progress) -> (TextTable, Cos
                 cost.gpu_hours += gpus.unwrap_or(0.0) * hours(counted);
                 cost.untimed_steps += if time.is_none() { steps } else { 0 };
                 cost.uncounted_steps += if gpus.is_none() { steps } else { 0 };
+                cost.may_warm_up_longer |= extent.warms_until_steady;
                 cost.has_search |= job.outline.schedule.search().is_some();
                 cost.may_end_early |= is_flexible || extent.precision.is_some();
             }
