@@ -1,6 +1,7 @@
 //! What is asked of a server: prompts, lengths and conversations. No clock, no HTTP.
 
 mod file;
+mod hub;
 mod lengths;
 mod script;
 mod tokenizer;

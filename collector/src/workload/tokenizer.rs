@@ -1,20 +1,13 @@
 //! The model's tokenizer, from a file or from Hugging Face.
 
 use std::path::Path;
-use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use tokio_rustls::rustls::crypto::aws_lc_rs;
-use ureq::tls::{RootCerts, TlsConfig};
+use anyhow::{Context, Result, anyhow};
 
+use super::hub;
 use super::words::{MIN_PROMPT_WORDS, Sizing, Words};
-use crate::report;
 
 const FILE_NAME: &str = "tokenizer.json";
-const HUB: &str = "https://huggingface.co";
-const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(300);
-/// The largest vocabularies take about 35 MB.
-const MAX_DOWNLOAD_BYTES: u64 = 256 << 20;
 
 pub struct Tokenizer(tokenizers::Tokenizer);
 
@@ -28,10 +21,7 @@ impl Tokenizer {
         let bytes = match (path.is_dir(), path.exists() || !is_hub_name(name)) {
             (true, _) => read(&path.join(FILE_NAME)),
             (_, true) => read(path),
-            _ => match hf_hub::Cache::from_env().model(name.to_owned()).get(FILE_NAME) {
-                Some(cached) => read(&cached),
-                None => download(name),
-            },
+            _ => hub::file(name, FILE_NAME),
         };
         let mut tokenizer = tokenizers::Tokenizer::from_bytes(bytes.context("--tokenizer")?)
             .map_err(|error| anyhow!("--tokenizer: {name} is not a {FILE_NAME}: {error}"))?;
@@ -71,38 +61,4 @@ fn is_hub_name(name: &str) -> bool {
             && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
     };
     !name.ends_with(".json") && name.split('/').count() <= 2 && name.split('/').all(is_part)
-}
-
-fn download(model: &str) -> Result<Vec<u8>> {
-    let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
-    ensure!(
-        variable("HF_HUB_OFFLINE").is_none_or(|value| value == "0"),
-        "{model} is neither a file nor in Hugging Face's cache, and HF_HUB_OFFLINE is set"
-    );
-    report::note(format_args!("Downloading the tokenizer of {model}"));
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(aws_lc_rs::default_provider().into());
-    let config = ureq::Agent::config_builder()
-        .tls_config(tls.build())
-        .timeout_global(Some(DOWNLOAD_TIMEOUT));
-    let hub = variable("HF_ENDPOINT").unwrap_or(HUB.to_owned());
-    let url = format!("{}/{model}/resolve/main/{FILE_NAME}", hub.trim_end_matches('/'));
-    let mut request = config.build().new_agent().get(url);
-    if let Some(token) = variable("HF_TOKEN").or_else(|| hf_hub::Cache::from_env().token()) {
-        request = request.header("Authorization", format!("Bearer {}", token.trim()));
-    }
-    let body = request.call().and_then(|response| {
-        response.into_body().with_config().limit(MAX_DOWNLOAD_BYTES).read_to_vec()
-    });
-    match body {
-        Ok(bytes) => Ok(bytes),
-        Err(ureq::Error::StatusCode(status @ (401 | 403 | 404))) => bail!(
-            "{model} is no file, and Hugging Face gave no {FILE_NAME} for it (HTTP {status}). Check \
-             the name, and set HF_TOKEN for a gated model"
-        ),
-        Err(error) => {
-            bail!("cannot download the {FILE_NAME} of {model}: {error}. Give a file instead")
-        }
-    }
 }
