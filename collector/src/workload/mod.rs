@@ -109,13 +109,18 @@ impl Workload {
                 (None, *osl, [Some(file.name()), osl.map(|osl| format!("{osl} out"))])
             }
         };
+        // A file may hold shorter conversations than --turns allows, or none.
+        let turns = match &self.source {
+            Source::Random { .. } => self.turns,
+            Source::File { file, .. } => file.most_turns(),
+        };
         let reuse = self.reuses_prompts.then(|| "reused prompts".to_owned());
         let details: Vec<String> = details.into_iter().chain([reuse]).flatten().collect();
         Record::default()
             .with(Field::Isl, isl.map(Lengths::mean))
             .with(Field::Osl, osl.map(Lengths::mean))
             .with(Field::WorkloadDetail, (!details.is_empty()).then(|| details.join(", ")))
-            .with(Field::Turns, (self.turns > 1).then_some(self.turns))
+            .with(Field::Turns, (turns > 1).then_some(turns))
             .with(Field::PrefixTokens, self.prefixes.map(|prefixes| prefixes.tokens))
             .with(Field::PrefixCount, self.prefixes.map(|prefixes| prefixes.count))
             .with(Field::Seed, self.seed as i64)

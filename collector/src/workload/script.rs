@@ -88,11 +88,12 @@ impl Script {
             Source::File { file, osl } => {
                 let count = self.order.len() as u64;
                 entry = self.order[(number % count) as usize] as usize;
-                let own = &file.entries[entry];
-                turns = 1 + own.later_turns.len() as u32;
+                let request = &file.entries[entry];
+                turns = request.turns();
                 let pass = if self.workload.reuses_prompts { 0 } else { number / count };
-                let (messages, tokens) = self.opening(own, file.block_tokens, pass, &mut random);
-                let osl = osl.map(|osl| osl.draw(&mut random)).or(own.output_tokens);
+                let (messages, tokens) =
+                    self.opening(request, file.block_tokens, pass, &mut random);
+                let osl = osl.map(|osl| osl.draw(&mut random)).or(request.output_tokens);
                 (messages, tokens, osl.expect("entries without a length were left out"))
             }
         };
@@ -154,19 +155,17 @@ impl Script {
         let (question, output_tokens) = match &self.workload.source {
             Source::Random { isl, osl } => {
                 let (isl, osl) = (isl.draw(random), osl.draw(random));
-                (words.text(random, sizing.words_in_later_turn(isl)), osl)
+                let text = words.text(random, sizing.words_in_later_turn(isl));
+                (Message::new(Message::USER, text), osl)
             }
             Source::File { file, osl } => {
-                let (question, own) = &file.entries[conversation.entry].later_turns
+                let (question, tokens) = &file.entries[conversation.entry].later_turns
                     [conversation.earlier_turns as usize];
-                (question.clone(), osl.map_or(*own, |osl| osl.draw(random)))
+                (question.clone(), osl.map_or(*tokens, |osl| osl.draw(random)))
             }
         };
         let answer = if answer.trim().is_empty() { EMPTY_ANSWER.to_owned() } else { answer };
-        conversation.messages.extend([
-            Message::new(Message::ASSISTANT, answer),
-            Message::new(Message::USER, question),
-        ]);
+        conversation.messages.extend([Message::new(Message::ASSISTANT, answer), question]);
         let earlier_turns = conversation.earlier_turns + 1;
         Conversation { prompt_tokens: None, output_tokens, earlier_turns, ..conversation }
     }

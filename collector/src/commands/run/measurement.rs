@@ -85,7 +85,8 @@ impl Measurement {
     }
 
     pub fn workload(&self, shard: Option<Shard>) -> Result<Workload> {
-        let mut workload = self.workload.workload(shard.map(shard_flags::shared_seed))?;
+        let mut workload =
+            self.workload.workload(self.server.endpoint, shard.map(shard_flags::shared_seed))?;
         self.load.cut_trace(&mut workload);
         Ok(workload)
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::value_parser;
 
+use crate::openai::Endpoint;
 use crate::report;
 use crate::workload::{
     Lengths, MAX_TOKENS, Prefixes, PromptFile, Sizing, Source, TimeUnit, Tokenizer, Usage, Words,
@@ -66,11 +67,12 @@ pub struct WorkloadFlags {
 
 impl WorkloadFlags {
     /// `shared_seed` is for a run that must agree with others.
-    pub fn workload(&self, shared_seed: Option<u32>) -> Result<Workload> {
+    pub fn workload(&self, endpoint: Endpoint, shared_seed: Option<u32>) -> Result<Workload> {
         let tokenizer = self.tokenizer.as_deref().map(Tokenizer::load).transpose()?;
         let source = match self.trace.as_ref().or(self.prompts.as_ref()) {
             Some(path) => {
                 let usage = Usage {
+                    endpoint,
                     is_trace: self.trace.is_some(),
                     time_unit: self.trace_unit,
                     turns: self.turns,

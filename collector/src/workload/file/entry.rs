@@ -8,14 +8,18 @@ use serde_json::Value;
 use twox_hash::XxHash64;
 
 use super::Usage;
+use super::chat::{self, Chat};
 use super::rows::Row;
+use super::unused::UnusedFields;
 use crate::openai::Message;
 use crate::workload::MAX_TOKENS;
 
 const TEXT: [&str; 5] = ["prompt", "text", "text_input", "question", "input"];
 const INSTRUCTION: &str = "instruction";
-const MESSAGES: [&str; 1] = ["messages"];
-const DIALOGUE: [&str; 2] = ["conversations", "conversation"];
+/// The document that a question is about, in LongBench, SQuAD and Dolly.
+const CONTEXT: &str = "context";
+const LOGGED_REQUEST: &str = "messages";
+const CHATS: [&str; 3] = [LOGGED_REQUEST, "conversations", "conversation"];
 /// After ours: Mooncake's, Azure's and BurstGPT's.
 const PROMPT_TOKENS: [&str; 6] =
     ["prompt_tokens", "input_tokens", "isl", "input_length", "contexttokens", "request_tokens"];
@@ -52,7 +56,9 @@ pub struct Entry {
     pub prompt: Prompt,
     pub output_tokens: Option<u32>,
     /// Each question, and the length of its answer.
-    pub later_turns: Vec<(String, u32)>,
+    pub later_turns: Vec<(Message, u32)>,
+    /// Whether its dialogue goes on beyond `later_turns`.
+    pub has_unsent_questions: bool,
     /// Of all its turns' own text. Without a tokenizer, a high estimate.
     pub prompt_tokens: u32,
 }
@@ -62,68 +68,57 @@ pub fn names_a_prompt(name: &str) -> bool {
 }
 
 impl Entry {
-    /// `None` for a row that asks nothing, as data sets and traces have a few of.
-    pub fn from_row(line: u64, row: &Row, usage: Usage) -> Result<Option<Self>> {
+    /// Returns `None` for a row that asks nothing, as data sets and traces have a few of.
+    /// Fields inside its messages that are not sent are added to `unused`.
+    pub fn from_row(
+        line: u64,
+        row: &Row,
+        usage: Usage,
+        unused: &mut UnusedFields,
+    ) -> Result<Option<Self>> {
         let count = |text: &str, bytes_per_token| {
             let counted = usage.tokenizer.and_then(|tokenizer| tokenizer.count(text));
             counted.unwrap_or(text.len().div_ceil(bytes_per_token) as u32).clamp(1, MAX_TOKENS)
         };
+        let answer_length = |answer: &str| count(answer, USUAL_BYTES_PER_TOKEN);
         let mut output_tokens = tokens(row, &OUTPUT_TOKENS)?;
-        let mut later_turns = Vec::new();
-        let text_of = |name| row.get(&[name])?.1.as_str();
-        let prompt = if let Some((name, list)) = row.get(&MESSAGES).or(row.get(&DIALOGUE)) {
-            let mut messages = messages(list).with_context(|| {
+        let (mut later_turns, mut has_unsent_questions) = (Vec::new(), false);
+        let prompt = if let Some((name, list)) = row.get(&CHATS) {
+            let messages = chat::messages(list, |field| unused.add(&format!("{name}.{field}")));
+            let messages = messages.with_context(|| {
                 format!(r#"{name} must be a list such as [{{"role": "user", "content": "Hello"}}]"#)
             })?;
-            let is_question = |message: &Message| message.role() == Message::USER;
-            let opening_len = if MESSAGES.contains(&name) {
-                // A logged request is sent whole. Only an answer at its end is not part of it.
-                messages.iter().rposition(|message| message.role() != Message::ASSISTANT)
-            } else {
-                // Dialogues that were split for training may begin with an answer.
-                let first_question = messages.iter().position(is_question).unwrap_or(0);
-                messages
-                    .extract_if(..first_question, |m| m.role() == Message::ASSISTANT)
-                    .for_each(drop);
-                messages.iter().position(is_question)
+            let chat = match name {
+                LOGGED_REQUEST => Chat::from_logged_request(messages),
+                _ => Chat::from_dialogue(messages, usage.turns),
             };
-            let Some(last) = opening_len else { return Ok(None) };
-            let rest = messages.split_off(last + 1);
-            let answer_length = |message: &Message| {
-                let text = message.text();
-                (message.role() == Message::ASSISTANT && !text.is_empty())
-                    .then(|| count(&text, USUAL_BYTES_PER_TOKEN))
-            };
-            output_tokens = output_tokens.or_else(|| answer_length(rest.first()?));
-            let pairs =
-                rest.get(1..).unwrap_or_default().chunks_exact(2).take(usage.turns as usize - 1);
-            later_turns.extend(pairs.map_while(|pair| {
-                Some((is_question(&pair[0]).then(|| pair[0].text())?, answer_length(&pair[1])?))
-            }));
-            Prompt::Messages(messages)
-        } else if let Some(instruction) = text_of(INSTRUCTION) {
-            // Alpaca's layout.
+            let Some(chat) = chat else { return Ok(None) };
             output_tokens =
-                output_tokens.or_else(|| Some(count(text_of("output")?, USUAL_BYTES_PER_TOKEN)));
-            let parts: Vec<&str> = [instruction].into_iter().chain(text_of("input")).collect();
-            Prompt::Messages(vec![Message::new(Message::USER, parts.join("\n\n"))])
+                output_tokens.or_else(|| chat.first_answer.as_deref().map(answer_length));
+            let turns = chat.later_turns.into_iter();
+            later_turns.extend(turns.map(|(question, answer)| (question, answer_length(&answer))));
+            has_unsent_questions = chat.has_unsent_questions;
+            Prompt::Messages(chat.opening)
+        } else if let Some(instruction) = row.text(INSTRUCTION) {
+            // Alpaca's layout.
+            output_tokens = output_tokens.or_else(|| row.text("output").map(answer_length));
+            question_in_context(row, &[Some(instruction), row.text("input")])
         } else if let Some((name, text)) = row.get(&TEXT) {
             let text = text.as_str().with_context(|| format!("{name} must be text"))?;
-            Prompt::Messages(vec![Message::new(Message::USER, text.to_owned())])
+            question_in_context(row, &[Some(text)])
         } else if let Some(tokens) = tokens(row, &PROMPT_TOKENS)? {
             Prompt::Random { tokens, blocks: blocks(row)? }
         } else if row.has_any(&TEXT) {
-            return Ok(None);
+            // LongBench's documents to summarise come with an empty question.
+            question_in_context(row, &[])
         } else {
             bail!("it has no prompt, messages, conversations or input_length. Add one");
         };
         let prompt_tokens = match &prompt {
             Prompt::Random { tokens, .. } => *tokens,
             Prompt::Messages(messages) => {
-                let texts = messages
-                    .iter()
-                    .map(Message::text)
-                    .chain(later_turns.iter().map(|(text, _)| text.clone()));
+                let questions = later_turns.iter().map(|(question, _)| question);
+                let texts = messages.iter().chain(questions).map(Message::text);
                 texts.map(|text| count(&text, FEWEST_BYTES_PER_TOKEN)).fold(0, u32::saturating_add)
             }
         };
@@ -139,9 +134,33 @@ impl Entry {
             output_tokens = None;
             later_turns.iter_mut().for_each(|(_, tokens)| *tokens = 0);
         }
-        let entry =
-            Self { line, at: Duration::ZERO, prompt, output_tokens, later_turns, prompt_tokens };
+        let entry = Self {
+            line,
+            at: Duration::ZERO,
+            prompt,
+            output_tokens,
+            later_turns,
+            has_unsent_questions,
+            prompt_tokens,
+        };
         Ok(asks_something.then_some(entry))
+    }
+
+    pub fn turns(&self) -> u32 {
+        1 + self.later_turns.len() as u32
+    }
+
+    /// The messages that the file itself gives.
+    pub fn messages(&self) -> impl Iterator<Item = &Message> {
+        let questions = self.later_turns.iter().map(|(question, _)| question);
+        self.opening().iter().chain(questions)
+    }
+
+    fn opening(&self) -> &[Message] {
+        match &self.prompt {
+            Prompt::Messages(messages) => messages,
+            Prompt::Random { .. } => &[],
+        }
     }
 
     pub fn has_blocks(&self) -> bool {
@@ -150,31 +169,40 @@ impl Entry {
 
     /// The tokens of the whole conversation, with answers of `osl` if that is given.
     pub fn size(&self, osl: Option<u32>) -> u64 {
-        let own = self
+        let answers = self
             .later_turns
             .iter()
             .map(|&(_, tokens)| tokens)
             .chain([self.output_tokens.unwrap_or(0)]);
-        u64::from(self.prompt_tokens) + own.map(|own| u64::from(osl.unwrap_or(own))).sum::<u64>()
+        u64::from(self.prompt_tokens)
+            + answers.map(|tokens| u64::from(osl.unwrap_or(tokens))).sum::<u64>()
     }
 
-    /// Workloads are matched by this hash, so it must stay the same in every release.
+    /// Workloads are matched by this hash, so it must stay the same in every release. That is why
+    /// roles and attachments enter it only where a chat is more than plain, alternating text.
     pub fn hash_into(&self, hasher: &mut XxHash64) {
+        self.messages().for_each(|message| hasher.write(message.text().as_bytes()));
         let mut numbers = vec![self.at.as_millis() as u64, self.output_tokens.unwrap_or(0).into()];
-        match &self.prompt {
-            Prompt::Messages(messages) => {
-                messages.iter().for_each(|m| hasher.write(m.text().as_bytes()))
-            }
-            Prompt::Random { tokens, blocks } => {
-                numbers.extend(blocks.iter().copied().chain([u64::from(*tokens)]))
-            }
+        if let Prompt::Random { tokens, blocks } = &self.prompt {
+            numbers.extend(blocks.iter().copied().chain([u64::from(*tokens)]));
         }
-        for (question, tokens) in &self.later_turns {
-            hasher.write(question.as_bytes());
-            numbers.push((*tokens).into());
-        }
+        numbers.extend(self.later_turns.iter().map(|&(_, tokens)| u64::from(tokens)));
         numbers.iter().for_each(|number| hasher.write(&number.to_le_bytes()));
+        if !chat::has_usual_roles(self.opening()) || self.messages().any(chat::has_attachments) {
+            self.messages().for_each(|message| hasher.write(chat::identity(message).as_bytes()));
+        }
     }
+}
+
+/// One user message. The context comes first, so questions on one document share a prefix.
+fn question_in_context(row: &Row, question: &[Option<&str>]) -> Prompt {
+    let context = row.read(CONTEXT, |context| match context {
+        Value::Array(passages) => passages.iter().map(Value::as_str).collect(),
+        _ => Some(vec![context.as_str()?]),
+    });
+    let context = context.into_iter().flatten().filter(|passage| !passage.trim().is_empty());
+    let parts: Vec<&str> = context.chain(question.iter().flatten().copied()).collect();
+    Prompt::Messages(vec![Message::new(Message::USER, parts.join("\n\n"))])
 }
 
 fn tokens(row: &Row, names: &[&str]) -> Result<Option<u32>> {
@@ -201,20 +229,4 @@ fn blocks(row: &Row) -> Result<Vec<u64>> {
     let list: &Value = in_cell.as_ref().unwrap_or(list);
     let id = |id: &Value| XxHash64::oneshot(0, id.to_string().as_bytes());
     Ok(list.as_array().with_context(|| format!("{name} must be a list"))?.iter().map(id).collect())
-}
-
-/// OpenAI's messages as they are, and ShareGPT's turned into them.
-fn messages(list: &Value) -> Option<Vec<Message>> {
-    let convert = |item: &Value| {
-        if item["role"].is_string() {
-            return Some(Message(item.clone()));
-        }
-        let role = match item["from"].as_str()?.to_lowercase().as_str() {
-            "human" | "user" => Message::USER,
-            "system" => "system",
-            _ => Message::ASSISTANT,
-        };
-        Some(Message::new(role, item["value"].as_str()?.to_owned()))
-    };
-    list.as_array()?.iter().map(convert).collect()
 }

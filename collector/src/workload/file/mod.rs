@@ -1,10 +1,12 @@
 //! Requests from a user's file: a data set of prompts, or a trace with their times.
 
+mod chat;
 mod entry;
 mod rows;
 #[cfg(test)]
 mod tests;
 mod times;
+mod unused;
 
 use std::hash::Hasher;
 use std::path::Path;
@@ -15,6 +17,8 @@ use servescope_results::{format, import};
 use twox_hash::XxHash64;
 
 use super::Tokenizer;
+use crate::openai::Endpoint;
+use unused::UnusedFields;
 
 pub use entry::{Entry, Prompt};
 pub use times::TimeUnit;
@@ -27,6 +31,7 @@ const USUAL_BLOCK_TOKENS: u32 = 512;
 /// How a file is to be used.
 #[derive(Clone, Copy)]
 pub struct Usage<'a> {
+    pub endpoint: Endpoint,
     pub is_trace: bool,
     pub time_unit: Option<TimeUnit>,
     pub turns: u32,
@@ -40,7 +45,7 @@ pub struct PromptFile {
     /// The length of the blocks that a trace's hashes stand for.
     pub(super) block_tokens: u32,
     is_trace: bool,
-    /// A sentence for each reason that requests were left out for.
+    /// Warnings about the requests, turns and fields in the file that are not sent.
     pub left_out: Vec<String>,
 }
 
@@ -58,12 +63,17 @@ impl PromptFile {
     fn parse(file_name: &str, bytes: &[u8], usage: Usage) -> Result<Self> {
         let (mut entries, mut times, mut unusable) =
             (Vec::new(), times::Times::default(), Vec::new());
+        let mut unused = UnusedFields::default();
         rows::each(&import::decode_text(bytes)?, &mut |line, row| {
-            match Entry::from_row(line, &row, usage)? {
-                Some(entry) if usage.is_trace => times.push(&row).map(|()| entries.push(entry))?,
-                Some(entry) => entries.push(entry),
-                None => unusable.push(line),
+            let Some(entry) = Entry::from_row(line, &row, usage, &mut unused)? else {
+                unusable.push(line);
+                return Ok(());
+            };
+            if usage.is_trace {
+                times.push(&row)?;
             }
+            row.unused().for_each(|name| unused.add(name));
+            entries.push(entry);
             Ok(())
         })?;
         let block_tokens = block_tokens(&entries)?;
@@ -94,7 +104,20 @@ impl PromptFile {
             );
             file.keep(has_length, "having no output length, which --osl would give");
         }
+        let warnings = [
+            unused.warning(),
+            unused::attachments(&file.entries, usage.endpoint),
+            unused::later_questions(&file.entries, usage.turns),
+            unused::missing_turns(&file.entries, usage.turns),
+        ];
+        let warnings = warnings.into_iter().flatten();
+        file.left_out.extend(warnings.map(|warning| format!("{file_name}: {warning}")));
         Ok(file)
+    }
+
+    /// The turns of its longest conversation.
+    pub fn most_turns(&self) -> u32 {
+        self.entries.iter().map(Entry::turns).max().unwrap_or(1)
     }
 
     fn keep(&mut self, is_wanted: impl Fn(&Entry) -> bool, why_not: &str) {

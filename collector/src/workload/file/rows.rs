@@ -1,5 +1,7 @@
 //! The rows of a JSON Lines file, a JSON array or a table, each as named values.
 
+use std::cell::Cell;
+
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::Value;
 
@@ -8,20 +10,65 @@ use servescope_results::names::slug;
 
 use super::entry::names_a_prompt;
 
-/// Its names are in lower case, with `_` between words. A table's cells are all text.
-pub struct Row(Vec<(String, Value)>);
+/// A row remembers which of its fields were read, so that the others can be named in a warning.
+/// A table's cells are all text.
+pub struct Row(Vec<RowField>);
+
+struct RowField {
+    as_written: String,
+    /// In lower case, with `_` between words.
+    name: String,
+    value: Value,
+    is_used: Cell<bool>,
+}
+
+impl RowField {
+    fn new(as_written: String, value: Value) -> Self {
+        Self { name: slug(&as_written), as_written, value, is_used: Cell::new(false) }
+    }
+}
+
+/// Whether a value says nothing, as the unfilled columns of a data set do.
+pub fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+        Value::Bool(_) | Value::Number(_) => false,
+    }
+}
 
 impl Row {
-    /// The first of these that the row has a value for, and its name.
+    /// Uses the first of these names that the row has a value for, and returns both.
     pub fn get<'a>(&self, names: &[&'a str]) -> Option<(&'a str, &Value)> {
-        names.iter().find_map(|&name| {
-            let (_, value) = self.0.iter().find(|(own, _)| own == name)?;
-            (!value.is_null() && value != "").then_some((name, value))
-        })
+        let if_filled =
+            |value| Some(value).filter(|value: &&Value| !value.is_null() && *value != "");
+        names.iter().find_map(|&name| Some((name, self.read(name, if_filled)?)))
+    }
+
+    /// Uses a field, unless `convert` cannot make anything of its value.
+    pub fn read<'a, T>(
+        &'a self,
+        name: &str,
+        convert: impl FnOnce(&'a Value) -> Option<T>,
+    ) -> Option<T> {
+        let field = self.0.iter().find(|field| field.name == name)?;
+        convert(&field.value).inspect(|_| field.is_used.set(true))
+    }
+
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.read(name, |value| value.as_str().filter(|text| !text.is_empty()))
     }
 
     pub fn has_any(&self, names: &[&str]) -> bool {
-        self.0.iter().any(|(own, _)| names.contains(&own.as_str()))
+        self.0.iter().any(|field| names.contains(&field.name.as_str()))
+    }
+
+    /// The names, as written, of the fields that hold something and were not read.
+    pub fn unused(&self) -> impl Iterator<Item = &str> {
+        let unused = self.0.iter().filter(|field| !field.is_used.get() && !is_empty(&field.value));
+        unused.map(|field| field.as_written.as_str())
     }
 }
 
@@ -43,9 +90,9 @@ fn each_in_json(text: &str, visit: &mut Visit) -> Result<()> {
         let fields =
             match parsed.map_err(|error| anyhow!("line {line}: {error} of that request"))? {
                 Value::Object(fields) => {
-                    fields.into_iter().map(|(name, value)| (slug(&name), value)).collect()
+                    fields.into_iter().map(|(name, value)| RowField::new(name, value)).collect()
                 }
-                prompt @ Value::String(_) => vec![("prompt".to_owned(), prompt)],
+                prompt @ Value::String(_) => vec![RowField::new("prompt".to_owned(), prompt)],
                 _ => bail!(
                     r#"line {line}: each request must be an object, such as {{"prompt": "Hello"}}"#
                 ),
@@ -57,11 +104,10 @@ fn each_in_json(text: &str, visit: &mut Visit) -> Result<()> {
 fn each_in_table(text: &str, visit: &mut Visit) -> Result<()> {
     let sheet = Sheet::find(text, &|header| header.iter().any(|name| names_a_prompt(&slug(name))))
         .context("it is neither JSON Lines, a JSON array, nor a table with a prompt or input_length column")?;
-    let names: Vec<String> = sheet.header.iter().map(slug).collect();
     let mut refusal = Ok(());
     let read: Result<(), ImportError> = sheet.each_row(|line, cells| {
-        refusal =
-            visit(line, Row(names.iter().cloned().zip(cells.iter().map(Value::from)).collect()));
+        let field = |(name, cell): (&str, &str)| RowField::new(name.to_owned(), cell.into());
+        refusal = visit(line, Row(sheet.header.iter().zip(cells).map(field).collect()));
         Ok(if refusal.is_ok() { Next::Continue } else { Next::Stop })
     });
     refusal.and(Ok(read?))

@@ -1,8 +1,11 @@
 use proptest::prelude::*;
+use serde_json::{Value, json};
 
 use super::*;
+use crate::openai::Message;
 
 const PROMPTS: Usage = Usage {
+    endpoint: Endpoint::Chat,
     is_trace: false,
     time_unit: None,
     turns: 1,
@@ -31,16 +34,16 @@ fn texts(entry: &Entry) -> Vec<String> {
 
 #[test]
 fn a_dialogue_gives_its_questions_and_the_lengths_of_its_answers() {
-    for (turns, later) in [(1, vec![]), (9, vec![("two".to_owned(), 3)])] {
+    for (turns, later) in
+        [(1, vec![]), (9, vec![(Message::new(Message::USER, "two".to_owned()), 3)])]
+    {
         let file = parse(SHAREGPT, Usage { turns, ..PROMPTS }).unwrap();
         let [entry] = &file.entries[..] else { panic!() };
         assert_eq!((texts(entry), entry.output_tokens), (vec!["user: one".to_owned()], Some(2)));
         assert_eq!((entry.line, &entry.later_turns), (2, &later));
         assert_eq!(
-            file.left_out,
-            [
-                "file: left out 1 of 2 requests for having no prompt or no output; the first is on line 5"
-            ]
+            file.left_out[0],
+            "file: left out 1 of 2 requests for having no prompt or no output; the first is on line 5"
         );
     }
 }
@@ -90,6 +93,130 @@ fn the_name_follows_the_requests_in_use_and_never_changes() {
     file.keep_within(1000, None).unwrap();
     assert_ne!(file.name(), "file #4a3f0f");
     assert!(file.keep_within(1000, Some(500)).is_err());
+}
+
+fn name_of(request: &Value) -> String {
+    parse(&request.to_string(), Usage { turns: 2, needs_output_lengths: false, ..PROMPTS })
+        .unwrap()
+        .name()
+}
+
+fn message(role: &str, content: impl Into<Value>) -> Value {
+    json!({ "role": role, "content": content.into() })
+}
+
+fn with_image(url: &str) -> Value {
+    json!([{ "type": "text", "text": "q" }, { "type": "image_url", "image_url": { "url": url } }])
+}
+
+/// The names are those that the first release gives these files.
+#[test]
+fn plain_text_keeps_its_released_name() {
+    let with_notes =
+        json!({ "role": "user", "content": "q", "language": "en", "tool_calls": null });
+    let parts = json!([{ "type": "text", "text": "q" }]);
+    let (question, answer) = (message("user", "q"), message("assistant", "a"));
+    for (request, name) in [
+        (json!({ "prompt": "q", "temperature": 0, "context": "" }), "file #65dc4b"),
+        (json!({ "messages": [with_notes] }), "file #65dc4b"),
+        (json!({ "messages": [message("user", parts)] }), "file #65dc4b"),
+        (json!({ "instruction": "q", "input": "r" }), "file #861925"),
+        (
+            json!({ "messages": [message("system", "s"), question, answer, question] }),
+            "file #8a518e",
+        ),
+        (json!({ "conversation": [question, answer, with_notes, answer] }), "file #962003"),
+    ] {
+        assert_eq!(name_of(&request), name, "{request}");
+    }
+}
+
+#[test]
+fn images_roles_tool_calls_and_context_tell_workloads_apart() {
+    let (question, answer) = (message("user", "q"), message("assistant", "a"));
+    let call =
+        |name| json!({ "role": "assistant", "tool_calls": [{ "function": { "name": name } }] });
+    let requests = [
+        json!({ "messages": [question] }),
+        json!({ "messages": [message("system", "q")] }),
+        json!({ "messages": [message("user", with_image("cat.png"))] }),
+        json!({ "messages": [message("user", with_image("dog.png"))] }),
+        json!({ "messages": [message("system", "q"), question] }),
+        json!({ "messages": [message("developer", "q"), question] }),
+        json!({ "messages": [question, question] }),
+        json!({ "messages": [question, call("f"), message("tool", "42")] }),
+        json!({ "messages": [question, call("g"), message("tool", "42")] }),
+        json!({ "conversation": [question, answer, question, answer] }),
+        json!({ "conversation": [question, answer, message("user", with_image("cat.png")), answer] }),
+        json!({ "prompt": "q", "context": "one" }),
+        json!({ "prompt": "q", "context": "two" }),
+    ];
+    let names: std::collections::HashSet<String> = requests.iter().map(name_of).collect();
+    assert_eq!(names.len(), requests.len());
+}
+
+#[test]
+fn a_context_comes_before_its_question() {
+    let usage = Usage { needs_output_lengths: false, ..PROMPTS };
+    for (text, prompt) in [
+        (r#"{"input": "q", "context": "c"}"#, "c\n\nq"),
+        (r#"{"input": "", "context": "c"}"#, "c"),
+        (r#"{"question": "q", "context": ["c", "d"]}"#, "c\n\nd\n\nq"),
+        (r#"{"instruction": "i", "input": "q", "context": "c"}"#, "c\n\ni\n\nq"),
+        ("Question,Context\nq,c\n", "c\n\nq"),
+    ] {
+        let file = parse(text, usage).unwrap();
+        assert_eq!(texts(&file.entries[0]), [format!("user: {prompt}")]);
+        assert_eq!(file.left_out, [""; 0]);
+    }
+}
+
+#[test]
+fn every_field_that_is_not_used_is_named_once() {
+    for (text, usage, names) in [
+        (
+            r#"{"prompt": "q", "osl": 1, "Top P": 1, "none": null, "tags": []}"#,
+            PROMPTS,
+            r#""Top P""#,
+        ),
+        (
+            r#"{"prompt": "q", "input": "r", "osl": 1, "max_tokens": 2}"#,
+            PROMPTS,
+            r#""input" and "osl""#,
+        ),
+        (r#"{"prompt": "q", "osl": 1, "context": {"title": "t"}}"#, PROMPTS, r#""context""#),
+        (
+            r#"{"conversations": [{"from": "human", "value": "q", "image": "a"}], "osl": 1}"#,
+            PROMPTS,
+            r#""conversations.image""#,
+        ),
+        ("prompt,osl,prompt\nq,1,r\nq,1,r\n", PROMPTS, r#""prompt""#),
+        ("timestamp_s,isl,osl\n0,5,1\n", PROMPTS, r#""timestamp_s""#),
+        ("timestamp_s,isl,osl,session\n0,5,1,a\n", TRACE, r#""session""#),
+    ] {
+        let warnings = parse(text, usage).unwrap().left_out;
+        let expected = format!("file: these fields are not used: {names}.");
+        assert!(warnings.len() == 1 && warnings[0].starts_with(&expected), "{warnings:?}");
+    }
+}
+
+#[test]
+fn a_warning_stays_short_however_many_fields_are_unused() {
+    let fields = (0..5000).map(|number| format!(r#""{}{number}": 1"#, "long".repeat(50)));
+    let text = format!(r#"{{"prompt": "q", "osl": 1, {}}}"#, Vec::from_iter(fields).join(","));
+    let warning = &parse(&text, PROMPTS).unwrap().left_out[0];
+    assert!(warning.contains("and 4,970 more") && warning.len() < 2000, "{warning}");
+}
+
+#[test]
+fn questions_that_are_not_sent_are_counted() {
+    for turns in [1, 9] {
+        let warnings = parse(SHAREGPT, Usage { turns, ..PROMPTS }).unwrap().left_out.concat();
+        assert!(
+            warnings.contains("later questions of 1 of 1 conversation are not sent"),
+            "{warnings}"
+        );
+    }
 }
 
 #[test]
