@@ -1,15 +1,16 @@
 //! One connection, kept open from request to request.
 
-use std::io;
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
 use servescope_results::measure::{Cause, Failure};
 use tokio::time::{Instant, timeout_at};
 
-use super::exchange::{Exchange, Progress, Receiver, Stream};
+use super::exchange::{Exchange, Stream};
+use super::receiver::{Progress, Receiver};
+use super::redirect::{self, RedirectCatcher};
 use super::response::Head;
-use super::socket::Socket;
 use super::target::Target;
 
 const MAX_REPLY_BYTES: usize = 8 << 20;
@@ -25,11 +26,19 @@ pub fn most_connections() -> u32 {
 pub struct Client {
     target: Arc<Target>,
     idle: Option<Box<dyn Stream>>,
+    follows_redirects: bool,
 }
 
 impl Client {
+    /// A client for probes and trial requests. It follows redirects within the server's origin,
+    /// and tells the target where a POST ended up, so that later ones go straight there.
     pub fn new(target: Arc<Target>) -> Self {
-        Self { target, idle: None }
+        Self { target, idle: None, follows_redirects: true }
+    }
+
+    /// A client for measured requests. It follows no redirect, whose time would pass for latency.
+    pub fn timed(target: Arc<Target>) -> Self {
+        Self { target, idle: None, follows_redirects: false }
     }
 
     /// Sends a request and feeds the response to `receiver`. Dropping the future closes the
@@ -39,6 +48,40 @@ impl Client {
         request: &[u8],
         receiver: &mut impl Receiver,
     ) -> Result<(), Failure> {
+        if self.follows_redirects {
+            // The box keeps this path's state out of the memory of every measured stream.
+            Box::pin(self.send_and_follow(request, receiver)).await
+        } else {
+            self.send(request, receiver).await
+        }
+    }
+
+    async fn send_and_follow(
+        &mut self,
+        original: &[u8],
+        receiver: &mut impl Receiver,
+    ) -> Result<(), Failure> {
+        let (mut request, mut redirects) = (Cow::Borrowed(original), 0);
+        loop {
+            let mut catcher = RedirectCatcher::new(receiver);
+            let result = self.send(&request, &mut catcher).await;
+            let Some(head) = catcher.into_redirect() else {
+                self.target.moved_routes.remember(original, &request);
+                return result;
+            };
+            redirects += 1;
+            match redirect::follow(&request, &head, self.target.root(), redirects) {
+                Ok(next) => request = Cow::Owned(next),
+                // The reason stands in for the redirect's body, which is what messages quote.
+                Err(reason) => {
+                    receiver.head(head);
+                    return receiver.body(reason.as_bytes(), Instant::now()).map(drop);
+                }
+            }
+        }
+    }
+
+    async fn send(&mut self, request: &[u8], receiver: &mut impl Receiver) -> Result<(), Failure> {
         if let Some(stream) = self.idle.take() {
             let mut exchange = Exchange::new(stream, receiver);
             match exchange.run(request).await {
@@ -53,10 +96,11 @@ impl Client {
                 }
             }
         }
-        let stream = timeout_at(receiver.deadline(), self.connect())
-            .await
-            .unwrap_or_else(|elapsed| Err(elapsed.into()))
-            .map_err(|error| Failure::new(Cause::Connect, error.to_string()))?;
+        let stream =
+            timeout_at(receiver.deadline(), self.target.connector.connect(self.target.reads))
+                .await
+                .unwrap_or_else(|elapsed| Err(elapsed.into()))
+                .map_err(|error| Failure::new(Cause::Connect, error.to_string()))?;
         let mut exchange = Exchange::new(stream, receiver);
         let result = exchange.run(request).await;
         self.idle = exchange.into_reusable();
@@ -84,14 +128,6 @@ impl Client {
         };
         self.exchange(request, &mut reply).await?;
         Ok((reply.head, reply.body))
-    }
-
-    async fn connect(&self) -> io::Result<Box<dyn Stream>> {
-        let stream = Socket::connect(self.target.address, self.target.reads).await?;
-        Ok(match &self.target.tls {
-            Some(tls) => Box::new(tls.handshake(stream).await?),
-            None => Box::new(stream),
-        })
     }
 }
 

@@ -11,7 +11,9 @@ use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, ReadBuf};
 use tokio::time::{Instant, Sleep, sleep_until, timeout_at};
 use tokio_rustls::client::TlsStream;
 
-use super::response::{Head, Part, ResponseDecoder};
+use super::compression::Decompressor;
+use super::receiver::{Progress, Receiver};
+use super::response::{Part, ResponseDecoder};
 use super::socket::Socket;
 
 /// How long to wait for the framing that follows a finished stream, to keep the connection.
@@ -21,38 +23,6 @@ const READ_BYTES: usize = 64 << 10;
 thread_local! {
     /// Shared, so that ten thousand waiting streams hold no buffers.
     static READ_BUFFER: RefCell<Vec<u8>> = RefCell::new(vec![0; READ_BYTES]);
-}
-
-/// Takes a response as it arrives.
-pub trait Receiver {
-    fn head(&mut self, head: Head);
-    fn body(&mut self, bytes: &[u8], arrived: Instant) -> Result<Progress, Failure>;
-    /// When to give up. It may move later as the response makes progress.
-    fn deadline(&self) -> Instant;
-    /// The request is being sent again, because its connection was already closed.
-    fn resending(&mut self) {}
-    /// Turning false ends a batch as soon as the task is woken.
-    fn may_batch(&self) -> bool {
-        false
-    }
-    /// Asked whenever all that has come is read, if the connection can batch.
-    fn next_batch(&mut self) -> Option<Batch> {
-        None
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Progress {
-    NeedsMore,
-    Finished,
-}
-
-/// Lets bytes gather unread until there are this many, or until this time. All of them then carry
-/// the arrival time of the last.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Batch {
-    pub bytes: usize,
-    pub until: Instant,
 }
 
 pub trait Stream: AsyncRead + AsyncWrite + Send + Sync + Unpin {
@@ -65,9 +35,9 @@ impl Stream for Socket {
     }
 }
 
-impl Stream for TlsStream<Socket> {
+impl Stream for TlsStream<Box<dyn Stream>> {
     fn socket(&mut self) -> &mut Socket {
-        self.get_mut().0
+        self.get_mut().0.socket()
     }
 }
 
@@ -75,6 +45,7 @@ pub struct Exchange<'a, R> {
     stream: Box<dyn Stream>,
     receiver: &'a mut R,
     decoder: ResponseDecoder,
+    decompressor: Option<Box<Decompressor>>,
     pub has_received: bool,
     /// When the receiver had all that it needs.
     finished_at: Option<Instant>,
@@ -96,6 +67,7 @@ impl<'a, R: Receiver> Exchange<'a, R> {
             stream,
             receiver,
             decoder: ResponseDecoder::default(),
+            decompressor: None,
             has_received: false,
             finished_at: None,
             batch_ends: None,
@@ -163,7 +135,9 @@ impl<'a, R: Receiver> Exchange<'a, R> {
     }
 
     fn plan_batch(&mut self) -> io::Result<()> {
+        // A batch is planned in bytes of text, which say nothing of compressed bytes.
         let may_batch = self.finished_at.is_none()
+            && self.decompressor.is_none()
             && self.receiver.may_batch()
             && self.stream.socket().can_batch();
         let batch = if may_batch { self.receiver.next_batch() } else { None };
@@ -189,7 +163,7 @@ impl<'a, R: Receiver> Exchange<'a, R> {
                 }
             }
         }
-        Poll::Ready(Ok(()))
+        Poll::Ready(self.decompressor.as_mut().map_or(Ok(()), |decompressor| decompressor.finish()))
     }
 
     fn deliver(&mut self, mut bytes: &[u8]) -> Result<(), Failure> {
@@ -202,10 +176,19 @@ impl<'a, R: Receiver> Exchange<'a, R> {
         (self.has_received, self.needs_plan) = (true, true);
         while let Some(part) = self.decoder.next(&mut bytes)? {
             match part {
-                Part::Head(head) => self.receiver.head(head),
+                Part::Head(head) => {
+                    self.decompressor = Decompressor::for_reply(&head).map(Box::new);
+                    self.receiver.head(head);
+                }
                 Part::Body(_) if self.finished_at.is_some() => {}
                 Part::Body(body) => {
-                    if self.receiver.body(body, arrived)? == Progress::Finished {
+                    let progress = match &mut self.decompressor {
+                        None => self.receiver.body(body, arrived)?,
+                        Some(decompressor) => {
+                            decompressor.feed(body, |text| self.receiver.body(text, arrived))?
+                        }
+                    };
+                    if progress == Progress::Finished {
                         self.finished_at = Some(arrived);
                     }
                 }

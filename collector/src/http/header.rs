@@ -24,7 +24,7 @@ impl Header {
             "--header {name}: the value holds a line break or another control character. Remove it"
         );
         let header = Self { name: name.to_owned(), value: value.to_owned() };
-        ensure!(!FRAMING.iter().any(|own| header.is(own)), "--header: {name} cannot be set");
+        ensure!(!FRAMING.iter().any(|name| header.is(name)), "--header: {name} cannot be set");
         Ok(header)
     }
 

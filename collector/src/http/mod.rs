@@ -1,22 +1,30 @@
 //! A small HTTP/1.1 client. General-purpose clients hide the two things that a benchmark needs:
 //! the instant at which each byte arrived, and whether a request was sent twice.
 
+mod address;
 mod client;
+mod compression;
+mod connector;
 mod exchange;
 mod header;
 #[cfg_attr(target_os = "linux", path = "kernel_linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "kernel_other.rs")]
 mod kernel;
+mod proxy;
+mod receiver;
+mod redirect;
 mod response;
 mod socket;
 mod target;
 mod tls;
 
+pub use address::Access;
 pub use client::{Client, most_connections};
-pub use exchange::{Batch, Progress, Receiver};
+pub use connector::Unreachable;
 pub use header::Header;
+pub use receiver::{Batch, Progress, Receiver};
 pub use response::Head;
 #[cfg(test)]
 pub use response::{Part, ResponseDecoder};
 pub use socket::Reads;
-pub use target::{Access, Target};
+pub use target::Target;

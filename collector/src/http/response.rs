@@ -9,6 +9,8 @@ const MAX_HEADERS: usize = 128;
 pub struct Head {
     pub status: u16,
     pub server: Option<String>,
+    pub location: Option<String>,
+    pub content_encoding: Option<String>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -116,10 +118,11 @@ impl ResponseDecoder {
             return Ok(None);
         }
 
-        let header = |name: &str| {
+        let as_sent = |name: &str| {
             let header = response.headers.iter().find(|h| h.name.eq_ignore_ascii_case(name))?;
-            Some(String::from_utf8_lossy(header.value).trim().to_ascii_lowercase())
+            Some(String::from_utf8_lossy(header.value).trim().to_owned())
         };
+        let header = |name| as_sent(name).map(|value| value.to_ascii_lowercase());
         let says = |name, word| header(name).is_some_and(|value| value.contains(word));
         self.keep_alive = response.version == Some(1) && !says("connection", "close");
         self.state = match header("content-length").map(|len| len.parse()) {
@@ -130,7 +133,12 @@ impl ResponseDecoder {
             Some(Err(_)) => return Err(unreadable("its Content-Length is not a number")),
             None => State::UntilClose,
         };
-        Ok(Some(Head { status, server: header("server") }))
+        Ok(Some(Head {
+            status,
+            server: header("server"),
+            location: as_sent("location"),
+            content_encoding: header("content-encoding"),
+        }))
     }
 
     fn framing_line(&mut self, input: &mut &[u8]) -> Result<(), Failure> {

@@ -1,84 +1,76 @@
-//! The server under test: where it is, and the credentials that must never be shown.
+//! The server under test: how it is reached, and the credentials that must never be shown.
 
 use std::fmt;
-use std::net::SocketAddr;
-use std::path::PathBuf;
-use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use base64::prelude::{BASE64_STANDARD, Engine};
-use percent_encoding::percent_decode_str;
-use tokio::net::TcpStream;
-use url::{Position, Url};
+use anyhow::Result;
+use url::Url;
 
-use super::tls::Tls;
-use super::{Header, Reads};
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const MAX_MESSAGE_CHARS: usize = 300;
-
-/// What it takes to be let in.
-#[derive(Default)]
-pub struct Access {
-    pub api_key: Option<String>,
-    pub ca_cert: Option<PathBuf>,
-    pub headers: Vec<Header>,
-    /// Other text that must never be shown.
-    pub secrets: Vec<String>,
-}
+use super::address::{ServerUrl, host_and_port};
+use super::connector::Connector;
+use super::proxy::{self, Proxy};
+use super::redirect::MovedRoutes;
+use super::{Access, Reads};
+use crate::redact;
 
 pub struct Target {
     url: ServerUrl,
     pub reads: Reads,
-    /// Resolved once, so that no request waits for a name.
-    pub(super) address: SocketAddr,
-    pub(super) tls: Option<Tls>,
+    pub(super) connector: Connector,
+    pub(super) moved_routes: MovedRoutes,
 }
 
 impl Target {
-    /// Fails unless something accepts a connection there.
+    /// Fails with [`Unreachable`](super::Unreachable) unless the server, or the proxy that leads
+    /// to it, accepts a connection.
     pub async fn new(url: &str, access: &Access, reads: Reads) -> Result<Self> {
-        let url = ServerUrl::parse(url, access)?;
-        let ca_cert = access.ca_cert.as_deref();
-        let (host, port) = url.host_and_port();
-        let tls = (url.public.scheme() == "https").then(|| Tls::new(host, ca_cert)).transpose()?;
-
-        let connection =
-            tokio::time::timeout(CONNECT_TIMEOUT, TcpStream::connect((host, port))).await;
-        let address = connection
-            .unwrap_or_else(|elapsed| Err(elapsed.into()))
-            .and_then(|stream| stream.peer_addr())
-            .map_err(|error| {
-                anyhow!(
-                    "cannot connect to {url}: {error}. Check --url, and that the server is running"
-                )
-            })?;
-        Ok(Self { url, reads, address, tls })
+        let mut url = ServerUrl::parse(url, access)?;
+        let proxy = Proxy::for_server(&url.root, |name| std::env::var(name).ok())?;
+        url.secrets.extend(proxy.iter().flat_map(Proxy::secrets));
+        let connector = Connector::new(&url, proxy, access.ca_cert.as_deref()).await?;
+        Ok(Self { url, reads, connector, moved_routes: MovedRoutes::default() })
     }
 
     /// Checks an address without connecting to it.
     pub fn host_and_port(url: &str) -> Result<(String, u16)> {
         let url = ServerUrl::parse(url, &Access::default())?;
-        let (host, port) = url.host_and_port();
+        let (host, port) = host_and_port(&url.root);
         Ok((host.to_owned(), port))
     }
 
-    /// An address without its credentials.
+    /// An address without its user, password and query. A campaign's resume key is a hash of it,
+    /// so it must not change. It is not fit to show, because its path may hold a key.
     pub fn public_address(url: &str) -> Result<String> {
-        Ok(ServerUrl::parse(url, &Access::default())?.to_string())
+        let url = ServerUrl::parse(url, &Access::default())?;
+        Ok(url.root.as_str().trim_end_matches('/').to_owned())
+    }
+
+    pub(super) fn root(&self) -> &Url {
+        &self.url.root
+    }
+
+    pub fn host(&self) -> &str {
+        host_and_port(self.root()).0
     }
 
     pub fn port(&self) -> u16 {
-        self.address.port()
+        host_and_port(self.root()).1
     }
 
     pub fn has_path(&self) -> bool {
-        self.url.public.path() != "/"
+        self.root().path() != "/"
     }
 
-    /// Only an address of this machine can be bound.
+    pub fn proxy(&self) -> Option<&Proxy> {
+        self.connector.proxy()
+    }
+
+    /// Whether each request carries a password for the proxy, which may then refuse it.
+    pub fn sends_proxy_password(&self) -> bool {
+        self.connector.forwarding_proxy().is_some_and(|proxy| proxy.credentials.is_some())
+    }
+
     pub fn is_on_this_machine(&self) -> bool {
-        std::net::UdpSocket::bind((self.address.ip(), 0)).is_ok()
+        self.proxy().is_none() && proxy::is_address_of_this_machine(self.connector.first_hop().ip())
     }
 
     pub fn has_credentials(&self) -> bool {
@@ -93,35 +85,27 @@ impl Target {
     /// A whole request. `route` counts from the server's root; a body makes it a POST.
     pub fn request(&self, route: &str, json_body: Option<&[u8]>) -> Vec<u8> {
         let url = &self.url;
-        let mut head = format!(
-            "{} {}{route}{} HTTP/1.1\r\n{}",
-            if json_body.is_some() { "POST" } else { "GET" },
-            url.public.path().trim_end_matches('/'),
-            url.query,
-            url.header_lines,
-        );
-        if let Some(body) = json_body {
-            head += &format!("{}Content-Length: {}\r\n", url.content_type_line, body.len());
-        }
+        // A proxy that forwards requests needs the whole URL in each, and its own credentials.
+        let forwarder = self.connector.forwarding_proxy();
+        let root = if forwarder.is_some() { url.root.as_str() } else { url.root.path() };
+        let place = format!("{}{route}{}", root.trim_end_matches('/'), url.query);
+        let mut head = match json_body {
+            None => format!("GET {place} HTTP/1.1\r\n{}", url.header_lines),
+            Some(body) => format!(
+                "POST {} HTTP/1.1\r\n{}{}Content-Length: {}\r\n",
+                self.moved_routes.final_place(place),
+                url.header_lines,
+                url.content_type_line,
+                body.len()
+            ),
+        };
+        head.extend(forwarder.and_then(Proxy::authorization_line));
         [head.as_bytes(), b"\r\n", json_body.unwrap_or_default()].concat()
     }
 
     /// A server's words, fit to print and store: one short line, and no credential echoed back.
     pub fn presentable(&self, message: &str) -> String {
-        presentable(message, &self.url.secrets)
-    }
-}
-
-pub fn presentable(message: &str, secrets: &[String]) -> String {
-    // Python servers quote the request that they refuse, and a user's prompts may be private.
-    let message = ["'input':", "\"input\":"]
-        .iter()
-        .fold(message, |text, quote| text.split(quote).next().unwrap_or(text));
-    let redacted = secrets.iter().fold(message.to_owned(), |text, s| text.replace(s, "***"));
-    let line = redacted.split_whitespace().collect::<Vec<_>>().join(" ");
-    match line.char_indices().nth(MAX_MESSAGE_CHARS) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line,
+        redact::presentable(message, &self.url.secrets)
     }
 }
 
@@ -131,118 +115,10 @@ impl fmt::Display for Target {
     }
 }
 
-struct ServerUrl {
-    /// The server's root, without credentials or query.
-    public: Url,
-    api_prefix: &'static str,
-    query: String,
-    header_lines: String,
-    content_type_line: &'static str,
-    has_credentials: bool,
-    secrets: Vec<String>,
-}
-
-impl ServerUrl {
-    fn host_and_port(&self) -> (&str, u16) {
-        let host = self.public.host_str().unwrap_or_default().trim_matches(['[', ']']);
-        (host, self.public.port_or_known_default().unwrap_or_default())
-    }
-    fn parse(text: &str, access: &Access) -> Result<Self> {
-        let text = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };
-        let given =
-            Url::parse(&text).context("--url is not an address such as http://127.0.0.1:8000")?;
-        ensure!(
-            matches!(given.scheme(), "http" | "https"),
-            "--url must start with http:// or https://"
-        );
-        let (root, api_prefix) = split_api_path(given.path());
-        let mut public = Url::parse(&given.origin().ascii_serialization())?;
-        public.set_path(root);
-
-        let decode = |part| percent_decode_str(part).decode_utf8_lossy().into_owned();
-        let mut secrets: Vec<String> = given.query_pairs().map(|(_, value)| value.into()).collect();
-        let authorization = if !given.username().is_empty() || given.password().is_some() {
-            let (user, password) = (decode(given.username()), given.password().map(decode));
-            let token =
-                BASE64_STANDARD.encode(format!("{user}:{}", password.as_deref().unwrap_or("")));
-            secrets.extend([token.clone(), password.unwrap_or(user)]);
-            Some(format!("Basic {token}"))
-        } else if let Some(key) = access.api_key.as_deref().map(str::trim) {
-            if !key.bytes().all(|byte| byte.is_ascii_graphic()) {
-                bail!(
-                    "the API key holds a space, a line break or a non-ASCII character. Copy it again"
-                );
-            }
-            secrets.push(key.to_owned());
-            Some(format!("Bearer {key}"))
-        } else {
-            None
-        };
-        let values = access
-            .headers
-            .iter()
-            .flat_map(|header| header.value.trim_start_matches("Bearer ").split([' ', ';', ',']));
-        secrets.extend(values.map(str::to_owned).chain(access.secrets.iter().cloned()));
-        // Hiding every "x" or "1" would garble messages and protect nothing.
-        secrets.retain(|secret| secret.len() > 3);
-        // A server may echo a secret with its punctuation escaped, so its pieces are hidden too.
-        let pieces =
-            secrets.iter().flat_map(|secret| secret.split(|c: char| !c.is_ascii_alphanumeric()));
-        let pieces: Vec<String> =
-            pieces.filter(|piece| piece.len() > 5).map(str::to_owned).collect();
-        secrets.extend(pieces);
-        let query = given.query().map(|query| format!("?{query}")).unwrap_or_default();
-        let has_credentials = authorization.is_some() || !access.headers.is_empty();
-        let header_lines = header_lines(&public, authorization.as_deref(), &access.headers);
-        let has_own_type = access.headers.iter().any(|header| header.is("Content-Type"));
-        let content_type_line =
-            if has_own_type { "" } else { "Content-Type: application/json\r\n" };
-        Ok(Self {
-            public,
-            api_prefix,
-            query,
-            header_lines,
-            content_type_line,
-            has_credentials,
-            secrets,
-        })
-    }
-}
-
-/// The user's headers replace ours of the same name.
-fn header_lines(url: &Url, authorization: Option<&str>, added: &[Header]) -> String {
-    let ours = [
-        ("Host", &url[Position::BeforeHost..Position::AfterPort]),
-        ("User-Agent", concat!("servescope/", env!("CARGO_PKG_VERSION"))),
-        ("Accept", "*/*"),
-    ];
-    let ours = ours.into_iter().chain(authorization.map(|value| ("Authorization", value)));
-    let kept = ours.filter(|(name, _)| !added.iter().any(|header| header.is(name)));
-    let all = kept.chain(added.iter().map(|header| (&*header.name, &*header.value)));
-    all.map(|(name, value)| format!("{name}: {value}\r\n")).collect()
-}
-
-impl fmt::Display for ServerUrl {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.public.as_str().trim_end_matches('/'))
-    }
-}
-
-/// The server's root and the prefix of its API. A path that ends in an endpoint is taken at its
-/// word, for gateways whose API is not under `/v1`.
-fn split_api_path(path: &str) -> (&str, &'static str) {
-    let path = path.trim_end_matches('/');
-    let api = ["/chat/completions", "/completions"].iter().find_map(|end| path.strip_suffix(end));
-    match (api.unwrap_or(path).strip_suffix("/v1"), api) {
-        (Some(root), _) => (root, "/v1"),
-        (None, Some(api)) => (api, ""),
-        (None, None) => (path, "/v1"),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::http::Header;
 
     fn with_key(key: Option<&str>) -> Access {
         Access { api_key: key.map(str::to_owned), ..Access::default() }
@@ -250,7 +126,12 @@ mod tests {
 
     fn target(url: &str, key: Option<&str>) -> Target {
         let url = ServerUrl::parse(url, &with_key(key)).unwrap();
-        Target { url, reads: Reads::Exact, address: ([127, 0, 0, 1], 0).into(), tls: None }
+        Target {
+            url,
+            reads: Reads::Exact,
+            connector: Connector::unconnected(),
+            moved_routes: MovedRoutes::default(),
+        }
     }
 
     #[test]
@@ -274,6 +155,16 @@ mod tests {
         assert!(request.contains("Authorization: Basic bWU6cGFzc0B3b3Jk\r\n"));
         assert_eq!(target.to_string(), "http://localhost:8000");
         assert_eq!(target.presentable("bad pass@word\nor hidden"), "bad *** or ***");
+    }
+
+    #[test]
+    fn a_key_in_the_path_is_sent_and_never_shown() {
+        let url = "https://gateway.test/k/Zq81hush77/v1";
+        let target = target(url, None);
+        assert!(target.request("/version", None).starts_with(b"GET /k/Zq81hush77/version "));
+        assert_eq!(target.to_string(), "https://gateway.test/…");
+        assert_eq!(target.presentable("Cannot GET /k/Zq81hush77/x"), "Cannot GET /k/***/x");
+        assert_eq!(Target::public_address(url).unwrap(), "https://gateway.test/k/Zq81hush77");
     }
 
     #[test]

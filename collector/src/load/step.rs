@@ -266,7 +266,11 @@ impl Step {
     }
 
     pub(super) fn new_user(&self) -> User {
-        User { client: Client::new(self.traffic.target.clone()), conversation: None, opening: None }
+        User {
+            client: Client::timed(self.traffic.target.clone()),
+            conversation: None,
+            opening: None,
+        }
     }
 
     pub(super) fn new_stream(&self, index: u32) -> User {

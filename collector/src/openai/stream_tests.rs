@@ -15,7 +15,7 @@ fn play_asking(output_tokens: u32, events: &[(u64, &str)]) -> RequestRecord {
     let start = clock.start;
     let mut reader =
         StreamReader::new(&clock, start, Wanted { output_tokens, ..Wanted::default() });
-    reader.head(Head { status: 200, server: None });
+    reader.head(Head { status: 200, ..Head::default() });
     let mut now = start;
     let exchange = events.iter().try_for_each(|(millis, data)| {
         now = start + Duration::from_millis(*millis);

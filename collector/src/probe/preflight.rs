@@ -208,7 +208,7 @@ pub(super) fn remedy(target: &Target, failure: &Failure) -> &'static str {
     match failure.cause {
         _ if is_about_key && target.has_credentials() => "Check the API key",
         _ if is_about_key => "Put the API key in SERVESCOPE_API_KEY",
-        Cause::Status(300..400) => "Redirects are not followed: give --url the final address",
+        Cause::Status(300..400) => "Give --url the final address",
         Cause::Status(400 | 422) if mentions(&["template"]) => {
             "Try --endpoint completions, which needs no chat template"
         }

@@ -19,7 +19,6 @@ pub mod recorded;
 mod text;
 
 pub use arguments::hide_keys_in_arguments;
-#[allow(unused_imports)]
 pub use messages::{log_line, presentable};
 pub use publication::{Publication, file_name};
 

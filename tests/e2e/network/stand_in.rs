@@ -1,7 +1,7 @@
 //! A server whose every byte is the test's choice. Unlike the mock, it leaves Nagle's algorithm on.
 
 use std::collections::HashMap;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
@@ -77,7 +77,7 @@ impl Drop for StandIn {
     }
 }
 
-fn read_request(stream: &mut BufReader<TcpStream>) -> io::Result<Request> {
+pub fn read_request(stream: &mut impl BufRead) -> io::Result<Request> {
     let first = stream.lines().next().ok_or(io::ErrorKind::UnexpectedEof)??;
     let header = |line: String| {
         line.split_once(": ").map(|(name, value)| (name.to_lowercase(), value.to_owned()))
@@ -90,7 +90,7 @@ fn read_request(stream: &mut BufReader<TcpStream>) -> io::Result<Request> {
 }
 
 /// Writes a whole reply. `head` is its status, and any header lines after that.
-pub fn reply(out: &mut TcpStream, head: &str, body: impl AsRef<[u8]>) -> io::Result<()> {
+pub fn reply(out: &mut impl Write, head: &str, body: impl AsRef<[u8]>) -> io::Result<()> {
     let body = body.as_ref();
     let head = format!("HTTP/1.1 {head}\r\nContent-Length: {}\r\n\r\n", body.len());
     out.write_all(&[head.as_bytes(), body].concat())
@@ -115,7 +115,7 @@ pub fn events(request: &Request) -> Vec<String> {
 }
 
 /// Answers at once, as a server with one model would, under any root.
-pub fn serve(request: &Request, out: &mut TcpStream) -> io::Result<()> {
+pub fn serve(request: &Request, out: &mut impl Write) -> io::Result<()> {
     match &*request.method {
         "POST" => reply(out, "200 OK", events(request).concat()),
         _ if request.target.contains("/models") => reply(out, "200 OK", model_list()),

@@ -4,8 +4,8 @@ use std::io::Write;
 use std::thread::sleep;
 use std::time::Duration;
 
-use super::run;
 use super::stand_in::{STREAM_HEAD, StandIn, chunk, events, serve};
+use super::{measure, run};
 use crate::support::{Workspace, figure};
 
 /// Linux delays an acknowledgement by at least this long.
@@ -24,7 +24,7 @@ fn a_first_token_does_not_wait_for_a_delayed_acknowledgement() {
     });
     let here = Workspace::new();
     for reads in ["batched", "portable"] {
-        here.run(&format!("{} --reads {reads}", run(&server.url())));
+        measure(&here, &format!("{} --reads {reads}", run(&server.url())), &[]);
         let ttft = figure(&here.rows("run.arrow")[0], "ttft_median");
         assert!(ttft < ACK_DELAY_MS * 0.75, "{ttft} ms with --reads {reads}");
     }

@@ -1,7 +1,5 @@
 //! One workload on one server: from its flags to a sweep that is ready to run.
 
-use std::sync::Arc;
-
 use anyhow::{Context, Result};
 use servescope_results::{Field, Record};
 
@@ -11,7 +9,7 @@ use super::monitor_flags::MonitorFlags;
 use super::server_flags::ServerFlags;
 use super::shard_flags;
 use super::workload_flags::WorkloadFlags;
-use crate::http::{Access, Target};
+use crate::http::Access;
 use crate::launch::LaunchCommand;
 use crate::load::{Shard, Shared, Sweep, Traffic};
 use crate::monitor::{GpuClues, LocalLaunch, Monitor};
@@ -99,7 +97,7 @@ impl Measurement {
     pub async fn prepare(&self, setup: Setup<'_>, known: &mut Record) -> Result<Sweep> {
         let (access, mut workload) = (self.access(setup.command)?, self.workload(setup.shard)?);
         let url = self.url.as_deref().context("give --url")?;
-        let target = Arc::new(Target::new(url, &access, self.server.reads).await?);
+        let target = self.server.reach(url, &access).await?;
         let mut server = probe::identify(&target, self.server.model.clone()).await?;
         known.extend(server.facts.clone().with(Field::Simulated, server.is_simulator()));
         known.extend(

@@ -8,6 +8,7 @@ mod monitor_flags;
 mod outcome;
 mod server_flags;
 mod shard_flags;
+mod waiting;
 mod workload_flags;
 
 use std::future::pending;

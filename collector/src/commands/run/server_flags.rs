@@ -1,12 +1,14 @@
 //! The flags of `run` that say how to talk to the server.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use super::waiting::{self, Patience};
 use crate::commands::arguments;
-use crate::http::{Access, Header, Reads};
+use crate::http::{Access, Header, Reads, Target};
 use crate::openai::{Endpoint, ExtraBody};
 
 /// Looked for in this order when `--api-key-env` is not given.
@@ -43,12 +45,27 @@ pub struct ServerFlags {
     #[arg(long, default_value = "10m", value_name = "TIME", value_parser = arguments::positive_duration)]
     pub timeout: Duration,
 
+    /// Wait this long for the server to start [default: only if it says that it is loading, and
+    /// then as long as --timeout]
+    #[arg(long, value_name = "TIME", value_parser = arguments::duration)]
+    wait: Option<Duration>,
+
     /// How replies are read and timed
     #[arg(long, default_value = "batched")]
     pub reads: Reads,
 }
 
 impl ServerFlags {
+    /// Connects to the server, and waits for it if it is still loading.
+    pub async fn reach(&self, url: &str, access: &Access) -> Result<Arc<Target>> {
+        let patience = Patience {
+            limit: self.wait.unwrap_or(self.timeout),
+            expects_server: self.wait.is_some(),
+            has_model_name: self.model.is_some(),
+        };
+        waiting::until_ready(url, access, self.reads, patience).await
+    }
+
     pub fn extra_body(&self) -> Result<ExtraBody> {
         ExtraBody::parse(&self.extra_body)
     }
@@ -57,25 +74,25 @@ impl ServerFlags {
         self.headers.iter().map(|text| Header::parse(text)).collect()
     }
 
-    /// `own_key` is the one that the server was launched with.
-    pub fn access(&self, own_key: Option<String>) -> Result<Access> {
+    /// `launch_key` is the one that the server was launched with.
+    pub fn access(&self, launch_key: Option<String>) -> Result<Access> {
         Ok(Access {
             // The shell of an `sh -c` replaces a `$NAME`.
-            api_key: self.api_key(own_key.filter(|key| !key.contains('$')))?,
+            api_key: self.api_key(launch_key.filter(|key| !key.contains('$')))?,
             ca_cert: self.ca_cert.clone(),
             headers: self.headers()?,
             secrets: self.extra_body()?.secrets(),
         })
     }
 
-    fn api_key(&self, own_key: Option<String>) -> Result<Option<String>> {
+    fn api_key(&self, launch_key: Option<String>) -> Result<Option<String>> {
         let read = |name: &str| std::env::var(name).ok().filter(|key| !key.trim().is_empty());
         match &self.api_key_env {
             // The argument is not repeated: people paste the key itself here by mistake.
             Some(name) => read(name).map(Some).context(
                 "--api-key-env: that variable is not set. Give the variable's name, and export it",
             ),
-            None => Ok(own_key.or_else(|| KEY_VARIABLES.into_iter().find_map(read))),
+            None => Ok(launch_key.or_else(|| KEY_VARIABLES.into_iter().find_map(read))),
         }
     }
 }

@@ -17,12 +17,13 @@ use crate::{digest, report};
 
 /// A finished step stays finished when one of these changes. A file counts by its content, and a
 /// step's length by its value.
-const NOT_IN_KEY: [&str; 22] = [
+const NOT_IN_KEY: [&str; 23] = [
     "url",
     "api_key_env",
     "ca_cert",
     "header",
     "timeout",
+    "wait",
     "extra_body",
     "metrics_url",
     "dcgm_url",
