@@ -126,8 +126,11 @@ impl LaunchCommand {
 
     /// The name that the server will probably give its model.
     pub fn model(&self) -> Option<String> {
-        let arguments = self.parts().arguments;
-        arguments::alias(&arguments).or_else(|| arguments::checkpoint(&arguments)).map(model_name)
+        let Parts { backend, arguments, .. } = self.parts();
+        let model = arguments::alias(&arguments).or_else(|| arguments::checkpoint(&arguments))?;
+        // These two name a model by its whole path. An address may hold a key, so it is never kept.
+        let is_named_in_full = matches!(backend, Some("vllm" | "sglang")) && !model.contains("://");
+        Some(if is_named_in_full { model.to_owned() } else { model_name(model) })
     }
 
     /// Where an alias hides which checkpoint is served.
@@ -345,6 +348,17 @@ mod tests {
         for line in ["vllm serve m", "./serve.sh", "docker run -e VLLM_API_KEY vllm-openai m"] {
             let command = LaunchCommand { env: env.clone(), ..command(line) };
             assert_eq!(command.api_key().as_deref(), Some("hush"), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_server_that_never_starts_has_the_model_that_it_would_have_listed() {
+        for (line, model) in [
+            ("vllm serve /models/llama", "/models/llama"),
+            ("vllm serve s3://bucket/llama?key=hush", "llama"),
+            ("llama-server -m /models/llama.gguf", "llama.gguf"),
+        ] {
+            assert_eq!(command(line).model().unwrap(), model);
         }
     }
 
