@@ -25,7 +25,11 @@ const PUBLIC_SITES: [&str; 8] = [
 ];
 const INTERNAL_DOMAINS: [&str; 9] =
     ["internal", "local", "localdomain", "localhost", "corp", "lan", "intranet", "svc", "arpa"];
-const COMMON_DOMAINS: [&str; 9] = ["com", "net", "org", "edu", "gov", "io", "ai", "co", "cloud"];
+/// Those that are also the endings of files, such as `py` and `sh`, are left out.
+const COMMON_DOMAINS: &[&str] = &[
+    "com", "net", "org", "edu", "gov", "io", "ai", "co", "cloud", "au", "br", "ca", "ch", "cn",
+    "de", "es", "eu", "fr", "il", "jp", "kr", "nl", "ru", "se", "sg", "tw", "uk", "us",
+];
 /// A machine with one of these names is meant for the public.
 const PUBLIC_MACHINES: [&str; 3] = ["www", "api", "docs"];
 /// After these, a colon brings a line number and no port.

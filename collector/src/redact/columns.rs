@@ -1,5 +1,6 @@
 //! The rule for each column's text.
 
+use serde_json::Value as Json;
 use servescope_results::Field;
 
 use super::text::{self, Origin};
@@ -21,6 +22,13 @@ pub fn clean(column: &str, value: &str) -> String {
         Some(Field::Model | Field::ModelId) => {
             by_shape(folders::model_name(value).as_deref().unwrap_or(value))
         }
+        Some(Field::Image) => match value.split_once('/') {
+            // The first part of an image's name is where its registry stands.
+            Some((registry, name)) => {
+                format!("{}/{}", text::clean(registry, Origin::Server), by_shape(name))
+            }
+            None => by_shape(value),
+        },
         Some(_) => by_shape(value),
         None if is_private_by_name(column, value) => HIDDEN.to_owned(),
         None if names::is_command(column) => arguments::publishable(value),
@@ -39,7 +47,10 @@ pub fn is_key(column: &str, value: &str) -> bool {
 
 fn is_private_by_name(column: &str, value: &str) -> bool {
     let is_sentence = value.contains(char::is_whitespace);
+    // With its scheme, a link is judged by its shape, so that a public one stays.
+    let is_bare_link = names::is_link(column) && !value.contains("://");
     let is_private = names::is_machine(column)
+        || is_bare_link
         || names::is_traffic(column)
         || (names::mentions_prompts(column) && is_sentence);
     is_key(column, value) || (is_private && !keys::is_setting(value))
@@ -52,11 +63,50 @@ fn holds_request(value: &str) -> bool {
 }
 
 fn extra_body(value: &str) -> String {
-    let Ok(fields @ serde_json::Value::Object(_)) = serde_json::from_str(value) else {
+    let Ok(fields @ Json::Object(_)) = serde_json::from_str(value) else {
         return arguments::publishable(value);
     };
-    let (shown, _) = recorded::extra_body(fields.clone());
+    let (mut shown, _) = recorded::extra_body(fields.clone());
+    hide_prompts(&mut shown, false);
     // Printing it again would reorder the fields of a value that has nothing to hide.
     let shown = if shown == fields { value.to_owned() } else { shown.to_string() };
     text::clean(&shown, Origin::Results)
+}
+
+/// A run records short text as it is, even where that is a part of the prompt.
+fn hide_prompts(value: &mut Json, is_prompt: bool) {
+    match value {
+        Json::String(text) if is_prompt && !text.starts_with(HIDDEN) => *text = HIDDEN.to_owned(),
+        Json::Array(items) => items.iter_mut().for_each(|item| hide_prompts(item, is_prompt)),
+        Json::Object(fields) => {
+            for (name, field) in fields {
+                hide_prompts(field, is_prompt || name == "system" || names::is_traffic(name));
+            }
+        }
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_columns_name_tells_what_its_shape_cannot() {
+        for (column, value, published) in [
+            ("launch_image", "nexus:5000/ml/vllm:0.6.3.1", "[address]/ml/vllm:0.6.3.1"),
+            ("launch_image", "quay.io/org/vllm:v1", "quay.io/org/vllm:v1"),
+            ("base_url", "gpu7/v1", "***"),
+            ("source_url", "https://github.com/a/b", "https://github.com/a/b"),
+            ("model", "/data/users/ann", "[folder]"),
+            (
+                "extra_body",
+                r#"{"messages":[{"content":"Hi Ann"}]}"#,
+                r#"{"messages":[{"content":"***"}]}"#,
+            ),
+            ("extra_body", r#"{"reasoning_effort":"low"}"#, r#"{"reasoning_effort":"low"}"#),
+        ] {
+            assert_eq!(clean(column, value), published);
+        }
+    }
 }

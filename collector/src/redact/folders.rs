@@ -8,7 +8,7 @@ use regex::{Captures, Regex};
 use super::pattern;
 
 const FOLDER: &str = "[folder]";
-const HOMES: [&str; 2] = ["home", "Users"];
+const HOMES: [&str; 3] = ["home", "Users", "users"];
 /// These begin the routes of an API, which `request_type` may hold.
 const ROUTES: [&str; 2] = ["/v1/", "/chat/"];
 

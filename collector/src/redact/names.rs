@@ -11,6 +11,7 @@ const SECRET_PARTS: &[&str] =
 const HEADER_WORDS: &[&str] = &["header", "headers"];
 const MACHINE_ENDINGS: &[&str] =
     &["host", "hosts", "hostname", "nodename", "nodelist", "ip", "addr", "address", "username"];
+const LINK_ENDINGS: &[&str] = &["url", "urls", "uri"];
 const PROMPT_WORDS: &[&str] = &["prompt", "prompts", "messages", "question", "conversation"];
 /// A column that ends in one of these holds what was sent to a server, or what it said.
 const TRAFFIC_ENDINGS: &[&str] = &[
@@ -78,6 +79,10 @@ pub fn is_measure(name: &str) -> bool {
 /// Whether the value names a machine, or an account on one.
 pub fn is_machine(name: &str) -> bool {
     ends_in(name, MACHINE_ENDINGS)
+}
+
+pub fn is_link(name: &str) -> bool {
+    ends_in(name, LINK_ENDINGS)
 }
 
 pub fn is_traffic(name: &str) -> bool {

@@ -43,6 +43,7 @@ mod tests {
             ("('192.168.1.7', 8000) or 54.1.2.3.", "('[address]', 8000) or [address]."),
             ("[fd00::12]:8000 and fe80::1", "[address] and [address]"),
             ("vllm.ns.svc.cluster.local and gpu7.acme.com", "[address] and [address]"),
+            ("gpu7.acme.de and gpu7.acme.co.uk", "[address] and [address]"),
             ("gpu-node:8000, ip-10-0-0-5, db.acme:5432", "[address], [address], [address]"),
             ("Pool(host='minio', port=9000)", "Pool(host='***', port=9000)"),
             ("H200-/home/ann/models/m-8", "H200-…/m-8"),
