@@ -47,6 +47,18 @@ fn a_counter_that_was_reset_or_seldom_read_gives_nothing() {
 }
 
 #[test]
+fn gauges_read_from_two_replicas_in_turn_are_dropped() {
+    let queue = |tokens: [f64; 3]| {
+        let read = |(at, tokens)| {
+            reading(at, SERVER, &[(Signal::Waiting, 4.0), (Signal::OutputTokens, tokens)])
+        };
+        let readings = [30.0, 60.0, 90.0].into_iter().zip(tokens).map(read).collect();
+        step(readings).summarize().number(Field::QueueMean)
+    };
+    assert_eq!([queue([100.0, 200.0, 300.0]), queue([100.0, 90.0, 300.0])], [Some(4.0), None]);
+}
+
+#[test]
 fn power_comes_from_each_machines_energy_counter_and_needs_them_all() {
     let machine = |source, gpus, refreshes: &[f64]| {
         let refresh = move |&at: &f64| {

@@ -118,7 +118,7 @@ fn a_counter_that_covers_one_of_two_replicas_is_flagged() {
 
     let asked = server.probes().len();
     here.run(&format!("run --url {} {STEP} --no-monitor", server.url));
-    assert_eq!(server.probes()[asked..], ["/v1/models", "/version"]);
+    assert!(!server.probes()[asked..].iter().any(|path| path == "/metrics"));
     assert!(!here.path("run.readings.arrow").exists());
 }
 
@@ -156,7 +156,7 @@ fn another_client_of_the_server_is_flagged() {
 }
 
 #[test]
-fn sglangs_named_settings_are_kept_and_its_dp_attention_adds_no_gpus() {
+fn sglang_before_1_0_is_read_at_its_old_route_and_its_dp_attention_adds_no_gpus() {
     let info = json!({
         "version": "0.5.9", "api_key": "leaked-secret", "tp_size": 8, "pp_size": 1, "dp_size": 8, "enable_dp_attention": true,
         "mem_fraction_static": 0.85, "disable_radix_cache": true, "chunked_prefill_size": 8192, "kv_cache_dtype": "auto",
@@ -164,7 +164,7 @@ fn sglangs_named_settings_are_kept_and_its_dp_attention_adds_no_gpus() {
     });
     let models = json!({ "data": [{ "id": "m", "owned_by": "sglang" }] });
     let server = Mock::start_with(
-        |server| server.routes = [("/v1/models", models), ("/server_info", info)].into(),
+        |server| server.routes = [("/v1/models", models), ("/get_server_info", info)].into(),
         |_, reply| reply.steady(10, 2),
     );
     let here = Workspace::new();

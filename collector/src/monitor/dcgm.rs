@@ -8,16 +8,47 @@ use super::gpu::Gpu;
 use super::page::Page;
 use super::prometheus::{self, Sample};
 
-/// Each with the factor to our unit: from MiB, and from mJ.
-const METRICS: [(Signal, &str, f64); 4] = [
-    (Signal::GpuBusy, "DCGM_FI_DEV_GPU_UTIL", 1.0),
-    (Signal::GpuMemory, "DCGM_FI_DEV_FB_USED", 1.0 / 1024.0),
-    (Signal::Power, "DCGM_FI_DEV_POWER_USAGE", 1.0),
-    (Signal::Energy, "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", 1e-3),
+struct Metric {
+    signal: Signal,
+    /// Its name from dcgm-exporter 4.9 on and its name before, each with the factor to our unit.
+    names: [(&'static str, f64); 2],
+    /// In our unit, above any real value. DCGM marks a blank with a huge number, which some
+    /// exporters pass through.
+    limit: f64,
+}
+
+const MIB_PER_GIB: f64 = 1024.0;
+const BYTES_PER_GIB: f64 = (1 << 30) as f64;
+
+const METRICS: [Metric; 4] = [
+    Metric {
+        signal: Signal::GpuBusy,
+        names: [("DCGM_FI_DEV_GPU_UTIL_RATIO", 100.0), ("DCGM_FI_DEV_GPU_UTIL", 1.0)],
+        limit: 101.0,
+    },
+    Metric {
+        signal: Signal::GpuMemory,
+        names: [
+            ("DCGM_FI_DEV_FB_USED_BYTES", 1.0 / BYTES_PER_GIB),
+            ("DCGM_FI_DEV_FB_USED", 1.0 / MIB_PER_GIB),
+        ],
+        limit: 1e5,
+    },
+    Metric {
+        signal: Signal::Power,
+        names: [("DCGM_FI_DEV_BOARD_POWER_WATTS", 1.0), ("DCGM_FI_DEV_POWER_USAGE", 1.0)],
+        limit: 1e5,
+    },
+    Metric {
+        signal: Signal::Energy,
+        names: [
+            ("DCGM_FI_DEV_GPU_ENERGY_JOULES_TOTAL", 1.0),
+            ("DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", 1e-3),
+        ],
+        limit: 1.4e11,
+    },
 ];
-/// DCGM marks a blank with a number from here on, which older exporters pass through.
-const BLANK_GAUGE: f64 = 0x7fff_fff0 as f64;
-const BLANK_COUNTER: f64 = (1_u64 << 47) as f64;
+const DRIVER_LABELS: [&str; 2] = ["DCGM_FI_SYSTEM_DRIVER_VERSION", "DCGM_FI_DRIVER_VERSION"];
 
 pub struct Exporter {
     page: Page,
@@ -27,7 +58,9 @@ pub struct Exporter {
 }
 
 fn samples(page: &str) -> Vec<Sample<'_>> {
-    prometheus::parse(page, |name| METRICS.iter().any(|(_, own, _)| *own == name))
+    prometheus::parse(page, |name| {
+        METRICS.iter().flat_map(|metric| metric.names).any(|(known, _)| known == name)
+    })
 }
 
 impl Exporter {
@@ -39,13 +72,13 @@ impl Exporter {
             group_by(samples.iter().filter(|s| s.label("UUID").is_some()), |s| s.label("UUID"));
         ensure!(!cards.is_empty(), "it lists no GPU");
         let describe = |lines: &Vec<&Sample>| {
-            let label = |name| lines[0].label(name).map(str::to_owned);
+            let label = |name| lines.iter().find_map(|line| line.label(name)).map(str::to_owned);
             let labels = lines.iter().flat_map(|line| &line.labels);
             Gpu {
                 index: label("gpu").and_then(|index| index.parse().ok()),
                 uuid: label("UUID").unwrap_or_default(),
                 name: label("modelName"),
-                driver: label("DCGM_FI_DRIVER_VERSION"),
+                driver: DRIVER_LABELS.into_iter().find_map(label),
                 labels: labels.map(|(name, value)| ((*name).to_owned(), value.clone())).collect(),
             }
         };
@@ -74,14 +107,15 @@ impl Exporter {
 
 fn values(samples: &[Sample], uuid: &str) -> Values {
     let mut values = Values::default();
-    for (signal, name, factor) in METRICS {
-        let blank = if signal == Signal::Energy { BLANK_COUNTER } else { BLANK_GAUGE };
-        let lines = samples.iter().filter(|s| s.name == name && s.label("UUID") == Some(uuid));
-        // Only memory is a MIG instance's own. The rest repeats the card's.
-        let instances = group_by(lines.filter(|line| line.value < blank), |line| {
-            line.label("GPU_I_ID").filter(|_| signal == Signal::GpuMemory)
+    for Metric { signal, names, limit } in METRICS {
+        values[signal] = names.into_iter().find_map(|(name, factor)| {
+            let lines = samples.iter().filter(|s| s.name == name && s.label("UUID") == Some(uuid));
+            // Only memory is a MIG instance's own. The rest repeats the card's.
+            let instances = group_by(lines.filter(|line| line.value * factor < limit), |line| {
+                line.label("GPU_I_ID").filter(|_| signal == Signal::GpuMemory)
+            });
+            instances.iter().map(|same| same[0].value * factor).reduce(|a, b| a + b)
         });
-        values[signal] = instances.iter().map(|same| same[0].value * factor).reduce(|a, b| a + b);
     }
     values
 }
@@ -101,5 +135,22 @@ mod tests {
         let found = values(&samples(page), "GPU-a");
         let signals = [Signal::Power, Signal::GpuMemory, Signal::GpuBusy];
         assert_eq!(signals.map(|signal| found[signal]), [Some(52.6), Some(3.0), None]);
+    }
+
+    #[test]
+    fn the_newer_names_have_other_units_and_the_same_blanks() {
+        let page = r#"
+            DCGM_FI_DEV_BOARD_POWER_WATTS{UUID="GPU-a"} 700
+            DCGM_FI_DEV_GPU_ENERGY_JOULES_TOTAL{UUID="GPU-a"} 3000000000
+            DCGM_FI_DEV_GPU_UTIL_RATIO{UUID="GPU-a"} 0.75
+            DCGM_FI_DEV_FB_USED_BYTES{UUID="GPU-a"} 139586437120
+            DCGM_FI_DEV_BOARD_POWER_WATTS{UUID="GPU-b"} 140737488355328
+            DCGM_FI_DEV_GPU_ENERGY_JOULES_TOTAL{UUID="GPU-b"} 9223372036854775792
+            DCGM_FI_DEV_GPU_UTIL_RATIO{UUID="GPU-b"} 140737488355330
+            DCGM_FI_DEV_FB_USED_BYTES{UUID="GPU-b"} 9223372036854775792"#;
+        let signals = [Signal::Power, Signal::Energy, Signal::GpuBusy, Signal::GpuMemory];
+        let read = |uuid| signals.map(|signal| values(&samples(page), uuid)[signal]);
+        assert_eq!(read("GPU-a"), [700.0, 3e9, 75.0, 130.0].map(Some));
+        assert_eq!(read("GPU-b"), [None; 4]);
     }
 }

@@ -46,12 +46,12 @@ impl GpuId {
         match self {
             Self::Index(index) => gpu.index == Some(*index),
             Self::Uuid(uuid) => gpu.uuid.starts_with(uuid),
-            Self::Label(name, value) => gpu.labels.iter().any(|(own, own_value)| {
+            Self::Label(name, value) => gpu.labels.iter().any(|(label, label_value)| {
                 let is_match = match value.strip_suffix('*') {
-                    Some(beginning) => own_value.starts_with(beginning),
-                    None => own_value == value,
+                    Some(beginning) => label_value.starts_with(beginning),
+                    None => label_value == value,
                 };
-                own.eq_ignore_ascii_case(name) && is_match
+                label.eq_ignore_ascii_case(name) && is_match
             }),
         }
     }

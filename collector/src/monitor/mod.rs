@@ -1,12 +1,14 @@
 //! Reads a server's metrics and its GPUs while a step runs.
 
 mod dcgm;
-mod find;
+mod find_gpus;
+mod find_metrics;
 mod gpu;
 mod nvml;
 mod page;
 mod prometheus;
 mod server;
+mod settings;
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -15,7 +17,7 @@ use futures_util::future::join_all;
 use servescope_results::measure::readings::{Reading, SERVER, Signal, Values};
 use tokio::time::{Instant, sleep, sleep_until};
 
-pub use find::{GpuClues, LocalLaunch};
+pub use find_gpus::{GpuClues, LocalLaunch};
 pub use gpu::GpuId;
 pub use nvml::all_users as gpu_users;
 
@@ -36,8 +38,11 @@ pub struct Monitor {
 }
 
 enum Probe {
-    /// One for each replica.
-    Server(Vec<page::Page>),
+    /// A page for each replica.
+    Server {
+        pages: Vec<page::Page>,
+        logs_every_step: bool,
+    },
     /// By index.
     Local(Vec<u32>),
     Exporter(dcgm::Exporter),
@@ -68,7 +73,7 @@ impl Monitor {
     pub async fn finish(&mut self, start: Instant) -> Vec<Reading> {
         let (mut readings, mut machines) = (Vec::new(), SERVER + 1..);
         for source in &mut self.sources {
-            let number = if matches!(source.probe, Probe::Server(_)) {
+            let number = if matches!(source.probe, Probe::Server { .. }) {
                 source.settle().await;
                 count_from_zero(&mut source.log);
                 SERVER
@@ -90,7 +95,7 @@ impl Source {
         self.log.clear();
         let mut count = Values::default();
         count[Signal::Gpus] = match &mut self.probe {
-            Probe::Server(_) => None,
+            Probe::Server { .. } => None,
             Probe::Local(indices) => Some(indices.len() as f64),
             Probe::Exporter(exporter) => {
                 exporter.forget();
@@ -126,10 +131,12 @@ impl Source {
 
     async fn read(&mut self) -> Option<Values> {
         let values = match &mut self.probe {
-            Probe::Server(pages) => {
+            Probe::Server { pages, logs_every_step } => {
                 let texts = join_all(pages.iter_mut().map(page::Page::fetch)).await;
-                let values = texts.iter().map(|text| Some(server::values(text.as_ref().ok()?)));
-                Values::pooled(&values.collect::<Option<Vec<_>>>()?)
+                let read = |text: &anyhow::Result<String>| {
+                    Some(server::Snapshot::of(text.as_ref().ok()?, *logs_every_step))
+                };
+                server::pooled(&texts.iter().map(read).collect::<Option<Vec<_>>>()?)
             }
             Probe::Local(indices) => {
                 let indices = indices.clone();
@@ -140,6 +147,11 @@ impl Source {
         self.log.push((Instant::now(), values));
         Some(values)
     }
+}
+
+fn warn_of(flag: &str, error: &anyhow::Error, consequence: &str) {
+    let reason = format!("{error:#}").replace("--url", flag);
+    crate::report::warning(format_args!("{consequence}. {flag}: {reason}"));
 }
 
 /// Some counters are not listed until they first move.

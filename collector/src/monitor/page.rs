@@ -11,13 +11,14 @@ use crate::http::{Access, Client, Reads, Target};
 const TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Page {
+    target: Arc<Target>,
     client: Client,
     route: &'static str,
 }
 
 impl Page {
     pub fn of(target: Arc<Target>, route: &'static str) -> Self {
-        Self { client: Client::new(target), route }
+        Self { client: Client::new(target.clone()), target, route }
     }
 
     /// The API key and headers are the deployment's, and are not sent here.
@@ -26,6 +27,11 @@ impl Page {
         let target = Target::new(url, &access, Reads::Exact).await?;
         let route = if target.has_path() { "" } else { "/metrics" };
         Ok(Self::of(Arc::new(target), route))
+    }
+
+    /// A balancer that keeps each connection with one server may choose another for the next.
+    pub fn reconnect(&mut self) {
+        self.client = Client::new(self.target.clone());
     }
 
     pub async fn fetch(&mut self) -> Result<String> {

@@ -2,21 +2,26 @@
 
 use servescope_results::measure::readings::{Signal, Values};
 use servescope_results::table::group_by;
-use servescope_results::{Field, Record};
 
 use super::prometheus::{self, Sample};
-use crate::probe::Setting;
+
+const SGLANG_QUEUE: &str = "sglang:num_queue_reqs";
+const SGLANG_BATCH: &str = "sglang:num_running_reqs";
+const DYNAMO_PROMPT_TOKENS: &str = "dynamo_frontend_input_sequence_tokens_sum";
+const VLLM_PROMPT_SOURCES: &str = "vllm:prompt_tokens_by_source_total";
 
 /// The first name that a page has is used.
+///
+/// Dynamo's `queued_requests` is not a queue: it counts a request until its first token, even while
+/// a worker is processing its prompt.
 const NAMES: [(Signal, &[&str]); 11] = [
     (
         Signal::Waiting,
         &[
             "vllm:num_requests_waiting",
-            "sglang:num_queue_reqs",
+            SGLANG_QUEUE,
             "trtllm_num_requests_waiting",
             "llamacpp:requests_deferred",
-            "dynamo_frontend_queued_requests",
             "tgi_queue_size",
             "simulator:requests_waiting",
         ],
@@ -25,7 +30,7 @@ const NAMES: [(Signal, &[&str]); 11] = [
         Signal::Running,
         &[
             "vllm:num_requests_running",
-            "sglang:num_running_reqs",
+            SGLANG_BATCH,
             "trtllm_num_requests_running",
             "llamacpp:requests_processing",
             "tgi_batch_current_size",
@@ -48,6 +53,7 @@ const NAMES: [(Signal, &[&str]); 11] = [
             "vllm:prefix_cache_hits_total",
             "sglang:cached_tokens_total",
             "trtllm_prompt_cached_tokens_total",
+            "dynamo_frontend_cached_tokens_sum",
         ],
     ),
     (
@@ -56,6 +62,7 @@ const NAMES: [(Signal, &[&str]); 11] = [
             "vllm:prefix_cache_queries_total",
             "sglang:prompt_tokens_total",
             "trtllm_prompt_tokens_total",
+            DYNAMO_PROMPT_TOKENS,
         ],
     ),
     (
@@ -81,6 +88,7 @@ const NAMES: [(Signal, &[&str]); 11] = [
             "vllm:generation_tokens_total",
             "sglang:generation_tokens_total",
             "trtllm_generation_tokens_total",
+            "dynamo_frontend_output_tokens_total",
             "llamacpp:tokens_predicted_total",
             "simulator:output_tokens_total",
         ],
@@ -91,44 +99,9 @@ const NAMES: [(Signal, &[&str]); 11] = [
             "vllm:prompt_tokens_total",
             "sglang:prompt_tokens_total",
             "trtllm_prompt_tokens_total",
+            DYNAMO_PROMPT_TOKENS,
             "llamacpp:prompt_tokens_total",
             "simulator:prompt_tokens_total",
-        ],
-    ),
-];
-
-/// Metrics whose labels are settings.
-const SETTINGS: [(&str, &[Setting]); 5] = [
-    (
-        "vllm:cache_config_info",
-        &[
-            Setting::new(Field::GpuMemoryUtilization, "gpu_memory_utilization"),
-            Setting::new(Field::PrefixCaching, "enable_prefix_caching"),
-            Setting::new(Field::KvQuantization, "cache_dtype"),
-        ],
-    ),
-    (
-        "trtllm_model_config_info",
-        &[
-            Setting::new(Field::MaxSeqLen, "max_model_len"),
-            Setting::new(Field::WeightQuantization, "quantization"),
-        ],
-    ),
-    (
-        "trtllm_parallel_config_info",
-        &[
-            Setting::new(Field::Tp, "tensor_parallel_size"),
-            Setting::new(Field::Pp, "pipeline_parallel_size"),
-            Setting::new(Field::Ep, "expert_parallel_size"),
-            Setting::new(Field::Gpus, "gpu_count"),
-        ],
-    ),
-    ("trtllm_speculative_config_info", &[Setting::new(Field::SpecDecoding, "spec_method")]),
-    (
-        "trtllm_kv_cache_config_info",
-        &[
-            Setting::new(Field::PrefixCaching, "enable_block_reuse"),
-            Setting::new(Field::KvQuantization, "cache_dtype"),
         ],
     ),
 ];
@@ -136,19 +109,113 @@ const SETTINGS: [(&str, &[Setting]); 5] = [
 /// The ranks of one engine all report the same requests.
 const RANK_LABELS: [&str; 3] = ["tp_rank", "pp_rank", "moe_ep_rank"];
 
+/// The part of a request that a worker handles.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    Whole,
+    Prefill,
+    Decode,
+}
+
+impl Role {
+    pub fn of_page(page: &str) -> Self {
+        Self::of(&prometheus::parse(page, is_known))
+    }
+
+    /// Only SGLang labels its workers.
+    fn of(samples: &[Sample]) -> Self {
+        let is_listed = |role| samples.iter().any(|s| s.label("engine_type") == Some(role));
+        match (is_listed("prefill"), is_listed("decode")) {
+            (true, false) => Self::Prefill,
+            (false, true) => Self::Decode,
+            _ => Self::Whole,
+        }
+    }
+
+    /// A request passes through both kinds of worker, and each counts its tokens. The decode worker
+    /// sees it end, and only the prefill worker looks for its prompt in a cache.
+    fn accounts_for(self, signal: Signal) -> bool {
+        use Signal::{Acceptance, Drafts, DraftsAccepted, OutputTokens, PromptTokens};
+        match signal {
+            OutputTokens | PromptTokens | Drafts | DraftsAccepted | Acceptance => {
+                self != Self::Prefill
+            }
+            Signal::CacheHits | Signal::CacheQueries => self != Self::Decode,
+            _ => true,
+        }
+    }
+}
+
+/// What one page says at one time.
+pub struct Snapshot {
+    pub values: Values,
+    role: Role,
+    /// Prompt tokens that vLLM did not process itself but was sent.
+    transferred_tokens: f64,
+    /// When the process that answered started, where it tells.
+    process_start: Option<f64>,
+}
+
 fn is_known(name: &str) -> bool {
     NAMES.iter().any(|(_, names)| names.contains(&name))
 }
 
-pub fn values(page: &str) -> Values {
-    let samples = prometheus::parse(page, is_known);
-    let mut values = Values::default();
-    for (signal, names) in NAMES {
-        values[signal] = names.iter().find_map(|name| {
-            one_value(signal, samples.iter().filter(|sample| sample.name == *name).collect())
+impl Snapshot {
+    /// Unless SGLang `logs_every_step`, it refreshes its queue and batch only every 40 steps and as
+    /// a prompt is processed. That is just when a request has left, so both would read too low.
+    pub fn of(page: &str, logs_every_step: bool) -> Self {
+        const PROCESS_START: &str = "process_start_time_seconds";
+        const DYNAMO_MARK: &str = "dynamo_frontend_disconnected_clients";
+        let samples = prometheus::parse(page, |name| {
+            is_known(name) || [PROCESS_START, DYNAMO_MARK, VLLM_PROMPT_SOURCES].contains(&name)
         });
+        let series = |name: &str| Vec::from_iter(samples.iter().filter(|s| s.name == name));
+        let is_fresh =
+            |name: &&&str| logs_every_step || ![SGLANG_QUEUE, SGLANG_BATCH].contains(name);
+
+        let mut values = Values::default();
+        for (signal, names) in NAMES {
+            let mut names = names.iter().filter(is_fresh);
+            values[signal] = names.find_map(|name| one_value(signal, series(name)));
+        }
+        // Dynamo lists no counter until its first request.
+        if !series(DYNAMO_MARK).is_empty() {
+            for signal in [Signal::OutputTokens, Signal::PromptTokens] {
+                values[signal].get_or_insert(0.0);
+            }
+        }
+        let sources = series(VLLM_PROMPT_SOURCES).into_iter();
+        let transferred = sources.filter(|s| s.label("source") == Some("external_kv_transfer"));
+        Self {
+            values,
+            role: Role::of(&samples),
+            transferred_tokens: transferred.map(|sample| sample.value).sum(),
+            process_start: series(PROCESS_START).first().map(|sample| sample.value),
+        }
     }
-    values
+
+    /// Whether one process can have given this page after `earlier`.
+    pub fn can_follow(&self, earlier: &Self) -> bool {
+        let has_grown = |signal| self.values[signal] >= earlier.values[signal];
+        self.process_start == earlier.process_start
+            && has_grown(Signal::OutputTokens)
+            && has_grown(Signal::PromptTokens)
+    }
+}
+
+/// The pages of all workers as one.
+pub fn pooled(pages: &[Snapshot]) -> Values {
+    let mut pooled = Values::default();
+    for (signal, _) in NAMES {
+        let accounting = pages.iter().filter(|page| page.role.accounts_for(signal));
+        let parts = Vec::from_iter(accounting.map(|page| page.values));
+        pooled[signal] = Values::pooled(&parts)[signal];
+    }
+    // A prompt that one of vLLM's workers was sent has been counted by the worker that sent it.
+    if let (Some(prompt_tokens), [_, _, ..]) = (&mut pooled[Signal::PromptTokens], pages) {
+        *prompt_tokens -= pages.iter().map(|page| page.transferred_tokens).sum::<f64>();
+    }
+    pooled
 }
 
 fn one_value(signal: Signal, mut series: Vec<&Sample>) -> Option<f64> {
@@ -163,18 +230,6 @@ fn one_value(signal: Signal, mut series: Vec<&Sample>) -> Option<f64> {
     let highest = |ranks: &Vec<&Sample>| ranks.iter().map(|rank| rank.value).fold(0.0, f64::max);
     let sum: f64 = engines.iter().map(highest).sum();
     Some(if signal.is_share() { 100.0 * sum / engines.len() as f64 } else { sum })
-}
-
-pub fn settings(page: &str) -> Record {
-    let mut found = Record::default();
-    for (metric, settings) in SETTINGS {
-        if let Some(sample) = prometheus::parse(page, |name| name == metric).first() {
-            found.extend(Setting::read_all(settings, |label| {
-                sample.label(label).map(str::to_owned)
-            }));
-        }
-    }
-    found
 }
 
 #[cfg(test)]
@@ -192,7 +247,7 @@ mod tests {
             sglang:token_usage{dp_rank="1"} 1.0
             sglang:generation_tokens_total{is_streaming="true"} 900
             sglang:generation_tokens_total{is_streaming="false"} 100"#;
-        let found = values(page);
+        let found = Snapshot::of(page, true).values;
         let signals = [Signal::Waiting, Signal::KvUse, Signal::OutputTokens, Signal::Running];
         assert_eq!(
             signals.map(|signal| found[signal]),
@@ -201,14 +256,28 @@ mod tests {
     }
 
     #[test]
-    fn tensorrt_llm_tells_its_settings_in_labels() {
-        let page = r#"
-            trtllm_parallel_config_info{tensor_parallel_size="4",pipeline_parallel_size="1",gpu_count="8"} 1
-            trtllm_kv_cache_config_info{enable_block_reuse="False",cache_dtype="auto"} 1"#;
-        let expected = Record::default()
-            .with(Field::Tp, 4)
-            .with(Field::Gpus, 8)
-            .with(Field::PrefixCaching, false);
-        assert_eq!(settings(page), expected);
+    fn a_request_that_passes_through_two_workers_counts_once() {
+        let sglang = |role: &str, output: u32, accepted: f64| {
+            let page = format!(
+                r#"sglang:prompt_tokens_total{{engine_type="{role}"}} 1000
+                sglang:cached_tokens_total{{engine_type="{role}"}} 250
+                sglang:generation_tokens_total{{engine_type="{role}"}} {output}
+                sglang:spec_accept_rate{{engine_type="{role}"}} {accepted}"#
+            );
+            Snapshot::of(&page, false)
+        };
+        let found = pooled(&[sglang("prefill", 10, 0.0), sglang("decode", 80, 0.5)]);
+        let signals =
+            [Signal::PromptTokens, Signal::OutputTokens, Signal::CacheHits, Signal::Acceptance];
+        assert_eq!(signals.map(|signal| found[signal].unwrap()), [1000.0, 80.0, 250.0, 50.0]);
+
+        let vllm = |source: &str| {
+            let page = format!(
+                "vllm:prompt_tokens_total 1000\n{VLLM_PROMPT_SOURCES}{{source=\"{source}\"}} 1000"
+            );
+            Snapshot::of(&page, false)
+        };
+        let found = pooled(&[vllm("local_compute"), vllm("external_kv_transfer")]);
+        assert_eq!(found[Signal::PromptTokens], Some(1000.0));
     }
 }

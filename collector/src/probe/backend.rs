@@ -1,23 +1,28 @@
 //! The serving software that servescope recognises, and where each tells about itself.
 
-use servescope_results::Field;
+use serde_json::Value;
+use servescope_results::settings::{Setting, other, sglang};
+use servescope_results::{Field, Record};
 
-use super::Setting;
+use super::workers::WorkerList;
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 pub struct Backend {
     /// The `backend` column.
     pub key: &'static str,
     /// Stands before the number in the `version` column.
     pub name: &'static str,
     /// `owned_by` in `/v1/models`. Without a match, a backend is known by its `routes` answering.
-    pub owner: Option<&'static str>,
+    pub owners: &'static [&'static str],
     /// Tried in order. Only routes that change nothing belong here: several servers flush caches
     /// or start profilers on a GET.
     pub routes: &'static [&'static str],
-    /// JSON pointers into that route's reply. Only these are kept, as replies may hold secrets.
+    /// A JSON pointer into that route's reply.
     pub version: &'static str,
-    pub settings: &'static [Setting],
+    /// Reads the same reply. It keeps only named fields, as replies may hold secrets.
+    pub settings: fn(&Value) -> Record,
+    /// How a router in front of it lists its workers.
+    pub workers: Option<WorkerList>,
     /// A pointer that only this backend's reply has.
     pub signature: Option<&'static str>,
     /// Answers 503 until the server is ready, where the model is listed before that.
@@ -25,6 +30,12 @@ pub struct Backend {
     pub metrics: Option<Metrics>,
     pub takes_ignore_eos: bool,
     pub takes_running_usage: bool,
+}
+
+impl PartialEq for Backend {
+    fn eq(&self, other: &Self) -> bool {
+        self.key == other.key
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,10 +52,11 @@ const fn metrics(remedy: &'static str) -> Option<Metrics> {
 const USUAL: Backend = Backend {
     key: "",
     name: "",
-    owner: None,
+    owners: &[],
     routes: &["/version"],
     version: "/version",
-    settings: &[],
+    settings: |_| Record::default(),
+    workers: None,
     signature: None,
     ready: None,
     metrics: metrics("If they are elsewhere, pass --metrics-url"),
@@ -56,13 +68,38 @@ impl Backend {
     pub const SIMULATOR: Self = Self {
         key: "simulator",
         name: "simulator",
-        owner: Some(crate::simulator::IDENTITY),
-        settings: &[Setting::new(Field::MaxNumSeqs, "/max_num_seqs")],
+        owners: &[crate::simulator::IDENTITY],
+        settings: |reply| {
+            Setting::read_json(&[Setting::new(Field::MaxNumSeqs, "/max_num_seqs")], reply)
+        },
         ..USUAL
     };
 
-    pub const VLLM: Self =
-        Self { key: "vllm", name: "vLLM", owner: Some("vllm"), takes_running_usage: true, ..USUAL };
+    pub const VLLM: Self = Self {
+        key: "vllm",
+        name: "vLLM",
+        owners: &["vllm", "vllm-frontend-rs"],
+        settings: |reply| {
+            let mut found = Record::default();
+            if reply.get("rust_frontend_version").is_some() {
+                other::add(&mut found, "frontend", "rust");
+            }
+            found
+        },
+        workers: Some(WorkerList::Router),
+        takes_running_usage: true,
+        ..USUAL
+    };
+
+    pub const OLLAMA: Self = Self {
+        key: "ollama",
+        name: "Ollama",
+        routes: &["/api/version"],
+        signature: Some("/version"),
+        metrics: None,
+        takes_ignore_eos: false,
+        ..USUAL
+    };
 
     pub const ALL: [Self; 8] = [
         Self::SIMULATOR,
@@ -70,23 +107,11 @@ impl Backend {
         Self {
             key: "sglang",
             name: "SGLang",
-            owner: Some("sglang"),
+            owners: &["sglang"],
             takes_running_usage: true,
             routes: &["/server_info", "/get_server_info"],
-            settings: &[
-                Setting::new(Field::Tp, "/tp_size"),
-                Setting::new(Field::Pp, "/pp_size"),
-                Setting::new(Field::Dp, "/dp_size"),
-                Setting::new(Field::Ep, "/ep_size"),
-                Setting::new(Field::MaxSeqLen, "/context_length"),
-                Setting::new(Field::GpuMemoryUtilization, "/mem_fraction_static"),
-                Setting::new(Field::MaxNumSeqs, "/max_running_requests"),
-                Setting::opposite(Field::PrefixCaching, "/disable_radix_cache"),
-                Setting::size(Field::ChunkedPrefill, "/chunked_prefill_size"),
-                Setting::new(Field::KvQuantization, "/kv_cache_dtype"),
-                Setting::new(Field::WeightQuantization, "/quantization"),
-                Setting::new(Field::SpecDecoding, "/speculative_algorithm"),
-            ],
+            settings: sglang::columns,
+            workers: Some(WorkerList::Router),
             ready: Some("/ready"),
             metrics: metrics("Start it with --enable-metrics"),
             ..USUAL
@@ -94,24 +119,34 @@ impl Backend {
         Self {
             key: "tensorrt-llm",
             name: "TensorRT-LLM",
-            owner: Some("tensorrt_llm"),
+            owners: &["tensorrt_llm"],
             metrics: Some(Metrics {
                 route: "/prometheus/metrics",
                 remedy: "Set return_perf_metrics and enable_iter_perf_stats in its --config",
             }),
             ..USUAL
         },
-        Self { key: "dynamo", name: "Dynamo", owner: Some("nvidia"), routes: &[], ..USUAL },
+        Self {
+            key: "dynamo",
+            name: "Dynamo",
+            owners: &["nvidia"],
+            routes: &["/openapi.json"],
+            version: "/info/version",
+            workers: Some(WorkerList::Dynamo),
+            takes_running_usage: true,
+            ..USUAL
+        },
         Self {
             key: "llama.cpp",
             name: "llama.cpp",
-            owner: Some("llamacpp"),
+            owners: &["llamacpp"],
             routes: &["/props"],
             version: "/build_info",
-            settings: &[
-                Setting::new(Field::MaxNumSeqs, "/total_slots"),
-                Setting::new(Field::MaxSeqLen, "/default_generation_settings/n_ctx"),
-            ],
+            settings: |reply| {
+                let slots = Setting::new(Field::MaxNumSeqs, "/total_slots");
+                let context = Setting::new(Field::MaxSeqLen, "/default_generation_settings/n_ctx");
+                Setting::read_json(&[slots, context], reply)
+            },
             ready: Some("/health"),
             metrics: metrics("Start it with --metrics"),
             ..USUAL
@@ -120,19 +155,18 @@ impl Backend {
             key: "tgi",
             name: "TGI",
             routes: &["/info"],
-            settings: &[Setting::new(Field::MaxSeqLen, "/max_total_tokens")],
+            settings: |reply| {
+                Setting::read_json(&[Setting::new(Field::MaxSeqLen, "/max_total_tokens")], reply)
+            },
             signature: Some("/router"),
             takes_ignore_eos: false,
             ..USUAL
         },
-        Self {
-            key: "ollama",
-            name: "Ollama",
-            routes: &["/api/version"],
-            signature: Some("/version"),
-            metrics: None,
-            takes_ignore_eos: false,
-            ..USUAL
-        },
+        Self::OLLAMA,
     ];
+
+    /// The backend that lists its models as `owned_by` this name.
+    pub fn owning(owner: &str) -> Option<&'static Self> {
+        Self::ALL.iter().find(|backend| backend.owners.contains(&owner))
+    }
 }

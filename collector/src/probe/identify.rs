@@ -6,27 +6,36 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail};
 use serde_json::Value;
 use servescope_results::measure::{Cause, Failure};
-use servescope_results::{Field, Record, names};
+use servescope_results::settings::{self, sglang};
+use servescope_results::{Field, Record};
 
-use super::{Backend, Setting, setting};
+use super::Backend;
+use super::models::{Listing, checkpoint_name};
+use super::workers::{WorkerList, Workers};
 use crate::http::{Client, Target};
 use crate::openai::error_message;
-use crate::report;
 
 pub(super) const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
-/// Where a model's entry gives its context: vLLM and SGLang, Dynamo, llama.cpp.
-const CONTEXT_POINTERS: [&str; 3] = ["/max_model_len", "/context_window", "/meta/n_ctx"];
 
 pub struct Server {
     pub model: String,
     pub backend: Option<&'static Backend>,
     /// The columns that the server's own replies fill.
     pub facts: Record,
+    pub workers: Workers,
+    /// Whether it is an SGLang that refreshes its gauges at every step, as by default it does not.
+    pub logs_every_step: bool,
 }
 
 impl Server {
     pub fn is_simulator(&self) -> bool {
         self.backend == Some(&Backend::SIMULATOR)
+    }
+
+    /// Whether `/metrics` is one worker's of several. Dynamo's front end counts for all of its own.
+    pub fn forwards_metrics(&self) -> bool {
+        let is_router = self.backend.is_some_and(|known| known.workers == Some(WorkerList::Router));
+        is_router && self.workers.total > 1
     }
 }
 
@@ -45,35 +54,38 @@ pub async fn identify(target: &Arc<Target>, wanted_model: Option<String>) -> Res
             super::preflight::remedy(target, &refusal)
         );
     }
-    let listing: Value = serde_json::from_slice(&body).unwrap_or_default();
-    let models = listing["data"].as_array().map(Vec::as_slice).unwrap_or_default();
-    let model = choose_model(models, wanted_model)?;
-    let entry = models.iter().find(|entry| entry["id"] == *model);
+    let listing = Listing::parse(&body);
+    let model = listing.choose(wanted_model)?;
+    let found = find_backend(&mut client, listing.owner(&model), head.server.as_deref()).await;
+    let mut server = Server {
+        facts: listing.columns(&model),
+        model,
+        backend: None,
+        workers: Workers::default(),
+        logs_every_step: false,
+    };
+    let Some((backend, details)) = found else { return Ok(server) };
 
-    let mut facts = Record::default().with(Field::Model, &*model).with(Field::ModelId, &*model);
-    let context = entry.and_then(|entry| CONTEXT_POINTERS.iter().find_map(|p| count_at(entry, p)));
-    facts.set(Field::MaxSeqLen, context);
-    let owner = entry.or(models.first()).and_then(|entry| entry["owned_by"].as_str());
-    let found = find_backend(&mut client, owner, head.server.as_deref()).await;
-    if let Some((backend, details)) = &found {
-        facts.set(Field::Backend, backend.key);
-        let version = details.pointer(backend.version).and_then(Value::as_str);
-        let version =
-            version.map(|number| format!("{}-{}", backend.name, target.presentable(number)));
-        facts.set(Field::BackendVersion, version);
-        facts.extend(Setting::read_all(backend.settings, |pointer| {
-            let value = details.pointer(pointer)?;
-            Some(value.as_str().map_or_else(|| value.to_string(), str::to_owned))
-        }));
-        if details["enable_dp_attention"] == true {
-            setting::share_gpus_among_dp(&mut facts);
+    server.backend = Some(backend);
+    server.facts.set(Field::Backend, backend.key);
+    // This is the reply itself, unless it comes from a router that lists SGLang's workers.
+    let worker = sglang::main_worker(&details);
+    let version = worker.pointer(backend.version).and_then(Value::as_str);
+    let version = version.map(|number| format!("{}-{}", backend.name, target.presentable(number)));
+    server.facts.set(Field::BackendVersion, version);
+    settings::merge(&mut server.facts, (backend.settings)(&details));
+    if backend.key == "sglang" {
+        server.logs_every_step = worker["decode_log_interval"] == 1;
+        // Its list of models repeats an alias as the `root`.
+        if let Some(path) = worker["model_path"].as_str().filter(|&path| path != server.model) {
+            server.facts.set(Field::ModelId, checkpoint_name(path));
         }
     }
-    Ok(Server { model, backend: found.map(|(backend, _)| backend), facts })
-}
-
-fn count_at(json: &Value, pointer: &str) -> Option<i64> {
-    json.pointer(pointer)?.as_i64().filter(|&count| count > 0)
+    if let Some(list) = backend.workers {
+        server.workers = list.count(&get_json(&mut client, list.route()).await.unwrap_or_default());
+        settings::merge(&mut server.facts, server.workers.columns());
+    }
+    Ok(server)
 }
 
 fn unreachable(target: &Target, failure: &Failure) -> anyhow::Error {
@@ -85,28 +97,6 @@ fn unreachable(target: &Target, failure: &Failure) -> anyhow::Error {
     anyhow!("no answer from {target}: {failure}. {remedy}")
 }
 
-fn choose_model(models: &[Value], wanted: Option<String>) -> Result<String> {
-    let served: Vec<&str> = models.iter().filter_map(|entry| entry["id"].as_str()).collect();
-    match (wanted, served.as_slice()) {
-        (Some(wanted), _) => {
-            // Only a warning: gateways serve aliases that they don't list.
-            if !served.is_empty() && !served.contains(&wanted.as_str()) {
-                let nearest = names::suggest(&names::nearest(&wanted, served));
-                report::warning(format_args!(
-                    "the server does not list the model {wanted}{nearest}"
-                ));
-            }
-            Ok(wanted)
-        }
-        (None, [only]) => Ok((*only).to_owned()),
-        (None, []) => bail!("the server lists no model. Check --url, or name one with --model"),
-        (None, several) => {
-            let shown = several[..several.len().min(10)].join(", ");
-            bail!("the server has {} models. Choose one with --model: {shown}", several.len())
-        }
-    }
-}
-
 /// The backend, and its reply about itself.
 async fn find_backend(
     client: &mut Client,
@@ -114,10 +104,8 @@ async fn find_backend(
     server_header: Option<&str>,
 ) -> Option<(&'static Backend, Value)> {
     let is_named = |backend: &&Backend| {
-        let is = |name: Option<&str>| {
-            name.is_some_and(|name| Some(name) == backend.owner || name == backend.key)
-        };
-        is(owner) || is(server_header)
+        let mut names = [owner, server_header].into_iter().flatten();
+        names.any(|name| name == backend.key || backend.owners.contains(&name))
     };
     if let Some(backend) = Backend::ALL.iter().find(is_named) {
         return Some((backend, details(client, backend).await));
@@ -135,11 +123,15 @@ async fn find_backend(
 
 async fn details(client: &mut Client, backend: &Backend) -> Value {
     for route in backend.routes {
-        if let Ok((head, body)) = client.get(route, PROBE_TIMEOUT).await
-            && head.status == 200
-        {
-            return serde_json::from_slice(&body).unwrap_or_default();
+        if let Some(reply) = get_json(client, route).await {
+            return reply;
         }
     }
     Value::Null
+}
+
+/// `None` if the server does not have the route.
+pub(super) async fn get_json(client: &mut Client, route: &str) -> Option<Value> {
+    let (head, body) = client.get(route, PROBE_TIMEOUT).await.ok()?;
+    (head.status == 200).then(|| serde_json::from_slice(&body).unwrap_or_default())
 }

@@ -27,8 +27,7 @@ pub async fn is_ready(target: Arc<Target>) -> bool {
     // Routers answer before any worker has joined them.
     let listing: Value = serde_json::from_slice(&body).unwrap_or_default();
     let Some(model) = listing["data"].get(0) else { return false };
-    let owner = model["owned_by"].as_str();
-    let backend = Backend::ALL.iter().find(|backend| owner.is_some() && backend.owner == owner);
+    let backend = model["owned_by"].as_str().and_then(Backend::owning);
     match backend.and_then(|backend| backend.ready) {
         Some(route) => {
             client.get(route, PROBE_TIMEOUT).await.is_ok_and(|(head, _)| head.status != 503)

@@ -165,12 +165,17 @@ impl StepReadings {
     }
 
     fn series(&self, signal: Signal, source: u32) -> Vec<Point> {
-        let own = self.readings.iter().filter(|reading| reading.source == source);
-        own.filter_map(|reading| Some((reading.at, reading.values[signal]?))).collect()
+        let readings = self.readings.iter().filter(|reading| reading.source == source);
+        readings.filter_map(|reading| Some((reading.at, reading.values[signal]?))).collect()
     }
 
-    /// Its values in the window, unless they would stand for a time that they did not see.
+    /// Its values in the window, unless they would stand for a time or a server that they did not see.
     fn gauge(&self, signal: Signal, source: u32) -> Option<Distribution> {
+        // The replies came from several replicas in turn, or from a server that restarted.
+        let has_fallen = |counter| !self.series(counter, SERVER).is_sorted_by(|a, b| a.1 <= b.1);
+        if source == SERVER && has_fallen(Signal::OutputTokens) {
+            return None;
+        }
         let series = self.series(signal, source);
         let Range { start, end } = self.window;
         let times = series.iter().map(|point| point.0).filter(|at| self.window.contains(at));

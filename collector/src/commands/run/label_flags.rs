@@ -5,14 +5,23 @@ use clap::value_parser;
 use servescope_results::import::Override;
 use servescope_results::names::slug;
 use servescope_results::schema::Role;
+use servescope_results::settings::{Layout, gpus_needed};
 use servescope_results::{Field, Record, Value, measure, spellings};
 
 use crate::commands::arguments;
-use crate::probe::setting::gpus_needed;
 use crate::report;
 
-const LAYOUT: [Field; 6] =
-    [Field::Tp, Field::Pp, Field::Dp, Field::Gpus, Field::PrefillGpus, Field::DecodeGpus];
+const LAYOUT: [Field; 9] = [
+    Field::Tp,
+    Field::Pp,
+    Field::Dp,
+    Field::Pcp,
+    Field::Gpus,
+    Field::PrefillGpus,
+    Field::DecodeGpus,
+    Field::Disaggregated,
+    Field::GpusUnknown,
+];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Labels")]
@@ -90,9 +99,23 @@ impl LabelFlags {
         }
     }
 
+    /// Whether the parallelism describes one worker of several, and the user has given no count.
+    pub fn lacks_gpu_count(&self, detected: &Record) -> bool {
+        let mut all = detected.clone();
+        all.extend(self.layout());
+        Layout::of_record(&all).is_partial() && self.gpus_expected(detected).is_none()
+    }
+
     /// Behind a router, what was detected is one replica's. Gives a warning if they cannot be counted.
     pub fn count_replicas(&self, detected: &mut Record, pages: usize) -> Option<String> {
         let is_stated = self.states_gpu_count() || self.layout().number(Field::Dp).is_some();
+        if is_stated {
+            detected.set(Field::GpusUnknown, Value::Null);
+        }
+        if Layout::of_record(detected).is_partial() {
+            detected.set(Field::Gpus, Value::Null);
+            return None;
+        }
         if pages < 2 || is_stated || self.gpus_expected(detected).is_none() {
             return None;
         }
@@ -133,6 +156,9 @@ impl LabelFlags {
         let inferred = gpus_needed(&columns).filter(|_| columns.number(Field::Tp).is_some());
         if !self.states_gpu_count() && (count != inferred || count == observed) {
             columns.set(Field::Gpus, count.map(|count| count as i64));
+        }
+        if Layout::of_record(&columns).stated().is_some() {
+            columns.set(Field::GpusUnknown, Value::Null);
         }
         columns
     }

@@ -1,7 +1,8 @@
 //! One workload on one server: from its flags to a sweep that is ready to run.
 
 use anyhow::{Context, Result};
-use servescope_results::{Field, Record};
+use servescope_results::settings::{self, gpus_needed};
+use servescope_results::{Field, Record, Value};
 
 use super::label_flags::LabelFlags;
 use super::load_flags::LoadFlags;
@@ -14,7 +15,7 @@ use crate::launch::LaunchCommand;
 use crate::load::{Shard, Shared, Sweep, Traffic};
 use crate::monitor::{GpuClues, LocalLaunch, Monitor};
 use crate::openai::RequestShape;
-use crate::probe::{self, Backend};
+use crate::probe::{self, Backend, Server};
 use crate::report;
 use crate::workload::Workload;
 
@@ -99,7 +100,7 @@ impl Measurement {
         let url = self.url.as_deref().context("give --url")?;
         let target = self.server.reach(url, &access).await?;
         let mut server = probe::identify(&target, self.server.model.clone()).await?;
-        known.extend(server.facts.clone().with(Field::Simulated, server.is_simulator()));
+        settings::merge(known, server.facts.clone().with(Field::Simulated, server.is_simulator()));
         known.extend(
             Record::default()
                 .with(Field::ModelId, setup.command.and_then(LaunchCommand::hidden_checkpoint)),
@@ -109,13 +110,9 @@ impl Measurement {
         let monitors = !self.monitor.no_monitor && setup.shard.is_none_or(|shard| shard.index == 0);
         let mut monitor = Monitor::default();
         if monitors {
-            known.extend(
-                monitor
-                    .find_metrics(&target, server.backend, &self.monitor.metrics_urls, &access)
-                    .await,
-            );
+            let urls = &self.monitor.metrics_urls;
+            settings::merge(known, monitor.find_metrics(&target, &server, urls, &access).await);
         }
-        server.facts.clone_from(known);
 
         let (model, dialect) = (server.model.clone(), probe::likely_dialect(&server));
         let shape = RequestShape {
@@ -125,20 +122,30 @@ impl Measurement {
             extra: self.server.extra_body()?,
         };
         let mut traffic = Traffic { target, shape, timeout: self.server.timeout };
+        if server.backend == Some(&Backend::OLLAMA) {
+            known.extend(probe::ollama::settings(&traffic).await);
+        }
+        server.facts.clone_from(known);
         probe::preflight(&mut traffic, &mut workload, &server).await?;
         if server.backend == Some(&Backend::VLLM) {
-            known.extend(probe::fingerprint::parallelism(&traffic).await);
+            known.extend(probe::fingerprint::parallelism(&traffic, known).await);
+        }
+
+        let is_balanced = monitor.drop_balanced_metrics().await;
+        if is_balanced || server.workers.total > self.replicas() {
+            known.set(Field::GpusUnknown, true);
         }
         self.labels.warn_of_conflict(known);
         self.labels.count_replicas(known, self.replicas()).into_iter().for_each(report::warning);
         if monitors {
-            let clues = GpuClues {
-                exporters: &self.monitor.dcgm_urls,
-                ids: &self.monitor.gpu_ids,
-                expected: self.labels.gpus_expected(known).map(|count| count as usize),
-                launched: setup.running,
-            };
+            let clues = self.gpu_clues(&server, known, setup);
             known.extend(monitor.find_gpus(&traffic.target, clues, &access).await);
+        }
+        if self.labels.lacks_gpu_count(known) && known.number(Field::GpusObserved).is_none() {
+            report::warning(
+                "the deployment has several workers, so its GPU count is unknown and there will be \
+                 no per-GPU figures. Pass --gpus",
+            );
         }
 
         let plan = self.load.plan(&workload)?;
@@ -146,5 +153,26 @@ impl Measurement {
         let mut sweep = Sweep::new(traffic, workload, self.shared(known), monitor, plan);
         sweep.shard = setup.shard;
         Ok(sweep)
+    }
+
+    fn gpu_clues<'a>(&'a self, server: &Server, known: &Record, setup: Setup<'a>) -> GpuClues<'a> {
+        let is_guess = self.labels.lacks_gpu_count(known);
+        let expected = if is_guess {
+            let one_worker = known
+                .clone()
+                .with(Field::GpusUnknown, Value::Null)
+                .with(Field::Disaggregated, Value::Null);
+            let workers = Some(server.workers.total as f64).filter(|&workers| workers > 1.0);
+            workers.map(|workers| workers * gpus_needed(&one_worker).unwrap_or(1.0))
+        } else {
+            self.labels.gpus_expected(known)
+        };
+        GpuClues {
+            exporters: &self.monitor.dcgm_urls,
+            ids: &self.monitor.gpu_ids,
+            expected: expected.map(|count| count as usize),
+            is_guess,
+            launched: setup.running,
+        }
     }
 }

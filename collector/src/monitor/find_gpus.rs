@@ -1,18 +1,15 @@
-//! Finds a deployment's metrics and its GPUs. What cannot be found is left out, never an error.
+//! Finds a deployment's GPUs. What cannot be found is left out, never an error.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use servescope_results::measure::readings::Values;
-use servescope_results::{Record, format};
+use servescope_results::{Field, Record, Value, format};
 
 use super::dcgm::Exporter;
 use super::gpu::{self, Gpu, GpuId};
 use super::page::Page;
-use super::{Monitor, Probe, nvml, server};
+use super::{Monitor, Probe, nvml, warn_of};
 use crate::http::{Access, Target};
-use crate::probe::Backend;
 use crate::{processes, report};
 
 /// Where to look for a deployment's GPUs.
@@ -21,6 +18,8 @@ pub struct GpuClues<'a> {
     pub ids: &'a [GpuId],
     /// How many its parallelism needs.
     pub expected: Option<usize>,
+    /// Whether `expected` only assumes that all of a router's workers are like the one that answered.
+    pub is_guess: bool,
     pub launched: Option<&'a LocalLaunch>,
 }
 
@@ -33,46 +32,6 @@ pub struct LocalLaunch {
 }
 
 impl Monitor {
-    /// `urls` replace the backend's own route. Gives the settings that the metrics tell.
-    pub async fn find_metrics(
-        &mut self,
-        target: &Arc<Target>,
-        backend: Option<&Backend>,
-        urls: &[String],
-        access: &Access,
-    ) -> Record {
-        let open = async || {
-            let mut pages = Vec::new();
-            for url in urls {
-                pages.push(Page::at(url, access).await?);
-            }
-            // An unknown server is not asked: on one backend, GET /metrics empties a queue.
-            let own = backend.and_then(|backend| backend.metrics).filter(|_| urls.is_empty());
-            pages.extend(own.map(|metrics| Page::of(target.clone(), metrics.route)));
-            let mut settings = Record::default();
-            for page in &mut pages {
-                let text = page.fetch().await?;
-                ensure!(server::values(&text) != Values::default(), "it has no known metric");
-                settings = server::settings(&text);
-            }
-            anyhow::Ok((pages, settings))
-        };
-        match (open().await, backend.and_then(|backend| backend.metrics)) {
-            (Ok((pages, settings)), _) => {
-                if !pages.is_empty() {
-                    self.add(Probe::Server(pages));
-                }
-                return settings;
-            }
-            (Err(error), Some(metrics)) if urls.is_empty() => report::note(format_args!(
-                "No server metrics are recorded ({}: {error}). {}.",
-                metrics.route, metrics.remedy
-            )),
-            (Err(error), _) => warn_of("--metrics-url", &error, "no server metrics are recorded"),
-        }
-        Record::default()
-    }
-
     /// Gives the columns that describe the GPUs.
     pub async fn find_gpus(
         &mut self,
@@ -80,7 +39,8 @@ impl Monitor {
         clues: GpuClues<'_>,
         access: &Access,
     ) -> Record {
-        let expected = clues.expected;
+        // GPUs that the user names are the deployment's, whatever was guessed.
+        let expected = clues.expected.filter(|_| !clues.is_guess);
         let (probes, gpus) = if clues.exporters.is_empty() {
             let gpus = local_gpus(target, &clues);
             let indices: Vec<u32> = gpus.iter().filter_map(|gpu| gpu.index).collect();
@@ -93,6 +53,16 @@ impl Monitor {
             let gpus = exporters.iter().flat_map(|exporter| exporter.gpus.clone()).collect();
             (exporters.into_iter().map(Probe::Exporter).collect(), gpus)
         };
+        if clues.is_guess && clues.ids.is_empty() && Some(gpus.len()) != clues.expected {
+            if !gpus.is_empty() {
+                report::note(format_args!(
+                    "Found {}, but perhaps not those of every worker. To record their figures, \
+                     name them all with --gpu-ids, or pass --gpus.",
+                    format::counted(gpus.len(), "GPU")
+                ));
+            }
+            return gpu::columns(&Vec::from_iter(&gpus)).with(Field::GpusObserved, Value::Null);
+        }
         match expected.filter(|&expected| !gpus.is_empty() && gpus.len() < expected) {
             // Their power over the whole throughput would flatter the deployment.
             Some(expected) => report::warning(format_args!(
@@ -104,11 +74,6 @@ impl Monitor {
         }
         gpu::columns(&Vec::from_iter(&gpus))
     }
-}
-
-fn warn_of(flag: &str, error: &anyhow::Error, consequence: &str) {
-    let reason = format!("{error:#}").replace("--url", flag);
-    report::warning(format_args!("{consequence}. {flag}: {reason}"));
 }
 
 async fn exported_gpus(clues: &GpuClues<'_>, access: &Access) -> Result<Vec<Exporter>> {
@@ -145,8 +110,8 @@ fn check_named<'a>(ids: &[GpuId], gpus: impl Iterator<Item = &'a Gpu> + Clone) -
 fn local_gpus(target: &Target, clues: &GpuClues) -> Vec<Gpu> {
     let is_local = target.is_on_this_machine();
     let all = if is_local { nvml::gpus() } else { Vec::new() };
-    let those = |is_own: &dyn Fn(&Gpu) -> bool| {
-        Vec::from_iter(all.iter().filter(|gpu| is_own(gpu)).cloned())
+    let those = |is_wanted: &dyn Fn(&Gpu) -> bool| {
+        Vec::from_iter(all.iter().filter(|gpu| is_wanted(gpu)).cloned())
     };
     if !clues.ids.is_empty() {
         if let Err(error) = check_named(clues.ids, all.iter()) {
@@ -162,9 +127,9 @@ fn local_gpus(target: &Target, clues: &GpuClues) -> Vec<Gpu> {
     let mut family = processes::listening_on(target.port());
     family.extend(clues.launched.map(|launch| launch.ancestor));
     family.extend(processes::descendants(&family));
-    let own = those(&|gpu| nvml::users(gpu).iter().any(|user| family.contains(user)));
-    if !own.is_empty() {
-        return own;
+    let traced = those(&|gpu| nvml::users(gpu).iter().any(|user| family.contains(user)));
+    if !traced.is_empty() {
+        return traced;
     }
     // A container's processes are not ours. But another job may have started meanwhile, so the
     // GPUs that came into use are taken only if their number is right.
