@@ -99,6 +99,10 @@ need_llama_cpp() {
         has micromamba || die "install llama.cpp's llama-server, or micromamba, then run this again"
         conda_install llama "llama.cpp=$LLAMA_CPP=cpu*"
     fi
+    need_gguf
+}
+
+need_gguf() {
     if [ ! -f "$TOOLS/smollm2.gguf" ]; then
         need_python
         say "Downloading and converting SmolLM2-135M-Instruct (270 MB)"

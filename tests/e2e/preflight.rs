@@ -78,33 +78,14 @@ fn a_field_that_a_strict_server_rejects_is_left_out() {
     );
 }
 
+/// These need a GPU, so `recorded_servers.rs` has no recording of them.
 #[test]
-fn each_backend_is_recognised_by_routes_that_only_read() {
-    let sglang = json!({ "version": "1.0.1", "api_key": "leaked-secret" });
+fn tensorrt_llm_and_tgi_are_recognised_by_routes_that_only_read() {
+    let tensorrt = json!({ "version": "1.2", "api_key": "leaked-secret" });
+    let tgi = json!({ "router": "r", "version": "3.3" });
     for (owner, route, reply, backend, version) in [
-        ("sglang", "/get_server_info", sglang, json!("sglang"), json!("SGLang-1.0.1")),
-        (
-            "tensorrt_llm",
-            "/version",
-            json!({ "version": "1.2" }),
-            json!("tensorrt-llm"),
-            json!("TensorRT-LLM-1.2"),
-        ),
-        ("nvidia", "/health", json!({}), json!("dynamo"), json!(null)),
-        (
-            "org",
-            "/info",
-            json!({ "router": "r", "version": "3.3" }),
-            json!("tgi"),
-            json!("TGI-3.3"),
-        ),
-        (
-            "library",
-            "/api/version",
-            json!({ "version": "0.9" }),
-            json!("ollama"),
-            json!("Ollama-0.9"),
-        ),
+        ("tensorrt_llm", "/version", tensorrt, json!("tensorrt-llm"), json!("TensorRT-LLM-1.2")),
+        ("org", "/info", tgi, json!("tgi"), json!("TGI-3.3")),
         ("someone", "/health", json!({}), json!(null), json!(null)),
     ] {
         let models = json!({ "data": [{ "id": "m", "owned_by": owner }] });
@@ -120,8 +101,6 @@ fn each_backend_is_recognised_by_routes_that_only_read() {
         let harmless = [
             "/v1/models",
             "/version",
-            "/server_info",
-            "/get_server_info",
             "/info",
             "/api/version",
             if owner == "tensorrt_llm" { "/prometheus/metrics" } else { "/metrics" },
