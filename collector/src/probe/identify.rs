@@ -35,7 +35,7 @@ impl Server {
     /// Whether `/metrics` is one worker's of several. Dynamo's front end counts for all of its own.
     pub fn forwards_metrics(&self) -> bool {
         let is_router = self.backend.is_some_and(|known| known.workers == Some(WorkerList::Router));
-        is_router && self.workers.total > 1
+        is_router && (self.workers.total > 1 || self.facts.get(Field::Disaggregated) == true.into())
     }
 }
 
