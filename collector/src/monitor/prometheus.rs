@@ -37,7 +37,7 @@ pub fn parse(text: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<Sample<'_>> {
 fn labels(mut rest: &str) -> Option<(Vec<(&str, String)>, &str)> {
     let mut labels = Vec::new();
     loop {
-        rest = rest.trim_start_matches([',', ' ']);
+        rest = rest.trim_start_matches(|letter: char| letter == ',' || letter.is_whitespace());
         if let Some(after) = rest.strip_prefix('}') {
             return Some((labels, after));
         }
@@ -70,6 +70,12 @@ mod tests {
             (samples[0].label("model"), samples[0].label("GPU")),
             (Some("x\"}, y"), Some("0"))
         );
+    }
+
+    #[test]
+    fn tabs_may_stand_around_labels() {
+        let samples = parse("a{model=\"x\"\t,gpu=\"0\"\t} 1", |_| true);
+        assert_eq!(samples[0].labels, [("model", "x".to_owned()), ("gpu", "0".to_owned())]);
     }
 
     proptest::proptest! {

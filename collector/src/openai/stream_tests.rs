@@ -78,6 +78,13 @@ fn only_a_stream_that_ends_normally_succeeds() {
 }
 
 #[test]
+fn the_largest_count_in_a_first_chunk_overflows_nothing() {
+    let first = r#"{"choices":[{"text":"a"}],"usage":{"completion_tokens":4294967295}}"#;
+    let record = play(&[(10, first), (20, TOKEN), (30, FINISH), (30, DONE)]);
+    assert_eq!((record.tokens(), record.silent_from), (u32::MAX, None));
+}
+
+#[test]
 fn an_endless_body_hits_a_limit() {
     let padding = format!(r#"{{"id":"{}"}}"#, "x".repeat(1 << 20));
     for (event, count, limit) in [(TOKEN, 10_021, "far past the length"), (&*padding, 65, "64 MiB")]

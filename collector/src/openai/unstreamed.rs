@@ -51,7 +51,8 @@ impl Evidence {
         } else if record.first_chunk_tokens.is_none() {
             record.first_chunk_tokens = self.hidden_tokens(record, finished).map(|count| count + 1);
         }
-        let in_chunks = record.chunks + record.first_chunk_tokens.unwrap_or(1).saturating_sub(1);
+        let more_in_first = record.first_chunk_tokens.unwrap_or(1).saturating_sub(1);
+        let in_chunks = record.chunks.saturating_add(more_in_first);
         if tokens > in_chunks.max(self.running_tokens) && Some(finished) > record.last_token {
             record.silent_from = record.last_token.replace(finished);
         }
