@@ -1,5 +1,9 @@
 //! Tables as people really save them.
 
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, Float64Array};
+use arrow_ipc::writer::FileWriter;
 use servescope_results::{Field, Value, export, import};
 
 const CLEAN: &str =
@@ -69,4 +73,36 @@ fn a_users_own_columns_become_numbers_only_where_nothing_is_lost() {
     let own = |name| table.extra(name).unwrap().value(0);
     assert_eq!((own("batch"), own("rack")), (Value::Integer(16), "007".into()));
     assert_eq!(table.row(0).value(Field::Successes), Value::Null);
+}
+
+#[test]
+fn a_unit_in_a_heading_is_converted_in_every_format() {
+    let headings = ["TTFT median (ms)", "itl_median [s]", "Request latency median (ms)"];
+    let values = [50.0, 0.0105, 2500.0];
+    let object = serde_json::Value::from_iter(headings.into_iter().zip(values));
+    let batch =
+        arrow_array::RecordBatch::try_from_iter(headings.into_iter().zip(values).map(
+            |(heading, value)| (heading, Arc::new(Float64Array::from(vec![value])) as ArrayRef),
+        ))
+        .unwrap();
+    let mut arrow = FileWriter::try_new(Vec::new(), batch.schema_ref()).unwrap();
+    arrow.write(&batch).unwrap();
+    let csv = format!("{}\n50;0,0105;2500\n", headings.join(";"));
+    for file in [csv.into(), serde_json::to_vec(&object).unwrap(), arrow.into_inner().unwrap()] {
+        let (imported, warnings) = import::read_with_warnings(file).unwrap();
+        let figures = [Field::TtftMedian, Field::ItlMedian, Field::LatencyMedian]
+            .map(|field| imported.table.row(0).number(field));
+        assert_eq!(figures, [50.0, 10.5, 2.5].map(Some), "{}", imported.format);
+        assert_eq!(warnings, []);
+    }
+}
+
+#[test]
+fn a_warning_names_the_columns_that_are_not_understood() {
+    let csv = "model,TTFT median (s),ttft_median,itl_median (min),batch,empty\nm,9,50,1,16,\n";
+    let (imported, warnings) = import::read_with_warnings(csv.into()).unwrap();
+    let row = imported.table.row(0);
+    assert_eq!((row.number(Field::TtftMedian), row.number(Field::ItlMedian)), (Some(50.0), None));
+    let warning = warnings[0].to_string();
+    assert!(warning.contains("unknown: TTFT median (s), batch, itl_median (min)."), "{warning}");
 }

@@ -58,7 +58,10 @@ fn what_a_report_says_is_kept_and_what_it_does_not_is_null() {
             "vllm.json",
             "errored_requests=2 concurrency=8 request_rate= tpot_median= chunk_gap_median=55 ttft_p999=300 backend= isl= started_at=2026-03-01T14:00:00Z",
         ),
-        ("sglang.jsonl", "model=org/NaN version=SGLang-1.0.1 tp=8 dp= isl=1000 request_rate="),
+        (
+            "sglang.jsonl",
+            "model=org/NaN version=SGLang-1.0.1 tp=8 attention_dp=8 gpus=8 isl=1000 request_rate=",
+        ),
         (
             "inferencex.json",
             "accelerator=GB200 gpus=20 decode_gpus=16 tp= total_tok/sec=4400 successful_requests=",

@@ -99,6 +99,41 @@ fn a_folder_names_what_it_passes_over_and_a_bad_file_stops_it() {
 }
 
 #[test]
+fn a_vllm_sweeps_folder_gives_each_measured_run_once_and_each_warning_once() {
+    let here = Workspace::new();
+    let report = repository("results/tests/fixtures/reports/vllm-sweep-run.json");
+    let report: Value = serde_json::from_slice(&std::fs::read(report).unwrap()).unwrap();
+    for (sequences, throughput) in [(64, 640), (128, 1280)] {
+        let run = |number: i32| {
+            let mut run = report.clone();
+            run["run_number"] = number.into();
+            run["max_num_seqs"] = sequences.into();
+            run["output_throughput"] = (throughput + number).into();
+            run["api_key"] = "hush".into();
+            run
+        };
+        let files = [
+            ("warmup", run(-1)),
+            ("run=0", run(0)),
+            ("run=1", run(1)),
+            ("summary", vec![run(0), run(1)].into()),
+        ];
+        for (name, json) in files {
+            here.write(&format!("sweep/{sequences}/{name}.json"), json.to_string());
+        }
+    }
+    here.write("sweep/summary.csv", ",tokenizer_id,output_throughput,run_number\n0,m,640,0\n");
+    let (rows, said) = import(&here, &here.path("sweep"));
+    let runs = rows.iter().map(|row| format!("{} {}", row["max_num_seqs"], row["output_tok/sec"]));
+    assert_eq!(Vec::from_iter(runs), ["128 1280.0", "128 1281.0", "64 640.0", "64 641.0"]);
+    for part in ["warmup.json: the warm-up of a vLLM sweep", "summary.csv: the table of a vLLM"] {
+        assert_contains(&said, part);
+    }
+    assert_eq!(said.matches("and 5 more: these settings were left out: api_key.").count(), 1);
+    assert!(!said.contains("hush") && !rows[0].to_string().contains("hush"));
+}
+
+#[test]
 fn a_comparison_across_tools_says_that_it_is_one() {
     let here = Workspace::new();
     for (tool, version) in [("guidellm.json", "a"), ("genai-perf.json", "b")] {

@@ -151,11 +151,9 @@ fn warn_of_unstated(sources: &[Source], tables: &[Table]) {
     {
         let (source, facts) = &alike[0];
         let keys: Vec<&str> = facts.iter().map(|field| field.key()).collect();
-        let others =
-            if alike.len() > 1 { format!(" and {} more", alike.len() - 1) } else { String::new() };
         report::warning(format_args!(
-            "{}{others}: no {}. Add what you know with --set {}=…, and --append files that differ in it",
-            source.path.display(),
+            "{}: no {}. Add what you know with --set {}=…, and --append files that differ in it",
+            files::first_and_others(&source.path, alike.len()),
             keys.join(", "),
             keys[0]
         ));

@@ -17,3 +17,11 @@ pub fn note_duplicates(rows: usize) {
         crate::report::note(format_args!("Left out {rows} that another file has too."));
     }
 }
+
+/// Names a group of files by its first: "a.json and 3 more".
+pub fn first_and_others(first: &std::path::Path, files: usize) -> String {
+    match files {
+        ..=1 => first.display().to_string(),
+        _ => format!("{} and {} more", first.display(), files - 1),
+    }
+}

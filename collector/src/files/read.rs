@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use servescope_results::codec::DecodeError;
-use servescope_results::import::{ImportError, Imported, duplicates};
+use servescope_results::import::{ImportError, Imported, Warning, duplicates};
 use servescope_results::table::group_by;
 use servescope_results::{Table, codec, import};
 use walkdir::{DirEntry, WalkDir};
@@ -24,15 +24,19 @@ pub struct Source {
     pub path: PathBuf,
     pub table: Table,
     pub format: &'static str,
+    warnings: Vec<Warning>,
 }
+
+type Decoded = Result<(Imported, Vec<Warning>), ImportError>;
 
 /// A folder gives its result files. A file named directly may be anything that `import` reads.
 pub fn read_results(paths: &[PathBuf]) -> Result<Vec<Source>> {
     let decode = |path: &Path, bytes| match has_extension(path, &[RESULT_EXTENSION]) {
-        true => Ok(Imported { table: codec::decode(bytes)?, format: "Arrow" }),
+        true => Ok((Imported { table: codec::decode(bytes)?, format: "Arrow" }, Vec::new())),
         false => import_quietly(bytes),
     };
     let mut sources = read_each(expand(paths, &[RESULT_EXTENSION])?, paths, false, decode)?;
+    print_warnings(&sources, false);
     let mut tables: Vec<Table> = sources.iter().map(|source| source.table.clone()).collect();
     super::note_duplicates(duplicates::merge(&mut tables));
     sources.iter_mut().zip(tables).for_each(|(source, table)| source.table = table);
@@ -51,7 +55,25 @@ pub fn read_importable(paths: &[PathBuf], output: &Path, skips_bad: bool) -> Res
             name.display()
         ));
     }
-    read_each(files, paths, skips_bad, |_, bytes| import_quietly(bytes))
+    let sources = read_each(files, paths, skips_bad, |_, bytes| import_quietly(bytes))?;
+    print_warnings(&sources, true);
+    Ok(sources)
+}
+
+/// Files of one format share a line for each topic, so that a large folder stays readable.
+fn print_warnings(sources: &[Source], includes_minor: bool) {
+    let all = sources.iter().flat_map(|source| source.warnings.iter().map(move |w| (source, w)));
+    let wanted = all.filter(|(_, warning)| includes_minor || !warning.is_minor());
+    for alike in group_by(wanted, |(source, warning)| (source.format, warning.topic())) {
+        let (source, mut warning) = (alike[0].0, alike[0].1.clone());
+        alike[1..].iter().for_each(|(_, other)| warning.join(other));
+        let files = super::first_and_others(&source.path, alike.len());
+        if warning.is_minor() {
+            report::note(format_args!("{files}: {warning}"));
+        } else {
+            report::warning(format_args!("{files}: {warning}"));
+        }
+    }
 }
 
 /// Names every unreadable file, not only the first. An answer from part of the data could mislead.
@@ -59,7 +81,7 @@ fn read_each(
     files: Vec<PathBuf>,
     named: &[PathBuf],
     skips_bad: bool,
-    decode: impl Fn(&Path, Vec<u8>) -> Result<Imported, ImportError>,
+    decode: impl Fn(&Path, Vec<u8>) -> Decoded,
 ) -> Result<Vec<Source>> {
     let (mut sources, mut problems, mut passed_over) = (Vec::new(), Vec::new(), Vec::new());
     for path in files {
@@ -68,7 +90,9 @@ fn read_each(
             None => contents(&path).map(|bytes| decode(&path, bytes)),
         };
         match read {
-            Ok(Ok(Imported { table, format })) => sources.push(Source { path, table, format }),
+            Ok(Ok((Imported { table, format }, warnings))) => {
+                sources.push(Source { path, table, format, warnings })
+            }
             Ok(Err(error)) if is_no_result(&error, &path, named.contains(&path)) => {
                 passed_over.push((path, error))
             }
@@ -83,11 +107,13 @@ fn read_each(
     }
     ensure!(problems.is_empty() || (skips_bad && !sources.is_empty()), problems.join("\n       "));
     problems.iter().for_each(|problem| report::warning(format_args!("left out {problem}")));
-    let folders: HashSet<_> = sources.iter().map(|source| source.path.parent()).collect();
+    let folders: HashSet<_> = sources.iter().flat_map(|source| source.path.ancestors()).collect();
     for (path, error) in &passed_over {
         let name = path.display();
         match error {
-            ImportError::SideFile { what, .. } if folders.contains(&path.parent()) => {
+            ImportError::SideFile { what, .. }
+                if path.parent().is_some_and(|folder| folders.contains(folder)) =>
+            {
                 report::note(format_args!("Passed over {name}: {what}"));
             }
             ImportError::SideFile { .. } => {
@@ -103,13 +129,13 @@ fn read_each(
 }
 
 /// The Parquet decoder's panics on a damaged file come back as errors, and must not be printed too.
-fn import_quietly(bytes: Vec<u8>) -> Result<Imported, ImportError> {
+fn import_quietly(bytes: Vec<u8>) -> Decoded {
     if !bytes.starts_with(b"PAR1") {
-        return import::read(bytes);
+        return import::read_with_warnings(bytes);
     }
     let hook = std::panic::take_hook();
     std::panic::set_hook(Box::new(|_| {}));
-    let imported = import::read(bytes);
+    let imported = import::read_with_warnings(bytes);
     std::panic::set_hook(hook);
     imported
 }

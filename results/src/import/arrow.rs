@@ -1,11 +1,11 @@
 //! Our columns in an Arrow file. Data frame libraries drop the format version when they save one.
 
-use super::{ImportError, typed};
+use super::{ImportError, Warnings, typed};
 use crate::codec::{self, IpcFile};
 use crate::table::Table;
 
-pub fn read(bytes: Vec<u8>) -> Result<Table, ImportError> {
+pub fn read(bytes: Vec<u8>, warnings: &mut Warnings) -> Result<Table, ImportError> {
     let file = IpcFile::open(bytes)?;
     let is_ours = codec::has_readable_version(&file)?;
-    typed::read(file.schema(), file.batches()?.into_iter().map(Ok), is_ours)
+    typed::read(file.schema(), file.batches()?.into_iter().map(Ok), is_ours, warnings)
 }

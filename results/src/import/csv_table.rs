@@ -2,16 +2,16 @@
 
 use csv::StringRecord;
 
+use super::headings::{Heading, field_named};
 use super::numbers::DecimalMark;
 use super::sheet::{Next, Sheet};
-use super::{ImportError, holds_results, is_missing, red_hat};
+use super::{ImportError, Warnings, holds_results, is_missing};
 use crate::codec::{MAX_COLUMNS, MAX_ROWS};
 use crate::export::csv::unguard;
-use crate::names::slug;
 use crate::schema::{Field, Kind, Unit};
 use crate::table::{Column, ColumnBuilder, Table, Value};
 
-pub fn read(text: &str) -> Result<Table, ImportError> {
+pub fn read(text: &str, warnings: &mut Warnings) -> Result<Table, ImportError> {
     let is_header = |cells: &StringRecord| {
         holds_results(cells.iter().take(MAX_COLUMNS).filter_map(field_named))
     };
@@ -35,23 +35,15 @@ pub fn read(text: &str) -> Result<Table, ImportError> {
     let mut table = Table::with_len(rows);
     for column in columns {
         let values = column.values.finish();
-        if let Some(field) = column.field {
-            table.set(field, values);
+        if let Some(heading) = column.heading {
+            table.set(heading.field, heading.convert(values));
         } else if column.is_named || !values.is_empty() {
             let typed = with_natural_kind(values, rows);
             table.insert(&column.name, typed).expect("an unknown column takes any value");
         }
     }
-    red_hat::complete(&mut table, sheet.header.iter());
+    super::complete(&mut table, sheet.header.iter(), warnings);
     Ok(table)
-}
-
-pub(super) fn field_named(heading: &str) -> Option<Field> {
-    let wanted = slug(heading);
-    // Exact first: a user's own "Notes" may stand beside our "notes".
-    let respelt = || Field::stored().find(|field| slug(field.key()) == wanted);
-    let renamed = || Some(red_hat::NAMES.iter().find(|(name, _)| *name == wanted)?.1);
-    Field::stored_with_key(heading).or_else(respelt).or_else(renamed)
 }
 
 impl Sheet<'_> {
@@ -61,22 +53,19 @@ impl Sheet<'_> {
             return refuse(format!("the table has over {MAX_COLUMNS} columns"));
         }
         let mut columns: Vec<SheetColumn> = Vec::new();
-        for (position, heading) in self.header.iter().enumerate() {
-            let heading = unguard(heading).unwrap_or(heading.trim());
-            let has_exact_rival = |field: &Field| {
-                heading != field.key() && self.header.iter().any(|other| other == field.key())
-            };
-            let field = field_named(heading).filter(|field| !has_exact_rival(field));
+        let texts = || self.header.iter().map(|text| unguard(text).unwrap_or(text.trim()));
+        for (position, (text, heading)) in texts().zip(Heading::of_all(texts())).enumerate() {
+            let field = heading.map(|heading| heading.field);
             let name = match field {
                 Some(field) => field.key().to_owned(),
-                None if heading.is_empty() => format!("column {}", position + 1),
-                None => heading.to_owned(),
+                None if text.is_empty() => format!("column {}", position + 1),
+                None => text.to_owned(),
             };
             if columns.iter().any(|column| column.name == name) {
                 return refuse(format!("two columns are named {name}. Rename or remove one"));
             }
             let values = ColumnBuilder::new(field.map_or(Kind::Text, Field::kind));
-            columns.push(SheetColumn { name, is_named: !heading.is_empty(), field, values });
+            columns.push(SheetColumn { name, is_named: !text.is_empty(), heading, values });
         }
         Ok(columns)
     }
@@ -114,13 +103,13 @@ impl Sheet<'_> {
 struct SheetColumn {
     name: String,
     is_named: bool,
-    field: Option<Field>,
+    heading: Option<Heading>,
     values: ColumnBuilder,
 }
 
 impl SheetColumn {
     fn kind(&self) -> Kind {
-        self.field.map_or(Kind::Text, Field::kind)
+        self.heading.map_or(Kind::Text, |heading| heading.field.kind())
     }
 
     fn is_numeric(&self) -> bool {
@@ -151,7 +140,8 @@ impl SheetColumn {
         if self.is_numeric() && DecimalMark::proven_by(cell).is_some_and(|own| own != mark) {
             return "Earlier numbers use the other decimal mark; use one throughout".to_owned();
         }
-        match self.field.map(Field::unit) {
+        let in_column_unit = self.heading.filter(|heading| !heading.has_other_unit());
+        match in_column_unit.map(|heading| heading.field.unit()) {
             None | Some(Unit::None) => "Correct it, or leave the cell empty".to_owned(),
             Some(unit) => {
                 format!("Write the bare figure in {}, or leave the cell empty", unit.symbol())

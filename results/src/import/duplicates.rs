@@ -110,7 +110,12 @@ fn agree(earlier: &Table, a: RowId, later: &Table, b: RowId) -> bool {
     let slack = |field: Field| {
         if field.role() == Role::Load || field.role() == Role::Setting { 0.0 } else { ROUNDING }
     };
-    let mut fields = Field::stored().filter(|field| !OF_THE_REPORT.contains(field));
+    // Red Hat's table dates every step by the start of its run.
+    let run_id = earlier.row(a).text(Field::RunId);
+    let is_one_run = is_known && run_id.is_some() && run_id == later.row(b).text(Field::RunId);
+    let mut fields = Field::stored()
+        .filter(|field| !OF_THE_REPORT.contains(field))
+        .filter(|&field| !(is_one_run && field == Field::StartedAt));
     let is_respelt = |field: Field| {
         let names = earlier.row(a).text(field).zip(later.row(b).text(field));
         spellings::of(field.key())

@@ -10,7 +10,8 @@ use serde_json::{Map, Value};
 
 use super::ImportError;
 
-/// The lists in a report that hold its load steps. Of any other, only the first few items are read.
+/// The lists in a report that hold its load steps. Of any other, only the first few items are read,
+/// and if there are more, the list's length follows them.
 const STEP_LISTS: [&str; 2] = ["benchmarks", "per_combination_metrics"];
 const FIRST_FEW: usize = 4;
 /// A GuideLLM step has about 5,000 values besides its requests.
@@ -95,6 +96,12 @@ pub(super) fn outline(item: &RawValue, line: u64) -> Result<Value, ImportError> 
         .map_err(|error| not_json(&error, line))
 }
 
+/// How many items a list of an [`outline`] had in its file.
+pub(super) fn full_length(list: &Value) -> Option<u64> {
+    let items = list.as_array()?;
+    items.get(FIRST_FEW).map_or(Some(items.len() as u64), Value::as_u64)
+}
+
 struct Outline<'a> {
     values_left: &'a mut usize,
     most_items: usize,
@@ -153,7 +160,13 @@ impl<'de> Visitor<'de> for Outline<'_> {
                 None => return Ok(kept.into()),
             }
         }
-        while items.next_element::<IgnoredAny>()?.is_some() {}
+        let mut length = kept.len();
+        while items.next_element::<IgnoredAny>()?.is_some() {
+            length += 1;
+        }
+        if length > kept.len() {
+            kept.push(length.into());
+        }
         Ok(kept.into())
     }
 

@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::csv_table::field_named;
-use super::{ImportError, is_missing, json, red_hat, too_many_rows};
+use super::headings::Heading;
+use super::{ImportError, Warnings, is_missing, json, too_many_rows};
 use crate::codec::{MAX_COLUMNS, MAX_ROWS};
-use crate::schema::{Field, Kind};
+use crate::schema::Kind;
 use crate::table::{ColumnBuilder, Table, Value};
 
 /// What `export` adds to a row, and opening it works out again.
@@ -18,14 +18,14 @@ const DERIVED_KEYS: [&str; 3] = ["valid", "flags", "findings"];
 
 struct JsonColumn {
     name: String,
-    field: Option<Field>,
+    heading: Option<Heading>,
     values: ColumnBuilder,
     len: usize,
     /// A user's own column is gathered as text, and gets the kind that all its values had.
     kind: Option<Kind>,
 }
 
-pub fn read(text: &str) -> Result<Table, ImportError> {
+pub fn read(text: &str, warnings: &mut Warnings) -> Result<Table, ImportError> {
     let (mut columns, mut places) =
         (Vec::<JsonColumn>::new(), FxHashMap::<String, usize>::default());
     let mut rows = 0;
@@ -33,14 +33,23 @@ pub fn read(text: &str) -> Result<Table, ImportError> {
         let Entries(entries) =
             serde_json::from_str(item.get()).map_err(|error| json::not_json(&error, line))?;
         let is_exported = entries.last().is_some_and(|(key, _)| key.0 == "findings");
-        for (Key(key), value) in entries {
-            if is_exported && DERIVED_KEYS.contains(&&*key) {
+        if entries.len() > MAX_COLUMNS + DERIVED_KEYS.len() {
+            return Err(too_many_columns(line));
+        }
+        let mut headings = None;
+        for (position, (Key(key), value)) in entries.iter().enumerate() {
+            if is_exported && DERIVED_KEYS.contains(&&**key) {
                 continue;
             }
-            let place = match places.get(&*key) {
+            let place = match places.get(&**key) {
                 Some(&place) => place,
                 None => {
-                    *places.entry(key.to_string()).or_insert(add_column(&mut columns, &key, line)?)
+                    let headings = headings.get_or_insert_with(|| {
+                        Heading::of_all(entries.iter().map(|(key, _)| &*key.0))
+                    });
+                    let place = add_column(&mut columns, key, headings[position], line)?;
+                    places.insert(key.to_string(), place);
+                    place
                 }
             };
             super::check_cells(rows, columns.len())?;
@@ -51,34 +60,50 @@ pub fn read(text: &str) -> Result<Table, ImportError> {
     })?;
 
     let mut table = Table::with_len(rows);
-    for mut column in columns.into_iter().filter(|column| column.len > 0 || column.field.is_none())
+    for mut column in
+        columns.into_iter().filter(|column| column.len > 0 || column.heading.is_none())
     {
         column.pad(rows);
         let values = column.values.finish();
         let values = column.kind.and_then(|kind| values.convert(rows, kind).ok()).unwrap_or(values);
+        let values = match column.heading {
+            Some(heading) => heading.convert(values),
+            None => values,
+        };
         table.insert(&column.name, values).expect("a known column was built in its own kind");
     }
-    red_hat::complete(&mut table, places.keys().map(String::as_str));
+    super::complete(&mut table, places.keys().map(String::as_str), warnings);
     Ok(table)
 }
 
-fn add_column(columns: &mut Vec<JsonColumn>, key: &str, line: u64) -> Result<usize, ImportError> {
+fn too_many_columns(line: u64) -> ImportError {
+    ImportError::Line { line, problem: format!("the table has over {MAX_COLUMNS} columns") }
+}
+
+fn add_column(
+    columns: &mut Vec<JsonColumn>,
+    key: &str,
+    heading: Option<Heading>,
+    line: u64,
+) -> Result<usize, ImportError> {
     if columns.len() >= MAX_COLUMNS {
-        return Err(ImportError::Line {
-            line,
-            problem: format!("the table has over {MAX_COLUMNS} columns"),
-        });
+        return Err(too_many_columns(line));
     }
-    let is_free =
-        |field: &Field| key == field.key() || columns.iter().all(|c| c.field != Some(*field));
-    let field = field_named(key).filter(is_free);
-    let exported_own = key.strip_suffix(" (column)").filter(|name| DERIVED_KEYS.contains(name));
-    let name = field.map_or(exported_own.unwrap_or(key), |field| field.key()).to_owned();
+    let is_free = |heading: &Heading| {
+        key == heading.field.key() || columns.iter().all(|c| c.name != heading.field.key())
+    };
+    let heading = heading.filter(is_free);
+    let displaced = key.strip_suffix(" (column)").filter(|name| DERIVED_KEYS.contains(name));
+    let name = heading.map_or(displaced.unwrap_or(key), |heading| heading.field.key()).to_owned();
     if let Some(place) = columns.iter().position(|column| column.name == name) {
+        if columns[place].heading.is_some_and(Heading::has_other_unit) {
+            let problem = format!("earlier rows give {name} in another unit. Use one throughout");
+            return Err(ImportError::Line { line, problem });
+        }
         return Ok(place);
     }
-    let values = ColumnBuilder::new(field.map_or(Kind::Text, Field::kind));
-    columns.push(JsonColumn { name, field, values, len: 0, kind: None });
+    let values = ColumnBuilder::new(heading.map_or(Kind::Text, |heading| heading.field.kind()));
+    columns.push(JsonColumn { name, heading, values, len: 0, kind: None });
     Ok(columns.len() - 1)
 }
 
@@ -108,7 +133,7 @@ impl JsonColumn {
 
         let quoted = raw.starts_with('"').then(|| serde_json::from_str::<Key>(raw).ok()).flatten();
         let text = quoted.as_ref().map_or(raw, |text| &text.0);
-        let kind = self.field.map_or(Kind::Text, Field::kind);
+        let kind = self.heading.map_or(Kind::Text, |heading| heading.field.kind());
         let value = match kind {
             Kind::Text => Some(text.into()),
             _ if is_missing(text.trim(), kind) => Some(Value::Null),
@@ -116,7 +141,7 @@ impl JsonColumn {
             Kind::Time if quoted.is_none() => text.parse().ok().map(Value::Time),
             _ => Value::parse(text.trim(), kind),
         };
-        if self.field.is_none() {
+        if self.heading.is_none() {
             self.kind = Some(common_kind(self.kind, raw));
         }
         self.pad(row);

@@ -12,6 +12,7 @@
 mod arrow;
 mod csv_table;
 pub mod duplicates;
+mod headings;
 pub mod json;
 mod json_table;
 mod numbers;
@@ -22,16 +23,19 @@ mod sheet;
 mod text;
 mod tools;
 mod typed;
+mod warnings;
 
 pub use numbers::DecimalMark;
 pub use overrides::{Override, OverrideError};
 pub use sheet::{Next, Sheet};
 pub use text::decode as decode_text;
 pub(crate) use tools::inference_perf::POOLED;
+pub use warnings::{Topic, Warning};
 
 use crate::codec::{self, DecodeError, MAX_ROWS};
 use crate::schema::{Field, Kind};
 use crate::table::Table;
+use warnings::Warnings;
 
 pub const MAX_FILE_BYTES: u64 = 4 << 30;
 /// Rows times columns: 4 GB as numbers.
@@ -77,37 +81,49 @@ pub enum ImportError {
     Cell { line: u64, column: String, value: String, problem: String },
 }
 
+/// For callers that show no warnings. Others use [`read_with_warnings`].
 pub fn read(bytes: Vec<u8>) -> Result<Imported, ImportError> {
+    Ok(read_with_warnings(bytes)?.0)
+}
+
+/// The warnings name what the file holds beyond the table's known columns.
+pub fn read_with_warnings(bytes: Vec<u8>) -> Result<(Imported, Vec<Warning>), ImportError> {
+    let mut warnings = Warnings::default();
+    Ok((read_any(bytes, &mut warnings)?, warnings.0))
+}
+
+fn read_any(bytes: Vec<u8>, warnings: &mut Warnings) -> Result<Imported, ImportError> {
     const ARROW_STREAM: [u8; 4] = [0xFF; 4];
     if bytes.is_empty() || bytes.starts_with(codec::MAGIC) || bytes.starts_with(&ARROW_STREAM) {
-        return Ok(Imported { table: arrow::read(bytes)?, format: "Arrow" });
+        return Ok(Imported { table: arrow::read(bytes, warnings)?, format: "Arrow" });
     }
     if bytes.starts_with(parquet::MAGIC) {
-        return Ok(Imported { table: parquet::read(bytes)?, format: "Parquet" });
+        return Ok(Imported { table: parquet::read(bytes, warnings)?, format: "Parquet" });
     }
     let text = text::decode(&bytes)?;
     if json::looks_like_json(&text) {
-        read_json(&json::without_non_numbers(&text))
+        read_json(&json::without_non_numbers(&text), warnings)
     } else {
-        read_text(&text)
+        read_text(&text, warnings)
     }
 }
 
-fn read_text(text: &str) -> Result<Imported, ImportError> {
+fn read_text(text: &str, warnings: &mut Warnings) -> Result<Imported, ImportError> {
     // First, because some have our columns' names over other units.
     tools::side_files::refuse_text(text)?;
-    match csv_table::read(text) {
+    match csv_table::read(text, warnings) {
         Err(ImportError::Unrecognised) => {
             let format = tools::TEXT_FORMATS.iter().find(|format| (format.recognises)(text));
             let format = format.ok_or(ImportError::Unrecognised)?;
-            Ok(Imported { table: Table::from_records(&(format.read)(text)?), format: format.name })
+            let table = Table::from_records(&(format.read)(text, warnings)?);
+            Ok(Imported { table, format: format.name })
         }
         table => Ok(Imported { table: table?, format: "CSV" }),
     }
 }
 
 /// The first object decides what the file is.
-fn read_json(text: &str) -> Result<Imported, ImportError> {
+fn read_json(text: &str, warnings: &mut Warnings) -> Result<Imported, ImportError> {
     /// Rows take far less room in a table than one by one.
     const ROWS_PER_PART: usize = 10_000;
     let mut format: Option<&tools::JsonFormat> = None;
@@ -118,7 +134,7 @@ fn read_json(text: &str) -> Result<Imported, ImportError> {
             tools::side_files::refuse_json(&report)?;
             let keys = report.as_object().into_iter().flat_map(|object| object.keys());
             format = tools::JSON_FORMATS.iter().find(|format| (format.recognises)(&report));
-            is_our_own = holds_results(keys.filter_map(|key| csv_table::field_named(key)));
+            is_our_own = holds_results(keys.filter_map(|key| headings::field_named(key)));
         }
         let format = format.ok_or(ImportError::Unrecognised)?;
         if !(format.recognises)(&report) {
@@ -128,20 +144,38 @@ fn read_json(text: &str) -> Result<Imported, ImportError> {
             );
             return Err(ImportError::Line { line, problem });
         }
-        records.extend((format.read)(&report, line)?);
+        records.extend((format.read)(&report, line, warnings)?);
         if records.len() >= ROWS_PER_PART {
             parts.push(Table::from_records(&std::mem::take(&mut records)));
         }
         if parts.len() * ROWS_PER_PART > MAX_ROWS { Err(too_many_rows(line)) } else { Ok(()) }
     });
     if format.is_none() && is_our_own {
-        return Ok(Imported { table: json_table::read(text)?, format: "JSON" });
+        return Ok(Imported { table: json_table::read(text, warnings)?, format: "JSON" });
+    }
+    read?;
+    if format.is_some() && parts.is_empty() && records.is_empty() {
+        tools::side_files::refuse_warm_up(warnings)?;
     }
     parts.push(Table::from_records(&records));
-    read.map(|()| Imported {
+    Ok(Imported {
         table: Table::concat(&parts),
         format: format.map_or("JSON", |format| format.name),
     })
+}
+
+/// Finishes a table that servescope did not write, whichever format it came in.
+fn complete<'a>(
+    table: &mut Table,
+    headings: impl Iterator<Item = &'a str>,
+    warnings: &mut Warnings,
+) {
+    let understood = red_hat::complete(table, headings);
+    for (name, _) in table.extras().filter(|(_, column)| !column.is_empty()) {
+        if !understood.contains(&&*crate::names::slug(name)) {
+            warnings.name(Topic::OwnColumns, name);
+        }
+    }
 }
 
 /// The facts that no row of the table has, and that only its owner can add.

@@ -90,9 +90,10 @@ impl Override {
 fn possible_numbers(column: &str) -> (RangeInclusive<f64>, &'static str) {
     use Field::*;
     match Field::from_key(column) {
-        Some(Gpus | Tp | Pp | Dp | Ep | Isl | Osl | Concurrency | MaxNumSeqs | MaxSeqLen) => {
-            (1.0..=f64::MAX, "a whole number above 0")
-        }
+        Some(
+            Gpus | Tp | Pp | Dp | Ep | Pcp | AttentionDp | Isl | Osl | Concurrency | MaxNumSeqs
+            | MaxSeqLen,
+        ) => (1.0..=f64::MAX, "a whole number above 0"),
         Some(RequestRate | Duration | Power) => (f64::MIN_POSITIVE..=f64::MAX, "a number above 0"),
         Some(GpuMemoryUtilization) => (0.0..=1.0, "a share from 0 to 1"),
         Some(field) if field.kind() == Kind::Integer => {

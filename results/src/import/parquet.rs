@@ -9,19 +9,19 @@ use parquet::arrow::arrow_reader::{
 use parquet::basic::Compression;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 
-use super::{ImportError, MAX_CELLS, typed};
+use super::{ImportError, MAX_CELLS, Warnings, typed};
 use crate::codec::{self, DecodeError, MAX_COLUMNS, MAX_DECODED_BYTES, MAX_ROWS};
 use crate::table::Table;
 
 pub const MAGIC: &[u8] = b"PAR1";
 const ROWS_PER_BATCH: usize = 16_384;
 
-pub fn read(bytes: Vec<u8>) -> Result<Table, ImportError> {
+pub fn read(bytes: Vec<u8>, warnings: &mut Warnings) -> Result<Table, ImportError> {
     if !bytes[MAGIC.len()..].ends_with(MAGIC) {
         return Err(damaged("its Parquet footer is missing"));
     }
     // The decoder asserts some things that a damaged file can contradict.
-    catch_unwind(AssertUnwindSafe(|| decode(bytes)))
+    catch_unwind(AssertUnwindSafe(|| decode(bytes, warnings)))
         .unwrap_or_else(|_| Err(damaged("its pages contradict each other")))
 }
 
@@ -33,7 +33,7 @@ fn unsupported(what: impl Into<String>) -> ImportError {
     DecodeError::Unsupported(what.into()).into()
 }
 
-fn decode(bytes: Vec<u8>) -> Result<Table, ImportError> {
+fn decode(bytes: Vec<u8>, warnings: &mut Warnings) -> Result<Table, ImportError> {
     let bytes = bytes::Bytes::from(bytes);
     let file = ArrowReaderMetadata::load(&bytes, ArrowReaderOptions::new()).map_err(damaged)?;
     check_limits(file.metadata(), bytes.len())?;
@@ -50,6 +50,7 @@ fn decode(bytes: Vec<u8>) -> Result<Table, ImportError> {
         file.schema(),
         batches,
         file.schema().metadata.contains_key(codec::FORMAT_VERSION_KEY),
+        warnings,
     )?;
     if table.len() == rows_stated {
         Ok(table)

@@ -3,8 +3,8 @@
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, RecordBatch};
 
-use super::csv_table::field_named;
-use super::{ImportError, holds_results, is_missing, red_hat};
+use super::headings::{Heading, field_named};
+use super::{ImportError, Warnings, holds_results, is_missing};
 use crate::codec::{self, DecodeError, MAX_DECODED_BYTES};
 use crate::schema::{Field, Kind};
 use crate::table::{Column, Table, Value};
@@ -14,6 +14,7 @@ pub fn read(
     schema: &arrow_schema::Schema,
     batches: impl Iterator<Item = Result<RecordBatch, DecodeError>>,
     is_ours: bool,
+    warnings: &mut Warnings,
 ) -> Result<Table, ImportError> {
     let names = || schema.fields().iter().map(|field| field.name().as_str());
     if !is_ours && !holds_results(names().filter_map(field_named)) {
@@ -41,7 +42,7 @@ pub fn read(
     }
     let mut table = Table::concat(&tables);
     if !is_ours {
-        red_hat::complete(&mut table, names());
+        super::complete(&mut table, names(), warnings);
     }
     Ok(table)
 }
@@ -76,13 +77,12 @@ fn repeated_bytes(array: &dyn Array) -> u64 {
 fn adopt(batch: &RecordBatch, rows_before: usize) -> Result<Table, DecodeError> {
     let mut table = Table::with_len(batch.num_rows());
     let mut taken = Vec::new();
-    for (own, array) in batch.schema_ref().fields().iter().zip(batch.columns()) {
-        let has_exact_rival = |field: &Field| {
-            own.name() != field.key() && batch.column_by_name(field.key()).is_some()
-        };
-        let field = field_named(own.name()).filter(|field| !has_exact_rival(field));
-        let (name, kind) =
-            (field.map_or(own.name().as_str(), |field| field.key()), field.map(Field::kind));
+    let sources = batch.schema_ref().fields();
+    let headings = Heading::of_all(sources.iter().map(|source| source.name().as_str()));
+    for ((source, array), heading) in sources.iter().zip(batch.columns()).zip(headings) {
+        let field = heading.map(|heading| heading.field);
+        let name = field.map_or(source.name().as_str(), |field| field.key());
+        let kind = field.map(Field::kind);
         if taken.contains(&name) {
             return Err(DecodeError::Unsupported(format!(
                 "has two columns named {name:?}. Rename one"
@@ -97,10 +97,14 @@ fn adopt(batch: &RecordBatch, rows_before: usize) -> Result<Table, DecodeError> 
                 table.row_ids().map(|row| unless_missing(column.value(row), kind)),
             ),
         };
+        let column = column.map(|column| match heading {
+            Some(heading) => heading.convert(column),
+            None => column,
+        });
         column.and_then(|column| table.insert(name, column)).map_err(|mismatch| {
             DecodeError::BadValue {
                 row: rows_before + mismatch.row as usize + 1,
-                column: own.name().clone(),
+                column: source.name().clone(),
                 value: mismatch.value,
                 kind: kind.unwrap_or(Kind::Text),
             }

@@ -3,7 +3,9 @@
 use serde_json::Value as Json;
 
 use super::report::{MILLISECOND, NANOSECOND, SECOND, Step};
+use super::unused::plain_text;
 use super::{JsonFormat, Rows, with_version};
+use crate::import::{Topic, Warnings};
 use crate::schema::{Family, Field};
 
 pub const FORMAT: JsonFormat = JsonFormat {
@@ -13,17 +15,53 @@ pub const FORMAT: JsonFormat = JsonFormat {
 };
 const TOOL: &str = "AIPerf";
 const SWEEP: &str = "per_combination_metrics";
+/// Settings of the prompts that do not make another workload, or that every report has.
+const HARMLESS: [&str; 23] = [
+    "name",
+    "type",
+    "entries",
+    "num",
+    "num_dataset_entries",
+    "random_seed",
+    "sampling",
+    "dataset_sampling_strategy",
+    "detected_loader",
+    "custom_dataset_type",
+    "random_corpus_style",
+    "block_size",
+    "format",
+    "depths",
+    "sample_rates",
+    "goodput",
+    "header",
+    "headers",
+    "ignore_eos",
+    "min_tokens",
+    "max_tokens",
+    "deterministic",
+    "extra_inputs_parsed",
+];
+const ENDED_EARLY: &str = "a run was cancelled or did not complete, and its row covers only a part";
 
-fn read(report: &Json, line: u64) -> Rows {
+fn read(report: &Json, line: u64, warnings: &mut Warnings) -> Rows {
     let Some(levels) = report[SWEEP].as_array() else {
-        return Ok(vec![read_summary(report, line).finish()?]);
+        return Ok(vec![read_summary(report, line).finish(warnings)?]);
     };
     let read_level = |level: &Json| {
         let step = read_summary(&level["metrics"], line);
         let parameter = |name| level["parameters"][name].as_f64();
         step.set(Field::Concurrency, parameter("concurrency"));
         step.set(Field::RequestRate, parameter("rate").or(parameter("request_rate")));
-        step.finish()
+        for (name, value) in level["parameters"].as_object().into_iter().flatten() {
+            match (name.as_str(), value.as_f64()) {
+                ("concurrency" | "rate" | "request_rate", Some(_)) => {}
+                ("isl", Some(tokens)) => step.set(Field::Isl, tokens.round()),
+                ("osl", Some(tokens)) => step.set(Field::Osl, tokens.round()),
+                (_, Some(_)) => step.detail(format!("{name}={}", plain_text(value))),
+                (_, None) => step.other_setting(name, value),
+            }
+        }
+        step.finish(warnings)
     };
     levels.iter().map(read_level).collect()
 }
@@ -78,7 +116,34 @@ pub fn read_summary(json: &Json, line: u64) -> Step<'_> {
         &of(step.first(&["output_sequence_length", "num_output_token"])),
     );
     add_settings(&step);
+    if step.get("was_cancelled").is_some_and(|flag| flag == true)
+        || step.get("is_complete").is_some_and(|flag| flag == false)
+    {
+        step.set(Field::Notes, "AIPerf says that this run did not complete.");
+        step.caveat(ENDED_EARLY);
+    }
+    name_unused(&step);
     step
+}
+
+fn name_unused(step: &Step) {
+    for path in ["input", "datasets/0", "endpoint/extra"] {
+        if let Some(settings) = step.get(&format!("input_config/{path}")) {
+            step.name_unread_settings(
+                &path.replace("/0", "").replace('/', "."),
+                settings,
+                &HARMLESS,
+            );
+        }
+    }
+    for (second, name) in [("datasets/1", "further datasets"), ("models/items/1", "further models")]
+    {
+        if step.get(&format!("input_config/{second}")).is_some() {
+            step.warn(Topic::UnusedSettings, name);
+        }
+    }
+    step.ignore(&["schema_version", "aiperf_version", "run_info", "metadata", "end_time"]);
+    step.name_unread(step.json(), &|_, _| false);
 }
 
 fn unit(step: &Step, metric: &str) -> Option<f64> {
@@ -143,12 +208,25 @@ fn add_settings(step: &Step) {
     step.started(step.text("start_time"));
 
     // With a data set, the synthetic lengths are unused defaults.
-    if let Some(source) =
-        text(&["input/public_dataset", "input/file", "input_file", "datasets/0/path"])
-    {
-        return step.set(Field::WorkloadDetail, source.rsplit('/').next());
+    if let Some(source) = text(&[
+        "input/public_dataset",
+        "input/file",
+        "input_file",
+        "datasets/0/path",
+        "datasets/0/dataset",
+    ]) {
+        return step.dataset(source);
     }
-    let mut spreads = Vec::new();
+    let turns = number(&["datasets/0/turns/mean", "input/conversation/turn/mean"]);
+    step.set(Field::Turns, turns.map(f64::round).filter(|&turns| turns > 1.0));
+    let prefix = |name| {
+        let places = ["datasets/0/prefix_prompts", "input/prompt/prefix_prompt"];
+        number(&places.map(|place| format!("{place}/{name}")).each_ref().map(String::as_str))
+    };
+    if let (Some(tokens), Some(count)) = (prefix("length"), prefix("pool_size")) {
+        step.set(Field::PrefixTokens, tokens);
+        step.set(Field::PrefixCount, count);
+    }
     for (field, side, [new, old, older, oldest]) in [
         (Field::Isl, "in", ["isl", "input_tokens", "synthetic_tokens", "synthetic_input_tokens"]),
         (Field::Osl, "out", ["osl", "output_tokens", "output_tokens", "output_tokens"]),
@@ -163,11 +241,8 @@ fn add_settings(step: &Step) {
             number(&paths.each_ref().map(String::as_str)).map(f64::round)
         };
         step.set(field, statistic("mean"));
-        spreads.extend(
-            statistic("mean")
-                .zip(statistic("stddev"))
-                .map(|(mean, spread)| format!("normal {mean}±{spread} {side}")),
-        );
+        if let Some((mean, spread)) = statistic("mean").zip(statistic("stddev")) {
+            step.detail(format!("normal {mean}±{spread} {side}"));
+        }
     }
-    step.set(Field::WorkloadDetail, (!spreads.is_empty()).then(|| spreads.join(", ")));
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::{Rows, TextFormat, aiperf};
-use crate::import::{DecimalMark, ImportError, Sheet};
+use crate::import::{DecimalMark, ImportError, Sheet, Warnings};
 use crate::names::slug;
 
 pub const FORMAT: TextFormat =
@@ -17,7 +17,7 @@ fn sheet(text: &str) -> Option<Sheet<'_>> {
     Sheet::find(text, &is_header)
 }
 
-fn read(text: &str) -> Rows {
+fn read(text: &str, warnings: &mut Warnings) -> Rows {
     let sheet = sheet(text).ok_or(ImportError::Unrecognised)?;
     let records = sheet.all_records()?;
     let figures = || records.iter().flat_map(|(_, cells)| cells.iter().skip(1));
@@ -71,7 +71,7 @@ fn read(text: &str) -> Rows {
             problem: "it ends before its table of totals. Copy the file again".to_owned(),
         });
     }
-    let row = aiperf::read_summary(&summary, 1).finish().map_err(|error| match error {
+    let row = aiperf::read_summary(&summary, 1).finish(warnings).map_err(|error| match error {
         ImportError::Cell { column, value, problem, .. } => {
             let line = records
                 .iter()

@@ -3,8 +3,9 @@
 use serde_json::Value as Json;
 
 use super::report::{MILLISECOND, SECOND, Step};
+use super::unused::is_empty;
 use super::{JsonFormat, Rows, with_version};
-use crate::import::ImportError;
+use crate::import::{ImportError, Topic, Warnings};
 use crate::schema::{Family, Field};
 use crate::table::{Record, Value};
 
@@ -14,13 +15,31 @@ pub const FORMAT: JsonFormat = JsonFormat {
     read,
 };
 const TOOL: &str = "GuideLLM";
+/// The settings of synthetic data that are read, with their spreads, or that change no workload.
+const KNOWN_DATA_SETTINGS: [&str; 8] = [
+    "prompt_tokens",
+    "output_tokens",
+    "turns",
+    "prefix_tokens",
+    "prefix_count",
+    "bucket_weight",
+    "samples",
+    "random_seed",
+];
+const DOUBTS_ITSELF: &str =
+    "GuideLLM has doubts about its own measurement. Read the `warnings` in its report";
 
-fn read(report: &Json, line: u64) -> Rows {
+fn read(report: &Json, line: u64, warnings: &mut Warnings) -> Rows {
     let steps = report["benchmarks"].as_array().into_iter().flatten();
-    steps.map(|json| read_step(report, json, line)).collect()
+    steps.map(|json| read_step(report, json, line, warnings)).collect()
 }
 
-fn read_step(report: &Json, json: &Json, line: u64) -> Result<Record, ImportError> {
+fn read_step(
+    report: &Json,
+    json: &Json,
+    line: u64,
+    warnings: &mut Warnings,
+) -> Result<Record, ImportError> {
     let step = Step::new(json, line, &with_version(TOOL, &report["metadata"]["guidellm_version"]));
     let totals = step.first(&["metrics/request_totals", "request_totals"]);
     for (field, key) in [
@@ -84,7 +103,22 @@ fn read_step(report: &Json, json: &Json, line: u64) -> Result<Record, ImportErro
         step.text(step.first(&["config/backend/model", "worker/backend_model"]))
             .or_else(named_in_request),
     );
-    step.finish()
+    // Without a success, the figures are placeholders.
+    if step.figure(Field::Successes) != Some(0.0) {
+        step.name_unread_figures("metrics");
+    }
+    let others = [
+        ("backend.extras", &json["config"]["backend"]["extras"]),
+        ("labels", &report["config"]["metadata"]["labels"]),
+        ("extras", &json["extras"]),
+    ];
+    for (name, settings) in others {
+        step.name_unread_settings(name, settings, &["ignore_eos"]);
+    }
+    if !is_empty(&json["warnings"]) {
+        step.caveat(DOUBTS_ITSELF);
+    }
+    step.finish(warnings)
 }
 
 /// `max_concurrency` is only a safety cap, and no load.
@@ -106,11 +140,12 @@ fn add_workload(step: &Step, report: &Json) {
     let data = places.into_iter().find(|data| !data.is_null()).or(step.get("request_loader/data"));
     let settings = data.map(Json::to_string).unwrap_or_default();
     let words: Vec<&str> = settings
-        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .split(|c: char| !c.is_alphanumeric() && !"_.".contains(c))
         .filter(|word| !word.is_empty())
         .collect();
     let setting = |name: &str| {
-        words.windows(2).find(|pair| pair[0] == name)?[1].parse::<u32>().ok().filter(|&n| n > 0)
+        let value = words.windows(2).find(|pair| pair[0] == name)?[1];
+        value.parse::<f64>().ok().map(|number| number as u32).filter(|&number| number > 0)
     };
     step.set(Field::Isl, setting("prompt_tokens"));
     step.set(Field::Osl, setting("output_tokens"));
@@ -130,9 +165,38 @@ fn add_workload(step: &Step, report: &Json) {
         };
         normal().or_else(range)
     };
-    let spreads: Vec<String> = [("prompt_tokens", "in"), ("output_tokens", "out")]
-        .into_iter()
-        .filter_map(spread)
-        .collect();
-    step.set(Field::WorkloadDetail, (!spreads.is_empty()).then(|| spreads.join(", ")));
+    let sides = [("prompt_tokens", "in"), ("output_tokens", "out")];
+    sides.into_iter().filter_map(spread).for_each(|spread| step.detail(spread));
+    match data {
+        Some(_) if step.figure(Field::Isl).is_some() => name_unused_data_settings(step, &words),
+        Some(data) => add_dataset(step, data),
+        None => {}
+    }
+}
+
+fn name_unused_data_settings(step: &Step, words: &[&str]) {
+    let is_set = |pair: &&[&str]| {
+        pair[0].starts_with(char::is_alphabetic) && pair[1].parse().is_ok_and(|n: f64| n > 0.0)
+    };
+    let mut named = rustc_hash::FxHashSet::default();
+    for name in words.windows(2).filter(is_set).map(|pair| pair[0]) {
+        let spreads = ["_stdev", "_min", "_max"];
+        let base = spreads.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name);
+        // Only the first of several prefix buckets or data sources is read.
+        if !named.insert(name) || !KNOWN_DATA_SETTINGS.contains(&base) {
+            step.warn(Topic::UnusedSettings, format!("data.{name}"));
+        }
+    }
+}
+
+fn add_dataset(step: &Step, data: &Json) {
+    let sources = data.as_array().map_or(std::slice::from_ref(data), Vec::as_slice);
+    for source in sources {
+        let path = [source, &source["source"], &source["path"]].into_iter().find_map(Json::as_str);
+        // Prompts may also be given in place of a path.
+        match path.filter(|path| !path.contains([' ', '{', '=', '['])) {
+            Some(path) => step.dataset(path),
+            None => step.warn(Topic::UnusedSettings, "data"),
+        }
+    }
 }

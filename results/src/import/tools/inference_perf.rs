@@ -4,6 +4,7 @@ use serde_json::Value as Json;
 
 use super::report::{SECOND, Step};
 use super::{JsonFormat, Rows, has_all};
+use crate::import::{Topic, Warnings};
 use crate::schema::{Family, Field};
 
 pub const FORMAT: JsonFormat = JsonFormat {
@@ -16,7 +17,7 @@ const TOOL: &str = "inference-perf";
 pub const STAGE: &str = "one stage";
 pub const POOLED: &str = "all stages pooled";
 
-fn read(json: &Json, line: u64) -> Rows {
+fn read(json: &Json, line: u64, warnings: &mut Warnings) -> Rows {
     let step = Step::new(json, line, TOOL);
     step.copy(&[
         (Field::Successes, "successes/count"),
@@ -52,5 +53,12 @@ fn read(json: &Json, line: u64) -> Rows {
         &of(if has_old_name { "prompt_len" } else { "prompt_tokens" }),
     );
     step.lengths(Family::OUTPUT_TOKENS, &of("output_len"));
-    Ok(vec![step.finish()?])
+    for figures in ["successes", "successes/latency", "successes/throughput"] {
+        step.name_unread_figures(figures);
+    }
+    if step.figure(Field::Errors) > Some(0.0) {
+        step.warn(Topic::UnusedFigures, "failures.*");
+    }
+    step.name_unread(json, &|_, value| value.is_string());
+    Ok(vec![step.finish(warnings)?])
 }

@@ -4,7 +4,7 @@ use serde_json::{Map, Value as Json};
 
 use super::report::{NANOSECOND, Step};
 use super::{Rows, TextFormat};
-use crate::import::ImportError;
+use crate::import::{ImportError, Warnings};
 use crate::names::slug;
 use crate::schema::{Family, Field};
 use crate::table::Record;
@@ -13,7 +13,7 @@ pub const FORMAT: TextFormat =
     TextFormat { name: "MLPerf summary", recognises: |text| text.contains(HEADING), read };
 const HEADING: &str = "MLPerf Results Summary";
 
-fn read(text: &str) -> Rows {
+fn read(text: &str, warnings: &mut Warnings) -> Rows {
     let mut line = 1;
     let mut parts = text.split(HEADING).map(|part| {
         let first_line = line;
@@ -21,10 +21,10 @@ fn read(text: &str) -> Rows {
         (part, first_line)
     });
     parts.next();
-    parts.map(|(summary, line)| read_summary(summary, line)).collect()
+    parts.map(|(summary, line)| read_summary(summary, line, warnings)).collect()
 }
 
-fn read_summary(text: &str, line: u64) -> Result<Record, ImportError> {
+fn read_summary(text: &str, line: u64, warnings: &mut Warnings) -> Result<Record, ImportError> {
     let entries = text.split(['\n', '\r']).filter_map(|line| line.split_once(':'));
     let entries: Map<String, Json> =
         entries.map(|(label, value)| (slug(label), value.trim().into())).collect();
@@ -66,5 +66,9 @@ fn read_summary(text: &str, line: u64) -> Result<Record, ImportError> {
     }
     let verdict = step.text("result_is").filter(|verdict| *verdict != "VALID");
     step.set(Field::Notes, verdict.map(|verdict| format!("LoadGen judged this run {verdict}.")));
-    step.finish()
+    // As for every tool, percentiles without a column are not worth naming.
+    let labels = step.unread(&json).into_iter().map(|(label, _)| label);
+    step.ignore(&Vec::from_iter(labels.filter(|label| label.contains("_percentile_"))));
+    step.name_unread(&json, &|_, _| false);
+    step.finish(warnings)
 }

@@ -3,6 +3,7 @@
 
 mod aiperf;
 mod aiperf_csv;
+mod datasets;
 mod guidellm;
 pub(crate) mod inference_perf;
 mod inferencex;
@@ -10,12 +11,14 @@ mod mlperf;
 mod report;
 mod sglang;
 pub(super) mod side_files;
+mod unused;
 mod vllm;
 mod vllm_console;
+mod vllm_settings;
 
 use serde_json::Value as Json;
 
-use super::ImportError;
+use super::{ImportError, Warnings};
 use crate::table::Record;
 
 type Rows = Result<Vec<Record>, ImportError>;
@@ -24,13 +27,13 @@ type Rows = Result<Vec<Record>, ImportError>;
 pub struct JsonFormat {
     pub name: &'static str,
     pub recognises: fn(&Json) -> bool,
-    pub read: fn(&Json, u64) -> Rows,
+    pub read: fn(&Json, u64, &mut Warnings) -> Rows,
 }
 
 pub struct TextFormat {
     pub name: &'static str,
     pub recognises: fn(&str) -> bool,
-    pub read: fn(&str) -> Rows,
+    pub read: fn(&str, &mut Warnings) -> Rows,
 }
 
 /// The first that recognises a file reads it.
@@ -47,6 +50,14 @@ pub const TEXT_FORMATS: [TextFormat; 3] =
 
 fn has_all(json: &Json, keys: &[&str]) -> bool {
     keys.iter().all(|key| json.get(key).is_some())
+}
+
+/// Our name for an endpoint, from a tool's name or path for it.
+pub fn request_type(name: &str) -> Option<&'static str> {
+    if name.contains("chat") {
+        return Some("chat_completions");
+    }
+    name.contains("completions").then_some("text_completions")
 }
 
 /// "GuideLLM 0.8.1".

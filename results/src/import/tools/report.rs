@@ -1,16 +1,21 @@
 //! What the importers share: reading values out of a report into a row, and naming the bad ones.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
+use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
-use crate::import::ImportError;
+use super::unused::plain_text;
+use crate::import::{ImportError, Topic, Warnings};
 use crate::schema::{Family, Field, Kind, Unit};
-use crate::table::{Record, Value};
+use crate::settings;
+use crate::table::{Record, Table, Value};
 
 pub const SECOND: f64 = 1.0;
 pub const MILLISECOND: f64 = 1e-3;
 pub const NANOSECOND: f64 = 1e-9;
+/// No sweep varies nearly so many, and each makes a deployment's name longer.
+const MOST_SETTINGS: usize = 200;
 
 /// One load step of a tool's report, and the row that it becomes. Paths are JSON pointers without
 /// their first `/`.
@@ -19,6 +24,12 @@ pub struct Step<'a> {
     line: u64,
     row: RefCell<Record>,
     mistake: RefCell<Option<ImportError>>,
+    /// The addresses of the values that were asked for, so that the others can be named.
+    read: RefCell<FxHashSet<*const Json>>,
+    warnings: RefCell<Warnings>,
+    workload_details: RefCell<Vec<String>>,
+    names_its_dataset: Cell<bool>,
+    other_settings: Cell<usize>,
 }
 
 impl<'a> Step<'a> {
@@ -28,18 +39,46 @@ impl<'a> Step<'a> {
             line,
             row: Record::default().with(Field::SourceTool, tool).into(),
             mistake: None.into(),
+            read: RefCell::default(),
+            warnings: RefCell::default(),
+            workload_details: RefCell::default(),
+            names_its_dataset: false.into(),
+            other_settings: 0.into(),
         }
     }
 
-    pub fn finish(self) -> Result<Record, ImportError> {
+    pub fn finish(self, warnings: &mut Warnings) -> Result<Record, ImportError> {
+        let mut details = self.workload_details.take();
+        if !details.is_empty() {
+            // A row without `isl` is named by its detail alone, which must then tell its lengths.
+            if self.figure(Field::Isl).is_none() && !self.names_its_dataset.get() {
+                details.insert(0, rough_lengths(&self.row.borrow()));
+            }
+            self.set(Field::WorkloadDetail, details.join(", "));
+        }
+        warnings.extend(self.warnings.take());
         self.mistake.into_inner().map_or(Ok(self.row.into_inner()), Err)
     }
 
+    pub fn json(&self) -> &'a Json {
+        self.json
+    }
+
+    /// The value, and those that it lies in, count as read.
     pub fn get(&self, path: &str) -> Option<&'a Json> {
         let step = |json: &'a Json, key: &str| {
-            json.get(key).or_else(|| json.get(key.parse::<usize>().ok()?))
+            child(json, key).inspect(|&value| _ = self.read.borrow_mut().insert(value))
         };
         path.split('/').try_fold(self.json, step).filter(|json| !json.is_null())
+    }
+
+    /// Looks at a value without counting it as read.
+    pub fn peek(&self, path: &str) -> Option<&'a Json> {
+        path.split('/').try_fold(self.json, child).filter(|json| !json.is_null())
+    }
+
+    pub fn was_read(&self, value: &Json) -> bool {
+        self.read.borrow().contains(&std::ptr::from_ref(value))
     }
 
     /// The first of these that is there.
@@ -95,6 +134,52 @@ impl<'a> Step<'a> {
         numbers.iter().for_each(|&(field, path)| self.set(field, self.number(path)));
     }
 
+    /// Takes over every value of `columns`.
+    pub fn extend(&self, columns: Record) {
+        settings::merge(&mut self.row.borrow_mut(), columns);
+    }
+
+    /// A setting that has no column, and still tells deployments apart.
+    pub fn other_setting(&self, name: &str, value: &Json) {
+        const SECRET_ENDINGS: [&str; 7] =
+            ["key", "keys", "token", "secret", "password", "pass", "header"];
+        match value {
+            _ if SECRET_ENDINGS.iter().any(|ending| name.to_lowercase().ends_with(ending)) => {
+                self.warn(Topic::UnusedSettings, name);
+            }
+            Json::Null => {}
+            Json::Object(entries) => {
+                entries.iter().for_each(|(key, v)| self.other_setting(&format!("{name}.{key}"), v));
+            }
+            _ if self.other_settings.replace(self.other_settings.get() + 1) >= MOST_SETTINGS => {
+                let problem =
+                    format!("is one of over {MOST_SETTINGS} settings. Remove those that are none");
+                self.refuse(name, &"…", problem);
+            }
+            _ => settings::other::add(&mut self.row.borrow_mut(), name, &plain_text(value)),
+        }
+    }
+
+    /// Something that makes the workload another one than its lengths alone would.
+    pub fn detail(&self, text: impl Into<String>) {
+        self.workload_details.borrow_mut().push(text.into());
+    }
+
+    /// The file or data set that the prompts came from. Its folder or address is left out.
+    pub fn dataset(&self, path: &str) {
+        let path = path.split('?').next().unwrap_or(path).trim_end_matches('/');
+        self.detail(path.rsplit(['/', '\\']).next().unwrap_or(path));
+        self.names_its_dataset.set(true);
+    }
+
+    pub fn warn(&self, topic: Topic, field: impl Into<String>) {
+        self.warnings.borrow_mut().name(topic, field);
+    }
+
+    pub fn caveat(&self, sentence: &'static str) {
+        self.warnings.borrow_mut().caveat(sentence);
+    }
+
     pub fn figure(&self, field: Field) -> Option<f64> {
         self.row.borrow().number(field)
     }
@@ -110,13 +195,7 @@ impl<'a> Step<'a> {
     }
 
     pub fn endpoint(&self, name: Option<&str>) {
-        let name = name.filter(|name| name.contains("chat") || name.contains("completions"));
-        self.set(
-            Field::RequestType,
-            name.map(
-                |name| if name.contains("chat") { "chat_completions" } else { "text_completions" },
-            ),
-        );
+        self.set(Field::RequestType, name.and_then(super::request_type));
     }
 
     /// Tools write 0 for a latency that they had nothing to measure for.
@@ -153,4 +232,18 @@ impl<'a> Step<'a> {
             self.set(family.quantiles[0].1, statistic("p99"));
         }
     }
+}
+
+fn child<'a>(json: &'a Json, key: &str) -> Option<&'a Json> {
+    json.get(key).or_else(|| json.get(key.parse::<usize>().ok()?))
+}
+
+/// "~1024/~128", as a workload without a detail is named.
+fn rough_lengths(row: &Record) -> String {
+    let table = Table::from_records(std::slice::from_ref(row));
+    let lengths = [Field::Isl, Field::Osl].map(|field| match table.row(0).length(field) {
+        Some((tokens, is_exact)) => format!("{}{tokens}", if is_exact { "" } else { "~" }),
+        None => "?".to_owned(),
+    });
+    lengths.join("/")
 }

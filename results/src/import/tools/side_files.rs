@@ -2,16 +2,18 @@
 
 use serde_json::Value as Json;
 
-use super::has_all;
-use crate::import::ImportError;
+use super::{has_all, vllm};
+use crate::import::{ImportError, Topic, Warnings};
+use crate::schema::Field;
 
 const AIPERF: &str = "profile_export_aiperf.json, which AIPerf writes only if a request succeeded";
 const AIPERF_RUNS: &str = "each run's profile_export_aiperf.json";
 const STAGES: &str = "each stage_N_lifecycle_metrics.json";
+const SWEEP_RUNS: &str = "the sweep's folder, or its summary.json files";
 
 type SideFile<T> = (fn(&T) -> bool, &'static str, &'static str);
 
-const JSON: [SideFile<Json>; 8] = [
+const JSON: [SideFile<Json>; 9] = [
     (
         |json| json["metadata"].get("request_start_ns").is_some(),
         "AIPerf's per-request records",
@@ -40,8 +42,24 @@ const JSON: [SideFile<Json>; 8] = [
         STAGES,
     ),
     (|json| has_all(json, &["global", "reports"]), "inference-perf's checks", STAGES),
+    (
+        |json| has_all(json, &["run_number", "error_type"]),
+        "the error of a run in which vLLM's client failed",
+        SWEEP_RUNS,
+    ),
 ];
-const TEXT: [SideFile<str>; 5] = [
+const TEXT: [SideFile<str>; 6] = [
+    (
+        |start| {
+            let header = start.lines().next().unwrap_or_default();
+            ["run_number", "output_throughput", "tokenizer_id"]
+                .iter()
+                .all(|key| header.contains(key))
+                && !header.contains(Field::OutputThroughput.key())
+        },
+        "the table of a vLLM sweep",
+        SWEEP_RUNS,
+    ),
     // Its rows leave out empty groups of columns, so values may stand under the wrong heading.
     (
         |start| start.starts_with("Run Info") || start.starts_with("Type,Run Id,"),
@@ -73,6 +91,17 @@ fn refuse<T: ?Sized>(known: &[SideFile<T>], content: &T) -> Result<(), ImportErr
 
 pub fn refuse_json(json: &Json) -> Result<(), ImportError> {
     refuse(&JSON, json)
+}
+
+/// For a file that gave no rows.
+pub fn refuse_warm_up(warnings: &Warnings) -> Result<(), ImportError> {
+    if warnings.0.iter().any(|warning| warning.topic() == Topic::Caveat(vllm::WARM_UPS)) {
+        return Err(ImportError::SideFile {
+            what: "the warm-up of a vLLM sweep",
+            instead: SWEEP_RUNS,
+        });
+    }
+    Ok(())
 }
 
 pub fn refuse_text(text: &str) -> Result<(), ImportError> {

@@ -1,28 +1,44 @@
-//! The JSON of `vllm bench serve`, `benchmark_serving.py` and `vllm-bench`.
+//! The JSON of `vllm bench serve`, `vllm bench sweep`, `benchmark_serving.py` and `vllm-bench`.
+
+use std::borrow::Cow;
 
 use serde_json::Value as Json;
 
 use super::report::{MILLISECOND, SECOND, Step};
-use super::{JsonFormat, has_all};
+use super::{JsonFormat, Rows, datasets, has_all, vllm_settings};
+use crate::import::{Warnings, json};
 use crate::schema::{Family, Field};
-use crate::table::Value;
 
 pub const FORMAT: JsonFormat = JsonFormat {
     name: TOOL,
     recognises: |json| has_all(json, &["completed", "output_throughput"]),
-    read: |json, line| Ok(vec![read(json, line).finish()?]),
+    read: read_unless_warm_up,
 };
 pub const TOOL: &str = "vllm bench";
-/// What people pass as `--metadata`, where it has a column's name.
-const METADATA: [Field; 7] = [
-    Field::Accelerator,
-    Field::Version,
-    Field::Tp,
-    Field::Gpus,
-    Field::Precision,
-    Field::Isl,
-    Field::Osl,
-];
+pub const WARM_UPS: &str = "a sweep's warm-up runs are no results, and were left out";
+/// The `spec_decoding` of a server that the report shows to speculate, without saying how.
+pub const SPECULATES: &str = "unnamed";
+
+fn read_unless_warm_up(json: &Json, line: u64, warnings: &mut Warnings) -> Rows {
+    if json["run_number"].as_f64().is_some_and(|number| number < 0.0) {
+        warnings.caveat(WARM_UPS);
+        return Ok(Vec::new());
+    }
+    Ok(vec![read(&with_underscores(json), line).finish(warnings)?])
+}
+
+/// A sweep copies its parameters as their author spelt them, and takes `-` for `_`.
+fn with_underscores(json: &Json) -> Cow<'_, Json> {
+    let Some(entries) = json.as_object().filter(|all| all.keys().any(|key| key.contains('-')))
+    else {
+        return Cow::Borrowed(json);
+    };
+    // The report's own keys go last, so that they win.
+    let (respelt, others): (Vec<_>, Vec<_>) =
+        entries.iter().partition(|(key, _)| key.contains('-'));
+    let entries = respelt.into_iter().chain(others);
+    Cow::Owned(entries.map(|(key, value)| (key.replace('-', "_"), value.clone())).collect())
+}
 
 pub fn read(json: &Json, line: u64) -> Step<'_> {
     let step = Step::new(json, line, TOOL);
@@ -36,12 +52,47 @@ pub fn read(json: &Json, line: u64) -> Step<'_> {
     }));
     step.started(step.text("date").map(iso_date).as_deref());
     step.set(Field::Method, step.get("ramp_up_strategy").map(|_| "ramped rate"));
-    for field in METADATA {
-        let text =
-            step.get(field.key()).map(|json| json.as_str().map_or(json.to_string(), str::to_owned));
-        step.set(field, text.as_deref().and_then(|text| Value::parse(text, field.kind())));
+    step.ignore(&["ramp_up_start_rps", "ramp_up_end_rps"]);
+    if let Some(percent) = step.number("spec_decode_acceptance_rate") {
+        step.set(Field::SpecAcceptance, percent);
+        step.set(Field::SpecDecoding, SPECULATES);
     }
+    vllm_settings::add_columns(&step);
+    datasets::add_details(&step);
+    add_conversations(&step);
+    // Without a request rate there are no arrivals to shape.
+    let burstiness =
+        step.number("burstiness").filter(|_| step.figure(Field::RequestRate).is_some());
+    if let Some(burstiness) = burstiness.filter(|&burstiness| burstiness != 1.0) {
+        step.detail(format!("burstiness {burstiness}"));
+    }
+    step.ignore(&["endpoint_type", "tokenizer_id", "best_of"]);
+    if step.peek("use_beam_search").is_some_and(|is_used| is_used == false) {
+        step.ignore(&["use_beam_search"]);
+    }
+    vllm_settings::add_swept(&step);
+    step.name_unread(json, &vllm_settings::is_metadata);
     step
+}
+
+/// The Rust client's multi-turn mode. Its counts and latencies are those of single turns.
+fn add_conversations(step: &Step) {
+    step.copy(&[
+        (Field::Concurrency, "multi_turn_concurrency"),
+        (Field::Turns, "turns_per_conversation"),
+    ]);
+    let above_zero = |key| step.number(key).filter(|&number| number > 0.0);
+    if let Some(delay) = above_zero("inter_turn_delay_ms") {
+        step.detail(format!("{delay} ms between turns"));
+    }
+    for (key, sharers) in
+        [("prefix_global_ratio", "all"), ("prefix_conversation_ratio", "a conversation")]
+    {
+        if let Some(ratio) = above_zero(key) {
+            step.detail(format!("{}% shared by {sharers}", (ratio * 100.0).round()));
+        }
+    }
+    step.ignore(&["mode", "num_conversations", "prefix_unique_ratio", "no_history_accumulation"]);
 }
 
 /// What SGLang's fork of the script has too.
@@ -55,10 +106,11 @@ pub fn add_figures(step: &Step) {
         (Field::OutputThroughput, "output_throughput"),
     ]);
     let completed = step.number("completed");
-    step.set(
-        Field::Errors,
-        step.number("failed").or_else(|| Some(step.number("num_prompts")? - completed?)),
-    );
+    // `errors` has an entry for every request, which is empty where it succeeded.
+    let listed = step.get("errors").and_then(json::full_length).map(|length| length as f64);
+    let sent = listed.or(step.number("num_prompts"));
+    let unsuccessful = sent.zip(completed).map(|(sent, completed)| sent - completed);
+    step.set(Field::Errors, step.number("failed").or(unsuccessful.filter(|&count| count >= 0.0)));
     let totals = ["total_input_tokens", "total_output_tokens"].map(|key| step.number(key));
     let total_rate = step.number(step.first(&["total_token_throughput", "total_throughput"]));
     step.set(
@@ -80,9 +132,9 @@ pub fn add_figures(step: &Step) {
         // InferenceX drops the suffix, and with it the milliseconds.
         step.latencies(family, SECOND, &|name| step.number(&format!("{name}_{metric}")));
     }
-    if step.text("dataset_name").is_none_or(|name| name.starts_with("random")) {
-        step.copy(&[(Field::Isl, "random_input_len"), (Field::Osl, "random_output_len")]);
-    }
+    // This is the total throughput less the output's.
+    step.ignore(&["input_throughput"]);
+    datasets::add_lengths(step);
 }
 
 /// From `20260527-075026`.

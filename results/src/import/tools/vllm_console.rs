@@ -2,19 +2,20 @@
 
 use serde_json::{Map, Value as Json};
 
-use super::{Rows, TextFormat, sglang, vllm};
-use crate::import::ImportError;
+use super::unused::{is_default, statistic_of};
+use super::{Rows, TextFormat, datasets, sglang, vllm};
+use crate::import::{ImportError, Topic, Warnings};
 
-pub const FORMAT: TextFormat = TextFormat {
-    name: "vllm bench console report",
-    recognises: |text| text.contains(HEADING),
-    read,
-};
-const HEADING: &str = "= Serving Benchmark Result =";
+pub const FORMAT: TextFormat =
+    TextFormat { name: "vllm bench console report", recognises: has_heading, read };
+const HEADINGS: [&str; 2] = ["= Serving Benchmark Result =", MULTI_TURN_HEADING];
+const MULTI_TURN_HEADING: &str = "= Multi-Turn Benchmark Result =";
+/// From here on, a multi-turn report repeats its labels for each turn.
+const FIRST_TURN: &str = "- Turn 1 (";
 const RULE: &str = "====================";
 
 /// A line's label in lower case, and its key in the JSON report.
-const LABELS: [(&str, &str); 15] = [
+const LABELS: [(&str, &str); 20] = [
     ("successful requests", "completed"),
     ("failed requests", "failed"),
     ("maximum request concurrency", "max_concurrency"),
@@ -26,28 +27,49 @@ const LABELS: [(&str, &str); 15] = [
     ("total generated tokens", "total_output_tokens"),
     ("total generated tokens (retokenized)", "total_output_tokens_retokenized"),
     ("request throughput (req/s)", "request_throughput"),
-    ("peak output token throughput (tok/s)", "peak"),
+    ("peak output token throughput (tok/s)", "max_output_tokens_per_s"),
     ("output token throughput (tok/s)", "output_throughput"),
     ("total token throughput (tok/s)", "total_token_throughput"),
+    ("input token throughput (tok/s)", "input_throughput"),
+    ("acceptance rate (%)", "spec_decode_acceptance_rate"),
+    ("accept length", "accept_length"),
+    ("turns per conversation (configured)", "turns_per_conversation"),
+    ("inter-turn delay (ms)", "inter_turn_delay_ms"),
     ("concurrency", "concurrency"),
 ];
-/// The client's arguments, which it prints first, and their keys.
-const ARGUMENTS: [(&str, &str); 8] = [
-    ("model", "model_id"),
-    ("num_prompts", "num_prompts"),
-    ("dataset_name", "dataset_name"),
-    ("random_input_len", "random_input_len"),
-    ("random_output_len", "random_output_len"),
-    // Where they are given, these replace the two above.
-    ("input_len", "random_input_len"),
-    ("output_len", "random_output_len"),
-    ("random_range_ratio", "random_range_ratio"),
+/// What stands before the client's arguments, which it prints first.
+const ARGUMENT_LISTS: [&str; 2] = ["Namespace(", "TrafficArgs("];
+/// Arguments that change the requests and have no column. A warning names those that are set.
+const REQUEST_ARGUMENTS: [&str; 12] = [
+    "temperature",
+    "top_p",
+    "top_k",
+    "logprobs",
+    "use_beam_search",
+    "extra_body",
+    "extra_request_body",
+    "chat_template_kwargs",
+    "lora_modules",
+    "lora_name",
+    "disable_stream",
+    "disable_ignore_eos",
 ];
 
-fn read(text: &str) -> Rows {
-    let (mut rows, mut report, mut began) = (Vec::new(), Map::new(), None);
-    let unfinished = |line| ImportError::Line {
-        line,
+fn has_heading(text: &str) -> bool {
+    HEADINGS.iter().any(|heading| text.contains(heading))
+}
+
+/// The report that is being read.
+struct Block {
+    first_line: u64,
+    is_multi_turn: bool,
+    is_past_totals: bool,
+}
+
+fn read(text: &str, warnings: &mut Warnings) -> Rows {
+    let (mut rows, mut report, mut block) = (Vec::new(), Map::new(), None::<Block>);
+    let unfinished = |block: Block| ImportError::Line {
+        line: block.first_line,
         problem: "the report that begins here is cut short. Copy all of it, or remove it"
             .to_owned(),
     };
@@ -56,48 +78,119 @@ fn read(text: &str) -> Rows {
         .zip(text.lines())
         .flat_map(|(number, line)| line.split('\r').map(move |part| (number, part)));
     for (number, line) in lines {
-        if line.contains(HEADING) {
-            began.replace(number).map_or(Ok(()), |earlier| Err(unfinished(earlier)))?;
-        } else if let Some(first_line) = began.take_if(|_| line.contains(RULE)) {
-            let report = Json::Object(std::mem::take(&mut report));
-            let is_sglang = report.get("total_output_tokens_retokenized").is_some();
-            report.get("completed").ok_or_else(|| unfinished(first_line))?;
-            let read = if is_sglang { sglang::read } else { vllm::read };
-            rows.push(read(&report, first_line).finish()?);
-        } else if let Some((_, arguments)) = line.split_once("Namespace(") {
-            report = ARGUMENTS
-                .iter()
-                .filter_map(|(name, key)| {
-                    Some((key.to_string(), argument(arguments, name)?.into()))
-                })
-                .collect();
-        } else if let Some((key, value)) = entry(line)
-            && (began.is_some() || matches!(&*key, "max_concurrency" | "request_rate"))
+        if has_heading(line) {
+            let is_multi_turn = line.contains(MULTI_TURN_HEADING);
+            let begun = Block { first_line: number, is_multi_turn, is_past_totals: false };
+            block.replace(begun).map_or(Ok(()), |earlier| Err(unfinished(earlier)))?;
+        } else if let Some(ended) = block.take_if(|_| line.contains(RULE)) {
+            if !report.contains_key("completed") {
+                return Err(unfinished(ended));
+            }
+            let report = as_json_report(std::mem::take(&mut report), &ended);
+            let read = if is_sglang(&report) { sglang::read } else { vllm::read };
+            rows.push(read(&report, ended.first_line).finish(warnings)?);
+        } else if let Some(list) = ARGUMENT_LISTS.iter().find_map(|start| line.split_once(start)) {
+            report = useful_arguments(list.1);
+        } else if let Some(block) = &mut block {
+            block.is_past_totals |= line.contains(FIRST_TURN);
+            match entry(line) {
+                _ if block.is_past_totals => {}
+                Some(Entry::Known(key, value)) => _ = report.insert(key, value),
+                Some(Entry::Unknown(label)) => warnings.name(Topic::UnusedFigures, label),
+                None => {}
+            }
+        } else if let Some(Entry::Known(key, value)) = entry(line)
+            && matches!(&*key, "max_concurrency" | "request_rate")
         {
-            report.insert(key, if value == "not set" { Json::Null } else { value.into() });
+            report.insert(key, value);
         }
     }
-    began.map_or(Ok(rows), |line| Err(unfinished(line)))
+    block.map_or(Ok(rows), |block| Err(unfinished(block)))
 }
 
-fn argument<'a>(arguments: &'a str, name: &str) -> Option<&'a str> {
-    let value =
-        arguments.split(", ").find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))?;
-    Some(value.trim_matches(['\'', ')'])).filter(|value| *value != "None")
+fn is_sglang(report: &Json) -> bool {
+    report.get("total_output_tokens_retokenized").is_some()
+}
+
+fn as_json_report(mut entries: Map<String, Json>, block: &Block) -> Json {
+    // In other reports, "Concurrency" is the mean that was measured.
+    if block.is_multi_turn {
+        let limit = entries.remove("concurrency");
+        entries.insert("multi_turn_concurrency".into(), limit.into());
+    }
+    let mut report = Json::Object(entries);
+    // SGLang's other data sets have a size of their own, or send a request for every turn.
+    let sends_num_prompts = |name: &str| name.starts_with("random") || name == "sharegpt";
+    if is_sglang(&report) && !report["dataset_name"].as_str().is_none_or(sends_num_prompts) {
+        report["num_prompts"] = Json::Null;
+    }
+    report
+}
+
+/// The arguments that say something of the run, under their keys in the JSON report.
+fn useful_arguments(list: &str) -> Map<String, Json> {
+    let useful = |(name, value): (&str, &str)| {
+        let value = Json::from(value.trim_matches(['\'', '"']));
+        let is_useful = match name {
+            _ if value == "None" => false,
+            "model" | "backend" | "num_prompts" | "burstiness" | "ramp_up_strategy" => true,
+            _ => {
+                datasets::is_argument(name)
+                    || (REQUEST_ARGUMENTS.contains(&name) && !is_default(&value))
+            }
+        };
+        is_useful.then(|| (if name == "model" { "model_id" } else { name }.to_owned(), value))
+    };
+    let arguments = split_arguments(list).into_iter();
+    arguments.filter_map(|argument| argument.trim().split_once('=')).filter_map(useful).collect()
+}
+
+/// Splits what Python prints between a call's brackets. Values may hold commas and brackets.
+fn split_arguments(list: &str) -> Vec<&str> {
+    let (mut arguments, mut start, mut depth, mut quote) = (Vec::new(), 0, 0_u32, None);
+    let mut characters = list.char_indices();
+    while let Some((at, character)) = characters.next() {
+        match character {
+            '\\' => _ = characters.next(),
+            _ if quote == Some(character) => quote = None,
+            _ if quote.is_some() => {}
+            '\'' | '"' => quote = Some(character),
+            '(' | '[' | '{' => depth += 1,
+            ')' | ']' | '}' if depth > 0 => depth -= 1,
+            ',' | ')' if depth == 0 => {
+                arguments.push(&list[start..at]);
+                start = at + 1;
+            }
+            _ => {}
+        }
+    }
+    arguments
+}
+
+enum Entry {
+    Known(String, Json),
+    /// The label of a figure that has no key.
+    Unknown(String),
 }
 
 /// Labels are matched by their end, because a log may put a time or a pod's name in front.
-fn entry(line: &str) -> Option<(String, &str)> {
+fn entry(line: &str) -> Option<Entry> {
     let (label, value) = line.rsplit_once(':')?;
-    let label = label.trim_end().to_lowercase();
-    let key = match label.strip_suffix(" (ms)") {
-        Some(latency) => {
-            let latency = latency.replace("e2e latency", "e2el");
-            let mut words = latency.split_whitespace().rev();
-            let (metric, statistic) = words.next().zip(words.next())?;
-            format!("{statistic}_{metric}_ms")
-        }
-        None => LABELS.iter().find(|(own, _)| label.ends_with(own))?.1.to_owned(),
+    let (label, value) = (label.trim_end().to_lowercase(), value.trim());
+    let latency_key = || {
+        let latency = label.strip_suffix(" (ms)")?.replace("e2e latency", "e2el");
+        let mut words = latency.split_whitespace().rev();
+        let (metric, statistic) = words.next().zip(words.next())?;
+        Some(format!("{statistic}_{metric}_ms")).filter(|key| statistic_of(key).is_some())
     };
-    Some((key, value.trim()))
+    let listed = LABELS.iter().find(|(ending, _)| label.ends_with(ending));
+    match listed.map(|(_, key)| (*key).to_owned()).or_else(latency_key) {
+        Some(key) if value == "not set" => Some(Entry::Known(key, Json::Null)),
+        Some(key) => Some(Entry::Known(key, value.into())),
+        None => {
+            let words = label.rsplit(['|', ']', ':']).next()?.trim();
+            let is_figure = value.parse::<f64>().is_ok() && words.starts_with(char::is_alphabetic);
+            is_figure.then(|| Entry::Unknown(words.to_owned()))
+        }
+    }
 }
