@@ -168,6 +168,7 @@ fn no_output_replaces_records_or_an_input_that_holds_more() {
     let here = Workspace::new();
     measure(&here, &server(), "--out h.arrow");
     here.write("report.json", r#"{"completed": 1, "output_throughput": 2.0, "ttfts": [0.1]}"#);
+    here.write("none.json", "[]");
     here.write("cut.arrow", &here.read("h.arrow")[..200]);
     symlink("h.arrow", here.path("link.csv")).unwrap();
     let files =
@@ -177,6 +178,7 @@ fn no_output_replaces_records_or_an_input_that_holds_more() {
         ("import examples --out h.requests.arrow", "holds a run's request records"),
         ("import report.json --out report.json", "with a file of another format"),
         ("import examples cut.arrow --skip-bad --out cut.arrow", "which was not imported"),
+        ("import none.json --out h.arrow", "the files hold no run"),
         ("export report.json --out report.json", "holds more than its rows"),
         ("export examples --out link.csv", "which export does not replace"),
     ] {

@@ -65,6 +65,12 @@ pub fn execute(args: Args) -> Result<Exit> {
     let dataset = Dataset::new(Table::concat(&tables), Config::default());
     let rows = arguments::matching_rows(&dataset, &args.conditions)?;
     if output.will_replace() {
+        // Imported rows can be imported again, but measured ones cannot be had back.
+        ensure!(
+            !rows.is_empty() || !records::exist_beside(output.path()),
+            "the files hold no run, so the measured runs in {} were not replaced",
+            output.path().display()
+        );
         check_rewrite(&args, &sources, &tables, &rows)?;
     }
     let kept = dataset.stored().take(&rows);
