@@ -65,7 +65,7 @@ fn every_swept_parameter_makes_another_deployment_or_workload() {
         ("kv_cache_dtype", [json!("auto"), json!("fp8")], Field::Deployment),
         (
             "compilation_config",
-            [graphs(&[1, 2, 4, 8]), graphs(&[1, 2, 4, 8, 16])],
+            [graphs(&[1, 2, 4, 8, 16]), graphs(&[1, 2, 4, 8, 32])],
             Field::Deployment,
         ),
         ("temperature", [json!(0), json!(1)], Field::Deployment),
@@ -159,6 +159,33 @@ fn sglangs_account_of_its_server_tells_deployments_apart() {
     assert_facts(router, "model=m; version=SGLang-0.5.6; prefill_gpus=2; gpu_count=4");
     let one_worker = json!({ "server_info": { "tp_size": 4, "disaggregation_mode": "prefill" } });
     assert_facts(&with(router, one_worker), "tp=4; gpu_count=");
+}
+
+#[test]
+fn every_worker_of_a_large_sglang_router_is_counted() {
+    let workers = |count: usize| vec![json!({ "tp_size": 2 }); count];
+    let router = json!({ "server_info": { "prefill": workers(6), "decode": workers(9) } });
+    assert_facts(
+        &with(fixture!("reports/sglang-router.jsonl"), router),
+        "prefill_gpus=12; decode_gpus=18; gpu_count=30",
+    );
+}
+
+#[test]
+fn an_unknown_setting_is_named_where_it_alone_parts_two_sglang_servers() {
+    let run = |tp: u32, is_new: bool, port: u32| {
+        let server = json!({ "tp_size": tp, "enable_new_kernel": is_new, "port": port });
+        let fields = json!({ "server_info": server, "errors": vec![""; 100] });
+        with(fixture!("reports/sglang-router.jsonl"), fields)
+    };
+    assert_eq!(warnings(&[run(4, false, 1), run(4, false, 2), run(8, true, 1)].join("\n")), "");
+    assert_warns(&[run(4, false, 1), run(4, true, 2)].join("\n"), "differ in enable_new_kernel.");
+
+    let of_file = |text: String| import::read_with_warnings(text.into()).unwrap().1.remove(0);
+    let mut warning = of_file(run(4, false, 1));
+    assert!(warning.is_minor() && warning.to_string().ends_with(": enable_new_kernel"));
+    warning.join(&of_file(run(4, true, 1)));
+    assert!(!warning.is_minor());
 }
 
 #[test]

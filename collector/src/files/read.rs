@@ -63,15 +63,14 @@ pub fn read_importable(paths: &[PathBuf], output: &Path, skips_bad: bool) -> Res
 /// Files of one format share a line for each topic, so that a large folder stays readable.
 fn print_warnings(sources: &[Source], includes_minor: bool) {
     let all = sources.iter().flat_map(|source| source.warnings.iter().map(move |w| (source, w)));
-    let wanted = all.filter(|(_, warning)| includes_minor || !warning.is_minor());
-    for alike in group_by(wanted, |(source, warning)| (source.format, warning.topic())) {
+    for alike in group_by(all, |(source, warning)| (source.format, warning.topic())) {
         let (source, mut warning) = (alike[0].0, alike[0].1.clone());
         alike[1..].iter().for_each(|(_, other)| warning.join(other));
         let files = super::first_and_others(&source.path, alike.len());
-        if warning.is_minor() {
-            report::note(format_args!("{files}: {warning}"));
-        } else {
+        if !warning.is_minor() {
             report::warning(format_args!("{files}: {warning}"));
+        } else if includes_minor {
+            report::note(format_args!("{files}: {warning}"));
         }
     }
 }

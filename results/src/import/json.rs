@@ -10,9 +10,8 @@ use serde_json::{Map, Value};
 
 use super::ImportError;
 
-/// The lists in a report that hold its load steps. Of any other, only the first few items are read,
-/// and if there are more, the list's length follows them.
-const STEP_LISTS: [&str; 2] = ["benchmarks", "per_combination_metrics"];
+/// Most long lists have an item for every request. So only their first few items are read, and if
+/// there are more, the list's length follows them.
 const FIRST_FEW: usize = 4;
 /// A GuideLLM step has about 5,000 values besides its requests.
 const MAX_VALUES: usize = 10_000_000;
@@ -102,6 +101,13 @@ pub(super) fn full_length(list: &Value) -> Option<u64> {
     items.get(FIRST_FEW).map_or(Some(items.len() as u64), Value::as_u64)
 }
 
+/// Whether the list under this key holds load steps, a router's workers, or a setting such as
+/// `cudagraph_capture_sizes`.
+fn is_read_whole(key: &str) -> bool {
+    ["benchmarks", "per_combination_metrics", "prefill", "decode"].contains(&key)
+        || key.ends_with("sizes")
+}
+
 struct Outline<'a> {
     values_left: &'a mut usize,
     most_items: usize,
@@ -173,7 +179,7 @@ impl<'de> Visitor<'de> for Outline<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
         let mut object = Map::new();
         while let Some(key) = entries.next_key::<String>()? {
-            let most_items = if STEP_LISTS.contains(&&*key) { usize::MAX } else { FIRST_FEW };
+            let most_items = if is_read_whole(&key) { usize::MAX } else { FIRST_FEW };
             object.insert(
                 key,
                 entries.next_value_seed(Outline { values_left: self.values_left, most_items })?,

@@ -1,7 +1,10 @@
 //! What a file holds that did not become a column, and other things that its owner should know.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
 
 const MOST_SETTINGS_NAMED: usize = 30;
 const MOST_FIGURES_NAMED: usize = 10;
@@ -12,6 +15,9 @@ const LONGEST_NAME: usize = 60;
 pub enum Topic {
     /// Fields that may tell runs apart, and were left out.
     UnusedSettings,
+    /// What a server says of itself beyond the settings that are known to change speed. There are
+    /// hundreds of these, so those in which the runs of one deployment differ are singled out.
+    ServerSettings,
     /// Measurements that have no column.
     UnusedFigures,
     /// A table's unknown columns, which are stored but not analysed.
@@ -25,6 +31,9 @@ pub enum Topic {
 pub struct Warning {
     topic: Topic,
     names: BTreeSet<String>,
+    /// For [`Topic::ServerSettings`], a hash of each setting's value, by its name and a hash of its
+    /// deployment. `names` then holds the settings that had several values in one deployment.
+    value_hashes: BTreeMap<(String, u64), u64>,
 }
 
 impl Warning {
@@ -35,23 +44,34 @@ impl Warning {
     /// Nearly every report has figures without a column, and leaving them out changes no answer.
     pub fn is_minor(&self) -> bool {
         self.topic == Topic::UnusedFigures
+            || (self.topic == Topic::ServerSettings && self.names.is_empty())
     }
 
     /// Adds the fields that another file's warning on the same topic names.
     pub fn join(&mut self, other: &Self) {
         self.names.extend(other.names.iter().cloned());
+        for (setting, &value) in &other.value_hashes {
+            self.compare(setting.clone(), value);
+        }
     }
 
-    fn list(&self, most: usize) -> String {
-        let shown = |name: &String| {
-            let start = name.chars().take(LONGEST_NAME);
-            start.map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c }).collect()
-        };
-        let list = self.names.iter().take(most).map(shown).collect::<Vec<String>>().join(", ");
-        match self.names.len().saturating_sub(most) {
-            0 => list,
-            more => format!("{list} and {more} more"),
+    fn compare(&mut self, setting: (String, u64), value: u64) {
+        match self.value_hashes.get(&setting) {
+            Some(&earlier) if earlier != value => _ = self.names.insert(setting.0),
+            _ => _ = self.value_hashes.insert(setting, value),
         }
+    }
+}
+
+fn list(names: &BTreeSet<String>, most: usize) -> String {
+    let shown = |name: &String| {
+        let start = name.chars().take(LONGEST_NAME);
+        start.map(|c| if c.is_control() { char::REPLACEMENT_CHARACTER } else { c }).collect()
+    };
+    let list = names.iter().take(most).map(shown).collect::<Vec<String>>().join(", ");
+    match names.len().saturating_sub(most) {
+        0 => list,
+        more => format!("{list} and {more} more"),
     }
 }
 
@@ -62,18 +82,33 @@ impl fmt::Display for Warning {
                 f,
                 "these settings were left out: {}. Runs that differ only in them count as repeats, \
                  so give such runs different versions",
-                self.list(MOST_SETTINGS_NAMED)
+                list(&self.names, MOST_SETTINGS_NAMED)
+            ),
+            Topic::ServerSettings if self.names.is_empty() => {
+                let names = self.value_hashes.keys().map(|(name, _)| name.clone()).collect();
+                write!(
+                    f,
+                    "these settings of the server were left out, and no two of these runs differ \
+                     in them alone: {}",
+                    list(&names, MOST_FIGURES_NAMED)
+                )
+            }
+            Topic::ServerSettings => write!(
+                f,
+                "some runs count as repeats although their servers differ in {}. If that changes \
+                 their speed, give them different versions",
+                list(&self.names, MOST_SETTINGS_NAMED)
             ),
             Topic::UnusedFigures => write!(
                 f,
                 "these figures have no column and were left out: {}",
-                self.list(MOST_FIGURES_NAMED)
+                list(&self.names, MOST_FIGURES_NAMED)
             ),
             Topic::OwnColumns => write!(
                 f,
                 "these columns are unknown: {}. They are kept, but count as neither measurements \
                  nor settings. If one is either, give it the name of a known column",
-                self.list(MOST_SETTINGS_NAMED)
+                list(&self.names, MOST_SETTINGS_NAMED)
             ),
             Topic::Caveat(sentence) => f.write_str(sentence),
         }
@@ -87,7 +122,7 @@ pub(super) struct Warnings(pub Vec<Warning>);
 impl Warnings {
     fn on(&mut self, topic: Topic) -> &mut Warning {
         let place = self.0.iter().position(|warning| warning.topic == topic).unwrap_or_else(|| {
-            self.0.push(Warning { topic, names: BTreeSet::new() });
+            self.0.push(Warning { topic, names: BTreeSet::new(), value_hashes: BTreeMap::new() });
             self.0.len() - 1
         });
         &mut self.0[place]
@@ -97,11 +132,17 @@ impl Warnings {
         self.on(topic).names.insert(field.into());
     }
 
+    /// `deployment` is whatever tells the server apart from others in the table.
+    pub fn server_setting(&mut self, deployment: &str, name: &str, value: &str) {
+        let [deployment, value] = [deployment, value].map(|text| FxBuildHasher.hash_one(text));
+        self.on(Topic::ServerSettings).compare((name.to_owned(), deployment), value);
+    }
+
     pub fn caveat(&mut self, sentence: &'static str) {
         self.on(Topic::Caveat(sentence));
     }
 
     pub fn extend(&mut self, other: Self) {
-        other.0.into_iter().for_each(|warning| self.on(warning.topic).names.extend(warning.names));
+        other.0.into_iter().for_each(|warning| self.on(warning.topic).join(&warning));
     }
 }

@@ -117,6 +117,37 @@ pub fn columns(server_info: &Json) -> Record {
     found
 }
 
+/// The fields of a worker's `server_info` that no column takes, and that may yet change its speed.
+pub fn unread(worker: &Json) -> impl Iterator<Item = (&str, &Json)> {
+    const READ_APART: [&str; 5] =
+        ["version", "model_path", "attn_dp_size", "enable_dp_attention", "disaggregation_mode"];
+    const ADDRESS_AND_KEY_ENDINGS: [&str; 4] = ["_port", "_ports", "_addr", "_key"];
+    /// These may change from one start of a server to the next.
+    const INCIDENTAL: [&str; 11] = [
+        "host",
+        "port",
+        "random_seed",
+        "base_gpu_id",
+        "status",
+        "startup_time",
+        "launch_command",
+        "internal_states",
+        "last_gen_throughput",
+        "max_total_num_tokens",
+        "max_req_input_len",
+    ];
+    let is_read = |name: &str| {
+        READ_APART.contains(&name)
+            || OTHERS.iter().any(|&(other, _)| other == name)
+            || COLUMNS.iter().any(|column| column.name().strip_prefix('/') == Some(name))
+    };
+    let is_incidental = |name: &str| {
+        INCIDENTAL.contains(&name) || ADDRESS_AND_KEY_ENDINGS.iter().any(|end| name.ends_with(end))
+    };
+    let fields = worker.as_object().into_iter().flatten().map(|(name, value)| (&**name, value));
+    fields.filter(move |(name, _)| !is_read(name) && !is_incidental(name))
+}
+
 fn worker_columns(worker: &Json) -> Record {
     let mut found = Setting::read_json(&COLUMNS, worker);
     // Before 1.0, a switch turned `dp_size` into the number of attention ranks.

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::unused::plain_text;
 use crate::import::{ImportError, Topic, Warnings};
-use crate::schema::{Family, Field, Kind, Unit};
+use crate::schema::{Family, Field, Kind, Role, Unit};
 use crate::settings;
 use crate::table::{Record, Table, Value};
 
@@ -174,6 +174,16 @@ impl<'a> Step<'a> {
 
     pub fn warn(&self, topic: Topic, field: impl Into<String>) {
         self.warnings.borrow_mut().name(topic, field);
+    }
+
+    /// Settings of the server that were left out. Call this once the row has all those that were not.
+    pub fn unused_server_settings<'s>(&self, unused: impl Iterator<Item = (&'s str, &'s Json)>) {
+        let row = self.row.borrow();
+        let fields = Field::with_role(Role::Setting).chain([Field::Model, Field::Version]);
+        let deployment = Vec::from_iter(fields.map(|field| row.get(field).to_string())).join("\n");
+        for (name, value) in unused {
+            self.warnings.borrow_mut().server_setting(&deployment, name, &value.to_string());
+        }
     }
 
     pub fn caveat(&self, sentence: &'static str) {

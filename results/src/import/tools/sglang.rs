@@ -59,4 +59,5 @@ fn add_server(step: &Step) {
     }
     step.model(worker["model_path"].as_str());
     step.extend(settings::sglang::columns(info));
+    step.unused_server_settings(settings::sglang::unread(worker));
 }
