@@ -80,3 +80,16 @@ fn a_lucky_repeat_neither_qualifies_a_load_nor_stands_for_it() {
     let (plan, ..) = plan_for(rows, &["ttft_p95<=5s"], &[], None);
     assert_eq!((ranking(&plan), plan.near_misses[0].row), (vec![2], 4));
 }
+
+#[test]
+fn a_load_that_cannot_be_sized_says_why() {
+    let caveat = |rows, load| plan_for(rows, &[], &[], Some(load)).1.remove(0);
+    assert_eq!(
+        caveat("A,1,,10,500,,,\n", "40rps"),
+        "No fleet can be sized for 40 requests/s, because neither an output length nor a request \
+         throughput is recorded. Add an osl column, or give the load in output tokens/s."
+    );
+    assert!(caveat("A,1,100,10,500,,,\nB,1,100,,900,,,\n", "40users").starts_with(
+        "No fleet can be sized for 40 concurrent users on 1 deployment, because the number"
+    ));
+}

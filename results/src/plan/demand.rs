@@ -47,6 +47,21 @@ impl DemandUnit {
         }
     }
 
+    /// Why a row may have no capacity in this unit, and what to do about it.
+    pub(super) fn missing_figure(self) -> &'static str {
+        match self {
+            Self::OutputTokensPerSecond => {
+                "no output throughput above zero is recorded. Measure again"
+            }
+            Self::RequestsPerSecond => {
+                "neither an output length nor a request throughput is recorded. Add an osl column, or give the load in output tokens/s"
+            }
+            Self::Users => {
+                "the number of requests in flight is not recorded. Add it, or give the load in output tokens/s"
+            }
+        }
+    }
+
     fn capacity(self, row: Row) -> Option<f64> {
         let throughput = row.number(Field::OutputThroughput);
         match self {
@@ -56,6 +71,7 @@ impl DemandUnit {
                 let length = row.number(Field::OutputTokensMean).or(row.number(Field::Osl));
                 throughput
                     .zip(length)
+                    .filter(|&(_, length)| length > 0.0)
                     .map(|(tokens, length)| tokens / length)
                     .or(row.number(Field::MeasuredRps))
             }

@@ -1,6 +1,6 @@
 //! A plan in words and columns, shared by the terminal and the dashboard.
 
-use super::{Choice, Plan, Requirements};
+use super::{Choice, Demand, Plan, Requirements};
 use crate::dataset::Dataset;
 use crate::schema::Field;
 use crate::table::{RowId, group_by};
@@ -108,9 +108,24 @@ impl Plan {
         dataset.gpu_caveat(best.row, &rivals).into_iter().chain(reasons).collect()
     }
 
-    /// The warnings, and where missing prices or GPU counts limit the ranking.
+    /// Says why a load was given and some deployment has no fleet for it.
+    fn without_fleet(&self, demand: Demand) -> Option<String> {
+        let which = match self.choices.iter().filter(|choice| choice.fleet.is_none()).count() {
+            0 => return None,
+            all if all == self.choices.len() => String::new(),
+            some => format!(" on {}", format::counted(some, "deployment")),
+        };
+        Some(format!(
+            "No fleet can be sized for {}{which}, because {}.",
+            demand.describe(),
+            demand.unit.missing_figure()
+        ))
+    }
+
+    /// The warnings, and where missing prices, GPU counts or capacities limit the ranking.
     pub fn caveats(&self, dataset: &Dataset, requirements: &Requirements) -> Vec<String> {
         let mut caveats = self.warnings(dataset, requirements);
+        caveats.extend(requirements.demand.and_then(|demand| self.without_fleet(demand)));
         let unpriced = self
             .choices
             .iter()
