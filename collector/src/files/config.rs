@@ -37,8 +37,8 @@ pub fn discover_config(results: &[PathBuf]) -> Result<Config> {
 
 /// A misspelt rule would silently leave its rows uncorrected.
 pub fn check_rules(dataset: &Dataset) -> Result<()> {
-    for (number, rule) in (1..).zip(&dataset.config().rows) {
-        for mistake in rule.filter.mistakes(dataset) {
+    for (number, mistakes) in (1..).zip(dataset.rule_mistakes()) {
+        for mistake in mistakes {
             let message = format!("{FILE_NAME}, [[rows]] number {number}: {mistake}");
             match mistake {
                 FilterError::Column(_) => bail!(message),

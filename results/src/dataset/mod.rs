@@ -6,6 +6,7 @@ mod derived;
 mod fingerprint;
 mod gpus;
 mod order;
+mod rules;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -14,7 +15,7 @@ pub(crate) use derived::mark_simulated;
 pub use gpus::GpuSource;
 pub use order::Ranks;
 
-use crate::config::{Config, RowRule};
+use crate::config::Config;
 use crate::names;
 use crate::schema::Field;
 use crate::table::{Column, Groups, Labels, Row, RowId, Table};
@@ -26,8 +27,8 @@ pub struct Dataset {
     /// The stored table with names unified and the derived fields filled.
     table: Table,
     config: Config,
-    /// The rows that each of the configuration's rules matches, ascending.
-    rule_rows: Vec<Vec<RowId>>,
+    /// One for each of the configuration's rules.
+    matched: Vec<rules::Matched>,
     deployments: deployments::Deployments,
     statuses: Vec<Status>,
     labels: Mutex<HashMap<String, Arc<Labels>>>,
@@ -53,18 +54,13 @@ impl Dataset {
             stored,
             table,
             config,
-            rule_rows: Vec::new(),
+            matched: Vec::new(),
             deployments,
             statuses: Vec::new(),
             labels: Mutex::default(),
             ranks: Mutex::default(),
         };
-        dataset.rule_rows =
-            dataset.config.rows.iter().map(|rule| rule.filter.rows(&dataset)).collect();
-        dataset.table.set(Field::GpuCount, gpus::counts(&dataset));
-        derived::add_metrics(&mut dataset.table);
-        // A rule may have asked for a derived column before it was filled.
-        dataset.labels = Mutex::default();
+        dataset.apply_rules();
         dataset.statuses = validity::statuses(&dataset);
         dataset
     }
@@ -112,12 +108,6 @@ impl Dataset {
     /// Everything found about a row, the gravest first.
     pub fn findings(&self, row: RowId) -> Vec<Finding> {
         validity::findings(self, row)
-    }
-
-    /// The configuration's rules that match a row.
-    pub fn rules(&self, row: RowId) -> impl Iterator<Item = &RowRule> {
-        let rules = self.config.rows.iter().zip(&self.rule_rows);
-        rules.filter(move |(_, rows)| rows.binary_search(&row).is_ok()).map(|(rule, _)| rule)
     }
 
     /// The row's own note, then the configuration's.
