@@ -8,7 +8,7 @@ use crate::browser;
 use crate::chart::Theme;
 use crate::data::{self, Data, Inputs};
 use crate::shared::{Shared, memo};
-use crate::state::{RunKey, State};
+use crate::state::State;
 
 #[derive(Clone, Copy)]
 pub struct Session {
@@ -100,7 +100,7 @@ impl Session {
     }
 
     pub fn open_run(self, row: RowId) {
-        let key = RunKey(self.data.get_untracked().dataset.fingerprint(row));
+        let key = self.data.get_untracked().dataset.run_key(row);
         self.update(|state| state.run = Some(key));
     }
 
@@ -121,19 +121,24 @@ impl Session {
             let has_rows = added
                 .iter()
                 .any(|source| source.content.as_ref().is_ok_and(|table| !table.is_empty()));
-            self.inputs.update(|inputs| {
-                inputs.sources.retain(|old| !added.iter().any(|new| new.replaces(old)))
-            });
             let before = count();
-            self.inputs.update(|inputs| inputs.sources.extend(added));
-            let advice =
-                if lacks_facts { " Under Data, add what the files don't say." } else { "" };
-            self.notice.set(has_rows.then(|| match count().saturating_sub(before) {
+            let mut shared_names = Vec::new();
+            self.inputs.update(|inputs| shared_names = inputs.add(added));
+            let mut notice = match count().saturating_sub(before) {
                 0 => "Those runs are here already.".to_owned(),
-                rows => {
-                    format!("Added {} from this computer.{advice}", format::counted(rows, "run"))
-                }
-            }));
+                rows if lacks_facts => format!(
+                    "Added {} from this computer. Under Data, add what the files don't say.",
+                    format::counted(rows, "run")
+                ),
+                rows => format!("Added {} from this computer.", format::counted(rows, "run")),
+            };
+            if !shared_names.is_empty() {
+                notice += &format!(
+                    " The earlier {} is kept too. If this one corrects it, remove the earlier one under Data.",
+                    format::list(&shared_names)
+                );
+            }
+            self.notice.set(has_rows.then_some(notice));
         });
     }
 

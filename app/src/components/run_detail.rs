@@ -16,7 +16,7 @@ use crate::shared::memo;
 pub fn run_detail() -> AnyView {
     let session = Session::current();
     let key = session.select(|state| state.run);
-    let row = memo(move || session.data.get().dataset.find_fingerprint(key.get()?.0));
+    let row = memo(move || session.data.get().dataset.find_run(key.get()?));
     let dialog = NodeRef::<Dialog>::new();
     Effect::new(move || match (dialog.get(), row.get()) {
         // Opening fails only for a dialog that is open already.

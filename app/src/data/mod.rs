@@ -3,6 +3,8 @@
 mod reader;
 mod styles;
 
+use std::hash::{DefaultHasher, Hasher};
+
 use futures_util::future::join_all;
 use gloo_net::http::Request;
 use servescope_results::codec::DecodeError;
@@ -22,16 +24,13 @@ pub struct Source {
     pub profiles: Option<Profiles>,
     /// What a user's file doesn't say, and they may add.
     pub unstated: Vec<Field>,
+    /// A hash of the bytes of a user's file, by which it is known if it is added again.
+    checksum: Option<u64>,
 }
 
 impl Source {
-    /// A corrected table takes the old one's place. Tools give every report one name, so theirs don't.
-    pub fn replaces(&self, old: &Self) -> bool {
-        let is_report = old
-            .content
-            .as_ref()
-            .is_ok_and(|table| table.len() == 1 && !table.column(Field::SourceTool).is_empty());
-        old.is_local && old.name == self.name && !is_report
+    fn published(name: String, content: Result<Table, String>, profiles: Option<Profiles>) -> Self {
+        Self { name, is_local: false, content, profiles, unstated: Vec::new(), checksum: None }
     }
 }
 
@@ -48,6 +47,41 @@ pub enum Profiles {
 pub struct Inputs {
     pub sources: Vec<Source>,
     pub config: Config,
+}
+
+impl Inputs {
+    /// Adds the user's files, and returns the names that an earlier file of theirs has too.
+    ///
+    /// Tools give every report the same name, so a name alone never displaces a file that was read.
+    /// Only the error about an unreadable file goes when another of its name comes.
+    pub fn add(&mut self, files: Vec<Source>) -> Vec<String> {
+        let is_namesake = |old: &Source, new: &Source| old.is_local && old.name == new.name;
+        self.sources
+            .retain(|old| old.content.is_ok() || !files.iter().any(|new| is_namesake(old, new)));
+        let (earlier, mut shared_names) = (self.sources.len(), Vec::new());
+        for new in files {
+            let is_same_file =
+                |old: &Source| is_namesake(old, &new) && old.checksum == new.checksum;
+            if self.sources.iter().any(is_same_file) {
+                continue;
+            }
+            let has_namesake = self.sources[..earlier].iter().any(|old| is_namesake(old, &new));
+            if has_namesake && new.content.is_ok() && !shared_names.contains(&new.name) {
+                shared_names.push(new.name.clone());
+            }
+            self.sources.push(new);
+        }
+        shared_names
+    }
+
+    /// A source's name, with a number after it if an earlier one of the user's has that name too.
+    pub fn title(&self, at: usize) -> String {
+        let name = &self.sources[at].name;
+        match self.sources[..at].iter().filter(|old| old.is_local && old.name == *name).count() {
+            0 => name.clone(),
+            earlier => format!("{name} ({})", earlier + 1),
+        }
+    }
 }
 
 pub struct Data {
@@ -101,20 +135,14 @@ pub async fn fetch_published() -> Inputs {
     let manifest = match manifest {
         Ok(manifest) => manifest,
         Err(reason) => {
-            let source = Source {
-                name: MANIFEST_PATH.to_owned(),
-                is_local: false,
-                content: Err(reason),
-                profiles: None,
-                unstated: Vec::new(),
-            };
+            let source = Source::published(MANIFEST_PATH.to_owned(), Err(reason), None);
             return Inputs { sources: vec![source], config: Config::default() };
         }
     };
     let sources = manifest.sources.into_iter().map(async |source| {
         let (content, profiles) =
             (fetch_table(&source.path).await, source.profiles.map(Profiles::Published));
-        Source { name: source.name, is_local: false, content, profiles, unstated: Vec::new() }
+        Source::published(source.name, content, profiles)
     });
     Inputs { sources: join_all(sources).await, config: manifest.config }
 }
@@ -123,6 +151,7 @@ pub async fn fetch_published() -> Inputs {
 pub async fn read_local(file: web_sys::File) -> Source {
     /// Decoding needs room for the file and its columns, in an address space of 4 GiB.
     const MAX_BYTES: f64 = (1 << 30) as f64;
+    let mut checksum = None;
     let read = async {
         if file.size() > MAX_BYTES {
             return Err("it is over 1 GiB. Narrow it with `servescope import --where`".to_owned());
@@ -131,7 +160,10 @@ pub async fn read_local(file: web_sys::File) -> Source {
         let buffer = buffer
             .map_err(|_| "the browser could not read it. For a folder, add the files in it")?;
         let bytes = js_sys::Uint8Array::new(&buffer);
-        let function = match codec::decode(bytes.to_vec()) {
+        let (copy, mut hasher) = (bytes.to_vec(), DefaultHasher::new());
+        hasher.write(&copy);
+        checksum = Some(hasher.finish());
+        let function = match codec::decode(copy) {
             Ok(table) => return Ok((table, None)),
             Err(DecodeError::RequestRecords) => "profiles",
             Err(DecodeError::Readings) => "readings",
@@ -148,7 +180,7 @@ pub async fn read_local(file: web_sys::File) -> Source {
         Err(reason) => (Err(reason), None),
     };
     let unstated = content.as_ref().map(import::unstated).unwrap_or_default();
-    Source { name: file.name(), is_local: true, content, profiles, unstated }
+    Source { name: file.name(), is_local: true, content, profiles, unstated, checksum }
 }
 
 /// Every table that may hold this row's profile.

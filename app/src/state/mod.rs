@@ -8,12 +8,13 @@ mod stale;
 use std::collections::{BTreeMap, BTreeSet};
 
 use servescope_results::config::Price;
+use servescope_results::dataset::RunKey;
 use servescope_results::plan::Demand;
 use servescope_results::{Field, Filter};
 
 use crate::views::View;
 use param::Param;
-pub use param::{Limits, RunKey, Sort, Speed, Text, Zoom};
+pub use param::{Limits, Sort, Speed, Text, Zoom};
 
 /// These filters are always on show, and go in a link under their own names.
 pub const MAIN_FILTERS: [Field; 5] =
@@ -83,7 +84,8 @@ state! {
     "focus" => focus: Option<String>,
     /// Overview's tokens per second per user.
     "speed" => speed: Speed = Speed(20.0),
-    /// Without these three, the likeliest comparison.
+    /// Without these three, the likeliest comparison. Without a baseline alone, a version is
+    /// compared with the last release that ran each thing.
     "by" => by: Option<String>,
     "baseline" => baseline: Option<String>,
     "candidate" => candidate: Option<String>,
@@ -195,7 +197,8 @@ mod tests {
             filter in prop::collection::vec(("model|view|.{0,6}", ".{0,8}"), 0..4),
             names in prop::collection::vec(".{0,8}", 0..4),
             y in prop::option::of(prop::sample::select(Vec::from_iter(Field::plottable()))),
-            (frontier, descending, dark, run) in any::<(bool, bool, Option<bool>, u64)>(),
+            (frontier, descending, dark) in any::<(bool, bool, Option<bool>)>(),
+            run in "[0-9a-f]{16}(-[0-9a-f]{16})?",
             low in -1e9..1e9_f64,
         ) {
             let filter_len = filter.len();
@@ -207,7 +210,7 @@ mod tests {
                 zooms: names.iter().map(zoom).collect(),
                 columns: names,
                 sort: Some(Sort { column: "output_tok/sec".into(), descending }),
-                run: Some(RunKey(run)),
+                run: Some(run.parse().unwrap()),
                 limits: Some(Limits(["ttft_p95<=1.5s", "error_rate<1%"].iter().take(filter_len).map(|l| l.parse().unwrap()).collect())),
                 prices: [("H=200".to_owned(), "5.2025".parse().unwrap())].into(),
                 load: "20.5rps".parse().ok(),

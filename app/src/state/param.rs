@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use servescope_results::Field;
 use servescope_results::config::Price;
+use servescope_results::dataset::RunKey;
 use servescope_results::plan::{Demand, Limit, Relation};
 
 /// A value that is one piece of text in a link.
@@ -123,17 +124,13 @@ impl Text for Sort {
     }
 }
 
-/// A run's fingerprint, in hexadecimal.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct RunKey(pub u64);
-
 impl Text for RunKey {
     fn parse(text: &str) -> Option<Self> {
-        u64::from_str_radix(text, 16).ok().map(Self)
+        text.parse().ok()
     }
 
     fn print(&self) -> String {
-        format!("{:016x}", self.0)
+        self.to_string()
     }
 }
 

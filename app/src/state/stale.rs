@@ -55,7 +55,7 @@ impl State {
                 .any(|own| curves::scenario_name(dataset, own[0]) == *name)
         };
         dropped.extend(self.focus.take_if(|name| !has(name)));
-        if self.run.take_if(|run| dataset.find_fingerprint(run.0).is_none()).is_some() {
+        if self.run.take_if(|run| dataset.find_run(*run).is_none()).is_some() {
             dropped.push("the run that was open".to_owned());
         }
         dropped.dedup();

@@ -12,6 +12,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub(crate) use derived::mark_simulated;
+pub use fingerprint::RunKey;
 pub use gpus::GpuSource;
 pub use order::Ranks;
 

@@ -14,7 +14,13 @@ pub fn forms() -> AnyView {
         let lacking =
             inputs.sources.iter().enumerate().filter(|(_, source)| !source.unstated.is_empty());
         let forms = lacking.filter_map(|(at, source)| {
-            Some(form(session, at, &source.name, source.content.as_ref().ok()?, &source.unstated))
+            Some(form(
+                session,
+                at,
+                &inputs.title(at),
+                source.content.as_ref().ok()?,
+                &source.unstated,
+            ))
         });
         boxed("stack", forms.collect())
     })

@@ -24,14 +24,10 @@ pub fn card() -> AnyView {
         </div>
     };
     let list = live(move || {
-        let rows = session
-            .inputs
-            .read()
-            .sources
-            .iter()
-            .enumerate()
-            .map(|(at, source)| line(session, at, source))
-            .collect();
+        let inputs = session.inputs.read();
+        let sources = inputs.sources.iter().enumerate();
+        let rows =
+            sources.map(|(at, source)| line(session, at, inputs.title(at), source)).collect();
         let headings = vec![
             Heading::text("File"),
             Heading::text("From"),
@@ -43,7 +39,7 @@ pub fn card() -> AnyView {
     layout::card("Sources", vec![list, super::facts::forms(), drop_zone.into_any()])
 }
 
-fn line(session: Session, at: usize, source: &Source) -> Vec<Cell> {
+fn line(session: Session, at: usize, title: String, source: &Source) -> Vec<Cell> {
     let (runs, state) = match &source.content {
         Ok(_) if matches!(source.profiles, Some(Profiles::Local(_))) => {
             (format::MISSING.to_owned(), span("badge good", "for charts"))
@@ -56,7 +52,7 @@ fn line(session: Session, at: usize, source: &Source) -> Vec<Cell> {
     let remove = source.is_local.then(|| action("Remove", move || session.remove_source(at)));
     let state = layout::boxed("row spread", [state].into_iter().chain(remove).collect());
     vec![
-        source.name.clone().into(),
+        title.into(),
         if source.is_local { "this computer" } else { "the site" }.into(),
         runs.into(),
         Cell(state),
