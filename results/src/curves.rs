@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
+pub use crate::alike::{Load, deployments, repeats, scenarios};
 use crate::dataset::Dataset;
 use crate::format;
 use crate::frontier::{self, Point};
-use crate::schema::{Field, Role};
+use crate::schema::Field;
 use crate::sort::Sort;
 use crate::table::{RowId, group_by};
 
@@ -21,21 +22,6 @@ pub fn curves(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
         curve.order_by_key(|&row| Load::of(dataset, row));
     }
     curves
-}
-
-/// The rows of each deployment and load, among rows of one workload.
-pub fn repeats(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
-    group_by(rows.iter().copied(), |&row| (dataset.deployment_id(row), Load::of(dataset, row)))
-}
-
-/// The rows of each model and workload, in name order. Only rows within one are comparable.
-pub fn scenarios(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
-    let (models, workloads) =
-        (dataset.ranks_of(Field::Model), dataset.ranks_of(Field::WorkloadName));
-    let key = |&row: &RowId| (models.of(row), workloads.of(row));
-    let mut scenarios = group_by(rows.iter().copied(), key);
-    scenarios.order_by_key(|rows| key(&rows[0]));
-    scenarios
 }
 
 /// Scenarios with the most rows first: they have the most to show. The simulator's come after,
@@ -112,26 +98,6 @@ pub fn rank_for_display(dataset: &Dataset, curves: Vec<Vec<RowId>>) -> (Vec<Vec<
     (ranked, count)
 }
 
-/// A row's load, for ordering and pairing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Load {
-    /// The bits of a positive float, which sort as it does.
-    request_rate: Option<u64>,
-    concurrency: Option<u64>,
-}
-
-impl Load {
-    #[inline]
-    pub fn of(dataset: &Dataset, row: RowId) -> Self {
-        let bits = |field| dataset.row(row).number(field).map(f64::to_bits);
-        Self { request_rate: bits(Field::RequestRate), concurrency: bits(Field::Concurrency) }
-    }
-
-    pub fn is_rate(self) -> bool {
-        self.request_rate.is_some()
-    }
-}
-
 /// "concurrency 1, 50 and 100", or a range where there are many.
 pub fn describe_loads(dataset: &Dataset, rows: impl Iterator<Item = RowId>) -> String {
     const MOST_LISTED: usize = 6;
@@ -149,36 +115,4 @@ pub fn describe_loads(dataset: &Dataset, rows: impl Iterator<Item = RowId>) -> S
     } else {
         format::list(&names)
     }
-}
-
-/// The rows of each deployment. A declared rerun counts as the deployment that it repeats.
-pub fn deployments(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
-    let config = dataset.config();
-    let version = |row| dataset.row(row).text(Field::Version).unwrap_or_default();
-    let is_in_a_rerun =
-        |rows: &Vec<RowId>| config.reruns.contains_key(config.original_version(version(rows[0])));
-    let all = group_by(rows.iter().copied(), |&row| dataset.deployment_id(row));
-    let (reruns, mut deployments): (Vec<_>, Vec<_>) = all.into_iter().partition(is_in_a_rerun);
-
-    let first_rerun = deployments.len();
-    for rerun in reruns {
-        let is_repeated = |earlier: &&mut Vec<RowId>| {
-            let (a, b) = (dataset.row(earlier[0]), dataset.row(rerun[0]));
-            let agrees = |field| {
-                a.value(field).is_null()
-                    || b.value(field).is_null()
-                    || a.value(field) == b.value(field)
-            };
-            version(a.id) != version(b.id)
-                && config.original_version(version(a.id)) == config.original_version(version(b.id))
-                && Field::with_role(Role::Setting)
-                    .chain([Field::Accelerator, Field::Model])
-                    .all(agrees)
-        };
-        match deployments[first_rerun..].iter_mut().find(is_repeated) {
-            Some(earlier) => earlier.extend(rerun),
-            None => deployments.push(rerun),
-        }
-    }
-    deployments
 }

@@ -110,7 +110,7 @@ impl Frontier {
                 y: average(|point| point.y),
             })
         };
-        let means = crate::curves::repeats(dataset, rows).iter().filter_map(mean).collect();
+        let means = crate::alike::repeats(dataset, rows).iter().filter_map(mean).collect();
         Self::of(means, Better::Higher, Better::Higher)
     }
 

@@ -12,6 +12,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod alike;
 pub mod codec;
 pub mod compare;
 pub mod config;
@@ -23,6 +24,7 @@ pub mod format;
 pub mod frontier;
 pub mod history;
 pub mod import;
+pub mod leaders;
 pub mod manifest;
 pub mod measure;
 pub mod names;
@@ -35,6 +37,7 @@ pub mod standings;
 pub mod table;
 pub mod trust;
 pub mod validity;
+mod versions;
 
 pub use config::Config;
 pub use dataset::Dataset;

@@ -53,6 +53,11 @@ pub fn same_release(a: &str, b: &str) -> bool {
     !a.numbers.is_empty() && (&a.name, &a.numbers, a.stage()) == (&b.name, &b.numbers, b.stage())
 }
 
+/// The software that a version label names, in lower case. It is empty for `v0.9`.
+pub(crate) fn name_before_number(label: &str) -> String {
+    VersionParts::of(label).name
+}
+
 struct VersionParts<'a> {
     name: String,
     numbers: Vec<u64>,

@@ -1,10 +1,11 @@
 //! Deployments side by side at equal interactivity.
 
+use crate::alike;
 use crate::dataset::Dataset;
 use crate::frontier::{self, Frontier};
 use crate::schema::Field;
 use crate::sort::Sort;
-use crate::table::{RowId, group_by};
+use crate::table::RowId;
 
 const ROUND_SPEEDS: [f64; 17] = [
     1.0, 2.0, 5.0, 10.0, 15.0, 20.0, 30.0, 40.0, 50.0, 75.0, 100.0, 150.0, 200.0, 300.0, 500.0,
@@ -44,7 +45,7 @@ pub enum Basis {
 /// `rows` share a model and a workload.
 pub fn standings(dataset: &Dataset, rows: &[RowId]) -> Standings {
     let field = frontier::throughput_field(dataset, rows);
-    let deployments = group_by(dataset.valid(rows), |&row| dataset.deployment_id(row));
+    let deployments = alike::deployments(dataset, &dataset.valid(rows));
     let frontiers: Vec<_> = deployments
         .iter()
         .map(|rows| (rows[0], Frontier::of_repeats(dataset, rows, field)))

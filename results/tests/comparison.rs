@@ -259,3 +259,74 @@ fn a_users_own_column_keeps_unlike_rows_from_passing_for_repeats() {
         [Verdict::NoChange, Verdict::Regression]
     );
 }
+
+#[test]
+fn a_fall_too_small_to_prove_is_not_called_no_change() {
+    let comparison = old_to_new(&[sweep("old", 1.0), sweep("new", 0.955)].concat());
+    assert_eq!(
+        comparison.headline(),
+        "Inconclusive: Output throughput -4.5% on average (llama, 1000/1000, H200). The noise is \
+         too large to tell. Repeat the runs."
+    );
+    assert!(comparison.passes_gate());
+}
+
+#[test]
+fn a_caution_shows_wherever_its_row_bends_the_figures() {
+    let disturbed = |row: Record| row.with(Field::OtherTraffic, 40.0);
+    let between_loads = [4, 16, 48].map(|load| step("new", load, 1.0)).to_vec();
+    let only_itl = step("old", 16, 1.0).with(Field::OutputThroughput, Value::Null);
+    for (case, rows) in [
+        ("a repeat", [sweep("new", 1.0), vec![disturbed(step("old", 8, 0.9))]]),
+        (
+            "a point without throughput",
+            [between_loads.clone(), vec![disturbed(only_itl), step("new", 8, 1.0)]],
+        ),
+        ("a repeat on a frontier", [between_loads.clone(), vec![disturbed(step("old", 8, 0.9))]]),
+        ("behind a frontier", [between_loads, vec![disturbed(step("old", 20, 0.2))]]),
+    ] {
+        let rows = [sweep("old", 1.0), rows.concat()].concat();
+        let dataset = Dataset::new(Table::from_records(&rows), Config::default());
+        let comparison = old_to_new(&rows);
+        assert_eq!(
+            comparison.caution(&dataset).as_deref(),
+            Some("1 compared run has a caution that can bend this result: other traffic."),
+            "{case}"
+        );
+        assert!(comparison.matchups[0].cautions(&dataset)[0].contains("were not ours"), "{case}");
+    }
+}
+
+#[test]
+fn a_thin_tail_stands_beside_the_verdict_only_if_its_metric_decides() {
+    let rows = [step("old", 1, 1.0), step("new", 1, 1.0)].to_vec();
+    let rows = with(with(rows, Field::TtftP95, 100.0), Field::Successes, 10);
+    let dataset = Dataset::new(Table::from_records(&rows), Config::default());
+    for (metrics, is_shown) in [(vec![], false), (vec![Field::TtftP95], true)] {
+        let question = Question { metrics, ..Question::new("version", "old", "new") };
+        let comparison = ask(&rows, Config::default(), &question);
+        assert_eq!(comparison.caution(&dataset).is_some(), is_shown);
+        assert_eq!(comparison.matchups[0].cautions(&dataset).len(), 2);
+    }
+}
+
+/// Any step that searched all loads for each load would take many minutes here.
+#[test]
+fn tens_of_thousands_of_loads_are_compared() {
+    const COUNT: i32 = 50_000;
+    for candidate_offset in [0, 1] {
+        let mut csv = "version,concurrency,output_tok/sec,itl_median\n".to_owned();
+        for (version, offset) in [("old", 0), ("new", candidate_offset)] {
+            for load in (1..=COUNT).map(|step| 2 * step + offset) {
+                let itl = 10.0 + f64::from(load) / 1000.0;
+                csv += &format!("{version},{load},{},{itl}\n", f64::from(load) * 1000.0 / itl);
+            }
+        }
+        let dataset = Dataset::new(import::read(csv.into()).unwrap().table, Config::default());
+        let rows = Vec::from_iter(dataset.table().row_ids());
+        let comparison = compare(&dataset, &rows, &Question::new("version", "old", "new")).unwrap();
+        let places = if candidate_offset == 0 { COUNT } else { 2 * COUNT - 2 };
+        assert_eq!(comparison.matchups[0].lines().len(), places as usize);
+        assert!(comparison.passes_gate());
+    }
+}

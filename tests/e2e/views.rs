@@ -27,6 +27,9 @@ async fn overview_answers_in_sentences_that_link_to_their_evidence() {
     browser
         .sees(".card", "vLLM-0.24.0 against vLLM-0.23.0 ▼ Regression Output is up to 8.9% lower")
         .await;
+    for earlier in ["vLLM-0.21.0", "vLLM-0.21.0-zeus"] {
+        browser.sees(".card", &format!("against {earlier} ▲ Improvement")).await;
+    }
     browser.sees(".answer", "91 of 100 runs can be used.").await;
     assert!(!browser.page_text().await.contains("TTFT") && browser.coloured_pixels().await > 500);
 
@@ -48,6 +51,8 @@ async fn compare_gives_the_terminals_verdict_and_figures() {
     let here = Workspace::new();
     let (_server, browser) = here.view("examples", "view=compare").await;
     browser.sees("tr", "concurrency 1 85.80 → 88.78 +3.5%").await;
+    browser.sees("tr", "8000/1000, H200 ▲ Improvement").await;
+    browser.choose("Baseline", "vLLM-0.23.0").await;
     browser
         .sees("tr", "8000/1000, H200 candidate concurrency 1, 25, 50, 75 and 100 no valid baseline")
         .await;

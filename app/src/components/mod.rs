@@ -28,4 +28,4 @@ pub use no_rows::no_rows;
 pub use run_detail::run_detail;
 pub use run_table::run_table;
 pub use table::{Cell, Heading, facts, run_link, table};
-pub use verdict::{tone, verdict_badge};
+pub use verdict::{caution_badge, tone, verdict_badge};

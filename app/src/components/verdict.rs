@@ -25,3 +25,8 @@ pub fn verdict_badge(verdict: Verdict) -> AnyView {
     }
     .into_any()
 }
+
+/// Stands beside a verdict that a caution on one of its runs can bend.
+pub fn caution_badge() -> AnyView {
+    super::layout::span("badge warn", "caution")
+}

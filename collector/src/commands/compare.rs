@@ -1,7 +1,8 @@
 //! `servescope compare`
 
 use anyhow::Result;
-use servescope_results::compare::{DEFAULT_THRESHOLD, Question, compare};
+use servescope_results::compare::DEFAULT_THRESHOLD;
+use servescope_results::history::Request;
 use servescope_results::{Field, export, plan};
 
 use super::Exit;
@@ -14,9 +15,10 @@ pub struct Args {
     #[command(flatten)]
     selection: Selection,
 
-    /// The value to compare against
+    /// The value to compare against [default: for each model, workload and accelerator, the last
+    /// release before the candidate that ran it]
     #[arg(long, value_name = "VERSION")]
-    baseline: String,
+    baseline: Option<String>,
 
     /// The value under test
     #[arg(long, value_name = "VERSION")]
@@ -45,12 +47,12 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Result<Exit> {
     let Selected { dataset, rows, .. } = args.selection.load()?;
-    let question = Question {
+    let request = Request {
         metrics: args.metrics,
         threshold: args.threshold.unwrap_or(DEFAULT_THRESHOLD),
-        ..Question::new(&args.by, &args.baseline, &args.candidate)
+        ..Request::new(&args.by, args.baseline.as_deref(), &args.candidate)
     };
-    let comparison = compare(&dataset, &rows, &question)?;
+    let comparison = request.answer(&dataset, &rows)?;
     args.format.print(
         || report::comparison::document(&dataset, &comparison, args.fail_on_regression),
         || export::comparison::to_json(&dataset, &comparison),

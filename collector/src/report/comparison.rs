@@ -15,11 +15,20 @@ pub fn document(dataset: &Dataset, comparison: &Comparison, is_gate: bool) -> Do
         "By {}: candidate {} against baseline {}.",
         question.by, question.candidate, question.baseline
     ));
+    for note in comparison.caution(dataset).into_iter().chain(comparison.coverage()) {
+        document.paragraph(note);
+    }
     let failures =
         comparison.failures.iter().map(|f| format!("{}, {}: {}", f.matchup, f.load, f.reason));
-    document.list("The candidate fails where the baseline worked", failures);
+    document.list(comparison.failures_heading(), failures);
+    let has_several_baselines = comparison.has_several_baselines(dataset);
     for matchup in &comparison.matchups {
-        add_matchup(&mut document, matchup);
+        let mut name = matchup.name.clone();
+        if has_several_baselines {
+            name += &format!(", against {}", comparison.baseline_of(dataset, matchup));
+        }
+        document.heading(format!("{name}: {}", matchup.verdict.label().to_lowercase()));
+        add_figures(&mut document, matchup);
         if let Some(Observations { fields, lines }) = matchup.observations(dataset) {
             let headings = fields.into_iter().map(super::two_line_heading);
             let mut table = TextTable::new(["At".to_owned()].into_iter().chain(headings));
@@ -60,8 +69,7 @@ pub fn document(dataset: &Dataset, comparison: &Comparison, is_gate: bool) -> Do
     document
 }
 
-fn add_matchup(document: &mut Document, matchup: &Matchup) {
-    document.heading(format!("{}: {}", matchup.name, matchup.verdict.label().to_lowercase()));
+fn add_figures(document: &mut Document, matchup: &Matchup) {
     document.paragraph(format!("{}.", matchup.method.describe()));
     document.table(points_table(matchup));
     document.table(summary_table(&matchup.metrics));
@@ -90,10 +98,9 @@ fn points_table(matchup: &Matchup) -> TextTable {
         }
     }
     let mut table = TextTable::new(headings);
-    for place in matchup.places() {
-        let mut cells = vec![place.to_string()];
-        for (position, metric) in metrics.iter().enumerate() {
-            let point = metric.at(place);
+    for line in matchup.lines() {
+        let mut cells = vec![line.place.to_string()];
+        for (position, point) in line.points.into_iter().enumerate() {
             let values = shows_values(position).then(|| point.map(PointChange::describe_values));
             let shown = values.into_iter().chain([point.map(|point| marked(&point.change))]);
             cells.extend(shown.map(|cell| cell.unwrap_or(format::MISSING.to_owned())));

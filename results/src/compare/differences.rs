@@ -2,19 +2,20 @@
 
 use serde::Serialize;
 
-use super::{Matchup, MetricChange, Sides};
-use crate::dataset::{Dataset, GpuSource};
+use super::{Matchup, Sides};
+use crate::dataset::Dataset;
 use crate::format;
 use crate::measure::Distribution;
 use crate::names::natural_order;
 use crate::schema::{Field, Role};
+use crate::settings;
 use crate::sort::Sort;
 use crate::table::{RowId, group_by};
-use crate::validity::Status;
 
 const HOW_MEASURED: [Field; 3] = [Field::Warmup, Field::SourceTool, Field::Method];
 /// Estimates of one run length scatter by less than this.
 const RUN_LENGTH_TOLERANCE: f64 = 1.15;
+const NOT_RECORDED: &str = "not recorded";
 const MOST_VALUES_LISTED: usize = 5;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -30,11 +31,6 @@ impl Matchup {
     pub fn differences(&self, dataset: &Dataset, by: &str) -> Vec<Difference> {
         between(dataset, &self.rows, by)
     }
-
-    /// What limits the trust in its figures.
-    pub fn cautions(&self, dataset: &Dataset) -> Vec<String> {
-        cautions(dataset, &self.rows, &self.metrics)
-    }
 }
 
 fn between(dataset: &Dataset, rows: &Sides<Vec<RowId>>, by: &str) -> Vec<Difference> {
@@ -48,7 +44,10 @@ fn between(dataset: &Dataset, rows: &Sides<Vec<RowId>>, by: &str) -> Vec<Differe
     let fields =
         settings.map(|field| (field, &deployments)).chain(HOW_MEASURED.map(|field| (field, rows)));
     let difference = |(field, rows): (Field, &Sides<Vec<RowId>>)| {
-        let values = rows.map(|rows| distinct_values(dataset, rows, field));
+        let values = match field {
+            Field::OtherSettings => differing_settings(dataset, rows),
+            _ => rows.map(|rows| distinct_values(dataset, rows, field)),
+        };
         (field.key() != by && values.baseline != values.candidate)
             .then(|| (field, values.map(|v| abbreviate(v))))
     };
@@ -58,10 +57,10 @@ fn between(dataset: &Dataset, rows: &Sides<Vec<RowId>>, by: &str) -> Vec<Differe
         .collect()
 }
 
-fn distinct_values(dataset: &Dataset, rows: &[RowId], field: Field) -> Vec<String> {
+pub(super) fn distinct_values(dataset: &Dataset, rows: &[RowId], field: Field) -> Vec<String> {
     let column = dataset.table().column(field);
     let describe = |same: &Vec<RowId>| match column.value(same[0]) {
-        value if value.is_null() => "not recorded".to_owned(),
+        value if value.is_null() => NOT_RECORDED.to_owned(),
         value if field == Field::Warmup => format!("{value} s"),
         value => value.to_string(),
     };
@@ -69,6 +68,23 @@ fn distinct_values(dataset: &Dataset, rows: &[RowId], field: Field) -> Vec<Strin
         group_by(rows.iter().copied(), |&row| column.identity(row)).iter().map(describe).collect();
     values.order_by(|a, b| natural_order(a, b));
     values
+}
+
+/// Of the long lists of settings that servers report, only the entries that are not common to all.
+fn differing_settings(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Sides<Vec<String>> {
+    let Sides { baseline, candidate } =
+        rows.map(|rows| distinct_values(dataset, rows, Field::OtherSettings));
+    let lists = [&baseline[..], &candidate].concat();
+    if baseline == candidate || lists.iter().any(|list| list == NOT_RECORDED) {
+        let recorded = |lists: &Vec<String>| {
+            vec![if *lists == [NOT_RECORDED] { NOT_RECORDED } else { "recorded" }.to_owned()]
+        };
+        return Sides { baseline, candidate }.map(recorded);
+    }
+    let differing = settings::other::differences(&lists).into_iter();
+    let mut differing =
+        Vec::from_iter(differing.map(|list| list.unwrap_or("none of these".to_owned())));
+    Sides { candidate: differing.split_off(baseline.len()), baseline: differing }
 }
 
 fn abbreviate(values: &[String]) -> String {
@@ -93,65 +109,4 @@ fn run_lengths(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<(Field, Si
     };
     let differ = baseline.max(candidate) > baseline.min(candidate) * RUN_LENGTH_TOLERANCE;
     differ.then(|| (Field::Duration, Sides { baseline, candidate }.map(about)))
-}
-
-fn cautions(dataset: &Dataset, rows: &Sides<Vec<RowId>>, metrics: &[MetricChange]) -> Vec<String> {
-    let used = metrics.iter().take(1).flat_map(|metric| &metric.points);
-    let used = Sides {
-        baseline: used.clone().flat_map(|point| point.rows.baseline.clone()).collect::<Vec<_>>(),
-        candidate: used.flat_map(|point| point.rows.candidate.clone()).collect(),
-    };
-    let mut cautions = Vec::new();
-    for (side, rows) in ["Baseline", "Candidate"].into_iter().zip(used.both()) {
-        let flagged = rows.iter().filter(|&&row| dataset.status(row) == Status::Caution);
-        let findings = flagged
-            .flat_map(|&row| dataset.findings(row).into_iter().map(move |f| (row, f.problem)));
-        for alike in group_by(findings, |(_, problem)| problem.code()) {
-            let (row, problem) = &alike[0];
-            let place = match group_by(&alike, |(row, _)| *row).len() - 1 {
-                0 => dataset.row(*row).load(),
-                more => format!(
-                    "{} (and {} like it)",
-                    dataset.row(*row).load(),
-                    format::counted(more, "run")
-                ),
-            };
-            cautions.push(format!("{side}, {place}: {}", problem.reason()));
-        }
-    }
-    let tools = rows.map(|rows| {
-        let mut tools = distinct_values(dataset, rows, Field::SourceTool);
-        // Without their versions.
-        tools.iter_mut().for_each(|tool| {
-            tool.truncate(tool.find(|c: char| c.is_ascii_digit()).unwrap_or(tool.len()))
-        });
-        tools.dedup();
-        tools.iter().map(|tool| tool.trim()).collect::<Vec<_>>().join(", ")
-    });
-    if tools.baseline != tools.candidate {
-        cautions.push(format!("This compares across tools ({} against {}). They choose their requests and windows differently, which can move figures by several percent.", tools.baseline, tools.candidate));
-    }
-    if dataset.row(rows.baseline[0]).length(Field::Isl).is_none_or(|(_, is_exact)| !is_exact)
-        && !dataset.row(rows.baseline[0]).has_prompts_from_file()
-    {
-        cautions.push("The lengths asked for are not recorded, so the sides may have run different workloads.".to_owned());
-    }
-    let has_count = rows.map(|rows| dataset.row(rows[0]).number(Field::GpuCount).is_some());
-    if metrics[0].field == Field::OutputPerGpu {
-        let inferred = |own: &[RowId], rivals| {
-            own.iter()
-                .find(|&&row| dataset.gpu_source(row) == GpuSource::Inferred)
-                .and_then(|&row| dataset.gpu_caveat(row, rivals))
-        };
-        let is_candidate_ahead = !metrics[0].mean.is_worse;
-        cautions.extend(if is_candidate_ahead {
-            inferred(&used.candidate, &used.baseline)
-        } else {
-            inferred(&used.baseline, &used.candidate)
-        });
-    } else if has_count.baseline != has_count.candidate {
-        cautions
-            .push("One side's GPU count is unknown, so the sides may differ in size.".to_owned());
-    }
-    cautions
 }

@@ -1,11 +1,12 @@
 //! Rows that give no ratio: where the candidate broke, and what had no partner.
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::matchups::Group;
 use super::points::{Draft, by_load};
 use super::{Method, Sides};
-use crate::curves::{Load, describe_loads};
+use crate::alike::{self, Group, Load};
+use crate::curves::describe_loads;
 use crate::dataset::Dataset;
 use crate::format;
 use crate::schema::Field;
@@ -23,6 +24,8 @@ const UNCOUNTED_ERROR_FACTOR: f64 = 10.0;
 pub struct CandidateFailure {
     pub matchup: String,
     pub load: String,
+    /// Unless versions are compared, this begins with the deployment that fails: a backend or an
+    /// accelerator is seldom at fault as a whole.
     pub reason: String,
     #[serde(skip)]
     pub row: RowId,
@@ -44,6 +47,8 @@ pub(super) fn find(dataset: &Dataset, group: &Group, by: &str) -> Vec<CandidateF
     let never_works = works(&group.rows.baseline) && !works(&group.rows.candidate);
     let highest_working =
         dataset.valid(&group.rows.baseline).iter().map(|&row| Load::of(dataset, row)).max();
+    let loads: Vec<_> = by_load(dataset, &group.rows, by).into_values().collect();
+    let expected = throughputs_to_expect(dataset, &loads);
     let failure = |rows: Sides<Vec<RowId>>| {
         // A baseline that handled a higher load would have handled this one.
         let load = Load::of(dataset, *rows.candidate.first()?);
@@ -52,13 +57,20 @@ pub(super) fn find(dataset: &Dataset, group: &Group, by: &str) -> Vec<CandidateF
                 .is_some_and(|highest| highest.is_rate() == load.is_rate() && load < highest);
         // A server that never started told no model or accelerator by which to find its partner.
         let never_started = group.rows.baseline.is_empty()
+            && !group.is_other_backend
             && rows.candidate.iter().any(|&row| dataset.row(row).is_failed_deployment());
         if !works(&rows.baseline) && !never_works && !is_within_reach && !never_started {
             return None;
         }
-        let collapse = || collapse(dataset, group, rows.candidate[0]).filter(|_| is_within_reach);
+        let collapse =
+            || collapse(dataset, &expected, rows.candidate[0]).filter(|_| is_within_reach);
         let (row, reason) =
             broken_run(dataset, &rows).or_else(|| more_errors(dataset, &rows)).or_else(collapse)?;
+        let reason = if by == Field::Version.key() {
+            reason
+        } else {
+            format!("{} fails. {reason}", dataset.deployment_label(row))
+        };
         Some(CandidateFailure {
             matchup: group.name.clone(),
             load: dataset.row(row).load(),
@@ -66,7 +78,7 @@ pub(super) fn find(dataset: &Dataset, group: &Group, by: &str) -> Vec<CandidateF
             row,
         })
     };
-    by_load(dataset, &group.rows, by).into_values().filter_map(failure).collect()
+    loads.into_iter().filter_map(failure).collect()
 }
 
 /// Deployments that failed before they told their version. Any of them may be the candidate.
@@ -109,45 +121,73 @@ fn broken_run(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<(RowId, Str
     })
 }
 
+fn valid_throughput(dataset: &Dataset, row: RowId) -> Option<f64> {
+    dataset.row(row).number(Field::OutputThroughput).filter(|_| dataset.is_valid(row))
+}
+
+/// For each of the candidate's rows, the lowest throughput of the baseline at any higher load, and
+/// the highest of the row's own deployment at any lower load. `loads` are rising.
+fn throughputs_to_expect(
+    dataset: &Dataset,
+    loads: &[Sides<Vec<RowId>>],
+) -> FxHashMap<RowId, Sides<f64>> {
+    let throughput = |&row: &RowId| valid_throughput(dataset, row);
+    let is_rate = |rows: &Sides<Vec<RowId>>| Load::of(dataset, rows.any_row()).is_rate();
+    let mut expected = FxHashMap::default();
+    // A request rate is neither higher nor lower than a concurrency.
+    for sweep in loads.chunk_by(|a, b| is_rate(a) == is_rate(b)) {
+        let mut lowest_above: Vec<Option<f64>> = vec![None; sweep.len()];
+        for at in (1..sweep.len()).rev() {
+            let here = sweep[at].baseline.iter().filter_map(throughput);
+            lowest_above[at - 1] = here.chain(lowest_above[at]).reduce(f64::min);
+        }
+        let mut peaks: FxHashMap<u32, f64> = FxHashMap::default();
+        for (rows, baseline) in sweep.iter().zip(lowest_above) {
+            expected.extend(rows.candidate.iter().filter_map(|&row| {
+                let candidate = *peaks.get(&dataset.deployment_id(row))?;
+                Some((row, Sides { baseline: baseline?, candidate }))
+            }));
+            for row in &rows.candidate {
+                let peak = peaks.entry(dataset.deployment_id(*row)).or_default();
+                *peak = peak.max(throughput(row).unwrap_or_default());
+            }
+        }
+    }
+    expected
+}
+
 /// A load that the baseline didn't run, at which throughput falls far under both the candidate's
 /// own at lower loads and the baseline's at higher ones. A frontier would simply drop that point.
-fn collapse(dataset: &Dataset, group: &Group, row: RowId) -> Option<(RowId, String)> {
+fn collapse(
+    dataset: &Dataset,
+    expected: &FxHashMap<RowId, Sides<f64>>,
+    row: RowId,
+) -> Option<(RowId, String)> {
     const COLLAPSED_SHARE: f64 = 0.75;
-    let throughput = |row: RowId| {
-        dataset.row(row).number(Field::OutputThroughput).filter(|_| dataset.is_valid(row))
-    };
-    let (own, load) = (throughput(row)?, Load::of(dataset, row));
-    let lighter = group.rows.candidate.iter().filter(|&&other| {
-        dataset.deployment_id(other) == dataset.deployment_id(row)
-            && Load::of(dataset, other) < load
-    });
-    let heavier = group.rows.baseline.iter().filter(|&&other| Load::of(dataset, other) > load);
-    let peak = lighter.filter_map(|&row| throughput(row)).reduce(f64::max)?;
-    let baseline = heavier.filter_map(|&row| throughput(row)).reduce(f64::min)?;
-    (own < COLLAPSED_SHARE * peak.min(baseline)).then(|| {
-        (
-            row,
-            format!(
-                "Throughput collapses to {} tokens/s, from {} at a lower load.",
-                format::number(own),
-                format::number(peak)
-            ),
-        )
+    let (throughput, expected) = (valid_throughput(dataset, row)?, expected.get(&row)?);
+    (throughput < COLLAPSED_SHARE * expected.candidate.min(expected.baseline)).then(|| {
+        let [now, peak] = [throughput, expected.candidate].map(format::number);
+        (row, format!("Throughput collapses to {now} tokens/s, from {peak} at a lower load."))
+    })
+}
+
+/// The first of the candidate's deployments at this load that has clearly more errors.
+fn more_errors(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<(RowId, String)> {
+    let Sides { baseline, candidate } = rows.map(|rows| dataset.valid(rows));
+    let mut deployments = alike::deployments(dataset, &candidate).into_iter();
+    deployments.find_map(|rows| {
+        higher_error_rate(dataset, Sides { baseline: &baseline, candidate: &rows })
     })
 }
 
 /// An error rate that is too low to invalidate a run, and clearly above the baseline's.
-fn more_errors(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<(RowId, String)> {
-    let valid = rows.map(|rows| dataset.valid(rows));
+fn higher_error_rate(dataset: &Dataset, valid: Sides<&[RowId]>) -> Option<(RowId, String)> {
     let total = |rows: &[RowId], field| {
         rows.iter().map(|&row| dataset.row(row).number(field)).sum::<Option<f64>>()
     };
-    if [&valid.baseline, &valid.candidate]
-        .iter()
-        .any(|rows| total(rows, Field::Successes).is_none())
-    {
+    if valid.both().iter().any(|rows| total(rows, Field::Successes).is_none()) {
         let (old, new) =
-            (total(&valid.baseline, Field::Errors)?, total(&valid.candidate, Field::Errors)?);
+            (total(valid.baseline, Field::Errors)?, total(valid.candidate, Field::Errors)?);
         let reason = format!("{new} requests failed, against {old} in the baseline.");
         return (!valid.baseline.is_empty() && new > UNCOUNTED_ERROR_FACTOR * (old + 1.0))
             .then(|| (valid.candidate[0], reason));
@@ -157,7 +197,7 @@ fn more_errors(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<(RowId, St
         Some((errors, errors + total(rows, Field::Successes)?))
     };
     let ((old_errors, old_all), (new_errors, new_all)) =
-        (tally(&valid.baseline)?, tally(&valid.candidate)?);
+        (tally(valid.baseline)?, tally(valid.candidate)?);
     let (old, new, pooled) = (
         old_errors / old_all,
         new_errors / new_all,
@@ -177,14 +217,16 @@ pub(super) fn unpartnered(
     draft: &Result<Draft, &'static str>,
     failures: &[CandidateFailure],
 ) -> Vec<Unpartnered> {
+    let failed: FxHashSet<RowId> = failures.iter().map(|failure| failure.row).collect();
     let side = |side, rows: &[RowId], left_over: Option<&Vec<RowId>>, other: &str| {
+        let left_over: FxHashSet<RowId> = left_over.into_iter().flatten().copied().collect();
         let reason = |row: RowId| match draft {
-            _ if failures.iter().any(|failure| failure.row == row) => None,
+            _ if failed.contains(&row) => None,
             _ if !dataset.is_valid(row) => {
                 Some(format!("invalid: {}", dataset.findings(row)[0].problem.title()))
             }
             Err(reason) => Some((*reason).to_owned()),
-            Ok(_) if !left_over?.contains(&row) => None,
+            Ok(_) if !left_over.contains(&row) => None,
             Ok(Draft { method: Method::Paired, .. }) => {
                 Some(format!("no {other} figure at that load"))
             }

@@ -13,6 +13,9 @@ const SHARED_VARIANCE: f64 = 0.5;
 /// Unproven changes this large, or noise that could hide one, make a result inconclusive.
 const DOUBTFUL_MEAN: f64 = 0.05;
 const DOUBTFUL_POINT: f64 = 0.10;
+/// So does a big change of a mean that noise alone gives with less than this chance. It is too weak
+/// to fail a gate, and too strong to be called no change.
+const SUSPICIOUS_CHANCE: f64 = 0.05;
 
 /// How many chances to raise a false alarm a comparison has. They share the allowance.
 #[derive(Clone, Copy)]
@@ -31,9 +34,9 @@ impl Tests {
     }
 }
 
-pub(super) fn metric(draft: DraftMetric, tests: Tests, threshold: f64) -> MetricChange {
+pub(super) fn metric(draft: DraftMetric, tests: Tests, threshold: f64) -> (MetricChange, Verdict) {
     let DraftMetric { field, points, repeats } = draft;
-    let band = |tests: usize| Band::new(field, repeats, FALSE_ALARM_CHANCE / tests.max(1) as f64);
+    let chance_among = |tests: usize| FALSE_ALARM_CHANCE / tests.max(1) as f64;
     let change = |log_ratio: f64, band: f64, decides| Change {
         fraction: log_ratio.exp_m1(),
         noise_band: ((-band).exp_m1(), band.exp_m1()),
@@ -48,22 +51,36 @@ pub(super) fn metric(draft: DraftMetric, tests: Tests, threshold: f64) -> Metric
     let average = |of: &dyn Fn(&DraftPoint) -> f64| points.iter().map(of).sum::<f64>() / count;
     let averaging_gain = (SHARED_VARIANCE + (1.0 - SHARED_VARIANCE) / count).sqrt();
     let mean_gain = average(&|point| point.noise_gain) * averaging_gain;
-    let mean_band =
-        band(tests.means).around(mean_gain, Repeats::default(), average(&|point| point.scatter))
-            + average(&|point| point.interpolation_error);
-    let mean = change(average(&log_ratio), mean_band, points.iter().all(|point| point.decides));
+    let mean_band = |chance| {
+        let scatter = average(&|point| point.scatter);
+        Band::new(field, repeats, chance).around(mean_gain, Repeats::default(), scatter)
+            + average(&|point| point.interpolation_error)
+    };
+    let mean_decides = points.iter().all(|point| point.decides);
+    let mean = change(average(&log_ratio), mean_band(chance_among(tests.means)), mean_decides);
+    let is_suspicious = !mean.is_real
+        && mean.is_big
+        && mean.decides
+        && average(&log_ratio).abs() > mean_band(SUSPICIOUS_CHANCE);
 
-    let point_band = band(tests.points);
+    let point_band = Band::new(field, repeats, chance_among(tests.points));
     let judged = points.into_iter().map(|point| {
         let band = point_band.around(point.noise_gain, point.repeats, point.scatter)
             + point.interpolation_error;
         let change = change(log_ratio(&point), band, point.decides);
         PointChange { place: point.place, values: point.values, rows: point.rows, change }
     });
-    MetricChange { field, is_noise_known: repeats.are_enough(), mean, points: judged.collect() }
+    let metric = MetricChange {
+        field,
+        is_noise_known: repeats.are_enough(),
+        mean,
+        points: judged.collect(),
+    };
+    let verdict = verdict(&metric, is_suspicious);
+    (metric, verdict)
 }
 
-pub(super) fn verdict(metric: &MetricChange) -> Verdict {
+fn verdict(metric: &MetricChange, is_mean_suspicious: bool) -> Verdict {
     let direction =
         |change: &Change| if change.is_worse { Verdict::Regression } else { Verdict::Improvement };
     let proven = metric.changes().filter(|change| change.matters()).map(direction);
@@ -73,7 +90,8 @@ pub(super) fn verdict(metric: &MetricChange) -> Verdict {
     };
     // TTFT is so noisy that it would leave every comparison in doubt.
     let has_doubts = !Family::TTFT.fields().any(|field| field == metric.field)
-        && (is_doubtful(&metric.mean, DOUBTFUL_MEAN)
+        && (is_mean_suspicious
+            || is_doubtful(&metric.mean, DOUBTFUL_MEAN)
             || metric.points.iter().any(|point| is_doubtful(&point.change, DOUBTFUL_POINT))
             || metric.mean.noise_band.0 < -DOUBTFUL_POINT);
     Verdict::combine(proven.chain([if has_doubts {

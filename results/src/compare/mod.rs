@@ -13,13 +13,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod cautions;
 mod differences;
 mod failures;
 mod judge;
+mod layout;
 mod matchups;
 mod noise;
 mod observations;
 mod points;
+mod reasons;
 mod sentences;
 mod sides;
 
@@ -29,10 +32,14 @@ use serde::Serialize;
 
 pub use differences::Difference;
 pub use failures::{CandidateFailure, Unpartnered};
+pub use layout::Line;
 pub use noise::floor as noise_floor;
 pub use observations::Observations;
 pub use sides::CompareError;
+pub(crate) use sides::check_candidate;
 
+pub use crate::alike::Sides;
+use crate::alike::{Group, Rule};
 use crate::dataset::Dataset;
 use crate::schema::Field;
 use crate::table::RowId;
@@ -99,28 +106,11 @@ impl Verdict {
     }
 }
 
-/// One thing for each side.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-pub struct Sides<T> {
-    pub baseline: T,
-    pub candidate: T,
-}
-
-impl<T> Sides<T> {
-    pub fn map<'a, U>(&'a self, mut convert: impl FnMut(&'a T) -> U) -> Sides<U> {
-        Sides { baseline: convert(&self.baseline), candidate: convert(&self.candidate) }
-    }
-
-    pub fn both(&self) -> [&T; 2] {
-        [&self.baseline, &self.candidate]
-    }
-}
-
 #[derive(Clone, Debug)]
 pub struct Comparison {
     pub question: Question,
     pub verdict: Verdict,
-    /// One per model, workload and, where the sides share them, accelerator.
+    /// One for each group of rows that [`crate::alike`] lets be compared.
     pub matchups: Vec<Matchup>,
     pub failures: Vec<CandidateFailure>,
     pub unpartnered: Vec<Unpartnered>,
@@ -237,49 +227,97 @@ pub fn compare(
     question: &Question,
 ) -> Result<Comparison, CompareError> {
     let sides = sides::select(dataset, rows, question)?;
-    let (mut failures, mut unpartnered, mut drafts) = (Vec::new(), Vec::new(), Vec::new());
-    for group in matchups::split(dataset, &sides, &question.by) {
-        let failed = failures::find(dataset, &group, &question.by);
-        let draft = points::draft(dataset, &group, question);
-        unpartnered.extend(failures::unpartnered(dataset, &group, &draft, &failed));
-        if let Ok(draft) = draft {
-            drafts.push((group, draft, !failed.is_empty()));
+    Ok(compare_together(dataset, rows, vec![(question.clone(), sides)]).remove(0))
+}
+
+/// Answers questions about one column as if they were one comparison: they share one rule of what
+/// is alike, and one allowance of false alarms. The first also gets the failed deployments of
+/// unknown version among `rows`.
+pub(crate) fn compare_together(
+    dataset: &Dataset,
+    rows: &[RowId],
+    parts: Vec<(Question, Sides<Vec<RowId>>)>,
+) -> Vec<Comparison> {
+    let (questions, sides): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+    let by = &questions[0].by;
+    let rule = Rule::between(dataset, &Sides::joined(&sides), by);
+    let mut groups: Vec<Vec<Group>> =
+        sides.into_iter().map(|sides| matchups::split(dataset, &rule, sides, by)).collect();
+    if groups.len() > 1 {
+        matchups::tell_namesakes_apart(dataset, &mut groups);
+    }
+    let mut of_unknown_version = failures::of_unknown_version(dataset, rows, by);
+    let line_up = |(question, groups)| Unjudged::new(dataset, question, groups);
+    let parts: Vec<Unjudged> = questions.into_iter().zip(groups).map(line_up).collect();
+    let drafts = parts.iter().flat_map(|part| &part.drafts).map(|(_, draft, _)| draft);
+    let tests = judge::Tests::among(drafts);
+    let judge =
+        |part: Unjudged| part.judge(dataset, tests, std::mem::take(&mut of_unknown_version));
+    parts.into_iter().map(judge).collect()
+}
+
+/// A comparison whose rows are lined up. Judging them needs to know how many changes there are.
+struct Unjudged {
+    question: Question,
+    /// Each with whether the candidate fails in it.
+    drafts: Vec<(Group, points::Draft, bool)>,
+    failures: Vec<CandidateFailure>,
+    unpartnered: Vec<Unpartnered>,
+}
+
+impl Unjudged {
+    fn new(dataset: &Dataset, question: Question, groups: Vec<Group>) -> Self {
+        let (mut failures, mut unpartnered, mut drafts) = (Vec::new(), Vec::new(), Vec::new());
+        for group in groups {
+            let failed = failures::find(dataset, &group, &question.by);
+            let draft = points::draft(dataset, &group, &question);
+            unpartnered.extend(failures::unpartnered(dataset, &group, &draft, &failed));
+            if let Ok(draft) = draft {
+                drafts.push((group, draft, !failed.is_empty()));
+            }
+            failures.extend(failed);
         }
-        failures.extend(failed);
+        Self { question, drafts, failures, unpartnered }
     }
 
-    let tests = judge::Tests::among(drafts.iter().map(|(_, draft, _)| draft));
-    let finish = |(group, draft, has_failures): (matchups::Group, points::Draft, bool)| {
-        let rows = group.rows.map(|rows| dataset.valid(rows));
-        let judge = |metric| judge::metric(metric, tests, question.threshold);
-        let metrics: Vec<MetricChange> = draft.metrics.into_iter().map(judge).collect();
-        let verdicts = metrics.iter().map(judge::verdict);
-        Matchup {
-            name: group.name,
-            method: draft.method,
-            verdict: Verdict::combine(verdicts.chain(has_failures.then_some(Verdict::Regression))),
-            metrics,
-            rows,
+    fn judge(
+        self,
+        dataset: &Dataset,
+        tests: judge::Tests,
+        failures_of_unknown_version: Vec<RowId>,
+    ) -> Comparison {
+        let Self { question, drafts, failures, unpartnered } = self;
+        let finish = |(group, draft, has_failures): (Group, points::Draft, bool)| {
+            let judge = |metric| judge::metric(metric, tests, question.threshold);
+            let (metrics, mut verdicts): (Vec<_>, Vec<_>) =
+                draft.metrics.into_iter().map(judge).unzip();
+            verdicts.extend(has_failures.then_some(Verdict::Regression));
+            Matchup {
+                name: group.name,
+                method: draft.method,
+                verdict: Verdict::combine(verdicts),
+                metrics,
+                rows: group.rows.map(|rows| dataset.valid(rows)),
+            }
+        };
+        let matchups: Vec<Matchup> = drafts.into_iter().map(finish).collect();
+        let is_compared = |field: &Field| {
+            matchups.iter().all(|m| m.metrics.iter().any(|metric| metric.field == *field))
+        };
+        let uncompared_metrics: Vec<Field> =
+            question.metrics.iter().copied().filter(|field| !is_compared(field)).collect();
+        let has_gaps = !uncompared_metrics.is_empty() || !failures_of_unknown_version.is_empty();
+        let verdicts = (matchups.iter().map(|matchup| matchup.verdict))
+            .chain(failures.first().map(|_| Verdict::Regression))
+            .chain(has_gaps.then_some(Verdict::Inconclusive));
+        Comparison {
+            verdict: Verdict::combine(verdicts),
+            question,
+            matchups,
+            failures,
+            unpartnered,
+            uncompared_metrics,
+            failures_of_unknown_version,
         }
-    };
-    let matchups: Vec<Matchup> = drafts.into_iter().map(finish).collect();
-    let verdicts = matchups.iter().map(|matchup| matchup.verdict);
-    let is_compared = |field: &Field| {
-        matchups.iter().all(|m| m.metrics.iter().any(|metric| metric.field == *field))
-    };
-    let uncompared_metrics: Vec<Field> =
-        question.metrics.iter().copied().filter(|field| !is_compared(field)).collect();
-    let verdicts = verdicts.chain(failures.first().map(|_| Verdict::Regression));
-    let failures_of_unknown_version = failures::of_unknown_version(dataset, rows, &question.by);
-    let has_gaps = !uncompared_metrics.is_empty() || !failures_of_unknown_version.is_empty();
-    let verdict = Verdict::combine(verdicts.chain(has_gaps.then_some(Verdict::Inconclusive)));
-    Ok(Comparison {
-        question: question.clone(),
-        verdict,
-        matchups,
-        failures,
-        unpartnered,
-        uncompared_metrics,
-        failures_of_unknown_version,
-    })
+    }
 }

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::matchups::Group;
+use rustc_hash::FxHashSet;
+
 use super::noise::{Repeats, Sample};
 use super::{Method, Place, Question, Sides};
-use crate::curves::{self, Load};
+use crate::alike::{self, Group, Load};
 use crate::dataset::Dataset;
 use crate::frontier::{self, Frontier, Reading};
 use crate::schema::{Field, Role};
@@ -15,6 +16,8 @@ use crate::table::{RowId, group_by};
 
 /// Shown in every paired comparison, and deciding only where repeats tell their noise.
 const TTFT: [Field; 2] = [Field::TtftMedian, Field::TtftP95];
+
+pub(super) const NO_BASELINE: &str = "no valid baseline";
 
 /// A matchup before its changes are judged.
 pub(super) struct Draft {
@@ -54,13 +57,13 @@ pub(super) fn draft(
 ) -> Result<Draft, &'static str> {
     let valid = group.rows.map(|rows| dataset.valid(rows));
     if valid.baseline.is_empty() {
-        return Err("no valid baseline");
+        return Err(NO_BASELINE);
     } else if valid.candidate.is_empty() {
         return Err("no valid candidate");
     }
     let loads = by_load(dataset, &valid, &question.by);
     let gpus = valid.map(|rows| dataset.row(rows[0]).number(Field::GpuCount));
-    let draft = if valid.both().iter().any(|rows| curves::deployments(dataset, rows).len() > 1) {
+    let draft = if valid.both().iter().any(|rows| alike::deployments(dataset, rows).len() > 1) {
         along_frontiers(dataset, &valid, "there are several configurations")?
     } else if gpus.baseline.zip(gpus.candidate).is_some_and(|(a, b)| a != b) {
         along_frontiers(dataset, &valid, "the GPU counts differ")?
@@ -131,19 +134,11 @@ fn paired(
             metrics.extend(metric(field, question.metrics.contains(&field)));
         }
     }
-    let is_compared = |pair: &&Pair| {
-        metrics
-            .iter()
-            .flat_map(|metric| &metric.points)
-            .any(|point| point.decides && Arc::ptr_eq(&point.rows, &pair.rows))
-    };
-    let mut left_over = Sides::<Vec<RowId>>::default();
-    for rows in
-        singles.iter().chain(pairs.iter().filter(|pair| !is_compared(pair)).map(|pair| &*pair.rows))
-    {
-        left_over.baseline.extend(&rows.baseline);
-        left_over.candidate.extend(&rows.candidate);
-    }
+    let deciding = metrics.iter().flat_map(|metric| &metric.points).filter(|point| point.decides);
+    let compared: FxHashSet<RowId> = deciding.map(|point| point.rows.baseline[0]).collect();
+    let uncompared =
+        pairs.iter().map(|pair| &*pair.rows).filter(|rows| !compared.contains(&rows.baseline[0]));
+    let left_over = Sides::joined(singles.iter().chain(uncompared));
     Draft { method: Method::Paired, metrics, left_over }
 }
 
@@ -218,27 +213,21 @@ fn along_frontiers(
     if points.is_empty() {
         points.push(nearest_ends(&frontiers).ok_or("the frontiers share no interactivity")?);
     }
-    let cells = rows.both().into_iter().flat_map(|rows| curves::repeats(dataset, rows));
+    let cells = rows.both().into_iter().flat_map(|rows| alike::repeats(dataset, rows));
     let repeats = cells
         .filter_map(|cell| Some(sample(dataset, &distinct(dataset, cell), field)?.repeats))
         .sum();
     let metrics = vec![DraftMetric { field, points, repeats }];
     // Of a deployment's own loads, those behind its frontier are missed by whoever looks for them.
     // Among many deployments, being behind is the usual case.
-    let beyond = |rows: &[RowId], own: &Frontier, other: &Frontier| {
-        let mut beyond: Vec<RowId> = own
-            .points()
-            .iter()
-            .filter(|point| other.at(point.x).is_none())
-            .map(|point| point.row)
-            .collect();
-        if curves::deployments(dataset, rows).len() == 1 {
-            let is_on_frontier = |&row: &RowId| {
-                own.points()
-                    .iter()
-                    .any(|point| Load::of(dataset, point.row) == Load::of(dataset, row))
-            };
-            beyond.extend(rows.iter().filter(|row| !is_on_frontier(row)));
+    let beyond = |rows: &[RowId], frontier: &Frontier, other: &Frontier| {
+        let unshared = frontier.points().iter().filter(|point| other.at(point.x).is_none());
+        let mut beyond: Vec<RowId> = unshared.map(|point| point.row).collect();
+        if alike::deployments(dataset, rows).len() == 1 {
+            let on_frontier: FxHashSet<Load> =
+                frontier.points().iter().map(|point| Load::of(dataset, point.row)).collect();
+            beyond
+                .extend(rows.iter().filter(|&&row| !on_frontier.contains(&Load::of(dataset, row))));
         }
         beyond
     };

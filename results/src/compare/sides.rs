@@ -26,13 +26,9 @@ pub(super) fn select(
     rows: &[RowId],
     question: &Question,
 ) -> Result<Sides<Vec<RowId>>, CompareError> {
-    if let Some(&field) = question.metrics.iter().find(|field| {
-        field.better() == Better::Neither || matches!(field.unit(), Unit::Percent | Unit::Requests)
-    }) {
-        return Err(CompareError::Unfit(field));
-    }
+    check_metrics(question)?;
     let column = &question.by;
-    let labels = dataset.labels(column)?;
+    dataset.column(column)?;
     let [baseline, candidate] =
         [&question.baseline, &question.candidate].map(|value| spelling(dataset, column, value));
     if baseline == candidate {
@@ -42,30 +38,54 @@ pub(super) fn select(
     let original = |label| dataset.config().original_version(label);
     let joins_reruns =
         column == Field::Version.key() && original(&baseline) != original(&candidate);
-
-    let side = |value: &str| {
-        let names = || labels.names().iter().map(String::as_str);
-        if !names().any(|name| name == value) {
-            let (column, nearest) = (column.clone(), names::nearest(value, names()));
-            return Err(CompareError::Value(FilterError::Value {
-                column,
-                value: value.to_owned(),
-                nearest,
-            }));
-        }
-        let config = dataset.config();
-        let is_rerun =
-            |name| joins_reruns && config.original_version(name) == config.original_version(value);
-        let wanted: Vec<bool> = names().map(|name| name == value || is_rerun(name)).collect();
-        let rows: Vec<RowId> =
-            rows.iter().copied().filter(|&row| wanted[labels.code(row) as usize]).collect();
-        if rows.is_empty() {
-            return Err(CompareError::FilteredOut {
-                column: column.clone(),
-                value: value.to_owned(),
-            });
-        }
-        Ok(rows)
-    };
+    let side = |value| rows_with(dataset, rows, column, value, joins_reruns);
     Ok(Sides { baseline: side(&baseline)?, candidate: side(&candidate)? })
+}
+
+/// Checks a question about versions whose baseline is still to be found.
+pub(crate) fn check_candidate(
+    dataset: &Dataset,
+    rows: &[RowId],
+    question: &Question,
+) -> Result<(), CompareError> {
+    check_metrics(question)?;
+    rows_with(dataset, rows, &question.by, &question.candidate, true).map(drop)
+}
+
+fn check_metrics(question: &Question) -> Result<(), CompareError> {
+    let unfit = question.metrics.iter().find(|field| {
+        field.better() == Better::Neither || matches!(field.unit(), Unit::Percent | Unit::Requests)
+    });
+    unfit.map_or(Ok(()), |&field| Err(CompareError::Unfit(field)))
+}
+
+fn rows_with(
+    dataset: &Dataset,
+    rows: &[RowId],
+    column: &str,
+    value: &str,
+    joins_reruns: bool,
+) -> Result<Vec<RowId>, CompareError> {
+    let labels = dataset.labels(column)?;
+    let names = || labels.names().iter().map(String::as_str);
+    if !names().any(|name| name == value) {
+        return Err(CompareError::Value(FilterError::Value {
+            column: column.to_owned(),
+            value: value.to_owned(),
+            nearest: names::nearest(value, names()),
+        }));
+    }
+    let config = dataset.config();
+    let is_rerun =
+        |name| joins_reruns && config.original_version(name) == config.original_version(value);
+    let wanted: Vec<bool> = names().map(|name| name == value || is_rerun(name)).collect();
+    let rows: Vec<RowId> =
+        rows.iter().copied().filter(|&row| wanted[labels.code(row) as usize]).collect();
+    if rows.is_empty() {
+        return Err(CompareError::FilteredOut {
+            column: column.to_owned(),
+            value: value.to_owned(),
+        });
+    }
+    Ok(rows)
 }

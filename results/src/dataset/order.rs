@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::{Dataset, UnknownColumn, cached};
-use crate::names::{natural_order, version_order};
+use crate::names::natural_order;
 use crate::schema::Field;
 use crate::sort::Sort;
-use crate::table::{Column, Labels, MISSING, RowId};
+use crate::table::{Column, Labels, MISSING, RowId, group_by};
+use crate::versions;
 
 /// A column's distinct values in order, the missing value last.
 #[derive(Debug)]
@@ -51,19 +52,17 @@ impl Dataset {
             }
             let mut used: Vec<(u32, RowId)> =
                 (0..).zip(sample_rows).filter_map(|(code, row)| Some((code, row?))).collect();
-            let is_version = [Field::Version, Field::BackendVersion].map(Field::key).contains(&key);
-            let backend = |row| self.row(row).text(Field::Backend);
             used.order_by(|&(a_code, a), &(b_code, b)| {
                 (a_code == MISSING).cmp(&(b_code == MISSING)).then_with(|| {
                     match (column.number(a), column.number(b)) {
                         (Some(a), Some(b)) => a.total_cmp(&b),
-                        _ if is_version => backend(a)
-                            .cmp(&backend(b))
-                            .then_with(|| version_order(labels.name(a), labels.name(b))),
                         _ => natural_order(labels.name(a), labels.name(b)),
                     }
                 })
             });
+            if [Field::Version, Field::BackendVersion].map(Field::key).contains(&key) {
+                used = self.in_version_order(&labels, used);
+            }
             let ordered_codes: Vec<u32> = used.into_iter().map(|(code, _)| code).collect();
             let mut rank_of_code = vec![0; labels.names().len()];
             for (rank, &code) in (0..).zip(&ordered_codes) {
@@ -71,6 +70,21 @@ impl Dataset {
             }
             Ranks { labels: labels.clone(), ordered_codes, rank_of_code }
         }))
+    }
+
+    /// Orders version codes, each given with one of its rows, by backend and then by age.
+    fn in_version_order(&self, labels: &Labels, codes: Vec<(u32, RowId)>) -> Vec<(u32, RowId)> {
+        let series = |&(code, row): &(u32, RowId)| {
+            (code == MISSING, self.row(row).text(Field::Backend).unwrap_or_default())
+        };
+        let mut backends = group_by(codes, series);
+        backends.order_by_key(|codes| series(&codes[0]));
+        let sorted = |codes: Vec<(u32, RowId)>| {
+            let backend = series(&codes[0]).1;
+            let labelled = codes.into_iter().map(|code| (labels.name(code.1), code)).collect();
+            versions::sort(backend, labelled, |(label, _)| label).into_iter().map(|(_, code)| code)
+        };
+        backends.into_iter().flat_map(sorted).collect()
     }
 
     pub fn ranks_of(&self, field: Field) -> Arc<Ranks> {

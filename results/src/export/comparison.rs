@@ -18,22 +18,24 @@ pub fn to_json(dataset: &Dataset, comparison: &Comparison) -> Value {
         "verdict": comparison.verdict,
         "headline": comparison.headline(),
         "passes_gate": comparison.passes_gate(),
-        "matchups": Vec::from_iter(comparison.matchups.iter().map(|own| matchup(dataset, own, &question.by))),
+        "caution": comparison.caution(dataset),
+        "matchups": Vec::from_iter(comparison.matchups.iter().map(|each| matchup(dataset, comparison, each))),
         "failures": comparison.failures,
         "unpartnered": comparison.unpartnered,
     })
 }
 
-fn matchup(dataset: &Dataset, matchup: &Matchup, by: &str) -> Value {
+fn matchup(dataset: &Dataset, comparison: &Comparison, matchup: &Matchup) -> Value {
     let row = dataset.row(matchup.rows.candidate[0]);
     json!({
         "name": matchup.name,
+        "baseline": comparison.baseline_of(dataset, matchup),
         "model": row.value(Field::Model),
         "workload": row.value(Field::WorkloadName),
         "method": if matchup.method == Method::Paired { "paired" } else { "frontier" },
         "verdict": matchup.verdict,
-        "metrics": Vec::from_iter(matchup.metrics.iter().map(|own| metric(dataset, own))),
-        "differences": matchup.differences(dataset, by),
+        "metrics": Vec::from_iter(matchup.metrics.iter().map(|each| metric(dataset, each))),
+        "differences": matchup.differences(dataset, &comparison.question.by),
         "cautions": matchup.cautions(dataset),
     })
 }
@@ -45,7 +47,7 @@ fn metric(dataset: &Dataset, metric: &MetricChange) -> Value {
         "noise": if metric.is_noise_known { "repeats" } else { "unknown" },
         "geometric_mean": metric.mean,
         "range": metric.range(),
-        "points": Vec::from_iter(metric.points.iter().map(|own| point(dataset, own))),
+        "points": Vec::from_iter(metric.points.iter().map(|each| point(dataset, each))),
     })
 }
 

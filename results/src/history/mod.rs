@@ -1,17 +1,20 @@
 //! How each backend's versions follow one another, and what changed between them.
 
+mod baselines;
+mod changes;
+mod request;
 mod trend;
 
-use rustc_hash::FxHashSet;
+pub use changes::{Changes, Newest, newest_releases};
+pub use request::{Request, RequestError, likely_question};
+pub use trend::{Trend, featured, trends};
 
-pub use trend::{Trend, trends};
-
-use crate::compare::{Comparison, Question, compare};
 use crate::dataset::Dataset;
-use crate::names::{same_release, version_order};
+use crate::names::name_before_number;
 use crate::schema::Field;
 use crate::sort::Sort;
 use crate::table::{RowId, group_by};
+use crate::{curves, versions};
 
 /// One backend's versions, oldest first.
 #[derive(Clone, Debug)]
@@ -29,22 +32,21 @@ pub struct Version {
 
 /// A history for each backend that has versions: the longest first, the simulator's last.
 pub fn histories(dataset: &Dataset, rows: &[RowId]) -> Vec<History> {
-    let (backends, versions) =
-        (dataset.labels_of(Field::Backend), dataset.labels_of(Field::Version));
-    let versioned = rows.iter().copied().filter(|&row| versions.get(row).is_some());
-    let labels = group_by(versioned, |&row| (backends.code(row), versions.code(row)));
+    let (backends, names) = (dataset.labels_of(Field::Backend), dataset.labels_of(Field::Version));
+    let versioned = rows.iter().copied().filter(|&row| names.get(row).is_some());
+    let labels = group_by(versioned, |&row| (backends.code(row), names.code(row)));
     let version = |reruns: Vec<Vec<RowId>>| {
-        let original = dataset.config().original_version(versions.name(reruns[0][0]));
-        let own = reruns.iter().map(|rows| versions.name(rows[0]));
-        let label = own.min_by_key(|&label| label != original).unwrap_or(original).to_owned();
+        let original = dataset.config().original_version(names.name(reruns[0][0]));
+        let labels = reruns.iter().map(|rows| names.name(rows[0]));
+        let label = labels.min_by_key(|&label| label != original).unwrap_or(original).to_owned();
         Version { label, rows: reruns.concat() }
     };
     let history = |labels: Vec<Vec<RowId>>| {
         let backend = backends.name(labels[0][0]).to_owned();
         let originals =
-            group_by(labels, |rows| dataset.config().original_version(versions.name(rows[0])));
-        let mut versions: Vec<Version> = originals.into_iter().map(version).collect();
-        versions.order_by(|a, b| version_order(&a.label, &b.label));
+            group_by(labels, |rows| dataset.config().original_version(names.name(rows[0])));
+        let unsorted = originals.into_iter().map(version).collect();
+        let versions = versions::sort(&backend, unsorted, |version: &Version| &version.label);
         History { backend, versions }
     };
     let mut histories: Vec<History> =
@@ -62,7 +64,9 @@ impl History {
     /// The plain label of the release that the version at `index` belongs to: `0.24.0` rather than
     /// `0.24-tuned`.
     fn release_start(&self, index: usize) -> usize {
-        let is_same = |other: &Version| same_release(&other.label, &self.versions[index].label);
+        let is_same = |other: &Version| {
+            versions::are_one_release(&self.backend, &other.label, &self.versions[index].label)
+        };
         index - self.versions[..index].iter().rev().take_while(|other| is_same(other)).count()
     }
 
@@ -70,85 +74,47 @@ impl History {
         self.release_start(self.versions.len() - 1)
     }
 
-    /// What the version at `index` is best compared with: the latest earlier release that has a
-    /// valid run of one of its models and workloads on one of its accelerators, under its plainest
-    /// label. For a tagged version, that may be its own release.
+    /// The place of the version that has this label, or of which the label is a declared rerun.
+    fn position(&self, dataset: &Dataset, label: &str) -> Option<usize> {
+        let original = |label| dataset.config().original_version(label);
+        self.versions.iter().position(|version| original(&version.label) == original(label))
+    }
+
+    /// "vLLM-0.24.0" as it is, but "sglang 0.6.0" for a label that names no software.
+    pub fn name(&self, index: usize) -> String {
+        let label = &self.versions[index].label;
+        if self.backend.is_empty() || !name_before_number(label).is_empty() {
+            label.clone()
+        } else {
+            format!("{} {label}", self.backend)
+        }
+    }
+
+    /// The newest of the releases that the version at `index` is compared with. For a tagged
+    /// version, that may be its own release.
     pub fn predecessor(
         &self,
         dataset: &Dataset,
         index: usize,
         workload: Option<&str>,
     ) -> Option<usize> {
-        let [models, workloads, accelerators] =
-            [Field::Model, Field::WorkloadName, Field::Accelerator]
-                .map(|field| dataset.labels_of(field));
-        let place = |row| (models.code(row), workloads.code(row), accelerators.code(row));
-        let wanted = self.versions[index]
-            .rows
-            .iter()
-            .filter(|&&row| workload.is_none_or(|name| workloads.name(row) == name));
-        let places: FxHashSet<_> = wanted.map(|&row| place(row)).collect();
-        let is_comparable = |&earlier: &usize| {
-            self.versions[earlier]
-                .rows
-                .iter()
-                .any(|&row| dataset.is_valid(row) && places.contains(&place(row)))
-        };
-        let latest = (0..index).rev().find(is_comparable)?;
-        (self.release_start(latest)..=latest).find(is_comparable)
+        let sides = baselines::Search::new(dataset, self, index, workload).sides();
+        sides.first().map(|(version, _)| *version)
     }
 
-    /// The version at `index` against its predecessor, under one workload or all.
-    pub fn change(
-        &self,
-        dataset: &Dataset,
-        index: usize,
-        workload: Option<&str>,
-    ) -> Option<Comparison> {
-        let sides =
-            [self.predecessor(dataset, index, workload)?, index].map(|at| &self.versions[at]);
-        let workloads = dataset.labels_of(Field::WorkloadName);
-        let mut rows = [&sides[0].rows[..], &sides[1].rows[..]].concat();
-        rows.retain(|&row| workload.is_none_or(|name| workloads.name(row) == name));
-        compare(
-            dataset,
-            &rows,
-            &Question::new(Field::Version.key(), &sides[0].label, &sides[1].label),
-        )
-        .ok()
+    /// A row of each model and workload, the most measured first.
+    pub fn scenarios(&self, dataset: &Dataset) -> Vec<RowId> {
+        let rows = Vec::from_iter(self.versions.iter().flat_map(|version| &version.rows).copied());
+        curves::richest_scenarios(dataset, &rows).iter().map(|rows| rows[0]).collect()
     }
-}
 
-/// The comparison that most people want of these rows: the newest version against the one before,
-/// else the two commonest accelerators, backends or other values of `by`.
-pub fn likely_question(dataset: &Dataset, rows: &[RowId], by: Option<&str>) -> Option<Question> {
-    let successive = || {
-        histories(dataset, rows).iter().find_map(|history| {
-            let mut newest_first =
-                [history.newest()].into_iter().chain((0..history.versions.len()).rev());
-            let (before, after) =
-                newest_first.find_map(|at| Some((history.predecessor(dataset, at, None)?, at)))?;
-            Some(Question::new(
-                Field::Version.key(),
-                &history.versions[before].label,
-                &history.versions[after].label,
-            ))
-        })
-    };
-    let commonest = |column: &str| {
-        let ranks = dataset.ranks(column).ok()?;
-        let mut values = ranks.counted(rows);
-        values.retain(|(value, _)| !value.is_empty());
-        values.order_by_key(|&(_, count)| std::cmp::Reverse(count));
-        Some(Question::new(column, values.get(1)?.0, values[0].0))
-    };
-    match by {
-        Some(column) if column != Field::Version.key() => commonest(column),
-        Some(column) => successive().or_else(|| commonest(column)),
-        None => successive().or_else(|| {
-            [Field::Accelerator, Field::Backend, Field::Version]
-                .into_iter()
-                .find_map(|field| commonest(field.key()))
-        }),
+    /// The workloads of the newest `count` versions, the most measured first.
+    pub fn recent_workloads(&self, dataset: &Dataset, count: usize) -> Vec<String> {
+        let recent = self.versions.iter().rev().take(count);
+        let rows = Vec::from_iter(recent.flat_map(|version| &version.rows).copied());
+        let ranks = dataset.ranks_of(Field::WorkloadName);
+        let mut workloads = ranks.counted(&rows);
+        workloads.order_by_key(|&(_, runs)| std::cmp::Reverse(runs));
+        workloads.into_iter().map(|(name, _)| name.to_owned()).collect()
     }
 }

@@ -1,23 +1,14 @@
 //! One metric across versions, with everything else held equal.
 
+use rustc_hash::FxHashSet;
+
 use super::History;
-use crate::curves::Load;
+use crate::alike::{self, Load};
 use crate::dataset::Dataset;
 use crate::frontier::Point;
-use crate::schema::{Field, Role};
+use crate::schema::Field;
 use crate::sort::Sort;
 use crate::table::{RowId, group_by};
-
-/// Older results often leave these out. For other settings, such as speculative decoding, an
-/// empty cell means "off".
-const OFTEN_UNRECORDED: [Field; 6] = [
-    Field::PrefixCaching,
-    Field::RequestType,
-    Field::GpuMemoryUtilization,
-    Field::MaxNumSeqs,
-    Field::MaxSeqLen,
-    Field::ChunkedPrefill,
-];
 
 /// One configuration at one load. A point's `x` is its version's place in the history.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,7 +35,8 @@ pub fn trends(
             Some(Point { x: position as f64, y: dataset.row(row).number(metric)?, row })
         }));
     }
-    let mut configurations = by_configuration(dataset, points);
+    let mut configurations =
+        alike::lineages(dataset, points, |point| (point.row, point.x as usize));
     configurations.order_by_key(|points| std::cmp::Reverse(points.len()));
 
     let mut trends = Vec::new();
@@ -60,38 +52,23 @@ pub fn trends(
     trends
 }
 
-/// Joins deployments of different versions unless a setting is known to differ. Points stay in
-/// the order of their versions.
-fn by_configuration(dataset: &Dataset, points: Vec<Point>) -> Vec<Vec<Point>> {
-    let strict = Field::with_role(Role::Setting).filter(|field| !OFTEN_UNRECORDED.contains(field));
-    let strict: Vec<Field> = strict.chain([Field::Accelerator, Field::GpuCount]).collect();
-    let identity = |row, field| dataset.table().column(field).identity(row);
-    let recorded =
-        |row, field| identity(row, field).filter(|_| !dataset.row(row).value(field).is_null());
-
-    let deployments = group_by(points, |point| dataset.deployment_id(point.row));
-    let families = group_by(deployments, |own| {
-        Vec::from_iter(strict.iter().map(|&field| identity(own[0].row, field)))
-    });
-    let mut configurations = Vec::new();
-    for family in families {
-        let mut joined: Vec<([Option<u64>; OFTEN_UNRECORDED.len()], Vec<Point>)> = Vec::new();
-        for deployment in family {
-            let settings = OFTEN_UNRECORDED.map(|field| recorded(deployment[0].row, field));
-            let agrees = |known: &[Option<u64>]| {
-                known.iter().zip(settings).all(|(a, b)| a.zip(b).is_none_or(|(a, b)| a == b))
-            };
-            match joined.iter_mut().find(|(known, _)| agrees(known)) {
-                Some((known, points)) => {
-                    known.iter_mut().zip(settings).for_each(|(known, own)| *known = known.or(own));
-                    points.extend(deployment);
-                }
-                None => joined.push((settings, deployment)),
-            }
-        }
-        configurations.extend(joined.into_iter().map(|(_, points)| points));
+/// The places of at most `most` trends that a chart starts with. With several accelerators, those
+/// are the main configuration of each at one load. With one, they are its main configuration at the
+/// loads that most versions ran.
+pub fn featured(dataset: &Dataset, trends: &[Trend], most: usize) -> Vec<usize> {
+    let row = |at: usize| trends[at].points[0].row;
+    let accelerator = |at| dataset.row(row(at)).text(Field::Accelerator);
+    let mut main: Vec<usize> =
+        (0..trends.len()).filter(|&at| trends[at].configuration == 0).collect();
+    let most_versions = main.iter().map(|&at| trends[at].points.len()).max().unwrap_or(0);
+    main.retain(|&at| 2 * trends[at].points.len() >= most_versions);
+    if (0..trends.len()).all(|at| accelerator(at) == accelerator(0)) {
+        return main.iter().copied().step_by(main.len().div_ceil(most).max(1)).collect();
     }
-    configurations
+    let load = Load::of(dataset, row(main[main.len() / 2]));
+    let mut seen = FxHashSet::default();
+    let at_load = (0..trends.len()).filter(|&at| Load::of(dataset, row(at)) == load);
+    at_load.filter(|&at| seen.insert(accelerator(at))).take(most).collect()
 }
 
 /// A tag such as `-tuned` stands for settings that no column records, so the line passes it by.

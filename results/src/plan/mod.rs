@@ -32,9 +32,9 @@ pub use limit::{Limit, LimitError, Relation, metric_named};
 pub use near_miss::{Miss, NearMiss};
 pub use report::RankingColumn;
 
+use crate::alike::{self, Load};
 use crate::compare::noise_floor;
 use crate::config::Price;
-use crate::curves::{self, Load};
 use crate::dataset::Dataset;
 use crate::frontier::{self, Frontier};
 use crate::schema::Field;
@@ -88,19 +88,17 @@ pub struct Choice {
 }
 
 impl Choice {
-    fn at(dataset: &Dataset, id: RowId, requirements: &Requirements) -> Option<Self> {
-        let row = dataset.row(id);
-        let price = row.text(Field::Accelerator).and_then(|name| requirements.price(dataset, name));
+    fn at(row: Row, price: Option<Price>, demand: Option<Demand>) -> Option<Self> {
         let (price, per_gpu) =
             (price.map(Price::usd_per_gpu_hour), row.number(Field::OutputPerGpu));
         Some(Self {
-            row: id,
+            row: row.id,
             output_per_gpu: per_gpu,
             usd_per_gpu_hour: price,
             usd_per_million_output_tokens: price
                 .zip(per_gpu)
                 .map(|(usd, tokens)| usd * 1e6 / (tokens * 3600.0)),
-            fleet: requirements.demand.and_then(|demand| demand.fleet(row, price)),
+            fleet: demand.and_then(|demand| demand.fleet(row, price)),
             throughput: row.number(Field::OutputThroughput)?,
         })
     }
@@ -121,7 +119,7 @@ impl Choice {
 
 /// A plan for each model and workload among the rows.
 pub fn plan(dataset: &Dataset, rows: &[RowId], requirements: &Requirements) -> Vec<Plan> {
-    curves::scenarios(dataset, rows)
+    alike::scenarios(dataset, rows)
         .iter()
         .map(|rows| plan_scenario(dataset, rows, requirements))
         .collect()
@@ -129,9 +127,19 @@ pub fn plan(dataset: &Dataset, rows: &[RowId], requirements: &Requirements) -> V
 
 /// `rows` share a model and a workload, and are not empty.
 pub fn plan_scenario(dataset: &Dataset, rows: &[RowId], requirements: &Requirements) -> Plan {
+    plan_with_prices(dataset, rows, requirements, &|name| requirements.price(dataset, name))
+}
+
+/// `price_of` gives an accelerator's price, in place of the requirements' and the configuration's.
+pub(crate) fn plan_with_prices(
+    dataset: &Dataset,
+    rows: &[RowId],
+    requirements: &Requirements,
+    price_of: &dyn Fn(&str) -> Option<Price>,
+) -> Plan {
     let valid = dataset.valid(rows);
     let (mut choices, mut near_misses) = (Vec::new(), Vec::new());
-    for mut deployment in curves::deployments(dataset, &valid) {
+    for mut deployment in alike::deployments(dataset, &valid) {
         let throughput =
             |row: RowId| dataset.row(row).number(Field::OutputThroughput).unwrap_or(0.0);
         let load = |row: RowId| Load::of(dataset, row);
@@ -143,7 +151,8 @@ pub fn plan_scenario(dataset: &Dataset, rows: &[RowId], requirements: &Requireme
         let within = loads
             .filter(|repeats| repeats.iter().all(|&row| requirements.are_met_by(dataset.row(row))));
         let options = within.filter_map(|repeats| {
-            Choice::at(dataset, repeats[(repeats.len() - 1) / 2], requirements)
+            let row = dataset.row(repeats[(repeats.len() - 1) / 2]);
+            Choice::at(row, row.text(Field::Accelerator).and_then(price_of), requirements.demand)
         });
         let best = options.min_by(Choice::order);
         let beats_best =
@@ -181,15 +190,16 @@ impl Plan {
         let (best, rivals) = self.choices.split_first()?;
         let field = frontier::throughput_field(dataset, &[best.row]);
         let throughput = |row| dataset.row(row).number(field);
-        let mut next = throughput(rivals.first()?.row)?;
-        for miss in &self.near_misses {
-            let is_same = |rival: &&Choice| {
-                dataset.deployment_id(rival.row) == dataset.deployment_id(miss.row)
-            };
-            if throughput(miss.row) > Some(next)
-                && let Some(rival) = rivals.iter().find(is_same)
-                && let Some(between) =
-                    Frontier::of_throughput(dataset, &[miss.row, rival.row], field).at(speed)
+        let mut next = rivals.iter().filter_map(|rival| throughput(rival.row)).reduce(f64::max)?;
+        let rows = rivals
+            .iter()
+            .map(|rival| rival.row)
+            .chain(self.near_misses.iter().map(|miss| miss.row));
+        // A deployment with two rows here has both a choice and a near miss.
+        for rows in alike::deployments(dataset, &Vec::from_iter(rows)) {
+            if rows.len() == 2
+                && rows.iter().any(|&row| throughput(row) > Some(next))
+                && let Some(between) = Frontier::of_throughput(dataset, &rows, field).at(speed)
             {
                 next = next.max(between.y);
             }

@@ -11,19 +11,17 @@ use crate::data::Data;
 use crate::state::State;
 
 pub fn all(data: &Data, rows: &[RowId], state: &State) -> Vec<Chart> {
-    let question = Asked::of(state).question(&data.dataset, rows);
-    let Ok(comparison) = answer(&data.dataset, rows, question.as_ref()) else { return Vec::new() };
+    let request = Asked::of(state).request(&data.dataset, rows);
+    let Ok(comparison) = answer(&data.dataset, rows, request.as_ref()) else { return Vec::new() };
     let both = |matchup| {
         [changes(data, &comparison, matchup, state), overlay(data, &comparison, matchup, state)]
     };
     comparison.matchups.iter().flat_map(both).collect()
 }
 
-fn subtitle(comparison: &Comparison, matchup: &Matchup) -> String {
-    format!(
-        "{} against {}, {}",
-        comparison.question.candidate, comparison.question.baseline, matchup.name
-    )
+fn subtitle(dataset: &Dataset, comparison: &Comparison, matchup: &Matchup) -> String {
+    let baseline = comparison.baseline_of(dataset, matchup);
+    format!("{} against {baseline}, {}", comparison.question.candidate, matchup.name)
 }
 
 /// A side keeps its deployment's colour if it is one deployment.
@@ -96,7 +94,7 @@ pub fn changes(data: &Data, comparison: &Comparison, matchup: &Matchup, state: &
     Chart {
         id: format!("changes: {}", matchup.name),
         title: "Change at each point".to_owned(),
-        subtitle: subtitle(comparison, matchup),
+        subtitle: subtitle(&data.dataset, comparison, matchup),
         x: place_axis(&data.dataset, metric),
         y: Axis::changes(metric.field),
         series: vec![series],
@@ -112,8 +110,8 @@ pub fn overlay(data: &Data, comparison: &Comparison, matchup: &Matchup, state: &
     let y =
         if fields.baseline == fields.candidate { fields.baseline } else { Field::OutputThroughput };
     let names = [
-        ("baseline", &comparison.question.baseline),
-        ("candidate", &comparison.question.candidate),
+        ("baseline", comparison.baseline_of(dataset, matchup)),
+        ("candidate", &*comparison.question.candidate),
     ];
     let mut series = Vec::new();
     for ((rows, (key, name)), style) in
@@ -138,7 +136,7 @@ pub fn overlay(data: &Data, comparison: &Comparison, matchup: &Matchup, state: &
         id: format!("curves: {}", matchup.name),
         title: if matchup.method == Method::Paired { "Both curves" } else { "Both frontiers" }
             .to_owned(),
-        subtitle: subtitle(comparison, matchup),
+        subtitle: subtitle(&data.dataset, comparison, matchup),
         x: Axis::of(Field::Interactivity),
         y: Axis::of(y),
         series,

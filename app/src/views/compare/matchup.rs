@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use servescope_results::compare::{
-    Change, Comparison, Difference, Matchup, MetricChange, Observations,
+    Change, Comparison, Difference, Line, Matchup, MetricChange, Observations, PointChange,
 };
 use servescope_results::{Dataset, Field, format};
 
@@ -15,6 +15,9 @@ use crate::data::Data;
 use crate::session::Session;
 use crate::shared::{Shared, memo};
 use crate::state::{State, Text};
+
+/// A table of more loads than this is slow to build, and nobody reads it.
+const MOST_LINES: usize = 200;
 
 pub fn section(comparison: Shared<Comparison>, at: usize) -> AnyView {
     let session = Session::current();
@@ -29,9 +32,9 @@ pub fn section(comparison: Shared<Comparison>, at: usize) -> AnyView {
     let matchup = &comparison.matchups[at];
     let metrics: Vec<_> =
         matchup.metrics.iter().map(|metric| (metric.field.print(), metric.field.label())).collect();
-    let own = comparison.clone();
+    let shared = comparison.clone();
     let charted = memo(move || {
-        charts::charted_metric(&own.matchups[at], options.read().metric).field.print()
+        charts::charted_metric(&shared.matchups[at], options.read().metric).field.print()
     });
     let choose = move |key: &str| {
         session.update(|state| {
@@ -42,10 +45,13 @@ pub fn section(comparison: Shared<Comparison>, at: usize) -> AnyView {
     let picker = (metrics.len() > 1).then(|| segments("Metric to chart", metrics, charted, choose));
 
     let (data, shared) = (session.data.get_untracked(), comparison.clone());
+    let against = (comparison.has_several_baselines(&data.dataset)).then(|| {
+        span("muted small", format!("against {}", comparison.baseline_of(&data.dataset, matchup)))
+    });
     view! {
         <section class="stack snug">
             <div class="row spread section-head">
-                <div class="row"><h2>{matchup.name.clone()}</h2>{verdict_badge(matchup.verdict)}</div>
+                <div class="row"><h2>{matchup.name.clone()}</h2>{against}{verdict_badge(matchup.verdict)}</div>
                 {picker}
             </div>
             <div class="columns">{chart(charts::changes)}{chart(charts::overlay)}</div>
@@ -57,16 +63,30 @@ pub fn section(comparison: Shared<Comparison>, at: usize) -> AnyView {
 
 fn figures(dataset: &Dataset, comparison: &Comparison, at: usize) -> AnyView {
     let matchup = &comparison.matchups[at];
-    let mut details = vec![subheading("Also different")];
+    let cautions = matchup.cautions(dataset);
+    let mut details = Vec::from_iter((!cautions.is_empty()).then(|| subheading("Cautions")));
+    details.extend(cautions.into_iter().map(caution));
+    details.push(subheading("Also different"));
     let different = matchup.differences(dataset, &comparison.question.by);
     details.push(if different.is_empty() {
         remark("No recorded setting differs.")
     } else {
         differences(&matchup.name, &different)
     });
-    details.extend(matchup.cautions(dataset).into_iter().map(caution));
-    let figures =
-        vec![subheading("Every point"), remark(matchup.method.describe() + "."), points(matchup)];
+
+    let mut lines = matchup.lines();
+    let left_out = lines.split_off(lines.len().min(MOST_LINES)).len();
+    let mut figures = vec![
+        subheading("Every point"),
+        remark(matchup.method.describe() + "."),
+        points(matchup, &lines),
+    ];
+    figures.extend((left_out > 0).then(|| {
+        remark(format!(
+            "The mean and the range also cover {}, which the command `servescope compare` lists.",
+            format::counted(left_out, "further point")
+        ))
+    }));
     let mut parts = vec![boxed(
         "columns wide-first",
         vec![boxed("card stack tight", figures), boxed("card stack tight", details)],
@@ -77,7 +97,8 @@ fn figures(dataset: &Dataset, comparison: &Comparison, at: usize) -> AnyView {
 
 fn observations(name: &str, Observations { fields, lines }: Observations) -> AnyView {
     let headings = [Heading::text("At")].into_iter().chain(fields.into_iter().map(Heading::of));
-    let rows = lines.into_iter().map(|cells| cells.into_iter().map(Cell::from).collect());
+    let rows =
+        lines.into_iter().take(MOST_LINES).map(|cells| cells.into_iter().map(Cell::from).collect());
     let parts = vec![
         subheading("Inside the deployments"),
         remark("Baseline → candidate. These have no part in the verdict."),
@@ -95,20 +116,21 @@ fn judged(change: &Change) -> AnyView {
     }
 }
 
-fn points(matchup: &Matchup) -> AnyView {
+fn points(matchup: &Matchup, lines: &[Line]) -> AnyView {
     let line = |name: String, cell: &dyn Fn(&MetricChange) -> Cell| {
         [name.into()].into_iter().chain(matchup.metrics.iter().map(cell)).collect()
     };
-    let mut rows: Vec<Vec<Cell>> = Vec::new();
-    for place in matchup.places() {
-        rows.push(line(place.to_string(), &|metric| {
-            let Some(point) = metric.at(place) else { return format::MISSING.into() };
-            Cell(boxed(
-                "pair",
-                vec![span("muted small", point.describe_values()), judged(&point.change)],
-            ))
-        }));
-    }
+    let cell = |point: &Option<&PointChange>| match point {
+        Some(point) => Cell(boxed(
+            "pair",
+            vec![span("muted small", point.describe_values()), judged(&point.change)],
+        )),
+        None => format::MISSING.into(),
+    };
+    let cells = |Line { place, points }: &Line| {
+        [place.to_string().into()].into_iter().chain(points.iter().map(cell)).collect()
+    };
+    let mut rows: Vec<Vec<Cell>> = lines.iter().map(cells).collect();
     rows.push(line("Geometric mean".into(), &|metric| Cell(judged(&metric.mean))));
     rows.push(line("Range".into(), &|metric| metric.describe_range().into()));
     rows.push(line("Noise band of the mean".into(), &|metric| {

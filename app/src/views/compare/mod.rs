@@ -2,19 +2,19 @@
 
 mod charts;
 mod matchup;
+mod toolbar;
 
 use leptos::prelude::*;
-use servescope_results::compare::{Comparison, Question, Verdict, compare};
-use servescope_results::sort::Sort;
-use servescope_results::{Dataset, Field, RowId, history};
+use servescope_results::compare::{Comparison, Matchup, Question};
+use servescope_results::history::Request;
+use servescope_results::{Dataset, Field, RowId, format};
 
 use super::View;
 use crate::components::layout::{
-    blank, boxed, card, live, nothing, paragraph, remark, show_more, text,
+    blank, boxed, card, caution, live, nothing, paragraph, remark, show_more, text,
 };
 use crate::components::{
-    Cell, Heading, action, checkbox, column_label, groupings, later, select, table, tone,
-    verdict_badge,
+    Cell, Heading, caution_badge, column_label, later, table, tone, verdict_badge,
 };
 use crate::session::Session;
 use crate::shared::{Shared, memo};
@@ -28,19 +28,20 @@ const INDEXED_FROM: usize = 3;
 const ROWS_IN_SIGHT: usize = 12;
 
 /// Makes a state show this comparison.
-pub fn open(state: &mut State, question: &Question) {
+pub fn open(state: &mut State, request: &Request) {
     state.view = Some(VIEW);
-    state.by = Some(question.by.clone());
-    state.baseline = Some(question.baseline.clone());
-    state.candidate = Some(question.candidate.clone());
+    state.by = Some(request.by.clone());
+    state.baseline = request.baseline.clone();
+    state.candidate = Some(request.candidate.clone());
     state.zooms.clear();
 }
 
-/// The part of the state that makes the question.
+/// The part of the state that makes the request.
 #[derive(Clone, PartialEq)]
 struct Asked {
     by: Option<String>,
-    sides: Option<(String, String)>,
+    baseline: Option<String>,
+    candidate: Option<String>,
     metrics: Vec<Field>,
 }
 
@@ -48,46 +49,40 @@ impl Asked {
     fn of(state: &State) -> Self {
         Self {
             by: state.by.clone(),
-            sides: state.baseline.clone().zip(state.candidate.clone()),
+            baseline: state.baseline.clone(),
+            candidate: state.candidate.clone(),
             metrics: state.deciding.clone(),
         }
     }
 
-    fn question(&self, dataset: &Dataset, rows: &[RowId]) -> Option<Question> {
-        let question = match &self.sides {
-            Some((baseline, candidate)) => Question::new(
-                self.by.as_deref().unwrap_or(Field::Version.key()),
-                baseline,
-                candidate,
-            ),
-            None => history::likely_question(dataset, rows, self.by.as_deref())?,
+    fn request(&self, dataset: &Dataset, rows: &[RowId]) -> Option<Request> {
+        let by = self.by.as_deref().unwrap_or(Field::Version.key());
+        let request = match &self.candidate {
+            Some(candidate) if self.baseline.is_some() || by == Field::Version.key() => {
+                Request::new(by, self.baseline.as_deref(), candidate)
+            }
+            _ => Request::likely(dataset, rows, self.by.as_deref())?,
         };
-        Some(Question { metrics: self.metrics.clone(), ..question })
+        Some(Request { metrics: self.metrics.clone(), ..request })
     }
 }
 
-/// With the worst matchups first.
 fn answer(
     dataset: &Dataset,
     rows: &[RowId],
-    question: Option<&Question>,
+    request: Option<&Request>,
 ) -> Result<Comparison, String> {
-    let question = question.ok_or("these runs have fewer than two values in that column. Choose another, or loosen the filters")?;
-    let mut comparison = compare(dataset, rows, question).map_err(|error| error.to_string())?;
-    let order = [Verdict::Regression, Verdict::Mixed, Verdict::Improvement, Verdict::Inconclusive];
-    comparison.matchups.order_by_key(|matchup| {
-        order.iter().position(|v| *v == matchup.verdict).unwrap_or(order.len())
-    });
-    Ok(comparison)
+    let request = request.ok_or("these runs have fewer than two values in that column. Choose another, or loosen the filters")?;
+    request.answer(dataset, rows).map(Comparison::worst_first).map_err(|error| error.to_string())
 }
 
 fn render() -> AnyView {
     let session = Session::current();
     let asked = session.select(Asked::of);
-    let question =
-        memo(move || asked.read().question(&session.data.get().dataset, &session.rows.get()));
+    let request =
+        memo(move || asked.read().request(&session.data.get().dataset, &session.rows.get()));
     let answer = memo(move || {
-        answer(&session.data.get().dataset, &session.rows.get(), question.read().as_ref())
+        answer(&session.data.get().dataset, &session.rows.get(), request.read().as_ref())
             .map(Shared::new)
     });
     let count = session.select(|state| state.panels);
@@ -102,13 +97,16 @@ fn render() -> AnyView {
             }
         };
         let shown = 0..comparison.matchups.len().min(count.get());
+        // The comparison's rows belong to this very data.
+        let data = session.data.get_untracked();
+        let banner = banner(&data.dataset, &comparison);
         let listed = comparison.clone();
         let index = if comparison.matchups.len() > ROWS_IN_SIGHT {
-            later(move || index(&listed))
+            later(move || index(&data.dataset, &listed))
         } else {
-            index(&listed)
+            index(&data.dataset, &listed)
         };
-        let mut parts = vec![banner(&comparison), failures(&comparison), index];
+        let mut parts = vec![banner, failures(&comparison), index];
         let is_first_in_sight =
             comparison.matchups.len() < INDEXED_FROM && comparison.failures.is_empty();
         for at in shown {
@@ -126,70 +124,10 @@ fn render() -> AnyView {
         ]);
         boxed("stack", parts)
     });
-    boxed("stack", vec![toolbar(session, asked, question), body])
+    boxed("stack", vec![toolbar::toolbar(session, request), body])
 }
 
-fn toolbar(session: Session, asked: Memo<Asked>, question: Memo<Option<Question>>) -> AnyView {
-    let by = memo(move || {
-        let by = question.get().map(|question| question.by).or(asked.get().by);
-        by.unwrap_or_else(|| Field::Version.key().to_owned())
-    });
-    let columns = memo(move || groupings(&session.data.get().dataset, &by.get()));
-    let set_by = move |column| {
-        session.update(|state| {
-            (state.by, state.baseline, state.candidate) = (Some(column), None, None)
-        })
-    };
-    let change = move |change: &dyn Fn(&mut Question)| {
-        if let Some(mut question) = question.get_untracked() {
-            change(&mut question);
-            session.update(|state| open(state, &question));
-        }
-    };
-    let side = move |label, of: fn(&mut Question) -> &mut String| {
-        let chosen = memo(move || {
-            question.get().map(|mut question| of(&mut question).clone()).unwrap_or_default()
-        });
-        let options = memo(move || {
-            let ranks = session.data.get().dataset.ranks(&by.get()).ok();
-            let present = ranks
-                .iter()
-                .flat_map(|ranks| ranks.counted(&session.rows.get()))
-                .map(|(value, _)| value.to_owned());
-            let mut values: Vec<String> = present.collect();
-            if !values.contains(&chosen.read()) {
-                values.push(chosen.get());
-            }
-            values
-                .into_iter()
-                .map(|value| (value.clone(), crate::components::value_label(&value)))
-                .collect()
-        });
-        select(label, options, chosen, move |value| {
-            change(&|question| *of(question) = value.clone())
-        })
-    };
-    let judges_ttft = session.select(|state| state.deciding.contains(&Field::TtftMedian));
-    let set_ttft = move |is_on| {
-        session.update(|state| {
-            state.deciding = if is_on { vec![Field::TtftMedian] } else { Vec::new() }
-        })
-    };
-    boxed(
-        "row toolbar",
-        vec![
-            select("By", columns, by, set_by),
-            side("Baseline", |question| &mut question.baseline),
-            side("Candidate", |question| &mut question.candidate),
-            action("Swap", move || {
-                change(&|question| std::mem::swap(&mut question.baseline, &mut question.candidate))
-            }),
-            checkbox("Let TTFT decide too", judges_ttft, set_ttft),
-        ],
-    )
-}
-
-fn banner(comparison: &Comparison) -> AnyView {
+fn banner(dataset: &Dataset, comparison: &Comparison) -> AnyView {
     let Question { by, baseline, candidate, .. } = &comparison.question;
     let is_named =
         matches!(Field::from_key(by), Some(Field::Version | Field::Accelerator | Field::Backend));
@@ -199,11 +137,19 @@ fn banner(comparison: &Comparison) -> AnyView {
     } else {
         ""
     };
+    let method = comparison.has_several_baselines(dataset).then(|| {
+        remark(
+            "Each model, workload and accelerator is compared with the last release that ran it.",
+        )
+    });
     let gate = if comparison.passes_gate() { "would pass" } else { "would fail" };
     view! {
         <section class=format!("card stack tight banner {}", tone(comparison.verdict))>
             <div class="row"><h2>{format!("{column}{candidate} against {baseline}")}</h2>{verdict_badge(comparison.verdict)}</div>
             {paragraph("answer", vec![text(comparison.reason())])}
+            {comparison.caution(dataset).map(caution)}
+            {method}
+            {comparison.coverage().map(remark)}
             {remark(format!("A release gate {gate}.{noise}"))}
         </section>
     }
@@ -211,7 +157,7 @@ fn banner(comparison: &Comparison) -> AnyView {
 }
 
 fn failures(comparison: &Comparison) -> AnyView {
-    const TITLE: &str = "The candidate fails where the baseline worked";
+    let title = comparison.failures_heading();
     let failures = comparison.failures.iter().take(MOST_LISTED);
     let rows: Vec<_> = failures
         .map(|f| {
@@ -227,34 +173,44 @@ fn failures(comparison: &Comparison) -> AnyView {
     if rows.is_empty() {
         nothing()
     } else {
-        card(TITLE, vec![table(TITLE, headings, rows), cut_off(comparison.failures.len())])
+        card(title, vec![table(title, headings, rows), cut_off(comparison.failures.len())])
     }
 }
 
 /// Every matchup on a line, where they don't all fit on the first screen.
-fn index(comparison: &Comparison) -> AnyView {
+fn index(dataset: &Dataset, comparison: &Comparison) -> AnyView {
     const TITLE: &str = "By model and workload";
     if comparison.matchups.len() < INDEXED_FROM {
         return nothing();
     }
-    let rows = comparison.matchups.iter().take(MOST_LISTED).map(|matchup| {
+    let has_several_baselines = comparison.has_several_baselines(dataset);
+    let line = |matchup: &Matchup| {
         let metric = &matchup.metrics[0];
-        let mean = servescope_results::format::change(metric.mean.fraction);
-        vec![
+        let mut verdict = vec![verdict_badge(matchup.verdict)];
+        verdict.extend(matchup.may_be_bent(dataset).then(caution_badge));
+        let mut cells = vec![
             matchup.name.clone().into(),
-            Cell(verdict_badge(matchup.verdict)),
+            Cell(boxed("named", verdict)),
             metric.field.label().into(),
-            mean.into(),
+            format::change(metric.mean.fraction).into(),
             metric.describe_range().into(),
-        ]
-    });
-    let headings = vec![
+        ];
+        if has_several_baselines {
+            cells.insert(2, comparison.baseline_of(dataset, matchup).into());
+        }
+        cells
+    };
+    let rows = comparison.matchups.iter().take(MOST_LISTED).map(line);
+    let mut headings = vec![
         Heading::wrapping("Runs of"),
         Heading::text("Verdict"),
         Heading::text("Metric"),
         Heading::figure("Geometric mean"),
         Heading::figure("Range"),
     ];
+    if has_several_baselines {
+        headings.insert(2, Heading::text("Against"));
+    }
     card(
         TITLE,
         vec![

@@ -1,8 +1,8 @@
 //! Each model's best deployment at a stated speed per user.
 
 use leptos::prelude::*;
-use servescope_results::plan::{Choice, Plan, Requirements, plan_scenario};
-use servescope_results::table::group_by;
+use servescope_results::leaders::{Leader, leaders};
+use servescope_results::plan::Choice;
 use servescope_results::{Dataset, Field, RowId, curves, format};
 
 use crate::chart::{Chart, swatch};
@@ -13,30 +13,6 @@ use crate::state::{Limits, Speed, State};
 use crate::views::{View, explore};
 
 const BARS: usize = 5;
-
-/// One model under its most measured workload.
-pub struct Leader {
-    rows: Vec<RowId>,
-    plan: Plan,
-    other_workloads: usize,
-}
-
-fn requirements(speed: Speed) -> Requirements {
-    Requirements { limits: vec![speed.limit()], ..Requirements::default() }
-}
-
-pub fn leaders(dataset: &Dataset, rows: &[RowId], speed: Speed) -> Vec<Leader> {
-    let models = dataset.labels_of(Field::Model);
-    let by_model = group_by(curves::richest_scenarios(dataset, rows), |rows| models.code(rows[0]));
-    let leader = |mut workloads: Vec<Vec<RowId>>| {
-        let other_workloads = workloads.len() - 1;
-        let usable =
-            workloads.iter().position(|rows| rows.iter().any(|&row| dataset.is_valid(row)));
-        let rows = workloads.swap_remove(usable.unwrap_or(0));
-        Leader { plan: plan_scenario(dataset, &rows, &requirements(speed)), rows, other_workloads }
-    };
-    by_model.into_iter().map(leader).collect()
-}
 
 fn model_name<'a>(dataset: &'a Dataset, leader: &Leader) -> &'a str {
     dataset.row(leader.plan.scenario).model_name()
@@ -49,7 +25,7 @@ pub fn focused(dataset: &Dataset, leaders: &[Leader], focus: Option<&str>) -> us
 }
 
 pub fn charts(data: &Data, rows: &[RowId], state: &State) -> Vec<Chart> {
-    let leaders = leaders(&data.dataset, rows, state.speed);
+    let leaders = leaders(&data.dataset, rows, state.speed.0);
     leaders.iter().map(|leader| chart(data, leader, state.speed, &state.legend_only())).collect()
 }
 
@@ -95,7 +71,7 @@ fn entry(data: &Data, leader: &Leader, is_focused: bool, speed: Speed) -> AnyVie
             ],
         ),
         match plan.choices.first() {
-            Some(best) => sentence(dataset, plan, best, speed),
+            Some(best) => sentence(dataset, leader, best),
             None => paragraph(
                 "",
                 vec![text("No valid run is known to be that fast. The ranking says why.")],
@@ -108,7 +84,7 @@ fn entry(data: &Data, leader: &Leader, is_focused: bool, speed: Speed) -> AnyVie
             remark("Each at the highest load measured that is fast enough. Between two measured loads it may do better."),
         ]);
     }
-    parts.extend(plan.warnings(dataset, &requirements(speed)).into_iter().map(caution));
+    parts.extend(leader.warnings(dataset).into_iter().map(caution));
 
     let [model, workload] =
         [Field::Model, Field::WorkloadName].map(|field| row.value(field).to_string());
@@ -132,13 +108,13 @@ fn entry(data: &Data, leader: &Leader, is_focused: bool, speed: Speed) -> AnyVie
     boxed("stack tight", parts)
 }
 
-fn sentence(dataset: &Dataset, plan: &Plan, best: &Choice, speed: Speed) -> AnyView {
+fn sentence(dataset: &Dataset, leader: &Leader, best: &Choice) -> AnyView {
     let row = dataset.row(best.row);
     let output = match best.output_per_gpu {
         Some(tokens) => format!("{} tokens a second per GPU", format::fixed(tokens, 0)),
         None => format!("{} tokens a second in all", format::fixed(best.throughput, 0)),
     };
-    let lead = match plan.lead(dataset, speed.0) {
+    let lead = match leader.lead(dataset) {
         Some(lead) if lead.is_real => {
             format!(
                 ", about {} more than the next best could",

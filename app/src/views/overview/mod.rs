@@ -6,6 +6,7 @@ mod trust;
 
 use leptos::prelude::*;
 use servescope_results::format;
+use servescope_results::leaders::leaders;
 
 use super::View;
 use crate::chart::chart_card;
@@ -26,7 +27,7 @@ fn render() -> AnyView {
     let speed = session.select(|state| state.speed);
     let focus = session.select(|state| state.focus.clone());
     let leaders = memo(move || {
-        Shared::new(best::leaders(&session.data.get().dataset, &session.rows.get(), speed.get()))
+        Shared::new(leaders(&session.data.get().dataset, &session.rows.get(), speed.get().0))
     });
     let focused = memo(move || {
         best::focused(&session.data.get().dataset, &leaders.get(), focus.get().as_deref())

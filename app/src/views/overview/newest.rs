@@ -1,16 +1,17 @@
 //! What changed in each backend's newest version.
 
 use leptos::prelude::*;
-use servescope_results::history::{History, histories};
+use servescope_results::compare::Comparison;
+use servescope_results::history::{Changes, Newest, newest_releases};
 use servescope_results::{Dataset, Field, RowId};
 
-use crate::components::layout::{boxed, link, paragraph, span, subheading, text};
+use crate::components::layout::{boxed, caution, link, paragraph, span, subheading, text};
 use crate::components::verdict_badge;
 use crate::views::{View, compare};
 
 pub fn list(dataset: &Dataset, rows: &[RowId]) -> AnyView {
-    let histories = histories(dataset, rows);
-    if histories.is_empty() {
+    let releases = newest_releases(dataset, rows);
+    if releases.is_empty() {
         let compare = link("", text("Compare accelerators or backends"), |state| {
             state.view = Some(View::COMPARE)
         });
@@ -20,10 +21,10 @@ pub fn list(dataset: &Dataset, rows: &[RowId]) -> AnyView {
         );
     }
     let (mut entries, mut lonely) = (Vec::new(), Vec::new());
-    for history in &histories {
-        match entry(dataset, history) {
-            Some(entry) => entries.push(entry),
-            None => lonely.push(history.versions[history.newest()].label.as_str()),
+    for release in &releases {
+        match &release.changes {
+            Some(changes) => entries.push(entry(dataset, release, changes)),
+            None => lonely.push(&release.name),
         }
     }
     if !lonely.is_empty() {
@@ -36,19 +37,42 @@ pub fn list(dataset: &Dataset, rows: &[RowId]) -> AnyView {
     boxed("entries", entries)
 }
 
-fn entry(dataset: &Dataset, history: &History) -> Option<AnyView> {
-    let comparison = history.change(dataset, history.newest(), None)?;
-    let (question, backend) = (comparison.question.clone(), history.backend.clone());
-    let heading = vec![
-        subheading(question.candidate.clone()),
-        span("muted small", format!("against {}", question.baseline)),
-        verdict_badge(comparison.verdict),
-    ];
+fn entry(dataset: &Dataset, release: &Newest, changes: &Changes) -> AnyView {
+    let (request, backend) = (changes.request(), release.backend.clone());
     let evidence = link("", text("See the comparison"), move |state| {
-        compare::open(state, &question);
+        compare::open(state, &request);
         // Two backends may share a version label.
         state.filter = state.filter.clone().only(Field::Backend.key(), &backend);
     });
-    let words = paragraph("", vec![text(comparison.plain_words() + " "), evidence]);
-    Some(boxed("stack tight", vec![boxed("row baseline", heading), words]))
+    let name = subheading(release.name.clone());
+    let parts = match changes.by_baseline()[..] {
+        [only] => finding(dataset, only, Some(name), Some(evidence)),
+        ref several => {
+            let findings =
+                several.iter().map(|part| boxed("stack tight", finding(dataset, part, None, None)));
+            let overall =
+                vec![span("muted small", "In all"), verdict_badge(changes.verdict()), evidence];
+            vec![
+                name,
+                boxed("stack snug baselines", findings.collect()),
+                boxed("row baseline", overall),
+            ]
+        }
+    };
+    boxed("stack tight", parts)
+}
+
+/// What changed against one baseline. `before` leads its heading, and `after` follows its words.
+fn finding(
+    dataset: &Dataset,
+    comparison: &Comparison,
+    before: Option<AnyView>,
+    after: Option<AnyView>,
+) -> Vec<AnyView> {
+    let against = span("muted small", format!("against {}", comparison.question.baseline));
+    let heading = before.into_iter().chain([against, verdict_badge(comparison.verdict)]);
+    let words = [text(comparison.plain_words() + " ")].into_iter().chain(after);
+    let mut parts = vec![boxed("row baseline", heading.collect()), paragraph("", words.collect())];
+    parts.extend(comparison.caution(dataset).map(caution));
+    parts
 }

@@ -1,23 +1,13 @@
 //! A metric across versions, with a line for each configuration and load.
 
-use std::collections::HashSet;
-
-use servescope_results::curves::{self, Load};
-use servescope_results::history::{History, Trend, trends};
-use servescope_results::{Dataset, Field, RowId, format};
+use servescope_results::history::{History, Trend, featured, trends};
+use servescope_results::{Dataset, Field, RowId, alike, curves, format};
 
 use crate::chart::{Axis, Chart, Series, Style};
 use crate::data::Data;
 use crate::state::State;
 
 const LINES_AT_FIRST: usize = 6;
-
-/// A row of each model and workload, the most measured first.
-pub fn scenarios(dataset: &Dataset, history: &History) -> Vec<RowId> {
-    let rows: Vec<RowId> =
-        history.versions.iter().flat_map(|version| version.rows.iter().copied()).collect();
-    curves::richest_scenarios(dataset, &rows).iter().map(|rows| rows[0]).collect()
-}
 
 pub fn chart(
     data: &Data,
@@ -27,12 +17,9 @@ pub fn chart(
     state: &State,
 ) -> Chart {
     let dataset = &data.dataset;
-    let columns = [Field::Model, Field::WorkloadName].map(|field| dataset.labels_of(field));
-    let mut trends = trends(dataset, history, metric, |row| {
-        columns.iter().all(|own| own.code(row) == own.code(scenario))
-    });
+    let mut trends = trends(dataset, history, metric, alike::in_scenario_of(dataset, scenario));
     let labels = close_gaps(history, &mut trends);
-    let featured = featured(dataset, &trends);
+    let featured = featured(dataset, &trends, LINES_AT_FIRST);
     let is_one_configuration = featured.iter().all(|&at| trends[at].configuration == 0);
 
     let series = trends.into_iter().enumerate().map(|(at, trend)| {
@@ -88,24 +75,6 @@ fn close_gaps<'a>(history: &'a History, trends: &mut [Trend]) -> Vec<&'a str> {
         }
     }
     used.iter().map(|&at| &*history.versions[at].label).collect()
-}
-
-/// With several accelerators, the main configuration of each at one load. With one, its main
-/// configuration at the loads that most versions ran.
-fn featured(dataset: &Dataset, trends: &[Trend]) -> Vec<usize> {
-    let row = |at: usize| trends[at].points[0].row;
-    let accelerator = |at| dataset.row(row(at)).text(Field::Accelerator);
-    let mut main: Vec<usize> =
-        (0..trends.len()).filter(|&at| trends[at].configuration == 0).collect();
-    let most_versions = main.iter().map(|&at| trends[at].points.len()).max().unwrap_or(0);
-    main.retain(|&at| 2 * trends[at].points.len() >= most_versions);
-    if (0..trends.len()).all(|at| accelerator(at) == accelerator(0)) {
-        return main.iter().copied().step_by(main.len().div_ceil(LINES_AT_FIRST).max(1)).collect();
-    }
-    let load = Load::of(dataset, row(main[main.len() / 2]));
-    let mut seen = HashSet::new();
-    let at_load = (0..trends.len()).filter(|&at| Load::of(dataset, row(at)) == load);
-    at_load.filter(|&at| seen.insert(accelerator(at))).take(LINES_AT_FIRST).collect()
 }
 
 /// A deployment's name without its version.

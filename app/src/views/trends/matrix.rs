@@ -1,13 +1,11 @@
 //! Verdicts by version and workload.
 
 use leptos::prelude::*;
-use servescope_results::compare::Comparison;
 use servescope_results::history::History;
-use servescope_results::sort::Sort;
 use servescope_results::{Dataset, Field, format};
 
 use crate::components::layout::{boxed, link, live, nothing, remark, span};
-use crate::components::{Cell, Heading, action, later, table, verdict_badge};
+use crate::components::{Cell, Heading, action, caution_badge, later, table, verdict_badge};
 use crate::session::Session;
 use crate::shared::Shared;
 use crate::state::State;
@@ -24,27 +22,20 @@ pub fn matrix(history: Memo<Option<Shared<History>>>) -> AnyView {
         let (data, Some(history)) = (session.data.get(), history.get()) else { return nothing() };
         let dataset = &data.dataset;
         let newest_first = (0..history.versions.len()).rev().take(count.get());
-        let rows: Vec<_> =
-            newest_first.clone().flat_map(|at| history.versions[at].rows.iter().copied()).collect();
-        let ranks = dataset.ranks_of(Field::WorkloadName);
-        let mut workloads = ranks.counted(&rows);
-        workloads.order_by_key(|&(_, count)| std::cmp::Reverse(count));
+        let mut workloads = history.recent_workloads(dataset, count.get());
         let left_out = workloads.split_off(workloads.len().min(MOST_WORKLOADS)).len();
 
         let line = |at: usize| {
-            let cells = workloads.iter().map(|&(workload, _)| {
-                let (data, history, workload) =
-                    (data.clone(), history.clone(), workload.to_owned());
+            let cells = workloads.iter().map(|workload| {
+                let (data, history, workload) = (data.clone(), history.clone(), workload.clone());
                 let is_newest = at + ROWS_AT_ONCE >= history.versions.len();
                 let cell = move || cell(&data.dataset, &history, at, &workload).0;
                 Cell(if is_newest { cell() } else { later(cell) })
             });
             [history.versions[at].label.clone().into()].into_iter().chain(cells).collect()
         };
-        let headings = ["Version"]
-            .into_iter()
-            .chain(workloads.iter().map(|(name, _)| *name))
-            .map(Heading::text);
+        let headings =
+            ["Version"].into_iter().chain(workloads.iter().map(String::as_str)).map(Heading::text);
         let mut parts = vec![table(
             "Verdicts by version and workload",
             headings.collect(),
@@ -69,37 +60,23 @@ fn cell(dataset: &Dataset, history: &History, at: usize, workload: &str) -> Cell
     if !history.versions[at].rows.iter().any(|&row| workloads.name(row) == workload) {
         return Cell(span("muted small", "not run"));
     }
-    let Some(comparison) = history.change(dataset, at, Some(workload)) else {
+    let Some(changes) = history.changes(dataset, at, Some(workload)) else {
         return Cell(span("muted small", "first measured"));
     };
+    let (request, comparison) = (changes.request(), changes.into_comparison());
+    let mut verdict = vec![verdict_badge(comparison.verdict), span("small", comparison.brief())];
+    verdict.extend(comparison.caution(dataset).map(|_| caution_badge()));
     let content = vec![
-        boxed("row", vec![verdict_badge(comparison.verdict), span("small", size(&comparison))]),
+        boxed("row", verdict),
         span("muted small", format!("vs {}", comparison.question.baseline)),
     ];
-    let (question, workload, backend) =
-        (comparison.question, workload.to_owned(), history.backend.clone());
+    let (workload, backend) = (workload.to_owned(), history.backend.clone());
     Cell(link("cell", boxed("lines", content), move |state| {
-        compare::open(state, &question);
+        compare::open(state, &request);
         state.filter = state
             .filter
             .clone()
             .only(Field::WorkloadName.key(), &workload)
             .only(Field::Backend.key(), &backend);
     }))
-}
-
-/// The gravest change, with the metric named unless it is throughput.
-fn size(comparison: &Comparison) -> String {
-    match comparison.strongest_change(true).or_else(|| comparison.strongest_change(false)) {
-        _ if !comparison.failures.is_empty() => format!("{} failed", comparison.failures.len()),
-        Some((field, change)) if field.unit().symbol().starts_with("tokens/s") => {
-            format::rough_change(change)
-        }
-        Some((field, change)) => format!(
-            "{} {}",
-            field.label().split(' ').next().unwrap_or_default(),
-            format::rough_change(change)
-        ),
-        None => String::new(),
-    }
 }

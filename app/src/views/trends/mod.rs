@@ -30,7 +30,8 @@ fn charts(data: &Data, rows: &[RowId], state: &State) -> Vec<Chart> {
     let histories = histories(&data.dataset, rows);
     let Some(history) = chosen(&histories, state.history.as_deref()) else { return Vec::new() };
     let metric = state.trend.unwrap_or(USUAL_METRIC);
-    lines::scenarios(&data.dataset, history)
+    history
+        .scenarios(&data.dataset)
         .iter()
         .map(|&row| lines::chart(data, history, row, metric, state))
         .collect()
@@ -68,7 +69,7 @@ fn content(session: Session, histories: Memo<Shared<Vec<History>>>) -> AnyView {
     let scenarios = memo(move || {
         history
             .get()
-            .map(|own| lines::scenarios(&session.data.get().dataset, &own))
+            .map(|history| history.scenarios(&session.data.get().dataset))
             .unwrap_or_default()
     });
     let charts = memo(move || {
@@ -103,7 +104,7 @@ fn content(session: Session, histories: Memo<Shared<Vec<History>>>) -> AnyView {
     ];
     let verdicts = vec![
         remark(
-            "Each version against the last one before it that ran the same workload. A cell opens that comparison.",
+            "Each model, workload and accelerator is compared with the last release that ran it. A cell opens that comparison.",
         ),
         matrix::matrix(history),
     ];

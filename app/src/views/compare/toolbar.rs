@@ -1,0 +1,81 @@
+//! The controls that choose what is compared with what.
+
+use leptos::prelude::*;
+use servescope_results::Field;
+use servescope_results::history::Request;
+
+use super::open;
+use crate::components::layout::boxed;
+use crate::components::{action, checkbox, groupings, select, value_label};
+use crate::session::Session;
+use crate::shared::memo;
+
+/// The option for an open baseline. The empty value is taken: it stands for "not recorded".
+const LAST_RELEASE: &str = "\u{1}last release";
+
+pub fn toolbar(session: Session, request: Memo<Option<Request>>) -> AnyView {
+    let by = memo(move || {
+        let by = request.get().map(|request| request.by).or(session.state.read().by.clone());
+        by.unwrap_or_else(|| Field::Version.key().to_owned())
+    });
+    let columns = memo(move || groupings(&session.data.get().dataset, &by.get()));
+    let set_by = move |column| {
+        session.update(|state| {
+            (state.by, state.baseline, state.candidate) = (Some(column), None, None)
+        })
+    };
+    let change = move |change: &dyn Fn(Request) -> Option<Request>| {
+        if let Some(changed) = request.get_untracked().and_then(change) {
+            session.update(|state| open(state, &changed));
+        }
+    };
+    let chosen = move |side: fn(Request) -> String| {
+        memo(move || request.get().map(side).unwrap_or_default())
+    };
+    let baseline = chosen(|request| request.baseline.unwrap_or(LAST_RELEASE.to_owned()));
+    let baselines = memo(move || {
+        let last_release = (by.get() == Field::Version.key())
+            .then(|| (LAST_RELEASE.to_owned(), "Last release that ran it".to_owned()));
+        last_release.into_iter().chain(values(session, &by.get(), baseline.get())).collect()
+    });
+    let set_baseline = move |value: String| {
+        let baseline = Some(value).filter(|value| value != LAST_RELEASE);
+        change(&|request| Some(Request { baseline: baseline.clone(), ..request }))
+    };
+    let candidate = chosen(|request| request.candidate);
+    let candidates = memo(move || values(session, &by.get(), candidate.get()));
+    let set_candidate = move |value: String| {
+        change(&|request| Some(Request { candidate: value.clone(), ..request }))
+    };
+    let swap = move || {
+        let (data, rows) = (session.data.get_untracked(), session.rows.get_untracked());
+        change(&|request| request.swapped(&data.dataset, &rows))
+    };
+    let judges_ttft = session.select(|state| state.deciding.contains(&Field::TtftMedian));
+    let set_ttft = move |is_on| {
+        session.update(|state| {
+            state.deciding = if is_on { vec![Field::TtftMedian] } else { Vec::new() }
+        })
+    };
+    boxed(
+        "row toolbar",
+        vec![
+            select("By", columns, by, set_by),
+            select("Baseline", baselines, baseline, set_baseline),
+            select("Candidate", candidates, candidate, set_candidate),
+            action("Swap", swap),
+            checkbox("Let TTFT decide too", judges_ttft, set_ttft),
+        ],
+    )
+}
+
+/// The column's values among the filtered rows, and the chosen one even if the filters hide it.
+fn values(session: Session, column: &str, chosen: String) -> Vec<(String, String)> {
+    let ranks = session.data.get().dataset.ranks(column).ok();
+    let present = ranks.iter().flat_map(|ranks| ranks.counted(&session.rows.get()));
+    let mut values: Vec<String> = present.map(|(value, _)| value.to_owned()).collect();
+    if chosen != LAST_RELEASE && !values.contains(&chosen) {
+        values.push(chosen);
+    }
+    values.into_iter().map(|value| (value.clone(), value_label(&value))).collect()
+}
