@@ -310,6 +310,72 @@ fn a_thin_tail_stands_beside_the_verdict_only_if_its_metric_decides() {
     }
 }
 
+#[test]
+fn a_run_that_can_fake_a_gain_gives_no_improvement_and_hides_no_loss() {
+    let frozen = [(Field::Frozen, 5.0), (Field::Duration, 14.0)];
+    let untimed = [
+        (Field::Overdue, 0.0),
+        (Field::LatencyMean, 14.0),
+        (Field::TpotMean, 4.0),
+        (Field::OutputTokensMean, 1000.0),
+    ];
+    for (flaw, title) in [
+        (&frozen[..], "server froze"),
+        (&[(Field::Drift, 100.0)], "speed drifted"),
+        (&untimed, "untimed tail"),
+    ] {
+        for flawed_side in [0, 1] {
+            let rows = |speed| {
+                let mut rows = vec![step("old", 8, 1.0), step("new", 8, speed)];
+                for &(field, value) in flaw {
+                    rows[flawed_side] = rows[flawed_side].clone().with(field, value);
+                }
+                rows
+            };
+            let gain = old_to_new(&rows(1.2));
+            assert_eq!(
+                gain.headline(),
+                "Inconclusive: Output throughput +20% at concurrency 8 (llama, 1000/1000, H200), \
+                 but a compared run was unsteady or not fully timed, which can fake a gain. \
+                 Measure that run again."
+            );
+            assert_eq!(gain.matchups[0].metrics[0].mean.judgement(), "in doubt");
+            let dataset = Dataset::new(Table::from_records(&rows(1.2)), Config::default());
+            assert!(gain.caution(&dataset).unwrap().contains(title), "{title}");
+            assert_eq!(old_to_new(&rows(0.8)).verdict, Verdict::Regression);
+        }
+    }
+}
+
+#[test]
+fn a_flawed_run_puts_only_its_own_matchup_in_doubt() {
+    let flawed = [with(sweep("old", 1.0), Field::Drift, 100.0), sweep("new", 2.0)].concat();
+    let sound = with([sweep("old", 1.0), sweep("new", 1.2)].concat(), Field::Model, "qwen");
+    let comparison = old_to_new(&[flawed, sound].concat());
+    assert_eq!(
+        Vec::from_iter(comparison.matchups.iter().map(|matchup| matchup.verdict)),
+        [Verdict::Inconclusive, Verdict::Improvement]
+    );
+    assert!(comparison.headline().starts_with("Improvement: Output throughput +20%"));
+}
+
+#[test]
+fn warm_ups_that_lasted_until_steady_do_not_differ() {
+    let warm_ups = |is_new_until_steady: bool| {
+        let rows = [("old", 12.0, true), ("new", 31.0, is_new_until_steady)].map(
+            |(version, seconds, until_steady)| {
+                (step(version, 8, 1.0).with(Field::Warmup, seconds))
+                    .with(Field::WarmedUntilSteady, until_steady)
+            },
+        );
+        let dataset = Dataset::new(Table::from_records(&rows), Config::default());
+        let differences = old_to_new(&rows).matchups[0].differences(&dataset, "version");
+        Vec::from_iter(differences.into_iter().map(|d| [d.values.baseline, d.values.candidate]))
+    };
+    assert!(warm_ups(true).is_empty());
+    assert_eq!(warm_ups(false), [["until steady", "31 s"]]);
+}
+
 /// Any step that searched all loads for each load would take many minutes here.
 #[test]
 fn tens_of_thousands_of_loads_are_compared() {

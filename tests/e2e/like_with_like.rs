@@ -182,6 +182,29 @@ async fn a_caution_on_a_compared_run_stands_beside_every_verdict() {
 }
 
 #[tokio::test]
+async fn a_frozen_baseline_gives_an_improvement_nowhere() {
+    let here = Workspace::new();
+    here.write(
+        "a.csv",
+        "version,isl,osl,concurrency,output_tok/sec,itl_median,duration_s,frozen_s\n\
+         1.0,100,100,8,300,20,14,5\n1.1,100,100,8,380,21,14,\n",
+    );
+    let text = here.run("compare a.csv --candidate 1.1").stdout;
+    assert!(text.starts_with("Inconclusive: Output throughput +27%"), "{text}");
+    assert_contains(&text, "+26.7% in doubt");
+    assert_contains(&text, "The server froze for 5.0 s");
+
+    let (_server, browser) = here.view("a.csv", "").await;
+    browser.sees(".card", "? Inconclusive Output may be 27% higher").await;
+    browser.sees(".overview .notice", "server froze").await;
+    browser.click("Trends").await;
+    browser.sees(".matrix tr", "? Inconclusive caution").await;
+    browser.click("Compare").await;
+    browser.sees(".banner", "which can fake a gain").await;
+    browser.sees("tr", "+26.7% in doubt").await;
+}
+
+#[tokio::test]
 async fn two_failed_runs_each_open_their_own_detail_and_an_old_link_still_opens() {
     let here = with_fixtures(&["two-failures.csv"]);
     let table = import::read(here.read("two-failures.csv")).unwrap().table;

@@ -81,7 +81,8 @@ fn add_figures(document: &mut Document, matchup: &Matchup) {
 }
 
 fn marked(change: &Change) -> String {
-    let mark = if change.matters() { format!(" {}", change.judgement()) } else { String::new() };
+    let is_marked = change.matters() || change.is_in_doubt();
+    let mark = if is_marked { format!(" {}", change.judgement()) } else { String::new() };
     format::change(change.fraction) + &mark
 }
 

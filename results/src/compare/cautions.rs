@@ -34,6 +34,16 @@ impl Matchup {
         !self.bending_problems(dataset).is_empty()
     }
 
+    /// Whether a compared row's figures may be so far off that they pass for a gain.
+    pub(super) fn may_fake_a_gain(&self, dataset: &Dataset) -> bool {
+        self.bending_problems(dataset).iter().any(|(_, problem)| {
+            matches!(
+                problem,
+                Problem::Freeze { .. } | Problem::Drift { .. } | Problem::UntimedTail { .. }
+            )
+        })
+    }
+
     /// The rows on which the figures depend. Of a frontier, those are all the rows of the
     /// deployments that hold it: a disturbed run bends a frontier also by falling behind it.
     fn compared_rows(&self, dataset: &Dataset) -> Sides<Vec<RowId>> {

@@ -59,13 +59,18 @@ fn between(dataset: &Dataset, rows: &Sides<Vec<RowId>>, by: &str) -> Vec<Differe
 
 pub(super) fn distinct_values(dataset: &Dataset, rows: &[RowId], field: Field) -> Vec<String> {
     let column = dataset.table().column(field);
+    // A warm-up that lasts until the load is steady is one method, however long it took.
+    let is_until_steady =
+        |row| field == Field::Warmup && dataset.row(row).is_set(Field::WarmedUntilSteady);
+    let identity = |&row: &RowId| (!is_until_steady(row)).then(|| column.identity(row));
     let describe = |same: &Vec<RowId>| match column.value(same[0]) {
+        _ if is_until_steady(same[0]) => "until steady".to_owned(),
         value if value.is_null() => NOT_RECORDED.to_owned(),
         value if field == Field::Warmup => format!("{value} s"),
         value => value.to_string(),
     };
     let mut values: Vec<String> =
-        group_by(rows.iter().copied(), |&row| column.identity(row)).iter().map(describe).collect();
+        group_by(rows.iter().copied(), identity).iter().map(describe).collect();
     values.order_by(|a, b| natural_order(a, b));
     values
 }

@@ -2,7 +2,7 @@
 
 use super::noise::{Band, Repeats};
 use super::points::{Draft, DraftMetric, DraftPoint};
-use super::{Change, MetricChange, PointChange, Verdict};
+use super::{Change, Matchup, MetricChange, PointChange, Verdict};
 use crate::schema::{Better, Family};
 
 /// The chance of a false alarm from any point, and again from any mean, in a whole comparison.
@@ -99,4 +99,21 @@ fn verdict(metric: &MetricChange, is_mean_suspicious: bool) -> Verdict {
     } else {
         Verdict::NoChange
     }]))
+}
+
+/// Takes back a matchup's gains. Its losses stand, so that a flawed run never opens a gate.
+pub(super) fn doubt_gains(matchup: &mut Matchup) {
+    for metric in &mut matchup.metrics {
+        let points = metric.points.iter_mut().map(|point| &mut point.change);
+        for change in points.chain([&mut metric.mean]) {
+            if change.matters() && !change.is_worse {
+                change.is_real = false;
+            }
+        }
+    }
+    matchup.verdict = match matchup.verdict {
+        Verdict::Improvement => Verdict::Inconclusive,
+        Verdict::Mixed => Verdict::Regression,
+        other => other,
+    };
 }

@@ -79,7 +79,7 @@ pub enum Verdict {
     /// Something really got better and something really got worse.
     Mixed,
     NoChange,
-    /// Nothing to compare, or too much noise to tell.
+    /// Nothing to compare, too much noise to tell, or a gain that a flawed run may have faked.
     Inconclusive,
 }
 
@@ -190,7 +190,7 @@ pub struct Change {
     pub fraction: f64,
     /// The changes that noise alone could give.
     pub noise_band: (f64, f64),
-    /// Outside the noise band.
+    /// Outside the noise band, and not [in doubt](Self::is_in_doubt).
     #[serde(rename = "real")]
     pub is_real: bool,
     /// At least the threshold.
@@ -206,6 +206,13 @@ impl Change {
     /// Whether it is real, big, and of a metric that decides.
     pub fn matters(&self) -> bool {
         self.is_real && self.is_big && self.decides
+    }
+
+    /// Whether it is a gain beyond the noise that still isn't taken as real, because a compared
+    /// run has a caution that can fake one.
+    pub fn is_in_doubt(&self) -> bool {
+        let (lowest, highest) = self.noise_band;
+        !self.is_real && (self.fraction < lowest || self.fraction > highest)
     }
 }
 
@@ -292,13 +299,17 @@ impl Unjudged {
             let (metrics, mut verdicts): (Vec<_>, Vec<_>) =
                 draft.metrics.into_iter().map(judge).unzip();
             verdicts.extend(has_failures.then_some(Verdict::Regression));
-            Matchup {
+            let mut matchup = Matchup {
                 name: group.name,
                 method: draft.method,
                 verdict: Verdict::combine(verdicts),
                 metrics,
                 rows: group.rows.map(|rows| dataset.valid(rows)),
+            };
+            if matchup.may_fake_a_gain(dataset) {
+                judge::doubt_gains(&mut matchup);
             }
+            matchup
         };
         let matchups: Vec<Matchup> = drafts.into_iter().map(finish).collect();
         let is_compared = |field: &Field| {

@@ -153,6 +153,12 @@ impl Comparison {
         mut reasons: Vec<String>,
         word: fn(&Evidence<'a>) -> String,
     ) -> String {
+        let all = self.matchups.iter().flat_map(Matchup::evidence);
+        if let Some(gain) =
+            all.filter(|found| found.change.is_in_doubt()).max_by_key(Evidence::weight)
+        {
+            reasons.push(format!("{}, but a compared run was unsteady or not fully timed, which can fake a gain. Measure that run again", word(&gain)));
+        }
         if !self.failures_of_unknown_version.is_empty() {
             reasons.push("A deployment failed before it told its version, and may be the candidate: mend it, or give it a label".to_owned());
         }

@@ -32,6 +32,7 @@ impl Change {
     pub fn judgement(&self) -> &'static str {
         match self {
             Self { decides: false, .. } => "not judged",
+            _ if self.is_in_doubt() => "in doubt",
             Self { is_real: false, .. } => "within noise",
             Self { is_big: false, .. } => "real but small",
             Self { is_worse: true, .. } => "worse",

@@ -112,6 +112,7 @@ fn judged(change: &Change) -> AnyView {
     match (change.matters(), change.is_worse) {
         (true, true) => span("badge bad", figure + " worse"),
         (true, false) => span("badge good", figure + " better"),
+        _ if change.is_in_doubt() => span("badge warn", figure + " in doubt"),
         (false, _) => span("unjudged", figure),
     }
 }
