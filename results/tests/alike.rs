@@ -58,6 +58,20 @@ fn a_configuration_that_replaces_another_is_compared_with_that_one() {
 }
 
 #[test]
+fn configurations_pair_by_size_where_the_baseline_recorded_less() {
+    let fp8 = |tp: i32| [(Field::Tp, tp.into()), (Field::Precision, "fp8".into())];
+    let rows = [
+        sweep("1.0", 1.0, &[]),
+        sweep("1.0", 1.0, &[(Field::Tp, 4.into())]),
+        sweep("1.1", 0.7, &fp8(8)),
+        sweep("1.1", 1.0, &fp8(4)),
+    ];
+    let changes = against_last_release(&rows, "1.1");
+    assert!(changes[0].contains("TP8") && changes[0].ends_with("-30.0%"), "{changes:?}");
+    assert!(changes[1].contains("TP4") && changes[1].ends_with(" 0.0%"), "{changes:?}");
+}
+
+#[test]
 fn a_release_that_never_started_fails_against_the_last_that_worked() {
     let failure =
         Record::default().with(Field::Version, "1.1").with(Field::DeploymentFailure, "OOM");

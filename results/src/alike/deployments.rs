@@ -19,6 +19,8 @@ const SHAPE: [Field; 11] = [
     Field::ModelId,
     Field::SpecDecoding,
 ];
+/// The part of the shape that even sparse results record.
+const SIZE: [Field; 4] = [Field::GpuCount, Field::Tp, Field::Pp, Field::Dp];
 /// For these, an empty cell means "off" rather than "not recorded".
 const OFF_WHEN_EMPTY: [Field; 5] =
     [Field::SpecDecoding, Field::Pcp, Field::AttentionDp, Field::Disaggregated, Field::GpusUnknown];
@@ -101,17 +103,19 @@ pub(crate) fn pair_configurations(
 ) -> (Vec<Sides<Vec<RowId>>>, Sides<Vec<RowId>>) {
     let mut pairs = Vec::new();
     // Equal settings pair first. Then the shape is enough, because defaults change with versions,
-    // and last the shape without the checkpoint, which older results often don't record.
+    // and last its size, because older results often don't record the rest.
     let all_settings = Vec::from_iter(Field::with_role(Role::Setting));
     let any_checkpoint = Vec::from_iter(SHAPE.into_iter().filter(|&field| field != Field::ModelId));
-    for fields in [&all_settings[..], &SHAPE, &any_checkpoint] {
+    for fields in [&all_settings[..], &SHAPE, &any_checkpoint, &SIZE] {
         let settings = |rows: &Vec<RowId>| {
             let identity = |&field: &Field| dataset.table().column(field).identity(rows[0]);
             fields.iter().map(identity).collect::<Vec<_>>()
         };
         let mut found = Vec::new();
         for kind in std::mem::take(&mut unpaired).split_by(settings) {
-            if kind.both().iter().all(|deployments| deployments.len() == 1) {
+            if let ([a], [b]) = (&kind.baseline[..], &kind.candidate[..])
+                && any_checkpoint.iter().all(|&field| may_agree(dataset, a[0], b[0], field))
+            {
                 found.push(kind.map(|deployments| deployments.concat()));
             } else {
                 unpaired.baseline.extend(kind.baseline);
