@@ -72,6 +72,23 @@ fn configurations_pair_by_size_where_the_baseline_recorded_less() {
 }
 
 #[test]
+fn a_second_baseline_changes_nothing_that_is_said_against_the_first() {
+    let qwen = [(Field::Model, "qwen".into())];
+    let rows = [
+        sweep("1.0", 1.0, &qwen),
+        sweep("1.1", 1.0, &[]),
+        sweep("1.2", 0.9, &[]),
+        sweep("1.2", 1.0, &qwen),
+    ];
+    let (dataset, rows) = open(&rows.concat(), Config::default());
+    let [open, named] = [None, Some("1.1")].map(|baseline| {
+        let comparison = Request::new("version", baseline, "1.2").answer(&dataset, &rows).unwrap();
+        Vec::from_iter(comparison.matchups[0].metrics[0].changes().copied())
+    });
+    assert_eq!(open, named);
+}
+
+#[test]
 fn a_release_that_never_started_fails_against_the_last_that_worked() {
     let failure =
         Record::default().with(Field::Version, "1.1").with(Field::DeploymentFailure, "OOM");

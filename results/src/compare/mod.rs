@@ -237,9 +237,9 @@ pub fn compare(
     Ok(compare_together(dataset, rows, vec![(question.clone(), sides)]).remove(0))
 }
 
-/// Answers questions about one column as if they were one comparison: they share one rule of what
-/// is alike, and one allowance of false alarms. The first also gets the failed deployments of
-/// unknown version among `rows`.
+/// Answers questions about one column under one rule of what is alike. Each has its own allowance of
+/// false alarms, so it is judged as it would be alone. The first also gets the failed deployments
+/// of unknown version among `rows`.
 pub(crate) fn compare_together(
     dataset: &Dataset,
     rows: &[RowId],
@@ -254,13 +254,11 @@ pub(crate) fn compare_together(
         matchups::tell_namesakes_apart(dataset, &mut groups);
     }
     let mut of_unknown_version = failures::of_unknown_version(dataset, rows, by);
-    let line_up = |(question, groups)| Unjudged::new(dataset, question, groups);
-    let parts: Vec<Unjudged> = questions.into_iter().zip(groups).map(line_up).collect();
-    let drafts = parts.iter().flat_map(|part| &part.drafts).map(|(_, draft, _)| draft);
-    let tests = judge::Tests::among(drafts);
-    let judge =
-        |part: Unjudged| part.judge(dataset, tests, std::mem::take(&mut of_unknown_version));
-    parts.into_iter().map(judge).collect()
+    let answer = |(question, groups)| {
+        Unjudged::new(dataset, question, groups)
+            .judge(dataset, std::mem::take(&mut of_unknown_version))
+    };
+    questions.into_iter().zip(groups).map(answer).collect()
 }
 
 /// A comparison whose rows are lined up. Judging them needs to know how many changes there are.
@@ -287,13 +285,9 @@ impl Unjudged {
         Self { question, drafts, failures, unpartnered }
     }
 
-    fn judge(
-        self,
-        dataset: &Dataset,
-        tests: judge::Tests,
-        failures_of_unknown_version: Vec<RowId>,
-    ) -> Comparison {
+    fn judge(self, dataset: &Dataset, failures_of_unknown_version: Vec<RowId>) -> Comparison {
         let Self { question, drafts, failures, unpartnered } = self;
+        let tests = judge::Tests::among(drafts.iter().map(|(_, draft, _)| draft));
         let finish = |(group, draft, has_failures): (Group, points::Draft, bool)| {
             let judge = |metric| judge::metric(metric, tests, question.threshold);
             let (metrics, mut verdicts): (Vec<_>, Vec<_>) =
