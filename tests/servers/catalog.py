@@ -49,6 +49,8 @@ class Server:
     readings: frozenset[str] = field(default_factory=frozenset)
     isl: int = 200
     osl: int = 12
+    # Whether it holds a request for so long that the server behind it cannot tell the TTFT.
+    is_slow_gateway: bool = False
 
     @property
     def counted_by(self) -> Program:
@@ -145,6 +147,7 @@ SERVERS = {
         Program("litellm", 8070, behind=(VLLM,)),
         {"model": MODEL, "backend": None, "max_seq_len": CONTEXT},
         VLLM_COUNTERS,
+        is_slow_gateway=True,
     ),
     "vllm-rust": Server(
         VLLM_RUST,

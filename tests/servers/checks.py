@@ -1,5 +1,7 @@
 """What is checked on each server."""
 
+from statistics import mean
+
 import recording
 from catalog import (
     ALL_READINGS,
@@ -67,13 +69,33 @@ def check_one_stream(client: Client, server: Server, workload: str) -> None:
             asked = run.row["requested_prompt_token_mean"]
             client.expect_columns(run, {"prompt_token_count_mean": asked})
     else:
-        # The requests go straight to the server. Only its metrics pass through the relay, which
-        # thereby sees the page that servescope reads between its trials and the step.
-        with Relay(server.counted_by.port) as relay:
-            run = client.run(server.program.url, f"{flags} --metrics-url {relay.url}")
-        compare(client, run, server, growth_in_step(relay.pages(), server.counters))
+        run = check_against_counters(client, server, server.counters, flags)
     client.expect_columns(run, {"successful_requests": REQUESTS, "errored_requests": 0})
     client.expect_findings(run, set())
+
+
+def check_against_counters(client: Client, server: Server, counters: Counters, flags: str) -> Run:
+    # One relay sees the page that servescope reads between its trials and the step. The other
+    # times a slow gateway's replies. Any other server gets its requests directly.
+    with Relay(server.counted_by.port) as metrics, Relay(server.program.port) as gateway:
+        url = gateway.url if server.is_slow_gateway else server.program.url
+        run = client.run(url, f"{flags} --metrics-url {metrics.url}")
+    row, growth = run.row, growth_in_step(metrics.pages(), counters)
+    for what, column, counter in [
+        ("prompt tokens", "prompt_token_count_mean", counters.prompt_tokens),
+        ("output tokens", "output_token_count_mean", counters.output_tokens),
+        ("cached tokens", "cached_token_count_mean", counters.cached_tokens),
+    ]:
+        client.expect_count(what, (row[column] or 0) * REQUESTS, growth.of(counter))
+
+    ttft_ms = growth.mean_ms(counters.ttft)
+    if server.is_slow_gateway:
+        added_ms = row["ttft_mean"] - ttft_ms
+        client.expect(added_ms > 0, f"the gateway adds {added_ms:.1f} ms to TTFT")
+        ttft_ms = mean(reply.ttft_ms for reply in gateway.completions()[-REQUESTS:])
+    client.expect_latency("mean TTFT", row["ttft_mean"], ttft_ms)
+    client.expect_latency("mean ITL", row["itl_mean"], growth.mean_ms(counters.itl))
+    return run
 
 
 def growth_in_step(pages: list[str], counters: Counters) -> Growth:
@@ -82,19 +104,6 @@ def growth_in_step(pages: list[str], counters: Counters) -> Growth:
     if not whole_step:
         raise RunError(f"the server did not count {REQUESTS} requests in the step")
     return whole_step[0]
-
-
-def compare(client: Client, run: Run, server: Server, growth: Growth) -> None:
-    row, counters = run.row, server.counters
-    assert counters is not None
-    for what, column, counter in [
-        ("prompt tokens", "prompt_token_count_mean", counters.prompt_tokens),
-        ("output tokens", "output_token_count_mean", counters.output_tokens),
-        ("cached tokens", "cached_token_count_mean", counters.cached_tokens),
-    ]:
-        client.expect_count(what, (row[column] or 0) * REQUESTS, growth.of(counter))
-    client.expect_latency("mean TTFT", row["ttft_mean"], growth.mean_ms(counters.ttft))
-    client.expect_latency("mean ITL", row["itl_mean"], growth.mean_ms(counters.itl))
 
 
 def check_under_load(client: Client, server: Server, workload: str) -> None:

@@ -65,7 +65,7 @@ class Client:
 
     def expect_latency(self, what: str, ours_ms: float, servers_ms: float) -> None:
         is_near = abs(ours_ms - servers_ms) <= max(TOLERANCE_MS, TOLERANCE_SHARE * servers_ms)
-        self.expect(is_near, f"{what}: {ours_ms:.1f} ms, the server's {servers_ms:.1f}")
+        self.expect(is_near, f"{what}: {ours_ms:.1f} ms, against {servers_ms:.1f}")
 
 
 def servescope(*arguments: str) -> subprocess.CompletedProcess[str]:

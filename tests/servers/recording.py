@@ -35,11 +35,11 @@ def write(name: str, server: Server, osl: int, chat: Relay, completions: Relay) 
             for exchange in answered
             if exchange.request is None and exchange.path != "/metrics"
         },
-        "chat": stream(last_completion(chat)),
-        "completions": stream(last_completion(completions)),
+        "chat": stream(chat.completions()[-1]),
+        "completions": stream(completions.completions()[-1]),
     }
     if server.counters and chat.pages():
-        earlier = answered[: answered.index(last_completion(chat))]
+        earlier = answered[: answered.index(chat.completions()[-1])]
         before = [exchange.text for exchange in earlier if exchange.path == "/metrics"]
         pages = {"fresh": before[0], "before": before[-1], "after": chat.pages()[-1]}
         recording["metrics"] = {moment: metric_lines(page) for moment, page in pages.items()}
@@ -49,10 +49,6 @@ def write(name: str, server: Server, osl: int, chat: Relay, completions: Relay) 
     FOLDER.mkdir(exist_ok=True)
     text = LOCAL_FOLDER.sub("/home/user/servers", json.dumps(recording, indent=1))
     (FOLDER / f"{name}.json").write_text(text + "\n")
-
-
-def last_completion(relay: Relay) -> Exchange:
-    return [exchange for exchange in relay.exchanges if exchange.request is not None][-1]
 
 
 def stream(exchange: Exchange) -> list[dict[str, object]]:

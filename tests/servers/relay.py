@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import threading
 import time
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
 PASSED_HEADERS = ("Authorization", "Content-Type")
+CHUNK_WITH_TEXT = re.compile(rb'"(content|text)": ?"[^"]')
 
 
 @dataclass
@@ -23,6 +25,10 @@ class Exchange:
     @property
     def text(self) -> str:
         return b"".join(part for _, part in self.parts).decode()
+
+    @property
+    def ttft_ms(self) -> int:
+        return next(ms for ms, part in self.parts if CHUNK_WITH_TEXT.search(part))
 
 
 class Relay(ThreadingHTTPServer):
@@ -39,6 +45,9 @@ class Relay(ThreadingHTTPServer):
     def __exit__(self, *details: object) -> None:
         self.shutdown()
         self.server_close()
+
+    def completions(self) -> list[Exchange]:
+        return [exchange for exchange in self.exchanges if exchange.request is not None]
 
     def pages(self) -> list[str]:
         """Every page of metrics that was read, in order."""
