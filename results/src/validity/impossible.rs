@@ -61,7 +61,8 @@ fn sign(row: Row) -> Option<Problem> {
         let value = row.number(field)?;
         let why = match value {
             _ if !value.is_finite() => "is not a finite number",
-            _ if value < 0.0 => "is negative",
+            // A server that speeds up has a negative drift.
+            _ if value < 0.0 && field != Field::Drift => "is negative",
             _ if value == 0.0 && must_be_positive(field) && !has_no_gap(row, field) => {
                 "a run that worked cannot give"
             }

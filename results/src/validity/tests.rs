@@ -34,6 +34,11 @@ fn a_sound_row_and_a_row_of_unknowns_have_no_findings() {
 }
 
 #[test]
+fn a_server_that_speeds_up_has_a_drift_and_no_impossible_value() {
+    assert_eq!(found(sound().with(Field::Drift, -30.0)), [("drift", Caution)]);
+}
+
+#[test]
 fn each_fault_gets_its_finding() {
     let cases: [(Field, Value, &str, Severity); 19] = [
         (Field::Overdue, 1.into(), "stalled", Caution),
