@@ -118,6 +118,7 @@ impl Session {
                 futures_util::future::join_all(files.into_iter().map(data::read_local)).await;
             let count = || self.data.get_untracked().dataset.len();
             let lacks_facts = added.iter().any(|source| !source.unstated.is_empty());
+            let has_warnings = added.iter().any(|source| !source.warnings.is_empty());
             let has_rows = added
                 .iter()
                 .any(|source| source.content.as_ref().is_ok_and(|table| !table.is_empty()));
@@ -137,6 +138,9 @@ impl Session {
                     " The earlier {} is kept too. If this one corrects it, remove the earlier one under Data.",
                     format::list(&shared_names)
                 );
+            }
+            if has_warnings {
+                notice += " A file has a warning, which is shown under Data.";
             }
             self.notice.set(has_rows.then_some(notice));
         });

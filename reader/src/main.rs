@@ -5,17 +5,25 @@ use std::error::Error;
 
 use servescope_results::measure::profile;
 use servescope_results::{Table, codec, import};
-use wasm_bindgen::prelude::wasm_bindgen;
+use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
+
+/// The bytes of a result file, followed by the text of each warning.
+type Converted = Result<Vec<JsValue>, String>;
 
 /// Whatever `servescope import` reads.
 #[wasm_bindgen]
-pub fn results(file: Vec<u8>) -> Result<Vec<u8>, String> {
-    encoded(|| Ok(import::read(file)?.table))
+pub fn results(file: Vec<u8>) -> Converted {
+    let (imported, warnings) =
+        import::read_with_warnings(file).map_err(|error| error.to_string())?;
+    let mut converted = encoded(|| Ok(imported.table))?;
+    let serious = warnings.iter().filter(|warning| !warning.is_minor());
+    converted.extend(serious.map(|warning| JsValue::from(warning.to_string())));
+    Ok(converted)
 }
 
 /// The profiles of the steps in a request file.
 #[wasm_bindgen]
-pub fn profiles(file: Vec<u8>) -> Result<Vec<u8>, String> {
+pub fn profiles(file: Vec<u8>) -> Converted {
     encoded(|| {
         let steps = codec::requests::decode(file)?;
         Ok(Table::concat(&Vec::from_iter(steps.iter().map(profile::of))))
@@ -24,15 +32,17 @@ pub fn profiles(file: Vec<u8>) -> Result<Vec<u8>, String> {
 
 /// The profiles of the steps in a readings file.
 #[wasm_bindgen]
-pub fn readings(file: Vec<u8>) -> Result<Vec<u8>, String> {
+pub fn readings(file: Vec<u8>) -> Converted {
     encoded(|| {
         let steps = codec::readings::decode(file)?;
         Ok(Table::concat(&Vec::from_iter(steps.iter().map(profile::of_readings))))
     })
 }
 
-fn encoded(read: impl FnOnce() -> Result<Table, Box<dyn Error>>) -> Result<Vec<u8>, String> {
-    read().and_then(|table| Ok(codec::encode(&table)?)).map_err(|error| error.to_string())
+fn encoded(read: impl FnOnce() -> Result<Table, Box<dyn Error>>) -> Converted {
+    read()
+        .and_then(|table| Ok(vec![codec::encode(&table)?.into()]))
+        .map_err(|error| error.to_string())
 }
 
 fn main() {}

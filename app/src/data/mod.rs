@@ -24,13 +24,23 @@ pub struct Source {
     pub profiles: Option<Profiles>,
     /// What a user's file doesn't say, and they may add.
     pub unstated: Vec<Field>,
+    /// What a user's file holds that was not used.
+    pub warnings: Vec<String>,
     /// A hash of the bytes of a user's file, by which it is known if it is added again.
     checksum: Option<u64>,
 }
 
 impl Source {
     fn published(name: String, content: Result<Table, String>, profiles: Option<Profiles>) -> Self {
-        Self { name, is_local: false, content, profiles, unstated: Vec::new(), checksum: None }
+        Self {
+            name,
+            is_local: false,
+            content,
+            profiles,
+            unstated: Vec::new(),
+            warnings: Vec::new(),
+            checksum: None,
+        }
     }
 }
 
@@ -152,6 +162,7 @@ pub async fn read_local(file: web_sys::File) -> Source {
     /// Decoding needs room for the file and its columns, in an address space of 4 GiB.
     const MAX_BYTES: f64 = (1 << 30) as f64;
     let mut checksum = None;
+    let mut warnings = Vec::new();
     let read = async {
         if file.size() > MAX_BYTES {
             return Err("it is over 1 GiB. Narrow it with `servescope import --where`".to_owned());
@@ -169,7 +180,8 @@ pub async fn read_local(file: web_sys::File) -> Source {
             Err(DecodeError::Readings) => "readings",
             Err(_) => "results",
         };
-        let table = reader::convert(function, &bytes).await?;
+        let table;
+        (table, warnings) = reader::convert(function, &bytes).await?;
         Ok(match function {
             "results" => (table, None),
             _ => (Table::default(), Some(Profiles::Local(table))),
@@ -180,7 +192,7 @@ pub async fn read_local(file: web_sys::File) -> Source {
         Err(reason) => (Err(reason), None),
     };
     let unstated = content.as_ref().map(import::unstated).unwrap_or_default();
-    Source { name: file.name(), is_local: true, content, profiles, unstated, checksum }
+    Source { name: file.name(), is_local: true, content, profiles, unstated, warnings, checksum }
 }
 
 /// Every table that may hold this row's profile.

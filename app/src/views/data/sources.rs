@@ -44,6 +44,10 @@ fn line(session: Session, at: usize, title: String, source: &Source) -> Vec<Cell
         Ok(_) if matches!(source.profiles, Some(Profiles::Local(_))) => {
             (format::MISSING.to_owned(), span("badge good", "for charts"))
         }
+        Ok(table) if !source.warnings.is_empty() => {
+            let words = format!("Loaded, but {}.", source.warnings.join(". Also, "));
+            (format::count(table.len()), layout::caution(words))
+        }
         Ok(table) => (format::count(table.len()), span("badge good", "loaded")),
         Err(reason) => {
             (format::MISSING.to_owned(), span("problem", format!("Left out: {reason}.")))
