@@ -188,6 +188,24 @@ fn no_output_replaces_records_or_an_input_that_holds_more() {
 }
 
 #[test]
+fn importing_a_folder_replaces_only_a_copy_of_what_the_folder_holds() {
+    let here = Workspace::new();
+    measure(&here, &server(), "--out all/h.arrow");
+    here.write("all/report.json", r#"{"completed": 1, "output_throughput": 2.0}"#);
+    for (out, cause) in [("h.arrow", "delete the measured runs"), ("report.json", "no result file")]
+    {
+        let before = here.read(&format!("all/{out}"));
+        assert_contains(&here.refusal(&format!("import all --out all/{out} --overwrite")), cause);
+        assert!(here.read(&format!("all/{out}")) == before, "{out}");
+    }
+    for _ in 0..2 {
+        here.run("import all --out all/joined.arrow --overwrite");
+        assert_eq!(here.rows("all/joined.arrow").len(), 3);
+    }
+    assert_records_match(&here, "all/h", 2);
+}
+
+#[test]
 fn rows_that_would_make_a_file_unreadable_are_not_added() {
     let here = Workspace::new();
     for prefix in ["a", "b"] {

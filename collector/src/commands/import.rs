@@ -105,7 +105,7 @@ fn check_record_keys(overrides: &[Override], sources: &[Source]) -> Result<()> {
 fn check_rewrite(args: &Args, sources: &[Source], tables: &[Table], kept: &[RowId]) -> Result<()> {
     let (output, name) = (&args.output.out, args.output.out.display());
     if !args.paths.iter().any(|path| files::is_same(path, output)) {
-        return Ok(());
+        return check_passed_over(args, tables);
     }
     let Some(place) = sources.iter().position(|source| files::is_same(&source.path, output)) else {
         bail!("--out would replace {name}, which was not imported. Choose another --out");
@@ -126,6 +126,28 @@ fn check_rewrite(args: &Args, sources: &[Source], tables: &[Table], kept: &[RowI
         );
         report::warning(format_args!("--where deletes {others} of {name}"));
     }
+    Ok(())
+}
+
+/// A folder's `--out` file is passed over, because it is usually the result of importing that folder
+/// before. If it is a report, or holds only runs that were measured into it, it is no such copy.
+fn check_passed_over(args: &Args, tables: &[Table]) -> Result<()> {
+    let (output, name) = (&args.output.out, args.output.out.display());
+    let has_contents = output.metadata().is_ok_and(|file| file.len() > 0);
+    if !has_contents || !args.paths.iter().any(|folder| files::lies_below(output, folder)) {
+        return Ok(());
+    }
+    ensure!(
+        files::holds_arrow(output),
+        "--out would replace {name}, which lies among the files to import and is no result file. Choose another --out"
+    );
+    let measured = StepKey::all_of(&files::stored_rows(output).unwrap_or_default());
+    let has_one_of_them = |table: &Table| !StepKey::all_of(table).is_disjoint(&measured);
+    ensure!(
+        measured.is_empty() || tables.iter().any(has_one_of_them),
+        "--out would delete the measured runs in {name}, which no other file of the folder holds. \
+         Name it as a file to import too, or choose another --out"
+    );
     Ok(())
 }
 

@@ -7,7 +7,7 @@ pub mod records;
 mod write;
 
 pub use config::{check_rules, discover_config, read_config};
-pub use paths::is_same;
+pub use paths::{is_same, lies_below};
 pub use read::{Source, holds_arrow, read_importable, read_results};
 pub use write::{Existing, ResultFile, stored_rows, write_atomically};
 

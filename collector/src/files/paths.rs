@@ -23,6 +23,10 @@ pub fn is_same(one: &Path, other: &Path) -> bool {
     resolved(one) == resolved(other)
 }
 
+pub fn lies_below(file: &Path, folder: &Path) -> bool {
+    folder.is_dir() && resolved(file).starts_with(resolved(folder))
+}
+
 pub(super) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
