@@ -85,8 +85,9 @@ impl Filter {
     }
 
     fn wanted_codes(&self, dataset: &Dataset, column: &str, labels: &Labels) -> Vec<bool> {
-        let values =
-            crate::sort::set_of(self.values(column).map(|value| spelling(dataset, column, value)));
+        let values = crate::sort::set_of(
+            self.values(column).flat_map(|value| spellings(dataset, column, value)),
+        );
         labels.names().iter().map(|name| values.contains(name)).collect()
     }
 
@@ -102,7 +103,10 @@ impl Filter {
                 }
             };
             for value in self.values(column) {
-                if !labels.names().contains(&spelling(dataset, column, value)) {
+                if !spellings(dataset, column, value)
+                    .iter()
+                    .any(|name| labels.names().contains(name))
+                {
                     mistakes.push(FilterError::Value {
                         column: column.to_owned(),
                         value: value.to_owned(),
@@ -135,8 +139,16 @@ impl Filter {
     }
 }
 
+/// The labels that a value stands for. Only a version can have several, and never none.
+pub(crate) fn spellings(dataset: &Dataset, column: &str, value: &str) -> Vec<String> {
+    if column == crate::Field::Version.key() {
+        return dataset.version_labels(value).map(str::to_owned).collect();
+    }
+    vec![spelling(dataset, column, value)]
+}
+
 /// How the column's labels spell a value: `8.0` is `8`, `true` is `yes`, a checkpoint its model.
-pub(crate) fn spelling(dataset: &Dataset, column: &str, value: &str) -> String {
+fn spelling(dataset: &Dataset, column: &str, value: &str) -> String {
     if let Some(usual) = crate::spellings::of(column)
         && let Ok(labels) = dataset.labels(column)
     {

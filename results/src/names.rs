@@ -58,6 +58,12 @@ pub(crate) fn name_before_number(label: &str) -> String {
     VersionParts::of(label).name
 }
 
+/// A label's dotted number and its suffix in lower case. `0.24-Tuned` and `0.24.0-tuned` have the same.
+pub(crate) fn number_and_suffix(label: &str) -> (Vec<u64>, String) {
+    let parts = VersionParts::of(label);
+    (parts.numbers, parts.suffix.to_lowercase())
+}
+
 struct VersionParts<'a> {
     name: String,
     numbers: Vec<u64>,

@@ -42,6 +42,15 @@ pub enum Basis {
     AtLeast,
 }
 
+impl Standings {
+    /// Whether the best at the speed in this place is known to be the best. It is not if a rival
+    /// was never loaded enough to be that slow.
+    pub fn is_settled(&self, at: usize) -> bool {
+        let mut readings = self.deployments.iter().filter_map(|own| own.readings[at]);
+        !readings.any(|(value, basis)| basis == Basis::AtLeast && value < self.best[at])
+    }
+}
+
 /// `rows` share a model and a workload.
 pub fn standings(dataset: &Dataset, rows: &[RowId]) -> Standings {
     let field = frontier::throughput_field(dataset, rows);

@@ -1,4 +1,4 @@
-//! The order of one backend's version labels, however each of them spells the backend's name.
+//! The order and identity of one backend's version labels, however each of them spells the backend's name.
 
 use crate::names::{self, same_release, version_order};
 use crate::sort::{Sort, set_of};
@@ -34,6 +34,28 @@ pub(crate) fn are_one_release(backend: &str, a: &str, b: &str) -> bool {
         }
         _ => same_release(a, b),
     }
+}
+
+/// Equal for the labels that spell one version of a backend, such as `vLLM-0.11.0` and `v0.11`.
+/// A label without a release number has none.
+pub(crate) fn identity(backend: &str, label: &str) -> Option<(String, (Vec<u64>, String))> {
+    let (name, number) = name_and_number(label)?;
+    let other_software = if is_name_of(backend, &name) { String::new() } else { name };
+    Some((other_software, names::number_and_suffix(number)))
+}
+
+/// Whether two labels, each after its backend, are different release numbers of one backend.
+/// Where a backend is not recorded, the names in the labels decide.
+pub(crate) fn are_releases_of_one_backend(a: (&str, &str), b: (&str, &str)) -> bool {
+    let (Some((a_name, a_number)), Some((b_name, b_number))) =
+        (name_and_number(a.1), name_and_number(b.1))
+    else {
+        return false;
+    };
+    let [a_software, b_software] = [(a.0, &a_name), (b.0, &b_name)]
+        .map(|(backend, name)| spellings::backend(if backend.is_empty() { name } else { backend }));
+    (a_software.is_empty() || b_software.is_empty() || a_software == b_software)
+        && !same_release(a_number, b_number)
 }
 
 fn is_name_of(backend: &str, name: &str) -> bool {

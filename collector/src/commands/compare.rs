@@ -15,8 +15,8 @@ pub struct Args {
     #[command(flatten)]
     selection: Selection,
 
-    /// The value to compare against [default: for each model, workload and accelerator, the last
-    /// release before the candidate that ran it]
+    /// The value to compare against [default: for each model, workload, accelerator and load, the
+    /// last release before the candidate that ran it]
     #[arg(long, value_name = "VERSION")]
     baseline: Option<String>,
 

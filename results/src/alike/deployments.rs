@@ -95,6 +95,11 @@ pub(crate) fn have_same_shape(dataset: &Dataset, a: RowId, b: RowId) -> bool {
     })
 }
 
+pub(crate) fn have_same_settings(dataset: &Dataset, a: RowId, b: RowId) -> bool {
+    let mut columns = Field::with_role(Role::Setting).map(|field| dataset.table().column(field));
+    columns.all(|column| column.identity(a) == column.identity(b))
+}
+
 /// Pairs the deployments that two versions both ran, and also returns the rows of all the others.
 /// A pair needs each side to have exactly one deployment of its kind.
 pub(crate) fn pair_configurations(

@@ -14,14 +14,15 @@
 
 mod deployments;
 mod lineages;
+pub(crate) mod own_columns;
 mod rule;
 
 use serde::Serialize;
 
 pub use deployments::{Load, deployments, repeats};
-pub(crate) use deployments::{have_same_shape, pair_configurations};
+pub(crate) use deployments::{have_same_settings, have_same_shape, pair_configurations};
 pub(crate) use lineages::lineages;
-pub(crate) use rule::{Case, Group, Rule};
+pub(crate) use rule::{Accelerators, Case, Group, Rule};
 
 use crate::dataset::Dataset;
 use crate::schema::Field;

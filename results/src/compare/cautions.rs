@@ -26,6 +26,7 @@ impl Matchup {
             cautions.push("The lengths asked for are not recorded, so the sides may have run different workloads.".to_owned());
         }
         cautions.extend(self.doubt_about_gpus(dataset));
+        cautions.extend(self.doubt_about_allowance());
         cautions
     }
 

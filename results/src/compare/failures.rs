@@ -211,17 +211,19 @@ fn higher_error_rate(dataset: &Dataset, valid: Sides<&[RowId]>) -> Option<(RowId
     })
 }
 
+/// `handed_on` are rows that an earlier baseline answers for.
 pub(super) fn unpartnered(
     dataset: &Dataset,
     group: &Group,
     draft: &Result<Draft, &'static str>,
     failures: &[CandidateFailure],
+    handed_on: &FxHashSet<RowId>,
 ) -> Vec<Unpartnered> {
     let failed: FxHashSet<RowId> = failures.iter().map(|failure| failure.row).collect();
     let side = |side, rows: &[RowId], left_over: Option<&Vec<RowId>>, other: &str| {
         let left_over: FxHashSet<RowId> = left_over.into_iter().flatten().copied().collect();
         let reason = |row: RowId| match draft {
-            _ if failed.contains(&row) => None,
+            _ if failed.contains(&row) || handed_on.contains(&row) => None,
             _ if !dataset.is_valid(row) => {
                 Some(format!("invalid: {}", dataset.findings(row)[0].problem.title()))
             }

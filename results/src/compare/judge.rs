@@ -16,9 +16,11 @@ const DOUBTFUL_POINT: f64 = 0.10;
 /// So does a big change of a mean that noise alone gives with less than this chance. It is too weak
 /// to fail a gate, and too strong to be called no change.
 const SUSPICIOUS_CHANCE: f64 = 0.05;
+/// Repeats that agree to the last digit do not prove a change too small to print.
+const NARROWEST_BAND: f64 = 0.001;
 
 /// How many chances to raise a false alarm a comparison has. They share the allowance.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Tests {
     points: usize,
     means: usize,
@@ -34,16 +36,23 @@ impl Tests {
     }
 }
 
-pub(super) fn metric(draft: DraftMetric, tests: Tests, threshold: f64) -> (MetricChange, Verdict) {
-    let DraftMetric { field, points, repeats } = draft;
+pub(super) fn metric(draft: &DraftMetric, tests: Tests, threshold: f64) -> (MetricChange, Verdict) {
+    let (field, points, repeats) = (draft.field, &draft.points, draft.repeats);
     let chance_among = |tests: usize| FALSE_ALARM_CHANCE / tests.max(1) as f64;
-    let change = |log_ratio: f64, band: f64, decides| Change {
-        fraction: log_ratio.exp_m1(),
-        noise_band: ((-band).exp_m1(), band.exp_m1()),
-        is_real: log_ratio.abs() > band,
-        is_big: log_ratio.exp_m1().abs() >= threshold,
-        is_worse: if field.better() == Better::Higher { log_ratio < 0.0 } else { log_ratio > 0.0 },
-        decides,
+    let change = |log_ratio: f64, band: f64, decides| {
+        let band = band.max(NARROWEST_BAND);
+        Change {
+            fraction: log_ratio.exp_m1(),
+            noise_band: ((-band).exp_m1(), band.exp_m1()),
+            is_real: log_ratio.abs() > band,
+            is_big: log_ratio.exp_m1().abs() >= threshold,
+            is_worse: if field.better() == Better::Higher {
+                log_ratio < 0.0
+            } else {
+                log_ratio > 0.0
+            },
+            decides,
+        }
     };
     let log_ratio = |point: &DraftPoint| (point.values.candidate / point.values.baseline).ln();
 
@@ -64,11 +73,16 @@ pub(super) fn metric(draft: DraftMetric, tests: Tests, threshold: f64) -> (Metri
         && average(&log_ratio).abs() > mean_band(SUSPICIOUS_CHANCE);
 
     let point_band = Band::new(field, repeats, chance_among(tests.points));
-    let judged = points.into_iter().map(|point| {
+    let judged = points.iter().map(|point| {
         let band = point_band.around(point.noise_gain, point.repeats, point.scatter)
             + point.interpolation_error;
-        let change = change(log_ratio(&point), band, point.decides);
-        PointChange { place: point.place, values: point.values, rows: point.rows, change }
+        let change = change(log_ratio(point), band, point.decides);
+        PointChange {
+            place: point.place.clone(),
+            values: point.values,
+            rows: point.rows.clone(),
+            change,
+        }
     });
     let metric = MetricChange {
         field,
@@ -78,6 +92,25 @@ pub(super) fn metric(draft: DraftMetric, tests: Tests, threshold: f64) -> (Metri
     };
     let verdict = verdict(&metric, is_suspicious);
     (metric, verdict)
+}
+
+/// The first metric that would prove a loss if the matchup had the whole allowance to itself, as it
+/// would then be judged. `None` if the matchup has a proven loss anyway.
+pub(super) fn loss_if_alone(
+    matchup: &Matchup,
+    draft: &Draft,
+    shared: Tests,
+    threshold: f64,
+) -> Option<MetricChange> {
+    let alone = Tests::among([draft].into_iter());
+    if alone == shared || matches!(matchup.verdict, Verdict::Regression | Verdict::Mixed) {
+        return None;
+    }
+    let may_be_loss = |change: &Change| change.is_worse && change.is_big && change.decides;
+    (draft.metrics.iter().zip(&matchup.metrics))
+        .filter(|(_, judged)| judged.changes().any(may_be_loss))
+        .map(|(draft, _)| metric(draft, alone, threshold).0)
+        .find(|judged| judged.changes().any(|change| change.is_worse && change.matters()))
 }
 
 fn verdict(metric: &MetricChange, is_mean_suspicious: bool) -> Verdict {

@@ -76,7 +76,7 @@ impl Comparison {
         let asked = &*self.question.baseline;
         let version = dataset.row(matchup.rows.baseline[0]).text(Field::Version);
         match version.filter(|_| self.question.by == Field::Version.key()) {
-            Some(version) if original(version) != original(asked) => original(version),
+            Some(version) if !dataset.is_same_version(version, asked) => original(version),
             _ => asked,
         }
     }

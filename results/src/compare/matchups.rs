@@ -2,11 +2,11 @@
 //! tells their rows apart.
 
 use super::Sides;
-use crate::alike::{self, Group, Load, Rule};
+use crate::alike::{self, Group, Rule, own_columns};
 use crate::dataset::Dataset;
 use crate::schema::Field;
 use crate::sort::Sort;
-use crate::table::{Column, RowId, group_by};
+use crate::table::{RowId, group_by};
 
 pub(super) fn split(
     dataset: &Dataset,
@@ -23,33 +23,20 @@ pub(super) fn split(
     }
 }
 
-/// Rows at one load are not repeats if a text column of the user's own, such as `dataset`, tells
-/// them apart in the same way on both sides.
+/// Rows are not alike if a text column of the user's own, such as `cluster`, tells them apart.
 fn by_users_column(dataset: &Dataset, group: Group, by: &str) -> Vec<Group> {
-    for (name, column) in dataset.stored().extras().filter(|(name, _)| *name != by) {
-        let Column::Text(labels) = column else { continue };
-        let cell = |&row: &RowId| (dataset.deployment_id(row), Load::of(dataset, row));
-        let varies = |rows: &&Vec<RowId>| {
-            group_by(rows.iter().copied(), cell)
-                .iter()
-                .any(|same| same.iter().any(|&row| labels.code(row) != labels.code(same[0])))
-        };
-        if !group.rows.both().iter().all(varies) {
-            continue;
-        }
-        let mut parts = group.rows.clone().split_by(|&row| labels.code(row));
-        let is_on_both_sides =
-            |rows: &&Sides<Vec<RowId>>| rows.both().iter().all(|rows| !rows.is_empty());
-        if parts.iter().filter(is_on_both_sides).count() > 1 {
-            parts.order_by_key(|rows| labels.name(rows.any_row()));
-            let part = |rows: Sides<Vec<RowId>>| {
-                let name = format!("{}, {name} {}", group.name, labels.name(rows.any_row()));
-                by_users_column(dataset, Group { name, rows, ..group }, by)
-            };
-            return parts.into_iter().flat_map(part).collect();
-        }
-    }
-    vec![group]
+    let Some((column, labels)) = own_columns::splitting(dataset, &group.rows, by) else {
+        return vec![group];
+    };
+    let Group { name, rows, is_other_backend } = group;
+    let mut parts = rows.split_by(|&row| labels.code(row));
+    parts.order_by_key(|rows| labels.name(rows.any_row()));
+    let part = |rows: Sides<Vec<RowId>>| {
+        let value = labels.get(rows.any_row()).unwrap_or("not recorded");
+        let name = format!("{name}, {column} {value}");
+        by_users_column(dataset, Group { name, rows, is_other_backend }, by)
+    };
+    parts.into_iter().flat_map(part).collect()
 }
 
 /// Pairs each configuration that two versions both ran, since one frontier over all of them would
@@ -74,10 +61,14 @@ fn by_configuration(dataset: &Dataset, group: Group) -> Vec<Group> {
 /// its comparison, and only its settings can tell it from the others.
 pub(super) fn tell_namesakes_apart(dataset: &Dataset, comparisons: &mut [Vec<Group>]) {
     let groups = comparisons.iter_mut().flatten().filter(|group| !group.rows.candidate.is_empty());
-    for namesakes in group_by(groups, |group| group.name.clone()) {
-        if namesakes.len() > 1 {
+    let settings = |group: &Group| dataset.telling_settings(group.rows.candidate[0]);
+    let bare_name =
+        |group: &Group| group.name.strip_suffix(settings(group)).unwrap_or(&group.name).to_owned();
+    for namesakes in group_by(groups, |group| bare_name(group)) {
+        // One configuration whose loads have different baselines keeps one name.
+        if namesakes.iter().any(|group| settings(group) != settings(namesakes[0])) {
             for group in namesakes {
-                group.name += dataset.telling_settings(group.rows.candidate[0]);
+                group.name = bare_name(group) + settings(group);
             }
         }
     }

@@ -28,6 +28,7 @@ mod sides;
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 pub use differences::Difference;
@@ -39,7 +40,7 @@ pub use sides::CompareError;
 pub(crate) use sides::check_candidate;
 
 pub use crate::alike::Sides;
-use crate::alike::{Group, Rule};
+use crate::alike::{Accelerators, Group, Rule};
 use crate::dataset::Dataset;
 use crate::schema::Field;
 use crate::table::RowId;
@@ -140,6 +141,9 @@ pub struct Matchup {
     /// The valid rows.
     pub rows: Sides<Vec<RowId>>,
     pub metrics: Vec<MetricChange>,
+    /// A metric that would make this a regression if no other matchup shared the allowance of false
+    /// alarms, as it would then be judged.
+    pub loss_if_alone: Option<MetricChange>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -234,7 +238,8 @@ pub fn compare(
     question: &Question,
 ) -> Result<Comparison, CompareError> {
     let sides = sides::select(dataset, rows, question)?;
-    Ok(compare_together(dataset, rows, vec![(question.clone(), sides)]).remove(0))
+    let parts = vec![(question.clone(), sides)];
+    Ok(compare_together(dataset, rows, parts, Accelerators::MayDiffer).remove(0))
 }
 
 /// Answers questions about one column under one rule of what is alike. Each has its own allowance of
@@ -244,21 +249,26 @@ pub(crate) fn compare_together(
     dataset: &Dataset,
     rows: &[RowId],
     parts: Vec<(Question, Sides<Vec<RowId>>)>,
+    accelerators: Accelerators,
 ) -> Vec<Comparison> {
     let (questions, sides): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
     let by = &questions[0].by;
-    let rule = Rule::between(dataset, &Sides::joined(&sides), by);
+    let rule = Rule::between(dataset, &Sides::joined(&sides), by, accelerators);
+    let candidates_after = |at: usize| -> FxHashSet<RowId> {
+        sides[at + 1..].iter().flat_map(|later| &later.candidate).copied().collect()
+    };
+    let handed_on = Vec::from_iter((0..sides.len()).map(candidates_after));
     let mut groups: Vec<Vec<Group>> =
         sides.into_iter().map(|sides| matchups::split(dataset, &rule, sides, by)).collect();
     if groups.len() > 1 {
         matchups::tell_namesakes_apart(dataset, &mut groups);
     }
     let mut of_unknown_version = failures::of_unknown_version(dataset, rows, by);
-    let answer = |(question, groups)| {
-        Unjudged::new(dataset, question, groups)
+    let answer = |((question, groups), handed_on)| {
+        Unjudged::new(dataset, question, groups, handed_on)
             .judge(dataset, std::mem::take(&mut of_unknown_version))
     };
-    questions.into_iter().zip(groups).map(answer).collect()
+    questions.into_iter().zip(groups).zip(&handed_on).map(answer).collect()
 }
 
 /// A comparison whose rows are lined up. Judging them needs to know how many changes there are.
@@ -271,12 +281,17 @@ struct Unjudged {
 }
 
 impl Unjudged {
-    fn new(dataset: &Dataset, question: Question, groups: Vec<Group>) -> Self {
+    fn new(
+        dataset: &Dataset,
+        question: Question,
+        groups: Vec<Group>,
+        handed_on: &FxHashSet<RowId>,
+    ) -> Self {
         let (mut failures, mut unpartnered, mut drafts) = (Vec::new(), Vec::new(), Vec::new());
         for group in groups {
             let failed = failures::find(dataset, &group, &question.by);
             let draft = points::draft(dataset, &group, &question);
-            unpartnered.extend(failures::unpartnered(dataset, &group, &draft, &failed));
+            unpartnered.extend(failures::unpartnered(dataset, &group, &draft, &failed, handed_on));
             if let Ok(draft) = draft {
                 drafts.push((group, draft, !failed.is_empty()));
             }
@@ -290,8 +305,7 @@ impl Unjudged {
         let tests = judge::Tests::among(drafts.iter().map(|(_, draft, _)| draft));
         let finish = |(group, draft, has_failures): (Group, points::Draft, bool)| {
             let judge = |metric| judge::metric(metric, tests, question.threshold);
-            let (metrics, mut verdicts): (Vec<_>, Vec<_>) =
-                draft.metrics.into_iter().map(judge).unzip();
+            let (metrics, mut verdicts): (Vec<_>, Vec<_>) = draft.metrics.iter().map(judge).unzip();
             verdicts.extend(has_failures.then_some(Verdict::Regression));
             let mut matchup = Matchup {
                 name: group.name,
@@ -299,7 +313,13 @@ impl Unjudged {
                 verdict: Verdict::combine(verdicts),
                 metrics,
                 rows: group.rows.map(|rows| dataset.valid(rows)),
+                loss_if_alone: None,
             };
+            matchup.loss_if_alone =
+                judge::loss_if_alone(&matchup, &draft, tests, question.threshold);
+            if matchup.loss_if_alone.is_some() {
+                matchup.verdict = Verdict::combine([matchup.verdict, Verdict::Inconclusive]);
+            }
             if matchup.may_fake_a_gain(dataset) {
                 judge::doubt_gains(&mut matchup);
             }

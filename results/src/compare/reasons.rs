@@ -4,9 +4,11 @@ use super::{Change, Comparison, Matchup, MetricChange, Place, Verdict};
 use crate::format;
 use crate::schema::{Better, Family, Field};
 use crate::sort::Sort;
+use crate::table::group_by;
 
 /// How many matchups the plain words name in each direction.
 const MOST_NAMED: usize = 2;
+const IF_ALONE: &str = "Judged alone, that would be a Regression, but among this many cases it may be chance. Repeat those runs";
 
 /// A change, and where it is.
 struct Evidence<'a> {
@@ -48,12 +50,25 @@ impl Evidence<'_> {
 
 impl Matchup {
     fn evidence(&self) -> impl Iterator<Item = Evidence<'_>> {
-        self.metrics.iter().flat_map(move |metric| {
-            let points = metric.points.iter().map(|point| (&point.change, Some(&point.place)));
-            // The mean goes first, so that a single point equal to it wins the tie.
-            let changes = [(&metric.mean, None)].into_iter().chain(points);
-            changes.map(move |(change, place)| Evidence { matchup: self, metric, change, place })
-        })
+        self.metrics.iter().flat_map(|metric| self.evidence_in(metric))
+    }
+
+    fn evidence_in<'a>(&'a self, metric: &'a MetricChange) -> impl Iterator<Item = Evidence<'a>> {
+        let points = metric.points.iter().map(|point| (&point.change, Some(&point.place)));
+        // The mean goes first, so that a single point equal to it wins the tie.
+        let changes = [(&metric.mean, None)].into_iter().chain(points);
+        changes.map(move |(change, place)| Evidence { matchup: self, metric, change, place })
+    }
+
+    fn strongest_loss_if_alone(&self) -> Option<Evidence<'_>> {
+        let all = self.evidence_in(self.loss_if_alone.as_ref()?);
+        all.filter(|found| found.change.matters() && found.change.is_worse)
+            .max_by_key(Evidence::weight)
+    }
+
+    /// Says so if only the allowance that it shares keeps this matchup from being a regression.
+    pub(super) fn doubt_about_allowance(&self) -> Option<String> {
+        self.strongest_loss_if_alone().map(|loss| format!("{}. {IF_ALONE}.", loss.describe()))
     }
 
     fn strongest(&self, is_worse: bool) -> Option<Evidence<'_>> {
@@ -79,7 +94,11 @@ impl Comparison {
     pub fn plain_words(&self) -> String {
         let mut reasons = Vec::from_iter(self.failures.first().map(|_| {
             let cases = format::counted(self.failures.len(), "case");
-            format!("It fails in {cases} that the earlier one handled")
+            let matchups = group_by(&self.failures, |failure| &failure.matchup);
+            let mut names =
+                Vec::from_iter(matchups.iter().take(MOST_NAMED).map(|same| &*same[0].matchup));
+            names.extend((matchups.len() > MOST_NAMED).then_some("and others"));
+            format!("It fails in {cases} that the earlier one handled ({})", names.join("; "))
         }));
         for (is_worse, direction) in [(true, "worse"), (false, "better")] {
             let mut changed: Vec<Evidence> =
@@ -119,17 +138,28 @@ impl Comparison {
         }
     }
 
-    /// Says how much of the candidate the verdict leaves out, if the baseline did not run all of it.
+    /// Says how many runs the verdict leaves out, if any. It belongs beside the verdict.
     pub fn coverage(&self) -> Option<String> {
-        let without_baseline = (self.unpartnered.iter())
-            .filter(|rows| rows.side == "candidate" && rows.reason == super::points::NO_BASELINE);
-        let runs: usize = without_baseline.map(|rows| rows.count).sum();
-        (runs > 0 && !self.matchups.is_empty()).then(|| {
-            format!(
-                "The verdict leaves out {} of the candidate, for which the baseline has nothing alike.",
-                format::counted(runs, "run")
-            )
+        let of_side = |side: &str| {
+            let rows = self.unpartnered.iter().filter(|rows| rows.side == side);
+            let runs: usize = rows.map(|rows| rows.count).sum();
+            (runs > 0).then(|| format!("{} of the {side}", format::counted(runs, "run")))
+        };
+        let sides = Vec::from_iter(["candidate", "baseline"].into_iter().filter_map(of_side));
+        (!sides.is_empty() && !self.matchups.is_empty()).then(|| {
+            format!("The verdict leaves out {}, which could not be compared.", sides.join(" and "))
         })
+    }
+
+    /// [`Self::coverage`] in a few words, for a table's cell.
+    pub fn brief_coverage(&self) -> Option<String> {
+        let runs: usize = self.unpartnered.iter().map(|rows| rows.count).sum();
+        (runs > 0).then(|| format!("leaves out {}", format::counted(runs, "run")))
+    }
+
+    /// Whether the candidate has runs for which the baseline has nothing alike.
+    pub(crate) fn lacks_a_baseline(&self) -> bool {
+        self.unpartnered.iter().any(|rows| rows.reason == super::points::NO_BASELINE)
     }
 
     /// The largest change that matters in one direction, as a fraction.
@@ -158,6 +188,12 @@ impl Comparison {
             all.filter(|found| found.change.is_in_doubt()).max_by_key(Evidence::weight)
         {
             reasons.push(format!("{}, but a compared run was unsteady or not fully timed, which can fake a gain. Measure that run again", word(&gain)));
+        }
+        let excused = self.matchups.iter().filter_map(Matchup::strongest_loss_if_alone);
+        if let Some(loss) = excused.max_by_key(Evidence::weight)
+            && !matches!(self.verdict, Verdict::Regression | Verdict::Mixed)
+        {
+            reasons.push(format!("{}. {IF_ALONE}", word(&loss)));
         }
         if !self.failures_of_unknown_version.is_empty() {
             reasons.push("A deployment failed before it told its version, and may be the candidate: mend it, or give it a label".to_owned());

@@ -2,7 +2,7 @@
 
 use super::{Question, Sides};
 use crate::dataset::{Dataset, UnknownColumn};
-use crate::filter::{FilterError, spelling};
+use crate::filter::{FilterError, spellings};
 use crate::names;
 use crate::schema::{Better, Field, Unit};
 use crate::table::RowId;
@@ -30,16 +30,15 @@ pub(super) fn select(
     let column = &question.by;
     dataset.column(column)?;
     let [baseline, candidate] =
-        [&question.baseline, &question.candidate].map(|value| spelling(dataset, column, value));
-    if baseline == candidate {
-        return Err(CompareError::SameValue(baseline));
+        [&question.baseline, &question.candidate].map(|value| spellings(dataset, column, value));
+    if let Some(same) = baseline.iter().find(|label| candidate.contains(label)) {
+        return Err(CompareError::SameValue(same.clone()));
     }
     // Reruns join their side as repeats, unless they are what it is being compared with.
-    let original = |label| dataset.config().original_version(label);
-    let joins_reruns =
-        column == Field::Version.key() && original(&baseline) != original(&candidate);
+    let joins_reruns = column == Field::Version.key()
+        && !baseline.iter().any(|label| dataset.is_same_version(label, &question.candidate));
     let side = |value| rows_with(dataset, rows, column, value, joins_reruns);
-    Ok(Sides { baseline: side(&baseline)?, candidate: side(&candidate)? })
+    Ok(Sides { baseline: side(&question.baseline)?, candidate: side(&question.candidate)? })
 }
 
 /// Checks a question about versions whose baseline is still to be found.
@@ -68,17 +67,17 @@ fn rows_with(
 ) -> Result<Vec<RowId>, CompareError> {
     let labels = dataset.labels(column)?;
     let names = || labels.names().iter().map(String::as_str);
-    if !names().any(|name| name == value) {
+    let spellings = spellings(dataset, column, value);
+    let is_named = |name: &str| spellings.iter().any(|spelling| spelling == name);
+    if !names().any(is_named) {
         return Err(CompareError::Value(FilterError::Value {
             column: column.to_owned(),
             value: value.to_owned(),
             nearest: names::nearest(value, names()),
         }));
     }
-    let config = dataset.config();
-    let is_rerun =
-        |name| joins_reruns && config.original_version(name) == config.original_version(value);
-    let wanted: Vec<bool> = names().map(|name| name == value || is_rerun(name)).collect();
+    let is_rerun = |name| joins_reruns && dataset.is_same_version(name, value);
+    let wanted: Vec<bool> = names().map(|name| is_named(name) || is_rerun(name)).collect();
     let rows: Vec<RowId> =
         rows.iter().copied().filter(|&row| wanted[labels.code(row) as usize]).collect();
     if rows.is_empty() {

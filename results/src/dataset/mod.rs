@@ -7,6 +7,7 @@ mod fingerprint;
 mod gpus;
 mod order;
 mod rules;
+mod version_labels;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -28,6 +29,7 @@ pub struct Dataset {
     /// The stored table with names unified and the derived fields filled.
     table: Table,
     config: Config,
+    version_replacements: version_labels::Replacements,
     /// One for each of the configuration's rules.
     matched: Vec<rules::Matched>,
     deployments: deployments::Deployments,
@@ -47,6 +49,7 @@ impl Dataset {
     pub fn new(stored: Table, config: Config) -> Self {
         let mut table = stored.clone();
         derived::unify_names(&mut table, &config);
+        let version_replacements = version_labels::unify(&mut table, &config);
         deployments::fill_implied_settings(&mut table);
         table.set(Field::WorkloadName, derived::workload_names(&table));
         let deployments = deployments::Deployments::of(&table);
@@ -55,6 +58,7 @@ impl Dataset {
             stored,
             table,
             config,
+            version_replacements,
             matched: Vec::new(),
             deployments,
             statuses: Vec::new(),

@@ -1,14 +1,15 @@
 //! Finds, for each thing that a version ran, the last release before it that ran the same.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
 use super::History;
-use crate::alike::{Case, Rule, Sides, have_same_shape};
+use crate::alike::{Case, Load, Rule, Sides, have_same_settings, have_same_shape};
 use crate::dataset::Dataset;
 use crate::schema::Field;
+use crate::sort::set_of;
 use crate::table::{RowId, group_by};
 
 /// The rows of each deployment that one version ran, by model, workload and accelerator.
@@ -83,16 +84,94 @@ impl<'a> Search<'a> {
                 |version| self.worked(version, case).any(|earlier| match_up(earlier, rows));
             let further_back =
                 (!has_spare_partner && !ran_it(nearest)).then(|| self.last_release(ran_it));
-            if let Some(version) = further_back.flatten() {
-                let part = sides.entry(version).or_default();
-                let partners = self.ran(version, case).filter(|earlier| match_up(earlier, rows));
-                part.baseline.extend(partners.flatten());
-                part.candidate.extend(rows);
-            } else {
-                sides.entry(nearest).or_default().candidate.extend(rows);
+            let further_back = further_back.flatten();
+            let baseline = further_back.unwrap_or(nearest);
+            let remaining = self.assign_skipped_loads(case, rows, baseline, sides);
+            let part = sides.entry(baseline).or_default();
+            part.candidate.extend(remaining);
+            if further_back.is_some() {
+                part.baseline.extend(self.partners(baseline, case, rows[0]).flatten());
             }
         }
         sides.entry(nearest).or_default().baseline.extend(self.ran(nearest, case).flatten());
+    }
+
+    /// Gives each load of one deployment that `baseline` skipped to the last release that ran it,
+    /// so that a smoke test hides nothing. Returns the rows to compare with `baseline`.
+    fn assign_skipped_loads(
+        &self,
+        case: &Case,
+        rows: &[RowId],
+        baseline: usize,
+        sides: &mut BTreeMap<usize, Sides<Vec<RowId>>>,
+    ) -> Vec<RowId> {
+        let load_of = |&row: &RowId| Load::of(self.dataset, row);
+        let by_version = vec![OnceCell::new(); self.candidate];
+        let loads = |version: usize| {
+            by_version[version].get_or_init(|| self.partners_loads(version, case, rows[0]))
+        };
+        let is_paired = rows.iter().any(|row| loads(baseline).contains(&load_of(row)));
+        let all_loads = OnceCell::new();
+        // Frontiers need no equal loads, so there the baseline stands for all that it spans.
+        let is_covered = |load| match is_paired {
+            true => loads(baseline).contains(&load),
+            false if loads(baseline).is_empty() => {
+                spans(all_loads.get_or_init(|| self.valid_loads(self.ran(baseline, case))), load)
+            }
+            false => spans(loads(baseline), load),
+        };
+
+        let (mut remaining, mut handed_on) = (Vec::new(), Vec::new());
+        for row in rows {
+            let load = load_of(row);
+            let earlier = (!is_covered(load)).then(|| {
+                self.last_release(|version| loads(version).contains(&load))
+                    .or_else(|| self.last_release(|version| spans(loads(version), load)))
+            });
+            let earlier = earlier.flatten().filter(|&version| version != baseline);
+            handed_on.extend(earlier.map(|version| (version, *row)));
+            // A frontier is read between its points, so it keeps them all.
+            if earlier.is_none() || (!is_paired && self.dataset.is_valid(*row)) {
+                remaining.push(*row);
+            }
+        }
+        for same_version in group_by(handed_on, |&(version, _)| version) {
+            let version = same_version[0].0;
+            let wanted = set_of(same_version.iter().map(|(_, row)| load_of(row)));
+            let needs_whole_sweep = !wanted.is_subset(loads(version));
+            let partners = self.partners(version, case, rows[0]).flatten();
+            let part = sides.entry(version).or_default();
+            part.baseline
+                .extend(partners.filter(|row| needs_whole_sweep || wanted.contains(&load_of(row))));
+            part.candidate.extend(same_version.iter().map(|(_, row)| row));
+        }
+        remaining
+    }
+
+    /// A version's deployments that may be the same configuration as this row's.
+    fn partners(
+        &self,
+        version: usize,
+        case: &Case,
+        row: RowId,
+    ) -> impl Iterator<Item = &Vec<RowId>> + use<'_> {
+        let dataset = self.dataset;
+        self.ran(version, case).filter(move |earlier| have_same_shape(dataset, earlier[0], row))
+    }
+
+    /// The loads at which those worked. If some have the very same settings, only they count.
+    fn partners_loads(&self, version: usize, case: &Case, row: RowId) -> BTreeSet<Load> {
+        let (equal, similar): (Vec<_>, Vec<_>) = (self.partners(version, case, row))
+            .partition(|earlier| have_same_settings(self.dataset, earlier[0], row));
+        self.valid_loads(if equal.is_empty() { similar } else { equal })
+    }
+
+    fn valid_loads<'r>(
+        &self,
+        deployments: impl IntoIterator<Item = &'r Vec<RowId>>,
+    ) -> BTreeSet<Load> {
+        let valid = deployments.into_iter().flatten().filter(|&&row| self.dataset.is_valid(row));
+        set_of(valid.map(|&row| Load::of(self.dataset, row)))
     }
 
     /// A server that never started may have told neither model nor accelerator. Its version still
@@ -136,4 +215,10 @@ impl<'a> Search<'a> {
             measured
         })
     }
+}
+
+/// Whether a load is among these, or lies between two of its own kind.
+fn spans(loads: &BTreeSet<Load>, load: Load) -> bool {
+    let neighbours = [loads.range(..=load).next_back(), loads.range(load..).next()];
+    neighbours.iter().all(|found| found.is_some_and(|other| other.is_rate() == load.is_rate()))
 }

@@ -1,9 +1,9 @@
-//! What changed in a version: each model, workload and accelerator against the last release that
-//! ran it.
+//! What changed in a version: each model, workload, accelerator and load against the last release
+//! that ran it.
 
 use super::baselines::Search;
 use super::{History, Request, histories};
-use crate::alike::Sides;
+use crate::alike::{Accelerators, Sides};
 use crate::compare::{self, Comparison, Question, Verdict};
 use crate::dataset::Dataset;
 use crate::format;
@@ -44,7 +44,9 @@ impl Changes {
             (question, Sides::joined(same_label.iter().map(|(_, rows)| rows)))
         };
         let parts = group_by(found, |(label, _)| *label).into_iter().map(part).collect();
-        Some(Self { parts: compare::compare_together(dataset, rows, parts) })
+        Some(Self {
+            parts: compare::compare_together(dataset, rows, parts, Accelerators::KeptApart),
+        })
     }
 
     /// A comparison for each baseline, the gravest verdict first.
@@ -59,10 +61,11 @@ impl Changes {
     }
 
     /// The request that gives this comparison again, among the rows of the same backend and
-    /// workloads. It names its baseline if one release ran everything that was compared.
+    /// workloads. It names its baseline if one release ran all that the candidate did.
     pub fn request(&self) -> Request {
         let Question { by, baseline, candidate, .. } = &self.parts[0].question;
-        Request::new(by, (self.parts.len() == 1).then_some(baseline), candidate)
+        let is_only_baseline = self.parts.len() == 1 && !self.parts[0].lacks_a_baseline();
+        Request::new(by, is_only_baseline.then_some(baseline), candidate)
     }
 
     /// All of it as one comparison. Its question's baseline lists the releases, newest first, and

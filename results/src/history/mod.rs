@@ -76,8 +76,7 @@ impl History {
 
     /// The place of the version that has this label, or of which the label is a declared rerun.
     fn position(&self, dataset: &Dataset, label: &str) -> Option<usize> {
-        let original = |label| dataset.config().original_version(label);
-        self.versions.iter().position(|version| original(&version.label) == original(label))
+        self.versions.iter().position(|version| dataset.is_same_version(&version.label, label))
     }
 
     /// "vLLM-0.24.0" as it is, but "sglang 0.6.0" for a label that names no software.

@@ -11,8 +11,8 @@ use crate::table::RowId;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Request {
     pub by: String,
-    /// Without one, each model, workload and accelerator of a version is compared with the last
-    /// release that ran it.
+    /// Without one, each model, workload, accelerator and load of a version is compared with the
+    /// last release that ran it.
     pub baseline: Option<String>,
     pub candidate: String,
     pub metrics: Vec<Field>,

@@ -23,6 +23,7 @@ mod limit;
 mod near_miss;
 mod report;
 pub mod search;
+mod unfinished;
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
@@ -73,7 +74,8 @@ pub struct Plan {
     pub choices: Vec<Choice>,
     /// Nearest first.
     pub near_misses: Vec<NearMiss>,
-    valid_rows: Vec<RowId>,
+    /// Valid or not.
+    rows: Vec<RowId>,
     pub invalid_rows: usize,
 }
 
@@ -172,15 +174,15 @@ pub(crate) fn plan_with_prices(
         choices,
         near_misses,
         invalid_rows: rows.len() - valid.len(),
-        valid_rows: valid,
+        rows: rows.to_vec(),
     }
 }
 
 impl Plan {
     /// Throughput against interactivity, whatever the limits.
     pub fn frontier(&self, dataset: &Dataset) -> Frontier {
-        let throughput = frontier::throughput_field(dataset, &self.valid_rows);
-        Frontier::of_throughput(dataset, &self.valid_rows, throughput)
+        let throughput = frontier::throughput_field(dataset, &self.rows);
+        Frontier::of_throughput(dataset, &self.rows, throughput)
     }
 
     /// How far the best choice's throughput is ahead, in a plan whose one limit is this speed per
@@ -207,13 +209,14 @@ impl Plan {
         let ratio = throughput(best.row)? / next;
         // Two standard deviations of the difference between two single runs.
         let noise = 2.0 * std::f64::consts::SQRT_2 * noise_floor(Field::OutputThroughput);
-        Some(Lead { fraction: ratio - 1.0, is_real: ratio.ln() > noise })
+        let is_real = ratio.ln() > noise && self.unfinished_rivals(dataset).is_empty();
+        Some(Lead { fraction: ratio - 1.0, is_real })
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Lead {
     pub fraction: f64,
-    /// More than noise alone would usually give.
+    /// More than noise alone would usually give, and over rivals that were all measured far enough.
     pub is_real: bool,
 }

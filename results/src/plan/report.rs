@@ -1,6 +1,7 @@
 //! A plan in words and columns, shared by the terminal and the dashboard.
 
 use super::{Choice, Demand, Plan, Requirements};
+use crate::alike::own_columns;
 use crate::dataset::Dataset;
 use crate::schema::Field;
 use crate::table::{RowId, group_by};
@@ -105,7 +106,25 @@ impl Plan {
         let findings = dataset.findings(best.row).into_iter().chain(thin);
         let reasons = group_by(findings.map(|finding| finding.problem.reason()), Clone::clone);
         let reasons = reasons.iter().map(|same| format!("About the best: {}", same[0]));
-        dataset.gpu_caveat(best.row, &rivals).into_iter().chain(reasons).collect()
+        let mut warnings =
+            Vec::from_iter(dataset.gpu_caveat(best.row, &rivals).into_iter().chain(reasons));
+        warnings.extend(self.doubt_about_rivals(dataset));
+        for (column, values) in own_columns::pooled(dataset, &dataset.valid(&self.rows)) {
+            warnings.push(format!(
+                "Runs that differ in {column} ({}) are ranked as one deployment. Filter by that column to keep them apart.",
+                first_few(values.into_iter().map(str::to_owned).collect())
+            ));
+        }
+        warnings
+    }
+
+    fn doubt_about_rivals(&self, dataset: &Dataset) -> Option<String> {
+        let describe =
+            |row| format!("{} above {}", dataset.deployment_label(row), dataset.row(row).load());
+        let rivals = Vec::from_iter(self.unfinished_rivals(dataset).into_iter().map(describe));
+        (!rivals.is_empty()).then(|| {
+            format!("A rival may do better at a load that was not measured: {}.", first_few(rivals))
+        })
     }
 
     /// Says why a load was given and some deployment has no fleet for it.
@@ -158,4 +177,14 @@ impl Plan {
         }
         caveats
     }
+}
+
+/// "a, b, c and 4 more".
+fn first_few(mut names: Vec<String>) -> String {
+    const MOST_NAMED: usize = 3;
+    if let Some(more @ 1..) = names.len().checked_sub(MOST_NAMED) {
+        names.truncate(MOST_NAMED);
+        names.push(format!("{} more", format::count(more)));
+    }
+    format::list(&names)
 }

@@ -16,8 +16,8 @@ const HIGHEST_DEFAULT_RUNG: i32 = 6;
 /// A rate is given up on after this many strides down.
 const MOST_STRIDES_DOWN: i32 = 3;
 /// A server is saturated when this much more load brings less than this much more throughput.
-const MORE_LOAD: f64 = 1.5;
-const MORE_THROUGHPUT: f64 = 1.05;
+pub(super) const MORE_LOAD: f64 = 1.5;
+pub(super) const MORE_THROUGHPUT: f64 = 1.05;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Search {
@@ -159,7 +159,16 @@ pub fn is_saturated(steps: &Dataset, row: RowId) -> bool {
 
 /// Why a higher load than this step's would teach nothing, if that is so.
 pub fn dead_end(steps: &Dataset, row: RowId) -> Option<&'static str> {
-    let is_failing = steps.findings(row).iter().any(|finding| {
+    match (is_failing(steps, row), is_saturated(steps, row)) {
+        (true, _) => Some("failing"),
+        (_, true) => Some("saturated"),
+        _ => None,
+    }
+}
+
+/// Whether the step is invalid because the server could not serve its load.
+pub(super) fn is_failing(steps: &Dataset, row: RowId) -> bool {
+    steps.findings(row).iter().any(|finding| {
         finding.severity == Severity::Invalid
             && matches!(
                 finding.problem,
@@ -167,10 +176,5 @@ pub fn dead_end(steps: &Dataset, row: RowId) -> Option<&'static str> {
                     | Problem::NoSuccesses { .. }
                     | Problem::Stalled { .. }
             )
-    });
-    match (is_failing, is_saturated(steps, row)) {
-        (true, _) => Some("failing"),
-        (_, true) => Some("saturated"),
-        _ => None,
-    }
+    })
 }

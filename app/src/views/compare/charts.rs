@@ -92,7 +92,7 @@ pub fn changes(data: &Data, comparison: &Comparison, matchup: &Matchup, state: &
         ..Series::line("change", &comparison.question.candidate, styles(data, matchup)[1], points)
     };
     Chart {
-        id: format!("changes: {}", matchup.name),
+        id: chart_id("changes", data, comparison, matchup),
         title: "Change at each point".to_owned(),
         subtitle: subtitle(&data.dataset, comparison, matchup),
         x: place_axis(&data.dataset, metric),
@@ -133,7 +133,7 @@ pub fn overlay(data: &Data, comparison: &Comparison, matchup: &Matchup, state: &
         }
     }
     Chart {
-        id: format!("curves: {}", matchup.name),
+        id: chart_id("curves", data, comparison, matchup),
         title: if matchup.method == Method::Paired { "Both curves" } else { "Both frontiers" }
             .to_owned(),
         subtitle: subtitle(&data.dataset, comparison, matchup),
@@ -142,4 +142,13 @@ pub fn overlay(data: &Data, comparison: &Comparison, matchup: &Matchup, state: &
         series,
         ..Chart::default()
     }
+}
+
+/// Matchups share a name where a deployment's loads have different baselines.
+fn chart_id(kind: &str, data: &Data, comparison: &Comparison, matchup: &Matchup) -> String {
+    let mut id = format!("{kind}: {}", matchup.name);
+    if comparison.matchups.iter().filter(|other| other.name == matchup.name).count() > 1 {
+        id += &format!(" against {}", comparison.baseline_of(&data.dataset, matchup));
+    }
+    id
 }

@@ -139,7 +139,7 @@ fn banner(dataset: &Dataset, comparison: &Comparison) -> AnyView {
     };
     let method = comparison.has_several_baselines(dataset).then(|| {
         remark(
-            "Each model, workload and accelerator is compared with the last release that ran it.",
+            "Each model, workload, accelerator and load is compared with the last release that ran it.",
         )
     });
     let gate = if comparison.passes_gate() { "would pass" } else { "would fail" };

@@ -48,7 +48,7 @@ fn figures(data: &Data, rows: &[RowId]) -> AnyView {
     let Some(leader) = standings.deployments.first() else {
         return remark("No deployment was measured at enough loads to read it at a common speed.");
     };
-    let cell = |(reading, best): (&Option<(f64, Basis)>, &f64)| {
+    let cell = |(at, reading): (usize, &Option<(f64, Basis)>)| {
         let Some((value, basis)) = *reading else { return Cell(span("unjudged", format::MISSING)) };
         let sign = match basis {
             Basis::Measured => "",
@@ -56,10 +56,12 @@ fn figures(data: &Data, rows: &[RowId]) -> AnyView {
             Basis::AtLeast => "≥ ",
         };
         let figure = format!("{sign}{}", format::fixed(value, 0));
-        Cell(if value == *best {
+        Cell(if value != standings.best[at] {
+            span("unjudged", figure)
+        } else if standings.is_settled(at) {
             span("badge good", figure + " best")
         } else {
-            span("unjudged", figure)
+            span("badge", figure + " best so far")
         })
     };
     let line = |own: &Standing| {
@@ -69,7 +71,7 @@ fn figures(data: &Data, rows: &[RowId]) -> AnyView {
         ];
         [Cell(boxed("named", name))]
             .into_iter()
-            .chain(own.readings.iter().zip(&standings.best).map(cell))
+            .chain(own.readings.iter().enumerate().map(cell))
             .collect()
     };
     let speeds = standings
@@ -80,7 +82,7 @@ fn figures(data: &Data, rows: &[RowId]) -> AnyView {
     let rivals: Vec<RowId> = standings.deployments.iter().map(|own| own.row).collect();
     let mut parts = vec![
         remark(format!(
-            "{}. ≈ is interpolated between two measured loads, ≥ was reached at a higher speed, and – was never that fast.",
+            "{}. ≈ is interpolated between two measured loads, ≥ was reached at a higher speed and may rise with more load, and – was never that fast.",
             standings.field.label_with_unit()
         )),
         table(

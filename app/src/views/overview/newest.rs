@@ -5,7 +5,7 @@ use servescope_results::compare::Comparison;
 use servescope_results::history::{Changes, Newest, newest_releases};
 use servescope_results::{Dataset, Field, RowId};
 
-use crate::components::layout::{boxed, caution, link, paragraph, span, subheading, text};
+use crate::components::layout::{boxed, caution, link, paragraph, remark, span, subheading, text};
 use crate::components::verdict_badge;
 use crate::views::{View, compare};
 
@@ -74,5 +74,6 @@ fn finding(
     let words = [text(comparison.plain_words() + " ")].into_iter().chain(after);
     let mut parts = vec![boxed("row baseline", heading.collect()), paragraph("", words.collect())];
     parts.extend(comparison.caution(dataset).map(caution));
+    parts.extend(comparison.coverage().map(remark));
     parts
 }

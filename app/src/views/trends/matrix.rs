@@ -66,10 +66,11 @@ fn cell(dataset: &Dataset, history: &History, at: usize, workload: &str) -> Cell
     let (request, comparison) = (changes.request(), changes.into_comparison());
     let mut verdict = vec![verdict_badge(comparison.verdict), span("small", comparison.brief())];
     verdict.extend(comparison.caution(dataset).map(|_| caution_badge()));
-    let content = vec![
+    let mut content = vec![
         boxed("row", verdict),
         span("muted small", format!("vs {}", comparison.question.baseline)),
     ];
+    content.extend(comparison.brief_coverage().map(|words| span("muted small", words)));
     let (workload, backend) = (workload.to_owned(), history.backend.clone());
     Cell(link("cell", boxed("lines", content), move |state| {
         compare::open(state, &request);

@@ -104,7 +104,7 @@ fn content(session: Session, histories: Memo<Shared<Vec<History>>>) -> AnyView {
     ];
     let verdicts = vec![
         remark(
-            "Each model, workload and accelerator is compared with the last release that ran it. A cell opens that comparison.",
+            "Each model, workload, accelerator and load is compared with the last release that ran it. A cell opens that comparison.",
         ),
         matrix::matrix(history),
     ];
