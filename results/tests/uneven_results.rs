@@ -285,6 +285,18 @@ fn no_lead_is_claimed_over_a_rival_that_was_only_lightly_loaded() {
 }
 
 #[test]
+fn a_lead_over_a_finished_rival_stands_and_excepts_the_unfinished_one() {
+    let results = Results::of(&[
+        sweep("llama,H200,vllm,1.0,", 1.0),
+        sweep("llama,H100,vllm,1.0,", 0.9),
+        at_loads("llama,B200,vllm,1.0,", 2.0, &[1]),
+    ]);
+    let lead = leaders(&results.dataset, &results.rows, 20.0)[0].lead(&results.dataset).unwrap();
+    assert!(lead.is_real && lead.has_unfinished_rivals);
+    assert_eq!(format::change(lead.fraction), "+11.1%");
+}
+
+#[test]
 fn a_failure_in_plain_words_names_its_model() {
     let broken = "llama,H200,vLLM,1.1,,1,100,100,8,,\n".to_owned();
     let results = Results::of(&[vllm("1.0", 1.0, &[1, 8]), vllm("1.1", 1.0, &[1]), broken]);

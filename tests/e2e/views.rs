@@ -21,7 +21,7 @@ async fn overview_answers_in_sentences_that_link_to_their_evidence() {
     browser
         .sees(
             ".answer",
-            "H200 · vLLM-0.20.2 delivers 278 tokens a second per GPU, about 9.9% more than the next best",
+            "H200 · vLLM-0.20.2 delivers 278 tokens a second per GPU, about 9.9% more than the next best that was measured far enough",
         )
         .await;
     browser
@@ -184,7 +184,12 @@ async fn explore_zooms_toggles_resizes_and_tabulates_at_equal_interactivity() {
     browser.find(&format!("canvas[width='{}']", 2 * css_width)).await;
 
     browser.click("At equal interactivity").await;
-    browser.sees("tr", "H200 · vLLM-0.20.2 ≥ 397 ≈ 384 best ≈ 317 best ≈ 202 best").await;
+    browser
+        .sees(
+            "tr",
+            "H200 · vLLM-0.20.2 ≥ 397 ≈ 384 best so far ≈ 317 best so far ≈ 202 best so far",
+        )
+        .await;
 }
 
 #[tokio::test]

@@ -209,14 +209,21 @@ impl Plan {
         let ratio = throughput(best.row)? / next;
         // Two standard deviations of the difference between two single runs.
         let noise = 2.0 * std::f64::consts::SQRT_2 * noise_floor(Field::OutputThroughput);
-        let is_real = ratio.ln() > noise && self.unfinished_rivals(dataset).is_empty();
-        Some(Lead { fraction: ratio - 1.0, is_real })
+        let unfinished = self.unfinished_rivals(dataset);
+        let is_next_unfinished = unfinished.iter().any(|&row| throughput(row) >= Some(next));
+        Some(Lead {
+            fraction: ratio - 1.0,
+            is_real: ratio.ln() > noise && !is_next_unfinished,
+            has_unfinished_rivals: !unfinished.is_empty(),
+        })
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Lead {
     pub fraction: f64,
-    /// More than noise alone would usually give, and over rivals that were all measured far enough.
+    /// More than noise alone would usually give, and over a rival that was measured far enough.
     pub is_real: bool,
+    /// Some rival's sweep stopped too early to tell, and the lead says nothing about that one.
+    pub has_unfinished_rivals: bool,
 }

@@ -116,10 +116,11 @@ fn sentence(dataset: &Dataset, leader: &Leader, best: &Choice) -> AnyView {
     };
     let lead = match leader.lead(dataset) {
         Some(lead) if lead.is_real => {
-            format!(
-                ", about {} more than the next best could",
-                format::rough_percent(lead.fraction)
-            )
+            let rival = match lead.has_unfinished_rivals {
+                true => "the next best that was measured far enough",
+                false => "the next best could",
+            };
+            format!(", about {} more than {rival}", format::rough_percent(lead.fraction))
         }
         Some(_) => ", though another may match it".to_owned(),
         None => String::new(),
