@@ -31,6 +31,8 @@ pub struct Standing {
     pub row: RowId,
     /// One per speed, and `None` where the deployment was never that fast.
     pub readings: Vec<Option<(f64, Basis)>>,
+    /// The lowest speed per user in any of its runs, on its frontier or behind it.
+    slowest: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,8 +48,10 @@ impl Standings {
     /// Whether the best at the speed in this place is known to be the best. It is not if a rival
     /// was never loaded enough to be that slow.
     pub fn is_settled(&self, at: usize) -> bool {
-        let mut readings = self.deployments.iter().filter_map(|own| own.readings[at]);
-        !readings.any(|(value, basis)| basis == Basis::AtLeast && value < self.best[at])
+        self.deployments.iter().all(|own| {
+            own.slowest <= self.speeds[at]
+                || own.readings[at].is_none_or(|(value, _)| value == self.best[at])
+        })
     }
 }
 
@@ -55,10 +59,8 @@ impl Standings {
 pub fn standings(dataset: &Dataset, rows: &[RowId]) -> Standings {
     let field = frontier::throughput_field(dataset, rows);
     let deployments = alike::deployments(dataset, &dataset.valid(rows));
-    let frontiers: Vec<_> = deployments
-        .iter()
-        .map(|rows| (rows[0], Frontier::of_repeats(dataset, rows, field)))
-        .collect();
+    let frontiers: Vec<_> =
+        deployments.iter().map(|rows| (rows, Frontier::of_repeats(dataset, rows, field))).collect();
 
     let reach =
         |speed: f64| frontiers.iter().filter(|(_, frontier)| frontier.at(speed).is_some()).count();
@@ -71,7 +73,7 @@ pub fn standings(dataset: &Dataset, rows: &[RowId]) -> Standings {
     }
     let speeds: Vec<f64> = speeds.into_iter().map(|(speed, _)| speed).collect();
 
-    let standing = |(row, frontier): &(RowId, Frontier)| {
+    let standing = |(rows, frontier): &(&Vec<RowId>, Frontier)| {
         let entry = |&speed: &f64| match (frontier.at(speed), frontier.points().first()) {
             (Some(reading), _) if reading.is_interpolated() => {
                 Some((reading.y, Basis::Interpolated))
@@ -81,7 +83,9 @@ pub fn standings(dataset: &Dataset, rows: &[RowId]) -> Standings {
                 slowest.filter(|point| point.x > speed).map(|point| (point.y, Basis::AtLeast))
             }
         };
-        Standing { row: *row, readings: speeds.iter().map(entry).collect() }
+        let measured = rows.iter().filter_map(|&row| dataset.row(row).number(Field::Interactivity));
+        let slowest = measured.fold(f64::INFINITY, f64::min);
+        Standing { row: rows[0], readings: speeds.iter().map(entry).collect(), slowest }
     };
     let mut deployments: Vec<Standing> = frontiers.iter().map(standing).collect();
     deployments.retain(|standing| standing.readings.iter().any(Option::is_some));

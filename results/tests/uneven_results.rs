@@ -276,6 +276,9 @@ fn no_lead_is_claimed_over_a_rival_that_was_only_lightly_loaded() {
     );
     assert!(!standings(&results.dataset, &results.rows).is_settled(0));
 
+    let (_, _, results) = against(sweep("llama,B200,vllm,1.0,", 0.5));
+    assert!(standings(&results.dataset, &results.rows).is_settled(0));
+
     let saturated =
         "llama,B200,vllm,1.0,,1,100,100,4,5,800\nllama,B200,vllm,1.0,,1,100,100,8,10,800\n";
     for rival in [sweep("llama,B200,vllm,1.0,", 0.5), saturated.to_owned()] {
