@@ -9,6 +9,7 @@ mod faults;
 mod files;
 mod gpus;
 mod imports;
+mod inputs;
 mod like_with_like;
 mod llama_cpp;
 mod metrics;

@@ -35,24 +35,30 @@ pub struct Selected {
     pub dataset: Dataset,
     pub rows: Vec<RowId>,
     pub sources: Vec<Source>,
+    /// The settings files, and the paths that were named, whether or not they held results.
+    pub other_inputs: Vec<PathBuf>,
 }
 
 impl Selection {
     pub fn load(&self) -> Result<Selected> {
         let sources = files::read_results(&self.paths)?;
+        let mut other_inputs = Vec::from_iter(self.paths.iter().chain(&self.config).cloned());
         let config = match &self.config {
             _ if self.no_config => Config::default(),
             Some(path) => files::read_config(path)?,
             None => {
                 let files = sources.iter().map(|source| source.path.clone());
-                files::discover_config(&Vec::from_iter(self.paths.iter().cloned().chain(files)))?
+                let found =
+                    files::find_configs(&Vec::from_iter(self.paths.iter().cloned().chain(files)));
+                other_inputs.extend_from_slice(&found);
+                files::read_configs(&found)?
             }
         };
         let tables: Vec<Table> = sources.iter().map(|source| source.table.clone()).collect();
         let dataset = Dataset::new(Table::concat(&tables), config);
         files::check_rules(&dataset)?;
         let rows = matching_rows(&dataset, &self.conditions)?;
-        Ok(Selected { dataset, rows, sources })
+        Ok(Selected { dataset, rows, sources, other_inputs })
     }
 }
 

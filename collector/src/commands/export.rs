@@ -1,10 +1,10 @@
 //! `servescope export`
 
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use servescope_results::export;
+use servescope_results::{Dataset, RowId, export, format, import};
 
 use super::Exit;
 use super::arguments::{Selected, Selection};
@@ -35,18 +35,24 @@ enum Format {
     Parquet,
 }
 
+impl Format {
+    fn write(self, dataset: &Dataset, rows: &[RowId], out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Self::Csv => export::csv::write(dataset.stored(), rows, out),
+            Self::Parquet => out.write_all(
+                &export::parquet::encode(&dataset.stored().take(rows)).map_err(io::Error::other)?,
+            ),
+            Self::Json => export::json::write(dataset, rows, out),
+        }
+    }
+}
+
 pub fn execute(args: Args) -> Result<Exit> {
-    let Selected { dataset, rows, sources } = args.selection.load()?;
+    let Selected { dataset, rows, sources, other_inputs } = args.selection.load()?;
     let by_name =
         || clap::ValueEnum::from_str(args.out.as_ref()?.extension()?.to_str()?, true).ok();
     let format = args.format.or_else(by_name).unwrap_or(Format::Csv);
-    let write = |out: &mut dyn Write| match format {
-        Format::Csv => export::csv::write(dataset.stored(), &rows, out),
-        Format::Parquet => out.write_all(
-            &export::parquet::encode(&dataset.stored().take(&rows)).map_err(io::Error::other)?,
-        ),
-        Format::Json => export::json::write(&dataset, &rows, out),
-    };
+    let write = |out: &mut dyn Write| format.write(&dataset, &rows, out);
     match &args.out {
         Some(path) => {
             let name = path.display();
@@ -60,12 +66,10 @@ pub fn execute(args: Args) -> Result<Exit> {
                 !files::holds_arrow(path),
                 "{name} holds results or their records, which export does not replace. Choose another --out"
             );
-            if let Some(source) = sources.iter().find(|source| files::is_same(&source.path, path)) {
-                ensure!(
-                    ["CSV", "JSON", "Parquet"].contains(&source.format),
-                    "{name} is the report of {} that is being read, and holds more than its rows. Choose another --out",
-                    source.format
-                );
+            if sources.iter().any(|source| files::is_one_file(&source.path, path)) {
+                check_rewrite(path, format, &dataset, &rows)?;
+            } else {
+                files::check_not_input(path, other_inputs)?;
             }
             ensure!(
                 args.overwrite || !path.exists(),
@@ -84,4 +88,23 @@ pub fn execute(args: Args) -> Result<Exit> {
         report::findings::warn_of_invalid(&dataset, &rows);
     }
     Ok(Exit::Done)
+}
+
+/// A file that is being read may be replaced only where that loses nothing: it is an earlier export,
+/// and every row stays. Any other table may hold titles, headings or cells that reading it changes.
+fn check_rewrite(path: &Path, format: Format, dataset: &Dataset, rows: &[RowId]) -> Result<()> {
+    let (name, stored) = (path.display(), std::fs::read(path)?);
+    let own = Dataset::new(import::read(stored.clone())?.table, dataset.config().clone());
+    let mut exported = Vec::new();
+    format.write(&own, &Vec::from_iter(own.table().row_ids()), &mut exported)?;
+    ensure!(
+        exported == stored,
+        "{name} is being read, and holds more than its rows would give back. Choose another --out"
+    );
+    ensure!(
+        rows.len() == dataset.len(),
+        "{name} is being read, and --where leaves out {}. Choose another --out",
+        format::counted(dataset.len() - rows.len(), "row")
+    );
+    Ok(())
 }

@@ -7,7 +7,7 @@ use servescope_results::measure::StepRequests;
 use servescope_results::measure::merge::{self, Part};
 use servescope_results::measure::readings::StepReadings;
 use servescope_results::table::group_by;
-use servescope_results::{Config, Dataset, Field, Table, format};
+use servescope_results::{Config, Dataset, Field, Row, Table, format};
 
 use super::Exit;
 use super::arguments::ResultOutput;
@@ -59,6 +59,15 @@ pub fn execute(args: Args) -> Result<Exit> {
     let mut output = args.output.open()?;
     let mut sources = files::read_results(&args.paths)?;
     let rows_read: usize = sources.iter().map(|source| source.table.len()).sum();
+    let is_output = |source: &&Source| files::is_same(&source.path, output.path());
+    let replaced = sources.iter().find(is_output).filter(|_| output.will_replace());
+    // A folder or a wildcard also gives the result of an earlier merge, which may be made again.
+    let is_unmerged = |row: Row| row.number(Field::Shards).is_none();
+    ensure!(
+        !replaced.is_some_and(|source| source.table.rows().any(is_unmerged)),
+        "--out would replace {}, which is being read and holds runs of no shard. Choose another",
+        output.path().display()
+    );
     sources.retain(|source| !source.table.column(Field::Shard).is_empty());
     ensure!(
         !sources.is_empty(),

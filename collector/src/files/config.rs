@@ -17,9 +17,9 @@ pub fn read_config(path: &Path) -> Result<Config> {
     toml::from_str(&text).with_context(|| name.to_string())
 }
 
-/// Merges the files in each given folder and beside each file. Without any, it looks in the
+/// The files in each given folder and beside each file. Without any, it looks in the
 /// working directory.
-pub fn discover_config(results: &[PathBuf]) -> Result<Config> {
+pub fn find_configs(results: &[PathBuf]) -> Vec<PathBuf> {
     let beside = |path: &PathBuf| {
         if path.is_dir() { path.join(FILE_NAME) } else { path.with_file_name(FILE_NAME) }
     };
@@ -27,10 +27,15 @@ pub fn discover_config(results: &[PathBuf]) -> Result<Config> {
     if found.is_empty() && Path::new(FILE_NAME).is_file() {
         found.push(FILE_NAME.into());
     }
+    found
+}
+
+/// Merges files that the user did not name, and so says which they are.
+pub fn read_configs(found: &[PathBuf]) -> Result<Config> {
     let mut config = Config::default();
     for path in found {
         report::note(format_args!("Using {}", path.display()));
-        config.merge(read_config(&path)?);
+        config.merge(read_config(path)?);
     }
     Ok(config)
 }

@@ -6,8 +6,8 @@ mod read;
 pub mod records;
 mod write;
 
-pub use config::{check_rules, discover_config, read_config};
-pub use paths::{is_same, lies_below};
+pub use config::{check_rules, find_configs, read_config, read_configs};
+pub use paths::{check_not_input, is_one_file, is_same, lies_below};
 pub use read::{Source, holds_arrow, read_importable, read_results};
 pub use write::{Existing, ResultFile, stored_rows, write_atomically};
 

@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::{Result, bail};
+
 /// Linux gives up on a chain of links at this length too.
 const MOST_LINKS: usize = 40;
 
@@ -21,6 +23,27 @@ pub(super) fn resolved(path: &Path) -> PathBuf {
 
 pub fn is_same(one: &Path, other: &Path) -> bool {
     resolved(one) == resolved(other)
+}
+
+/// Like [`is_same`], and also true of two hard links to one file.
+pub fn is_one_file(one: &Path, other: &Path) -> bool {
+    #[cfg(unix)]
+    if let (Ok(one), Ok(other)) = (one.metadata(), other.metadata()) {
+        use std::os::unix::fs::MetadataExt;
+        return (one.dev(), one.ino()) == (other.dev(), other.ino());
+    }
+    is_same(one, other)
+}
+
+/// `--overwrite` is for earlier results, and never for a file that the command itself needs.
+pub fn check_not_input(output: &Path, inputs: impl IntoIterator<Item = PathBuf>) -> Result<()> {
+    match inputs.into_iter().find(|input| input.is_file() && is_one_file(input, output)) {
+        Some(input) => bail!(
+            "--out would replace {}, which this command reads. Choose another --out",
+            input.display()
+        ),
+        None => Ok(()),
+    }
 }
 
 pub fn lies_below(file: &Path, folder: &Path) -> bool {

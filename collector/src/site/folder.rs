@@ -28,6 +28,10 @@ impl Site {
                 );
             }
         }
+        let outdated = earlier.iter().filter(|path| !self.files.contains_key(*path));
+        for path in outdated {
+            files::check_not_input(&folder.join(path), self.inputs.iter().cloned())?;
+        }
         let files = earlier.iter().chain(self.files.keys()).cloned().collect();
         let unfinished = serde_json::to_vec(&Manifest { files, ..Manifest::default() })?;
         write_atomically(&folder.join(UNFINISHED_PATH), true, |out| out.write_all(&unfinished))?;

@@ -1,6 +1,6 @@
 //! The model's tokenizer, from a file or from Hugging Face.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 
@@ -14,20 +14,24 @@ pub struct Tokenizer(tokenizers::Tokenizer);
 impl Tokenizer {
     /// `name` is a `tokenizer.json`, a folder with one, or a model on Hugging Face.
     pub fn load(name: &str) -> Result<Self> {
-        let path = Path::new(name);
-        let read = |path: &Path| {
-            std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
-        };
-        let bytes = match (path.is_dir(), path.exists() || !is_hub_name(name)) {
-            (true, _) => read(&path.join(FILE_NAME)),
-            (_, true) => read(path),
-            _ => hub::file(name, FILE_NAME),
+        let bytes = match Self::local_file(name) {
+            Some(path) => {
+                std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))
+            }
+            None => hub::file(name, FILE_NAME),
         };
         let mut tokenizer = tokenizers::Tokenizer::from_bytes(bytes.context("--tokenizer")?)
             .map_err(|error| anyhow!("--tokenizer: {name} is not a {FILE_NAME}: {error}"))?;
         // Some files cut or pad every text to one length.
         tokenizer.with_padding(None).with_truncation(None).map_err(|error| anyhow!(error))?;
         Ok(Self(tokenizer))
+    }
+
+    /// The file that `name` stands for, or `None` for a model on Hugging Face.
+    pub fn local_file(name: &str) -> Option<PathBuf> {
+        let path = Path::new(name);
+        let file = if path.is_dir() { path.join(FILE_NAME) } else { path.to_owned() };
+        (path.exists() || !is_hub_name(name)).then_some(file)
     }
 
     /// Text that the tokenizer cannot encode has no count.

@@ -1,5 +1,7 @@
 //! One workload on one server: from its flags to a sweep that is ready to run.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result};
 use servescope_results::settings::{self, gpus_needed};
 use servescope_results::{Field, Record, Value};
@@ -56,6 +58,10 @@ impl Measurement {
         self.monitor.check()?;
         let knows_gpus = self.labels.gpus_expected(&self.known_beforehand(setup)?).is_some();
         self.load.check(knows_gpus, setup.shard.map_or(1, |shard| shard.count))
+    }
+
+    pub fn input_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.workload.input_files().chain(self.server.ca_cert.clone())
     }
 
     /// The columns that need no server.

@@ -18,7 +18,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::Exit;
 use super::arguments::ResultOutput;
-use crate::files::ResultFile;
+use crate::files::{self, ResultFile};
 use crate::load::Sweep;
 use crate::report;
 use measurement::{Measurement, Setup};
@@ -66,6 +66,7 @@ pub async fn execute(args: Args) -> Result<Exit> {
     if let Some((shard, name)) = setup.shard.zip(output.out.to_str()) {
         output.out = name.replace(SHARD_IN_NAME, &shard.index.to_string()).into();
     }
+    files::check_not_input(&output.out, args.measurement.input_files())?;
     let output = output.open()?;
     let mut known = args.measurement.known_beforehand(setup)?;
     measure(args.measurement.prepare(setup, &mut known).await?, output).await

@@ -30,7 +30,7 @@ pub struct ServerFlags {
 
     /// Also trust the certificates in this PEM file
     #[arg(long, value_name = "FILE")]
-    ca_cert: Option<PathBuf>,
+    pub ca_cert: Option<PathBuf>,
 
     // This and the next are parsed later, because clap would print a bad value, key and all.
     /// Send this with every request: 'X-Team: search'. Its value is never shown or stored

@@ -66,6 +66,11 @@ pub struct WorkloadFlags {
 }
 
 impl WorkloadFlags {
+    pub fn input_files(&self) -> impl Iterator<Item = PathBuf> {
+        let tokenizer = self.tokenizer.as_deref().and_then(Tokenizer::local_file);
+        [self.prompts.clone(), self.trace.clone(), tokenizer].into_iter().flatten()
+    }
+
     /// `shared_seed` is for a run that must agree with others.
     pub fn workload(&self, endpoint: Endpoint, shared_seed: Option<u32>) -> Result<Workload> {
         let tokenizer = self.tokenizer.as_deref().map(Tokenizer::load).transpose()?;

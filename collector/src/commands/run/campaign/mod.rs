@@ -28,6 +28,11 @@ use runner::Runner;
 
 pub async fn execute(path: &Path, output: Option<&ResultOutput>, is_dry_run: bool) -> Result<Exit> {
     let deployments = plan::read(path)?;
+    // A launch command may name the result file, but no input of a campaign is an Arrow file.
+    if let Some(output) = output.filter(|output| !files::holds_arrow(&output.out)) {
+        let inputs = deployments.iter().flat_map(plan::Deployment::input_files);
+        files::check_not_input(&output.out, inputs.chain([path.to_owned()]))?;
+    }
     let edits = Edits::new(
         &deployments,
         output.is_some_and(|output| output.existing() == Existing::Append),

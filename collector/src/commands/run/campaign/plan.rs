@@ -1,7 +1,7 @@
 //! A checked campaign: every deployment with the workloads to run on it.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use servescope_results::{Config, Dataset, Field, Record, Table, Value, names};
@@ -47,6 +47,23 @@ pub struct Deployment {
     pub name: String,
     pub launch: Option<Launch>,
     pub jobs: Vec<Job>,
+}
+
+impl Deployment {
+    /// Its workloads' files, and whatever in its commands may be a script, a setting or a model.
+    pub fn input_files(&self) -> Vec<PathBuf> {
+        let mut files =
+            Vec::from_iter(self.jobs.iter().flat_map(|job| job.measurement.input_files()));
+        if let Some(Launch { command, stop, folder, .. }) = &self.launch {
+            let words =
+                command.words.iter().chain(command.env.values()).chain(stop.iter().flatten());
+            for word in words {
+                let parts = word.split(|c: char| c.is_whitespace() || "=:,;'\"".contains(c));
+                files.extend(parts.chain([word.as_str()]).map(|name| folder.join(name)));
+            }
+        }
+        files
+    }
 }
 
 /// One workload on one deployment.
