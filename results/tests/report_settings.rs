@@ -113,9 +113,11 @@ fn a_sweeps_warm_up_is_no_result() {
 }
 
 #[test]
-fn metadata_fills_its_column_or_is_named() {
+fn metadata_fills_its_column_or_tells_deployments_apart() {
     let metadata = json!({
-        "tensor_parallel_size": "8", "pp": "2", "gpus": "many", "cluster": "hera", "label": "new",
+        "tensor_parallel_size": "8", "pp": "2", "cluster": "hera", "label": "new",
+        "batch-wait-ms": "5", "max_model_len": "8192", "run_id": "7", "api_key": "hush",
+        "precision": "fp8", "dtype": "bfloat16",
         "request_rate": 4, "burstiness": 0.5, "spec_decode_acceptance_rate": 61.5,
     });
     let report = with(fixture!("tools/vllm.json"), metadata);
@@ -123,16 +125,97 @@ fn metadata_fills_its_column_or_is_named() {
         &report,
         "gpu_count=16; workload=~1024/~128, burstiness 0.5; spec_decoding=unnamed; server_spec_acceptance_percent=61.5",
     );
-    assert_warns(&report, "left out: cluster, gpus, label.");
+    assert_facts(
+        &report,
+        "max_seq_len=8192; precision=fp8; other_settings=batch_wait_ms=5 cluster=hera dtype=bfloat16",
+    );
+    assert_warns(&report, "left out: api_key, label, run_id.");
+}
+
+#[test]
+fn metadata_that_bears_on_the_gpu_count_states_it_or_makes_it_unknown() {
+    let (doubt, conflict) = ("the GPU count is unknown", "these fields disagree");
+    for (metadata, gpus, warning) in [
+        (json!({ "replicas": "2" }), "", doubt),
+        (json!({ "num-replicas": 2 }), "", doubt),
+        (json!({ "prefill_workers": "1" }), "", doubt),
+        (json!({ "kv_transfer_config": r#"{"kv_role": "kv_both"}"# }), "", doubt),
+        (json!({ "kv_transfer_config": { "kv_role": "kv_both" } }), "", doubt),
+        (json!({ "gpus": "many" }), "", doubt),
+        (json!({ "num_gpus": "2" }), "", doubt),
+        (json!({ "num_gpus": "8", "nodes": "2" }), "", doubt),
+        (json!({ "tensor_parallel_size": "8" }), "", conflict),
+        (json!({ "TP": "8" }), "", conflict),
+        (json!({ "data-parallel-size": "2", "data_parallel_size": "4" }), "", conflict),
+        (json!({ "gpus": "8", "total_gpus": "16" }), "", conflict),
+        (json!({ "num_gpus": "8" }), "8", ""),
+        (json!({ "replicas": "2", "gpus": "8" }), "8", ""),
+        (json!({ "replicas": "1", "tensor_parallel_size": 4 }), "4", ""),
+        (json!({ "gpu": "H200", "num_gpu_blocks_override": "9", "node": "a" }), "4", ""),
+    ] {
+        for report in [fixture!("tools/vllm.json"), SWEPT_RUN] {
+            let plain = with(report, json!({ "tp": "4", "tensor_parallel_size": null }));
+            let report = with(&plain, metadata.clone());
+            assert_facts(&report, &format!("gpu_count={gpus}"));
+            assert_warns(&report, warning);
+            assert_eq!(warnings(&report).is_empty(), warning.is_empty(), "{metadata}");
+            assert_eq!(distinct(&dataset(&(plain + &report)), Field::Deployment), 2, "{metadata}");
+        }
+    }
+}
+
+#[test]
+fn a_key_that_a_report_repeats_is_named() {
+    let report = fixture!("tools/vllm.json").replacen('{', r#"{"tp": 2, "tp": 4, "#, 1);
+    assert_warns(&report, "only the last was read: tp");
+}
+
+#[test]
+fn a_tables_gpu_count_is_its_gpu_count() {
+    let csv = |cells| format!("output_tok/sec,tp,gpus,gpu_count\n800,{cells}\n");
+    for (cells, facts, warning) in [
+        ("2,,8", "gpu_count=8; output_tok/sec/gpu=100", ""),
+        (",8,8.0", "gpu_count=8", ""),
+        ("2,,", "gpu_count=2", ""),
+        ("2,4,8", "gpu_count=; other_settings=gpu_count=8 gpus=4", "disagree"),
+        ("2,,many", "gpu_count=", "no whole number"),
+    ] {
+        assert_facts(&csv(cells), facts);
+        assert_warns(&csv(cells), warning);
+        assert_eq!(warnings(&csv(cells)).is_empty(), warning.is_empty(), "{cells}");
+    }
+    assert_facts(r#"{"model": "m", "output_tok/sec": 8, "GPU count": 4}"#, "gpu_count=4");
+}
+
+#[test]
+fn columns_named_like_computed_ones_are_said_to_be_unused() {
+    let csv = "itl_median,model,interactivity,Error rate,rack\n10,m,7,1,a\n";
+    assert_facts(csv, "interactivity=100");
+    assert_warns(csv, "computes these columns itself: Error rate, interactivity.");
+    assert_warns(csv, "unknown: rack.");
+}
+
+#[test]
+fn a_time_since_1970_is_read_in_the_unit_that_its_size_tells() {
+    let red_hat =
+        |time| format!("intended concurrency,ttft_median,guidellm_start_time_ms\n8,1,{time}");
+    for time in ["1798185068.5", "1798185068500", "1798185068500000"] {
+        let json = format!(r#"{{"ttft_median": 1, "started_at": {time}}}"#);
+        for text in [red_hat(time), json] {
+            assert_facts(&text, "started_at=2026-12-25T07:51:08.500Z");
+        }
+    }
+    assert_facts(&red_hat("0"), "started_at=");
 }
 
 #[test]
 fn a_report_with_300_000_unknown_keys_gives_a_short_warning_or_is_refused() {
-    let keys = Json::from_iter((0..300_000).map(|number| (format!("k{number}"), "x")));
-    let report = with(fixture!("tools/vllm.json"), keys);
-    assert_warns(&report, "and 299970 more.");
-    let swept = report.replacen('{', "{\"run_number\": 0, ", 1);
-    let error = import::read(swept.into()).unwrap_err().to_string();
+    let report = |value: Json| {
+        let keys = (0..300_000).map(|number| (format!("k{number}"), value.clone()));
+        import::read_with_warnings(with(fixture!("tools/vllm.json"), keys.collect()).into())
+    };
+    assert!(report(json!(2)).unwrap().1[0].to_string().ends_with("and 299990 more"));
+    let error = report(json!("x")).unwrap_err().to_string();
     assert!(error.contains("one of over 200 settings"), "{error}");
 }
 
@@ -269,7 +352,7 @@ fn red_hats_table_counts_every_gpu_or_none() {
 #[test]
 fn a_step_is_one_row_although_red_hat_dates_it_by_its_runs_start() {
     let red_hat = "intended concurrency,output_tok/sec,ttft_median,uuid,guidellm_start_time_ms\n\
-                   8,400,100,a,1000\n";
+                   8,400,100,a,1798185068989\n";
     for (run_id, merged) in [("a", 1), ("b", 0), ("", 0)] {
         let step =
             format!("output_tok/sec,ttft_median,run_id,started_at\n400,100,{run_id},2026-03-01");

@@ -87,12 +87,26 @@ pub(super) fn without_non_numbers(text: &str) -> Cow<'_, str> {
     (mended + &text[copied_to..]).into()
 }
 
+/// A JSON value, and the keys that one of its objects gives two different values. The last counts.
+pub struct Parsed {
+    pub value: Value,
+    pub repeated_keys: Vec<String>,
+}
+
+pub fn parse_whole(item: &RawValue) -> serde_json::Result<Parsed> {
+    parse(item, usize::MAX, usize::MAX)
+}
+
 /// A report without the bulk of its per-request lists, so that its size in memory is bounded.
-pub(super) fn outline(item: &RawValue, line: u64) -> Result<Value, ImportError> {
-    let outline = Outline { values_left: &mut { MAX_VALUES }, most_items: FIRST_FEW };
-    outline
-        .deserialize(&mut serde_json::Deserializer::from_str(item.get()))
-        .map_err(|error| not_json(&error, line))
+pub(super) fn outline(item: &RawValue, line: u64) -> Result<Parsed, ImportError> {
+    parse(item, MAX_VALUES, FIRST_FEW).map_err(|error| not_json(&error, line))
+}
+
+fn parse(item: &RawValue, most_values: usize, most_items: usize) -> serde_json::Result<Parsed> {
+    let mut reading = Reading { values_left: most_values, most_items, repeated_keys: Vec::new() };
+    let value = Outline { reading: &mut reading, is_read_whole: false }
+        .deserialize(&mut serde_json::Deserializer::from_str(item.get()))?;
+    Ok(Parsed { value, repeated_keys: reading.repeated_keys })
 }
 
 /// How many items a list of an [`outline`] had in its file.
@@ -108,17 +122,25 @@ fn is_read_whole(key: &str) -> bool {
         || key.ends_with("sizes")
 }
 
-struct Outline<'a> {
-    values_left: &'a mut usize,
+/// What all the levels of one value share.
+struct Reading {
+    values_left: usize,
+    /// Of each list that is not read whole.
     most_items: usize,
+    repeated_keys: Vec<String>,
+}
+
+struct Outline<'a> {
+    reading: &'a mut Reading,
+    is_read_whole: bool,
 }
 
 impl<'de> DeserializeSeed<'de> for Outline<'_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Value, D::Error> {
-        let left = self.values_left.checked_sub(1);
-        *self.values_left =
+        let left = self.reading.values_left.checked_sub(1);
+        self.reading.values_left =
             left.ok_or_else(|| Error::custom("one report has over 10,000,000 values"))?;
         deserializer.deserialize_any(self)
     }
@@ -157,11 +179,10 @@ impl<'de> Visitor<'de> for Outline<'_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
         let mut kept = Vec::new();
-        while kept.len() < self.most_items {
-            match items.next_element_seed(Outline {
-                values_left: self.values_left,
-                most_items: FIRST_FEW,
-            })? {
+        while self.is_read_whole || kept.len() < self.reading.most_items {
+            match items
+                .next_element_seed(Outline { reading: self.reading, is_read_whole: false })?
+            {
                 Some(item) => kept.push(item),
                 None => return Ok(kept.into()),
             }
@@ -179,11 +200,12 @@ impl<'de> Visitor<'de> for Outline<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
         let mut object = Map::new();
         while let Some(key) = entries.next_key::<String>()? {
-            let most_items = if is_read_whole(&key) { usize::MAX } else { FIRST_FEW };
-            object.insert(
-                key,
-                entries.next_value_seed(Outline { values_left: self.values_left, most_items })?,
-            );
+            let inner = Outline { reading: self.reading, is_read_whole: is_read_whole(&key) };
+            let value = entries.next_value_seed(inner)?;
+            if object.get(&key).is_some_and(|earlier| *earlier != value) {
+                self.reading.repeated_keys.push(key.clone());
+            }
+            object.insert(key, value);
         }
         Ok(object.into())
     }

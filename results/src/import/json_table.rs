@@ -8,7 +8,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::headings::Heading;
-use super::{ImportError, Warnings, is_missing, json, too_many_rows};
+use super::{ImportError, Warnings, is_missing, json, times, too_many_rows};
 use crate::codec::{MAX_COLUMNS, MAX_ROWS};
 use crate::schema::Kind;
 use crate::table::{ColumnBuilder, Table, Value};
@@ -137,8 +137,10 @@ impl JsonColumn {
         let value = match kind {
             Kind::Text => Some(text.into()),
             _ if is_missing(text.trim(), kind) => Some(Value::Null),
-            // Data frames write times as milliseconds.
-            Kind::Time if quoted.is_none() => text.parse().ok().map(Value::Time),
+            // Data frames write times as milliseconds, unless they are told another unit.
+            Kind::Time if quoted.is_none() => {
+                times::since_1970(text).or_else(|| text.parse().ok().map(Value::Time))
+            }
             _ => Value::parse(text.trim(), kind),
         };
         if self.heading.is_none() {

@@ -10,6 +10,7 @@
 //! ```
 
 mod arrow;
+mod computed;
 mod csv_table;
 pub mod duplicates;
 mod headings;
@@ -21,6 +22,7 @@ mod parquet;
 mod red_hat;
 mod sheet;
 mod text;
+mod times;
 mod tools;
 mod typed;
 mod warnings;
@@ -129,7 +131,7 @@ fn read_json(text: &str, warnings: &mut Warnings) -> Result<Imported, ImportErro
     let mut format: Option<&tools::JsonFormat> = None;
     let (mut parts, mut records, mut is_our_own) = (Vec::new(), Vec::new(), false);
     let read = json::each_item(text, &mut |line, item| {
-        let report = json::outline(item, line)?;
+        let json::Parsed { value: report, repeated_keys } = json::outline(item, line)?;
         if format.is_none() {
             tools::side_files::refuse_json(&report)?;
             let keys = report.as_object().into_iter().flat_map(|object| object.keys());
@@ -144,6 +146,7 @@ fn read_json(text: &str, warnings: &mut Warnings) -> Result<Imported, ImportErro
             );
             return Err(ImportError::Line { line, problem });
         }
+        repeated_keys.into_iter().for_each(|key| warnings.name(Topic::RepeatedKeys, key));
         records.extend((format.read)(&report, line, warnings)?);
         if records.len() >= ROWS_PER_PART {
             parts.push(Table::from_records(&std::mem::take(&mut records)));
@@ -171,9 +174,13 @@ fn complete<'a>(
     warnings: &mut Warnings,
 ) {
     let understood = red_hat::complete(table, headings);
+    computed::adopt_gpu_count(table, warnings);
     for (name, _) in table.extras().filter(|(_, column)| !column.is_empty()) {
-        if !understood.contains(&&*crate::names::slug(name)) {
-            warnings.name(Topic::OwnColumns, name);
+        match computed::field_named(name) {
+            Some(Field::GpuCount) => {}
+            Some(_) => warnings.name(Topic::ComputedColumns, name),
+            None if understood.contains(&&*crate::names::slug(name)) => {}
+            None => warnings.name(Topic::OwnColumns, name),
         }
     }
 }

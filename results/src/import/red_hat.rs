@@ -1,5 +1,6 @@
 //! Red Hat's consolidated table: GuideLLM's figures in our columns, a few under other names.
 
+use super::times;
 use super::tools::request_type;
 use crate::names::slug;
 use crate::schema::{Family, Field};
@@ -96,12 +97,12 @@ type Cells<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 fn provenance(cell: Cells) -> Record {
     let version = cell("guidellm_version").unwrap_or_default();
-    let started = cell("guidellm_start_time_ms").and_then(|text| text.parse::<f64>().ok());
+    let started = cell("guidellm_start_time_ms").and_then(|text| times::since_1970(&text));
     let image = cell("image_tag");
     Record::default()
         .with(Field::SourceTool, format!("GuideLLM {}", version.trim_start_matches('v')).trim())
         .with(Field::RunId, cell("uuid"))
-        .with(Field::StartedAt, started.map(|milliseconds| Value::Time(milliseconds as i64)))
+        .with(Field::StartedAt, started)
         .with(Field::Image, image.as_deref().and_then(|image| image.rsplit('/').next()))
         .with(Field::WorkloadDetail, cell("dataset"))
 }

@@ -22,6 +22,14 @@ pub enum Topic {
     UnusedFigures,
     /// A table's unknown columns, which are stored but not analysed.
     OwnColumns,
+    /// A table's columns that are named like computed ones, and do not replace them.
+    ComputedColumns,
+    /// Keys that one JSON object gives two values.
+    RepeatedKeys,
+    /// Fields that give different values for one factor of the GPU count.
+    GpuConflict,
+    /// Fields that may add GPUs, in a report that does not state how many there are.
+    GpuDoubt,
     /// A whole sentence, which names no field.
     Caveat(&'static str),
 }
@@ -108,6 +116,30 @@ impl fmt::Display for Warning {
                 f,
                 "these columns are unknown: {}. They are kept, but count as neither measurements \
                  nor settings. If one is either, give it the name of a known column",
+                list(&self.names, MOST_SETTINGS_NAMED)
+            ),
+            Topic::ComputedColumns => write!(
+                f,
+                "servescope computes these columns itself: {}. The file's values are kept and \
+                 exported, but no answer or chart uses them. To name a deployment or a workload, \
+                 use version or workload_detail",
+                list(&self.names, MOST_SETTINGS_NAMED)
+            ),
+            Topic::RepeatedKeys => write!(
+                f,
+                "these keys have two values in one object, and only the last was read: {}",
+                list(&self.names, MOST_SETTINGS_NAMED)
+            ),
+            Topic::GpuConflict => write!(
+                f,
+                "these fields disagree, so no GPU count is taken from them: {}. Correct them, or \
+                 import such runs with --set gpus=…",
+                list(&self.names, MOST_SETTINGS_NAMED)
+            ),
+            Topic::GpuDoubt => write!(
+                f,
+                "the GPU count is unknown, because these settings may change it: {}. Import such \
+                 runs with --set gpus=…",
                 list(&self.names, MOST_SETTINGS_NAMED)
             ),
             Topic::Caveat(sentence) => f.write_str(sentence),

@@ -14,6 +14,7 @@ pub(super) mod side_files;
 mod unused;
 mod vllm;
 mod vllm_console;
+mod vllm_gpus;
 mod vllm_settings;
 
 use serde_json::Value as Json;

@@ -8,7 +8,7 @@ use serde_json::Value as Json;
 use super::unused::plain_text;
 use crate::import::{ImportError, Topic, Warnings};
 use crate::schema::{Family, Field, Kind, Role, Unit};
-use crate::settings;
+use crate::settings::{self, Layout};
 use crate::table::{Record, Table, Value};
 
 pub const SECOND: f64 = 1.0;
@@ -66,15 +66,18 @@ impl<'a> Step<'a> {
 
     /// The value, and those that it lies in, count as read.
     pub fn get(&self, path: &str) -> Option<&'a Json> {
-        let step = |json: &'a Json, key: &str| {
-            child(json, key).inspect(|&value| _ = self.read.borrow_mut().insert(value))
-        };
+        let step =
+            |json: &'a Json, key: &str| child(json, key).inspect(|value| self.mark_read(value));
         path.split('/').try_fold(self.json, step).filter(|json| !json.is_null())
     }
 
     /// Looks at a value without counting it as read.
     pub fn peek(&self, path: &str) -> Option<&'a Json> {
         path.split('/').try_fold(self.json, child).filter(|json| !json.is_null())
+    }
+
+    pub fn mark_read(&self, value: &Json) {
+        self.read.borrow_mut().insert(value);
     }
 
     pub fn was_read(&self, value: &Json) -> bool {
@@ -192,6 +195,10 @@ impl<'a> Step<'a> {
 
     pub fn figure(&self, field: Field) -> Option<f64> {
         self.row.borrow().number(field)
+    }
+
+    pub fn layout(&self) -> Layout {
+        Layout::of_record(&self.row.borrow())
     }
 
     pub fn model(&self, name: Option<&str>) {

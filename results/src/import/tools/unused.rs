@@ -44,6 +44,12 @@ impl<'a> Step<'a> {
         }
     }
 
+    /// Keeps an entry of the report as a setting without a column.
+    pub fn keep_as_setting(&self, key: &str, value: &Json) {
+        self.mark_read(value);
+        self.other_setting(key, value);
+    }
+
     /// The entries of an object that hold something and have not been read.
     pub fn unread(&self, object: &'a Json) -> Vec<(&'a str, &'a Json)> {
         let entries = object.as_object().into_iter().flatten();

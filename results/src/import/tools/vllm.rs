@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value as Json;
 
 use super::report::{MILLISECOND, SECOND, Step};
-use super::{JsonFormat, Rows, datasets, has_all, vllm_settings};
+use super::{JsonFormat, Rows, datasets, has_all, vllm_gpus, vllm_settings};
 use crate::import::{Warnings, json};
 use crate::schema::{Family, Field};
 
@@ -24,7 +24,12 @@ fn read_unless_warm_up(json: &Json, line: u64, warnings: &mut Warnings) -> Rows 
         warnings.caveat(WARM_UPS);
         return Ok(Vec::new());
     }
-    Ok(vec![read(&with_underscores(json), line).finish(warnings)?])
+    let json = with_underscores(json);
+    let step = read_known(&json, line);
+    vllm_gpus::settle_count(&step);
+    vllm_settings::add_others(&step);
+    step.name_unread(&json, &vllm_settings::is_metadata);
+    Ok(vec![step.finish(warnings)?])
 }
 
 /// A sweep copies its parameters as their author spelt them, and takes `-` for `_`.
@@ -37,10 +42,22 @@ fn with_underscores(json: &Json) -> Cow<'_, Json> {
     let (respelt, others): (Vec<_>, Vec<_>) =
         entries.iter().partition(|(key, _)| key.contains('-'));
     let entries = respelt.into_iter().chain(others);
-    Cow::Owned(entries.map(|(key, value)| (key.replace('-', "_"), value.clone())).collect())
+    let respell = |key: &String| match key.replace('-', "_") {
+        // A setting under both spellings keeps both, so that a conflict is seen.
+        name if json.get(&name).is_some() && vllm_settings::is_flag(&name) => key.clone(),
+        name => name,
+    };
+    Cow::Owned(entries.map(|(key, value)| (respell(key), value.clone())).collect())
 }
 
-pub fn read(json: &Json, line: u64) -> Step<'_> {
+/// A console report has no metadata and no swept parameters.
+pub fn read_console(json: &Json, line: u64) -> Step<'_> {
+    let step = read_known(json, line);
+    step.name_unread(json, &vllm_settings::is_metadata);
+    step
+}
+
+fn read_known(json: &Json, line: u64) -> Step<'_> {
     let step = Step::new(json, line, TOOL);
     add_figures(&step);
     step.gaps(MILLISECOND, &|name| step.number(&format!("{name}_itl_ms")));
@@ -70,8 +87,6 @@ pub fn read(json: &Json, line: u64) -> Step<'_> {
     if step.peek("use_beam_search").is_some_and(|is_used| is_used == false) {
         step.ignore(&["use_beam_search"]);
     }
-    vllm_settings::add_swept(&step);
-    step.name_unread(json, &vllm_settings::is_metadata);
     step
 }
 

@@ -87,7 +87,7 @@ fn read(text: &str, warnings: &mut Warnings) -> Rows {
                 return Err(unfinished(ended));
             }
             let report = as_json_report(std::mem::take(&mut report), &ended);
-            let read = if is_sglang(&report) { sglang::read } else { vllm::read };
+            let read = if is_sglang(&report) { sglang::read } else { vllm::read_console };
             rows.push(read(&report, ended.first_line).finish(warnings)?);
         } else if let Some(list) = ARGUMENT_LISTS.iter().find_map(|start| line.split_once(start)) {
             report = useful_arguments(list.1);
