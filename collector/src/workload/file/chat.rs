@@ -3,9 +3,21 @@
 use serde_json::{Map, Value};
 
 use super::rows::is_empty;
+use super::unused::{Names, Unused};
 use crate::openai::Message;
 
 const SYSTEM: &str = "system";
+/// ShareGPT's names for a call of a tool and for its result. Any other unknown speaker is a model.
+const TOOL_SPEAKERS: [&str; 8] = [
+    "function",
+    "function_call",
+    "function_response",
+    "ipython",
+    "observation",
+    "tool",
+    "tool_call",
+    "tool_response",
+];
 /// The fields beside `role` and `content` that servers put into the prompt. Data sets add others,
 /// such as a message's language, which change nothing.
 const ATTACHMENT_FIELDS: [&str; 9] = [
@@ -31,67 +43,87 @@ pub struct Chat {
 
 impl Chat {
     /// A logged request is sent whole. Only an answer at its end is not part of it.
-    pub fn from_logged_request(messages: Vec<Message>) -> Option<Self> {
+    pub fn from_logged_request(mut messages: Vec<Message>) -> Option<Self> {
         let last = messages.iter().rposition(|message| message.role() != Message::ASSISTANT)?;
-        Some(Self::split(messages, last + 1, 1))
+        let first_answer = messages.split_off(last + 1).first().and_then(answer_text);
+        Some(Self {
+            opening: messages,
+            first_answer,
+            later_turns: Vec::new(),
+            has_unsent_questions: false,
+        })
     }
 
-    /// A dialogue is sent a question at a time, up to `turns` of them.
-    pub fn from_dialogue(mut messages: Vec<Message>, turns: u32) -> Option<Self> {
+    /// A dialogue is sent a question at a time, up to `turns` of them. `unsent` gets the role of
+    /// each message that is passed over on the way.
+    pub fn from_dialogue(
+        mut opening: Vec<Message>,
+        turns: u32,
+        unsent: &mut Names,
+    ) -> Option<Self> {
+        let rest = opening.split_off(opening.iter().position(is_question)? + 1);
         // Dialogues that were split for training may begin with an answer.
-        let first_question = messages.iter().position(is_question)?;
-        let is_answer = |message: &mut Message| message.role() == Message::ASSISTANT;
-        let stray_answers = messages.extract_if(..first_question, is_answer).count();
-        Some(Self::split(messages, first_question - stray_answers + 1, turns))
-    }
+        let stray_answers = opening.extract_if(.., |message| message.role() == Message::ASSISTANT);
+        stray_answers.for_each(|answer| unsent.add(answer.role()));
 
-    fn split(mut opening: Vec<Message>, opening_len: usize, turns: u32) -> Self {
-        let rest = opening.split_off(opening_len);
-        let pairs = rest.get(1..).unwrap_or_default().chunks_exact(2).take(turns as usize - 1);
-        let later_turns: Vec<_> =
-            pairs.map_while(|pair| later_question(&pair[0]).zip(answer_text(&pair[1]))).collect();
-        let questions = rest.iter().filter(|message| message.role() != Message::ASSISTANT).count();
-        Self {
-            opening,
-            first_answer: rest.first().and_then(answer_text),
-            has_unsent_questions: questions > later_turns.len(),
-            later_turns,
+        let mut answers = rest.split(is_question).map(|replies| answer_among(replies, unsent));
+        let first_answer = answers.next().flatten();
+        let questions = || rest.iter().filter(|message| is_question(message));
+        let asked = questions().take(turns as usize - 1).zip(answers);
+        let later_turns =
+            Vec::from_iter(asked.map_while(|(question, answer)| Some((question.clone(), answer?))));
+        let has_unsent_questions = questions().count() > later_turns.len();
+        Some(Self { opening, first_answer, later_turns, has_unsent_questions })
+    }
+}
+
+/// The first answer in what follows a question. `unsent` gets the roles of the other messages.
+fn answer_among(replies: &[Message], unsent: &mut Names) -> Option<String> {
+    let mut answer = None;
+    for message in replies {
+        match answer_text(message) {
+            Some(text) if answer.is_none() => answer = Some(text),
+            _ if message.text().is_empty() && !has_attachments(message) => {}
+            _ => unsent.add(message.role()),
         }
     }
+    answer
 }
 
 fn is_question(message: &Message) -> bool {
     message.role() == Message::USER
 }
 
-fn later_question(message: &Message) -> Option<Message> {
-    is_question(message).then(|| message.clone())
-}
-
 fn answer_text(message: &Message) -> Option<String> {
     Some(message.text()).filter(|text| message.role() == Message::ASSISTANT && !text.is_empty())
 }
 
-/// Takes OpenAI's messages as they are, and turns ShareGPT's into them. `on_unused` gets the name
-/// of each field that is lost that way. Returns `None` if `list` is neither.
-pub fn messages(list: &Value, mut on_unused: impl FnMut(&str)) -> Option<Vec<Message>> {
-    let convert = |item: &Value| {
+/// Takes OpenAI's messages as they are, and turns ShareGPT's into them. `unused` gets the fields
+/// and turns that are lost that way. Returns `None` if the list under `key` is neither.
+pub fn messages(key: &str, list: &Value, unused: &mut Unused) -> Option<Vec<Message>> {
+    let mut messages = Vec::new();
+    for item in list.as_array()? {
         if item["role"].is_string() {
-            return Some(Message(item.clone()));
+            messages.push(Message(item.clone()));
+            continue;
         }
         let role = match item["from"].as_str()?.to_lowercase().as_str() {
             "human" | "user" => Message::USER,
             SYSTEM => SYSTEM,
+            speaker if TOOL_SPEAKERS.contains(&speaker) => {
+                unused.roles.add(speaker);
+                continue;
+            }
             _ => Message::ASSISTANT,
         };
         for (name, value) in item.as_object()? {
             if name != "from" && name != "value" && !is_empty(value) {
-                on_unused(name);
+                unused.fields.add(&format!("{key}.{name}"));
             }
         }
-        Some(Message::new(role, item["value"].as_str()?.to_owned()))
-    };
-    list.as_array()?.iter().map(convert).collect()
+        messages.push(Message::new(role, item["value"].as_str()?.to_owned()));
+    }
+    Some(messages)
 }
 
 /// Names what a message holds besides text: its kinds of content, such as `image_url`, and fields

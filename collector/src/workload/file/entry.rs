@@ -10,7 +10,7 @@ use twox_hash::XxHash64;
 use super::Usage;
 use super::chat::{self, Chat};
 use super::rows::Row;
-use super::unused::UnusedFields;
+use super::unused::Unused;
 use crate::openai::Message;
 use crate::workload::MAX_TOKENS;
 
@@ -69,12 +69,12 @@ pub fn names_a_prompt(name: &str) -> bool {
 
 impl Entry {
     /// Returns `None` for a row that asks nothing, as data sets and traces have a few of.
-    /// Fields inside its messages that are not sent are added to `unused`.
+    /// The messages that are not sent, and the fields in them, are added to `unused`.
     pub fn from_row(
         line: u64,
         row: &Row,
         usage: Usage,
-        unused: &mut UnusedFields,
+        unused: &mut Unused,
     ) -> Result<Option<Self>> {
         let count = |text: &str, bytes_per_token| {
             let counted = usage.tokenizer.and_then(|tokenizer| tokenizer.count(text));
@@ -84,13 +84,13 @@ impl Entry {
         let mut output_tokens = tokens(row, &OUTPUT_TOKENS)?;
         let (mut later_turns, mut has_unsent_questions) = (Vec::new(), false);
         let prompt = if let Some((name, list)) = row.get(&CHATS) {
-            let messages = chat::messages(list, |field| unused.add(&format!("{name}.{field}")));
+            let messages = chat::messages(name, list, unused);
             let messages = messages.with_context(|| {
                 format!(r#"{name} must be a list such as [{{"role": "user", "content": "Hello"}}]"#)
             })?;
             let chat = match name {
                 LOGGED_REQUEST => Chat::from_logged_request(messages),
-                _ => Chat::from_dialogue(messages, usage.turns),
+                _ => Chat::from_dialogue(messages, usage.turns, &mut unused.roles),
             };
             let Some(chat) = chat else { return Ok(None) };
             output_tokens =

@@ -18,7 +18,7 @@ use twox_hash::XxHash64;
 
 use super::Tokenizer;
 use crate::openai::Endpoint;
-use unused::UnusedFields;
+use unused::Unused;
 
 pub use entry::{Entry, Prompt};
 pub use times::TimeUnit;
@@ -63,8 +63,9 @@ impl PromptFile {
     fn parse(file_name: &str, bytes: &[u8], usage: Usage) -> Result<Self> {
         let (mut entries, mut times, mut unusable) =
             (Vec::new(), times::Times::default(), Vec::new());
-        let mut unused = UnusedFields::default();
+        let mut unused = Unused::default();
         rows::each(&import::decode_text(bytes)?, &mut |line, row| {
+            row.repeated_keys.iter().for_each(|key| unused.repeated_keys.add(key));
             let Some(entry) = Entry::from_row(line, &row, usage, &mut unused)? else {
                 unusable.push(line);
                 return Ok(());
@@ -72,7 +73,7 @@ impl PromptFile {
             if usage.is_trace {
                 times.push(&row)?;
             }
-            row.unused().for_each(|name| unused.add(name));
+            row.unused().for_each(|name| unused.fields.add(name));
             entries.push(entry);
             Ok(())
         })?;
@@ -105,12 +106,11 @@ impl PromptFile {
             file.keep(has_length, "having no output length, which --osl would give");
         }
         let warnings = [
-            unused.warning(),
             unused::attachments(&file.entries, usage.endpoint),
             unused::later_questions(&file.entries, usage.turns),
             unused::missing_turns(&file.entries, usage.turns),
         ];
-        let warnings = warnings.into_iter().flatten();
+        let warnings = unused.warnings().into_iter().chain(warnings).flatten();
         file.left_out.extend(warnings.map(|warning| format!("{file_name}: {warning}")));
         Ok(file)
     }

@@ -12,7 +12,11 @@ use super::entry::names_a_prompt;
 
 /// A row remembers which of its fields were read, so that the others can be named in a warning.
 /// A table's cells are all text.
-pub struct Row(Vec<RowField>);
+pub struct Row {
+    fields: Vec<RowField>,
+    /// The keys, at any depth, whose earlier value a later one has replaced.
+    pub repeated_keys: Vec<String>,
+}
 
 struct RowField {
     as_written: String,
@@ -53,7 +57,7 @@ impl Row {
         name: &str,
         convert: impl FnOnce(&'a Value) -> Option<T>,
     ) -> Option<T> {
-        let field = self.0.iter().find(|field| field.name == name)?;
+        let field = self.fields.iter().find(|field| field.name == name)?;
         convert(&field.value).inspect(|_| field.is_used.set(true))
     }
 
@@ -62,12 +66,13 @@ impl Row {
     }
 
     pub fn has_any(&self, names: &[&str]) -> bool {
-        self.0.iter().any(|field| names.contains(&field.name.as_str()))
+        self.fields.iter().any(|field| names.contains(&field.name.as_str()))
     }
 
     /// The names, as written, of the fields that hold something and were not read.
     pub fn unused(&self) -> impl Iterator<Item = &str> {
-        let unused = self.0.iter().filter(|field| !field.is_used.get() && !is_empty(&field.value));
+        let unused =
+            self.fields.iter().filter(|field| !field.is_used.get() && !is_empty(&field.value));
         unused.map(|field| field.as_written.as_str())
     }
 }
@@ -86,18 +91,18 @@ pub fn each(text: &str, visit: &mut Visit) -> Result<()> {
 
 fn each_in_json(text: &str, visit: &mut Visit) -> Result<()> {
     json::each_item(text, &mut |line, item| {
-        let parsed = serde_json::from_str(item.get());
-        let fields =
-            match parsed.map_err(|error| anyhow!("line {line}: {error} of that request"))? {
-                Value::Object(fields) => {
-                    fields.into_iter().map(|(name, value)| RowField::new(name, value)).collect()
-                }
-                prompt @ Value::String(_) => vec![RowField::new("prompt".to_owned(), prompt)],
-                _ => bail!(
-                    r#"line {line}: each request must be an object, such as {{"prompt": "Hello"}}"#
-                ),
-            };
-        visit(line, Row(fields))
+        let json::Parsed { value, repeated_keys } = json::parse_whole(item)
+            .map_err(|error| anyhow!("line {line}: {error} of that request"))?;
+        let fields = match value {
+            Value::Object(fields) => {
+                fields.into_iter().map(|(name, value)| RowField::new(name, value)).collect()
+            }
+            prompt @ Value::String(_) => vec![RowField::new("prompt".to_owned(), prompt)],
+            _ => bail!(
+                r#"line {line}: each request must be an object, such as {{"prompt": "Hello"}}"#
+            ),
+        };
+        visit(line, Row { fields, repeated_keys })
     })
 }
 
@@ -107,7 +112,8 @@ fn each_in_table(text: &str, visit: &mut Visit) -> Result<()> {
     let mut refusal = Ok(());
     let read: Result<(), ImportError> = sheet.each_row(|line, cells| {
         let field = |(name, cell): (&str, &str)| RowField::new(name.to_owned(), cell.into());
-        refusal = visit(line, Row(sheet.header.iter().zip(cells).map(field).collect()));
+        let fields = sheet.header.iter().zip(cells).map(field).collect();
+        refusal = visit(line, Row { fields, repeated_keys: Vec::new() });
         Ok(if refusal.is_ok() { Next::Continue } else { Next::Stop })
     });
     refusal.and(Ok(read?))

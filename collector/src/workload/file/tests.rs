@@ -251,3 +251,43 @@ proptest! {
         }
     }
 }
+
+fn dialogue(speakers: &[&str]) -> PromptFile {
+    let turn = |(place, from)| json!({ "from": from, "value": "word".repeat(place + 1) });
+    let turns = Vec::from_iter(speakers.iter().enumerate().map(turn));
+    parse(&json!({ "conversations": turns }).to_string(), Usage { turns: 2, ..PROMPTS }).unwrap()
+}
+
+#[test]
+fn a_dialogue_goes_on_past_other_messages_and_a_warning_names_their_roles() {
+    let with_tools = ["human", "function_call", "observation", "gpt", "human", "gpt"];
+    for (speakers, answer_lengths, roles) in [
+        (&with_tools[..], (4, 6), r#""function_call" and "observation""#),
+        (&["human", "gpt", "system", "human", "gpt"], (2, 5), r#""system""#),
+        (&["human", "gpt", "gpt", "human", "gpt"], (2, 5), r#""assistant""#),
+        (&["gpt", "human", "gpt", "human", "gpt"], (3, 5), r#""assistant""#),
+    ] {
+        let file = dialogue(speakers);
+        let entry = &file.entries[0];
+        assert_eq!((entry.output_tokens.unwrap(), entry.later_turns[0].1), answer_lengths);
+        let [warning] = &file.left_out[..] else { panic!("{:?}", file.left_out) };
+        assert!(warning.contains(&format!("messages from {roles} are not used")), "{warning}");
+    }
+    assert_eq!(dialogue(&["system", "human", "gpt", "human", "gpt"]).left_out, [""; 0]);
+}
+
+#[test]
+fn a_key_with_two_values_is_named_and_its_last_value_is_sent() {
+    for (text, key) in [
+        (r#"{"prompt": "a", "prompt": "b", "osl": 1, "osl": 1}"#, "prompt"),
+        (
+            r#"{"messages": [{"role": "user", "content": "a", "content": "b"}], "osl": 1}"#,
+            "content",
+        ),
+    ] {
+        let file = parse(text, PROMPTS).unwrap();
+        assert_eq!(texts(&file.entries[0]), ["user: b"]);
+        let warnings = file.left_out.concat();
+        assert!(warnings.contains(&format!("only the last is used: {key:?}.")), "{warnings}");
+    }
+}

@@ -10,22 +10,47 @@ use crate::openai::Endpoint;
 const MOST_NAMES_SHOWN: usize = 30;
 const LONGEST_NAME_SHOWN: usize = 40;
 
+/// The names of what a file's requests hold and a run does not use.
 #[derive(Default)]
-pub struct UnusedFields(BTreeSet<String>);
+pub struct Unused {
+    pub fields: Names,
+    /// Of the messages that are passed over in a chat.
+    pub roles: Names,
+    pub repeated_keys: Names,
+}
 
-impl UnusedFields {
+#[derive(Default)]
+pub struct Names(BTreeSet<String>);
+
+impl Names {
     pub fn add(&mut self, name: &str) {
         if !self.0.contains(name) {
             self.0.insert(name.to_owned());
         }
     }
 
-    pub fn warning(&self) -> Option<String> {
-        let names = quoted_list(self.0.iter().map(String::as_str))?;
-        Some(format!(
-            "these fields are not used: {names}. To send a setting with every request, pass \
-             --extra-body"
-        ))
+    fn quoted(&self) -> Option<String> {
+        quoted_list(self.0.iter().map(String::as_str))
+    }
+}
+
+impl Unused {
+    pub fn warnings(&self) -> [Option<String>; 3] {
+        [
+            self.fields.quoted().map(|names| format!(
+                "these fields are not used: {names}. To send a setting with every request, pass \
+                 --extra-body"
+            )),
+            self.roles.quoted().map(|roles| format!(
+                "some messages from {roles} are not used, because a dialogue gives only its \
+                 opening, its questions and one answer to each. To send a chat whole, write it in \
+                 OpenAI's form under messages"
+            )),
+            self.repeated_keys.quoted().map(|keys| format!(
+                "these keys have two values in one object, and only the last is used: {keys}. \
+                 Give each request an object of its own"
+            )),
+        ]
     }
 }
 
