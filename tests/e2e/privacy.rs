@@ -143,6 +143,19 @@ fn hiding_merges_no_deployments_and_changes_no_answer() {
 }
 
 #[test]
+fn logins_mail_prompts_and_folders_are_hidden_in_every_spelling() {
+    let here = Workspace::new();
+    let rows = "model,output_tok/sec,notes,other_settings,endpoint,launch_image
+$HOME/annika/m,1,curl -u annika:hush,system_prompt=Dear diary a=1,annika:8000/v1,~/annika/a.sif
+%2Fhome%2Fannika%2Fm,2,ask annika@example.com,system_prompt=diary,acme.com,$HOME/annika/a.sif
+";
+    here.write("rows.csv", rows);
+    let (_, site) = site(&here, "rows.csv");
+    assert_eq!(texts(&site, Field::Notes), ["curl -u ***", "ask [address]"]);
+    assert_eq!(texts(&site, Field::OtherSettings), ["system_prompt=*** a=1", "system_prompt=***"]);
+}
+
+#[test]
 fn a_page_and_view_hide_the_same() {
     let here = Workspace::new();
     stored_earlier(&here);

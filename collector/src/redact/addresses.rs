@@ -43,6 +43,10 @@ static URL: LazyLock<Regex> =
 static LOGIN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"[A-Za-z0-9_.-]+:[^\s@"']+@([A-Za-z][^\s"',;)]*|[0-9]+\.[0-9.:]+)"#)
 });
+/// An e-mail address, or an account on a machine that has a domain or an IP address.
+static MAIL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"[\w.+-]+@(?:(?:[\w-]+\.)+[A-Za-z]{2,}(?-u:\b)|[0-9]+(?:\.[0-9]+){3})(?::[0-9]+)?")
+});
 static DOTTED_NUMBER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"([0-9]+(?:\.[0-9]+){3,})(:[0-9]{2,5})?"));
 static COLON_HEX: LazyLock<Regex> = LazyLock::new(|| {
@@ -80,6 +84,10 @@ pub fn is_public(url: &str, origin: Origin) -> bool {
 
 pub fn hide_logins(text: &str) -> String {
     replace_if(text, &LOGIN, |login| !login[1].starts_with("sha256:"))
+}
+
+pub fn hide_mail(text: &str) -> String {
+    MAIL.replace_all(text, ADDRESS).into_owned()
 }
 
 /// Hides the addresses that are no part of a URL.

@@ -39,7 +39,7 @@ pub fn hide_keys_in_arguments(table: &mut Table) {
         let has_key = is_secret || keys::hide_unnamed(value) != value || holds_credentials(value);
         has_key.then(|| HIDDEN.to_owned())
     };
-    let hidden = labels.names().iter().map(|arguments| rewrite(arguments, judge));
+    let hidden = labels.names().iter().map(|text| rewrite(&keys::hide_user_flags(text), judge));
     let column = Labels::from_indices(labels.codes().iter().copied(), hidden).into();
     table.insert(Field::ServerArgs.key(), column).expect("the column holds text");
 }
@@ -63,7 +63,7 @@ pub fn publishable(arguments: &str) -> String {
             is_secret || recorded::is_place(name) || text::clean(value, Origin::Server) != value;
         Some(if is_guessable { HIDDEN.to_owned() } else { recorded::hinted(value) })
     };
-    text::clean(&rewrite(arguments, judge), Origin::Results)
+    text::clean(&rewrite(&keys::hide_user_flags(arguments), judge), Origin::Results)
 }
 
 fn rewrite(arguments: &str, judge: Judge) -> String {
@@ -231,6 +231,7 @@ mod tests {
             "--otlp https://u:hush@host/x -tp 4",
             "https://u:hush@host -tp 4",
             "--db-pass hush -tp 4",
+            "curl -u hush:hush -tp 4",
             "db-pass: hush; tp: 4",
             r#"{"api_key": ["hush", "hush"], "auth": {"user": "hush"}, "tp": 4}"#,
             r#"--config '{"password":"hush \" hush"}' -tp 4"#,

@@ -8,6 +8,24 @@ use super::{HIDDEN, arguments, failures, folders, keys, names, recorded};
 
 /// In a column that we don't know, longer text may be a prompt or a log under any name.
 const LONGEST_LABEL: usize = 300;
+/// What the routes of an API, and the names for kinds of request, are made of.
+const ROUTE_WORDS: [&str; 15] = [
+    "",
+    "v1",
+    "api",
+    "openai",
+    "chat",
+    "text",
+    "completion",
+    "completions",
+    "generate",
+    "stream",
+    "embeddings",
+    "responses",
+    "messages",
+    "rerank",
+    "score",
+];
 
 /// One value of a column, as it may be published.
 pub fn clean(column: &str, value: &str) -> String {
@@ -22,7 +40,11 @@ pub fn clean(column: &str, value: &str) -> String {
         Some(Field::Model | Field::ModelId) => {
             by_shape(folders::model_name(value).as_deref().unwrap_or(value))
         }
-        Some(Field::Image) => match value.split_once('/') {
+        Some(Field::OtherSettings) => other_settings(&by_shape(value)),
+        Some(Field::RequestType) if value.contains(['.', ':', '/']) && !is_route(value) => {
+            HIDDEN.to_owned()
+        }
+        Some(Field::Image) => match value.split_once('/').filter(|_| !folders::is_path(value)) {
             // The first part of an image's name is where its registry stands.
             Some((registry, name)) => {
                 format!("{}/{}", text::clean(registry, Origin::Server), by_shape(name))
@@ -51,9 +73,25 @@ fn is_private_by_name(column: &str, value: &str) -> bool {
     let is_bare_link = names::is_link(column) && !value.contains("://");
     let is_private = names::is_machine(column)
         || is_bare_link
+        || (names::is_endpoint(column) && !is_route(value))
         || names::is_traffic(column)
         || (names::mentions_prompts(column) && is_sentence);
     is_key(column, value) || (is_private && !keys::is_setting(value))
+}
+
+fn is_route(value: &str) -> bool {
+    value.to_lowercase().split(['/', '_', '-', ' ']).all(|word| ROUTE_WORDS.contains(&word))
+}
+
+/// Each `name=value` is judged as a column of that name would be.
+fn other_settings(list: &str) -> String {
+    let clean_pair = |pair: &str| match pair.split_once('=') {
+        Some((name, value)) if !value.starts_with(HIDDEN) && is_private_by_name(name, value) => {
+            format!("{name}={HIDDEN}")
+        }
+        _ => pair.to_owned(),
+    };
+    Vec::from_iter(list.split(' ').map(clean_pair)).join(" ")
 }
 
 /// Whether a JSON value or a list has a field for a prompt.
@@ -96,6 +134,16 @@ mod tests {
         for (column, value, published) in [
             ("launch_image", "nexus:5000/ml/vllm:0.6.3.1", "[address]/ml/vllm:0.6.3.1"),
             ("launch_image", "quay.io/org/vllm:v1", "quay.io/org/vllm:v1"),
+            ("launch_image", "~/ann/images/vllm.sif", "…/vllm.sif"),
+            ("launch_image", "/scratch/ann/vllm.sif", "…/vllm.sif"),
+            ("model", "$HOME/ann/llama", "llama"),
+            ("endpoint", "inference:8000/v1", "***"),
+            ("API endpoint", "llm-prod", "***"),
+            ("endpoint", "/v1/chat/completions", "/v1/chat/completions"),
+            ("request_type", "acme.com/v1", "***"),
+            ("request_type", "chat_completions", "chat_completions"),
+            ("other_settings", "endpoint=gpu7 n=2 question=Why", "endpoint=*** n=2 question=***"),
+            ("other_settings", "a=b system_prompt=***0a1b", "a=b system_prompt=***0a1b"),
             ("base_url", "gpu7/v1", "***"),
             ("source_url", "https://github.com/a/b", "https://github.com/a/b"),
             ("model", "/data/users/ann", "[folder]"),

@@ -18,7 +18,8 @@ static PATH: LazyLock<Regex> = LazyLock::new(|| {
         &r#"(?x) ( ^ | [^\w./\\~…] ) (
             (?: [A-Za-z]: | [\w./]* / )? [/\\]* (?: home | Users ) [/\\]+
                 (?: [\w.-]+ (?: \x20 [\w.-]+ ){1,2} [/\\] )? REST*
-          | (?: ~[A-Za-z]* | \.\.? ) / REST+
+          | (?: ~ (?: [A-Za-z][\w.-]* )? | \$[A-Za-z_][\w:]* | \$\{\w+\} | %[A-Za-z_]{4,}% ) [/\\] REST+
+          | \.\.? / REST+
           | (?: [A-Za-z]: | \\ ) \\ REST+
           | /+ [\w.] [\w.@+-]* / REST*
         )"#
@@ -41,11 +42,15 @@ pub fn hide(text: &str) -> String {
     PATH.replace_all(text, shorten).into_owned()
 }
 
+/// Tells a path from a name with a slash, such as a model's or an image's.
+pub fn is_path(name: &str) -> bool {
+    name.starts_with(['/', '.', '~', '$']) || name.contains('\\')
+}
+
 /// The name of a model that is served from a folder or a bucket, or `None` for any other model.
 pub fn model_name(model: &str) -> Option<String> {
     let is_stored = model.contains("://") && !model.starts_with("http");
-    let is_path = model.starts_with(['/', '.', '~']) || model.contains('\\');
-    (is_stored || is_path).then(|| last_part(model.split('?').next()?)).flatten()
+    (is_stored || is_path(model)).then(|| last_part(model.split('?').next()?)).flatten()
 }
 
 /// `None` for a home folder itself, whose last part is its owner's name.

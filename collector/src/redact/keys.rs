@@ -19,6 +19,13 @@ static ISSUED: LazyLock<Regex> = LazyLock::new(|| {
         )",
     )
 });
+/// The flag of curl and its like for `name:password`, and its value.
+static USER_FLAG: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?x) ( (?: ^ | [\s"'] ) (?: -[fikLsSv]*[uU] \s* | --(?:proxy-)?user [=\s]+ ) )
+            (?: "[^":]*:[^"]*" | '[^':]*:[^']*' | [^\s"':]+ : \S* )"#,
+    )
+});
 static LONG_WORD: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Za-z0-9]{32,}"));
 /// A name, and what links it to its value.
 static NAME: LazyLock<Regex> =
@@ -93,6 +100,10 @@ pub fn hide(text: &str) -> String {
         end = value.end;
     }
     hide_unnamed(&(hidden + &text[end..]))
+}
+
+pub fn hide_user_flags(text: &str) -> String {
+    USER_FLAG.replace_all(text, format!("${{1}}{HIDDEN}")).into_owned()
 }
 
 /// Hides the keys that can be told by their looks alone.

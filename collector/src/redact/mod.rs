@@ -14,6 +14,7 @@ mod folders;
 mod keys;
 mod messages;
 mod names;
+mod prompts;
 mod publication;
 pub mod recorded;
 mod text;

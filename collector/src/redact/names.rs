@@ -12,6 +12,7 @@ const HEADER_WORDS: &[&str] = &["header", "headers"];
 const MACHINE_ENDINGS: &[&str] =
     &["host", "hosts", "hostname", "nodename", "nodelist", "ip", "addr", "address", "username"];
 const LINK_ENDINGS: &[&str] = &["url", "urls", "uri"];
+const ENDPOINT_ENDINGS: &[&str] = &["endpoint", "endpoints"];
 const PROMPT_WORDS: &[&str] = &["prompt", "prompts", "messages", "question", "conversation"];
 /// A column that ends in one of these holds what was sent to a server, or what it said.
 const TRAFFIC_ENDINGS: &[&str] = &[
@@ -83,6 +84,11 @@ pub fn is_machine(name: &str) -> bool {
 
 pub fn is_link(name: &str) -> bool {
     ends_in(name, LINK_ENDINGS)
+}
+
+/// Such a column may hold an address, or only the kind of request.
+pub fn is_endpoint(name: &str) -> bool {
+    ends_in(name, ENDPOINT_ENDINGS)
 }
 
 pub fn is_traffic(name: &str) -> bool {
