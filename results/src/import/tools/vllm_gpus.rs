@@ -72,14 +72,16 @@ pub fn settle_count(step: &Step) {
 }
 
 fn may_add_gpus(key: &str, value: &Json) -> bool {
-    let name = format!("_{}", slug(key));
+    let name = slug(key);
     let stem = name.trim_end_matches("_count").trim_end_matches("_size");
-    let ends_name =
-        |ending: &&str| [&name, stem].iter().any(|name| name.ends_with(&format!("_{ending}")));
+    let has_ending = |name: &str| {
+        let last_words = name.match_indices('_').map(|(at, _)| &name[at + 1..]);
+        last_words.chain([name]).any(|ending| ENDINGS.contains(&ending))
+    };
     let has_part = |parts: &[&str]| parts.iter().any(|part| name.contains(part));
     // One replica adds nothing, but one prefill worker means that there are decode workers too.
-    let is_one_of_a_kind = has_part(&["prefill_", "decode_"]) && plain_text(value) == "1";
-    (ENDINGS.iter().any(ends_name) || has_part(&PARTS))
+    let is_one_of_a_kind = || has_part(&["prefill_", "decode_"]) && plain_text(value) == "1";
+    (has_ending(&name) || has_ending(stem) || has_part(&PARTS))
         && !has_part(&INNOCENT_PARTS)
-        && (!is_default(value) || is_one_of_a_kind)
+        && (!is_default(value) || is_one_of_a_kind())
 }
