@@ -161,16 +161,19 @@ pub fn error_message(body: &[u8]) -> String {
 pub struct TextSize {
     pub bytes: usize,
     pub non_ascii_bytes: usize,
+    /// Words that followed another inside one chunk. No token spans two words, so each is a token more.
+    pub later_words: usize,
 }
 
 impl TextSize {
     /// The text of a tool call is not looked at. It counts as more than any one token.
-    const OF_A_STRUCTURE: Self = Self { bytes: 64, non_ascii_bytes: 0 };
+    const OF_A_STRUCTURE: Self = Self { bytes: 64, non_ascii_bytes: 0, later_words: 0 };
 
     pub fn plus(self, other: Self) -> Self {
         Self {
             bytes: self.bytes + other.bytes,
             non_ascii_bytes: self.non_ascii_bytes + other.non_ascii_bytes,
+            later_words: self.later_words + other.later_words,
         }
     }
 }
@@ -208,7 +211,9 @@ impl<'de> Visitor<'de> for Filled {
 
     fn visit_str<E>(self, text: &str) -> Result<Self, E> {
         let non_ascii_bytes = text.bytes().filter(|byte| !byte.is_ascii()).count();
-        Ok(Self(TextSize { bytes: text.len(), non_ascii_bytes }))
+        let ends_word = |pair: &&[u8]| pair[0].is_ascii_graphic() && pair[1] == b' ';
+        let later_words = text.as_bytes().windows(2).filter(ends_word).count();
+        Ok(Self(TextSize { bytes: text.len(), non_ascii_bytes, later_words }))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut items: A) -> Result<Self, A::Error> {

@@ -275,6 +275,9 @@ impl StreamState<'_> {
         if so_far.is_none() && chunk.has_choice() {
             evidence.empty_chunks = evidence.empty_chunks.saturating_add(1);
             evidence.first_empty_chunk.get_or_insert(at);
+            if self.record.chunks == 0 {
+                evidence.leading_empty_chunks = evidence.empty_chunks;
+            }
         }
         so_far > Some(evidence.running_tokens)
             && (chunk.has_choice() || evidence.running_tokens > 0)

@@ -177,3 +177,39 @@ fn an_empty_chunk_that_keeps_a_connection_alive_is_no_first_token() {
     let events = [chunks("", 1), chunks(" word", 9)].concat();
     assert_eq!(play_paced(10, &events, 110, r#""completion_tokens":10"#).ttft_ms(), Some(20.0));
 }
+
+#[test]
+fn hidden_tokens_that_usage_does_not_itemise_leave_itl_true() {
+    for (how, from_ms, events, tokens) in [
+        ("an empty chunk each", 50, [chunks("", 30), chunks(" word", 20)].concat(), 50),
+        ("a few empty chunks", 50, [chunks("", 3), chunks(" word", 20)].concat(), 23),
+        ("no chunks, and long words", 1550, chunks(" word", 250), 400),
+        ("no chunks, and a fifth of all", 450, chunks(" word", 160), 200),
+    ] {
+        let end_ms = from_ms + 10 * (events.len() as u64 - 1);
+        let usage = format!(r#""completion_tokens":{tokens}"#);
+        assert_eq!(play_paced(from_ms, &events, end_ms, &usage).itl_ms(), Some(10.0), "{how}");
+    }
+}
+
+#[test]
+fn a_finish_reason_that_comes_late_is_not_taken_for_generation() {
+    for (how, text, tokens, itl_ms) in [
+        ("two tokens to a chunk", " one two", 100, 490.0 / 99.0),
+        ("a last token without text", " word", 51, 10.0),
+    ] {
+        let usage = format!(r#""completion_tokens":{tokens}"#);
+        let record = play_paced(50, &chunks(text, 50), 1040, &usage);
+        assert!((record.itl_ms().unwrap() - itl_ms).abs() < 1e-6, "{how}: {:?}", record.itl_ms());
+    }
+}
+
+#[test]
+fn a_reply_in_one_chunk_has_no_itl() {
+    for (text, end_ms) in [("x".repeat(120), 1001), (" word".repeat(80), 1500)] {
+        let record = play_paced(1000, &chunks(&text, 1), end_ms, r#""completion_tokens":100"#);
+        assert_eq!((record.first_chunk_tokens, record.itl_ms()), (Some(100), None), "{text}");
+    }
+    let one_word = play_paced(50, &chunks(" word", 1), 1040, r#""completion_tokens":100"#);
+    assert_eq!(one_word.itl_ms(), Some(10.0));
+}

@@ -63,7 +63,7 @@ fn explained_s(pause: &Range<Duration>, requests: &[RequestRecord], credit: &Cre
 }
 
 /// The time that the waiting prompts may have taken. The step's first batch sets the pace, because
-/// it met neither a queue nor a cache.
+/// it met neither a queue nor a cache, unless the server has since shown that it is faster.
 fn prefill_s(
     pause: &Range<Duration>,
     waiting: &[&RequestRecord],
@@ -84,5 +84,14 @@ fn prefill_s(
     let is_in_first_batch =
         |r: &&RequestRecord| r.first_token.is_some_and(|at| at <= first_batch_ends);
     let first_batch: f64 = all.iter().filter(is_in_first_batch).map(|r| tokens(&r)).sum();
-    Some(together.max(longest) * first.ttft_ms()? / 1e3 / first_batch.max(1.0))
+    let first_pace_s = first.ttft_ms()? / 1e3 / first_batch.max(1.0);
+
+    // A later turn is mostly cached, whether or not the server says so.
+    let was_served_before = |r: &&RequestRecord| {
+        r.earlier_turns == 0 && r.first_token.is_some_and(|at| at <= pause.start)
+    };
+    let uncached = |r| (tokens(&r) - f64::from(r.cached_tokens.unwrap_or(0))).max(0.0);
+    let served_before: f64 = all.iter().filter(was_served_before).map(uncached).sum();
+    let shown_pace_s = pause.start.saturating_sub(first.sent).as_secs_f64() / served_before;
+    Some((together * first_pace_s.min(shown_pace_s)).max(longest * first_pace_s))
 }

@@ -22,6 +22,7 @@
 //! assert_eq!(row.number(Field::OutputThroughput), Some(82.0));
 //! ```
 
+mod batch_size;
 mod credit;
 mod cross_check;
 mod distribution;

@@ -193,7 +193,7 @@ fields! {
     ShardOverlap: "load_shard_overlap_percent", "Shard overlap", Float, Provenance, Percent, "The time in which all shards measured, as a share of that in which any did.";
     WarmedUntilSteady: "warmup_until_steady", "Warmed up until steady", Flag, Provenance, None, "Whether the default warm-up ended because the load had become steady.";
     Frozen: "frozen_s", "Time frozen", Float, NEUTRAL, Seconds, "Time in the window in which no stream made progress, for longer than prompts or hidden tokens explain.";
-    Drift: "drift_percent", "Drift", Float, NEUTRAL, Percent, "Change of the time per token from the window's first requests to its last. It is 0 where chance could explain the change.";
+    Drift: "drift_percent", "Drift", Float, NEUTRAL, Percent, "Change of the time per token from the window's first requests to its last, or else in a spell between them. It is 0 where chance could explain the change.";
 
     // Derived.
     WorkloadName: "workload", "Workload", Text, Workload, None, "Input and output length, with turns, shared prefixes and any detail.";

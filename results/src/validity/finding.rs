@@ -353,7 +353,7 @@ impl Problem {
                 "Leave out --warmup, which then lasts until the load is steady, or make it two requests long."
             }
             Self::HiddenTokens { .. } => {
-                "Have the server stream every token, or compare by ITL and TPOT, which are not affected."
+                "Have the server stream every token, or compare by throughput and TPOT, which are not affected."
             }
             Self::UntimedTail { .. } => {
                 "Measure again on a server that reports usage, or go by request latency."
