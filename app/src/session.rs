@@ -1,8 +1,9 @@
 //! The signals that every view shares, and the link between them and the address bar.
 
 use leptos::prelude::*;
-use servescope_results::import::Override;
-use servescope_results::{RowId, format};
+use servescope_results::RowId;
+use servescope_results::formats::import::Override;
+use servescope_results::model::format;
 
 use crate::browser;
 use crate::chart::Theme;

@@ -1,26 +1,22 @@
 //! The `servescope` command.
 
-mod commands;
+mod campaign;
+mod cli;
 mod digest;
+mod engine;
 mod files;
-mod http;
-mod launch;
-mod load;
-mod monitor;
-mod openai;
-mod probe;
-mod processes;
+mod net;
+mod os;
+mod protocol;
 mod redact;
-mod report;
 mod simulator;
 mod site;
-mod workload;
 
 use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{Command, Exit};
+use cli::{Command, Exit, report};
 
 /// Benchmarks LLM servers and compares the results.
 #[derive(Parser)]

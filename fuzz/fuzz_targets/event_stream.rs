@@ -5,9 +5,9 @@
 
 use std::time::Duration;
 
-use servescope_fuzz::http::{Head, Progress, Receiver};
+use servescope_fuzz::net::{Head, Progress, Receiver};
 use servescope_fuzz::measure::RequestRecord;
-use servescope_fuzz::openai::{OPEN_END, StepClock, StreamReader, Wanted};
+use servescope_fuzz::protocol::{OPEN_END, StepClock, StreamReader, Wanted};
 use servescope_fuzz::read_size;
 
 /// Each line arrives a millisecond a byte after the one before it, in reads of `size` bytes.

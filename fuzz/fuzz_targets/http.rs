@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use servescope_fuzz::http::{Decompressor, Head, Part, Progress, ResponseDecoder};
+use servescope_fuzz::net::{Decompressor, Head, Part, Progress, ResponseDecoder};
 use servescope_fuzz::measure::Failure;
 use servescope_fuzz::read_size;
 

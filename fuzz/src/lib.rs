@@ -7,8 +7,8 @@
 // The collector's files know `measure` by this crate name.
 extern crate self as servescope_results;
 
-#[path = "../../collector/src/http"]
-pub mod http {
+#[path = "../../collector/src/net"]
+pub mod net {
     mod compression;
     mod receiver;
     mod response;
@@ -18,8 +18,8 @@ pub mod http {
     pub use response::{Head, Part, ResponseDecoder};
 }
 
-#[path = "../../collector/src/openai"]
-pub mod openai {
+#[path = "../../collector/src/protocol"]
+pub mod protocol {
     mod chunk;
     mod clock;
     mod sse;
@@ -30,7 +30,7 @@ pub mod openai {
     pub use stream::{StreamReader, Wanted};
 }
 
-#[path = "../../collector/src/monitor/prometheus.rs"]
+#[path = "../../collector/src/engine/monitor/prometheus.rs"]
 pub mod prometheus;
 
 #[path = "../../results/src/measure"]
@@ -44,8 +44,10 @@ pub mod measure {
     pub use request::*;
 }
 
-#[path = "../../results/src/sort.rs"]
-mod sort;
+#[path = "../../results/src/model"]
+mod model {
+    pub mod sort;
+}
 
 /// A size for the reads of an input. It follows from the length, so that inputs stay plain replies.
 pub fn read_size(input: &[u8]) -> usize {

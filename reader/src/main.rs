@@ -3,8 +3,10 @@
 
 use std::error::Error;
 
+use servescope_results::Table;
+use servescope_results::formats::codec;
+use servescope_results::formats::import;
 use servescope_results::measure::profile;
-use servescope_results::{Table, codec, import};
 use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 
 /// The bytes of a result file, followed by the text of each warning.

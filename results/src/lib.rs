@@ -2,7 +2,9 @@
 //! file, network, clock or DOM, so the terminal and the browser give the same answers.
 //!
 //! ```
-//! use servescope_results::{Config, Dataset, Field, codec, import};
+//! use servescope_results::formats::codec;
+//! use servescope_results::formats::import;
+//! use servescope_results::{Config, Dataset, Field};
 //!
 //! let csv = "model,concurrency,output_tok/sec,itl_median\nllama,8,350,20\n";
 //! let file = codec::encode(&import::read(csv.into())?.table)?;
@@ -12,35 +14,23 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub mod alike;
-pub mod codec;
-pub mod compare;
-pub mod config;
-pub mod curves;
+pub mod analysis;
 pub mod dataset;
-pub mod export;
-pub mod filter;
-pub mod format;
-pub mod frontier;
-pub mod history;
-pub mod import;
-pub mod leaders;
-pub mod manifest;
+pub mod formats;
 pub mod measure;
-pub mod names;
-pub mod plan;
-pub mod schema;
-pub mod settings;
-pub mod sort;
-pub mod spellings;
-pub mod standings;
-pub mod table;
-pub mod trust;
-pub mod validity;
-mod versions;
+pub mod model;
 
-pub use config::Config;
 pub use dataset::Dataset;
-pub use filter::Filter;
-pub use schema::Field;
-pub use table::{Record, Row, RowId, Table, Value};
+pub use dataset::config::Config;
+pub use dataset::filter::Filter;
+pub use model::schema::Field;
+pub use model::table::{Record, Row, RowId, Table, Value};
+
+// Programs written against a release know these modules by their shorter paths.
+#[doc(hidden)]
+pub use {
+    analysis::{compare, curves, frontier, history, plan, standings, trust},
+    dataset::{config, filter, validity},
+    formats::{codec, export, import, manifest},
+    model::{format, names, schema, sort, spellings, table},
+};

@@ -3,10 +3,11 @@
 mod common;
 
 use common::{LOADS, ask, old_to_new, step};
-use servescope_results::compare::{Comparison, Question, Verdict};
-use servescope_results::history::{Request, histories, trends};
-use servescope_results::standings::standings;
-use servescope_results::{Config, Dataset, Field, Record, RowId, Table, Value, format};
+use servescope_results::analysis::compare::{Comparison, Question, Verdict};
+use servescope_results::analysis::history::{Request, histories, trends};
+use servescope_results::analysis::standings::standings;
+use servescope_results::model::format;
+use servescope_results::{Config, Dataset, Field, Record, RowId, Table, Value};
 
 fn sweep(version: &str, speed: f64, values: &[(Field, Value)]) -> Vec<Record> {
     let set = |row: Record, (field, value): &(Field, Value)| row.with(*field, value.clone());
@@ -19,7 +20,7 @@ fn open(rows: &[Record], config: Config) -> (Dataset, Vec<RowId>) {
 
 /// Each matchup's name, baseline and change of throughput.
 fn summary(dataset: &Dataset, comparison: &Comparison) -> Vec<String> {
-    let line = |matchup: &servescope_results::compare::Matchup| {
+    let line = |matchup: &servescope_results::analysis::compare::Matchup| {
         let change = format::change(matchup.metrics[0].mean.fraction);
         format!("{} against {}: {change}", matchup.name, comparison.baseline_of(dataset, matchup))
     };

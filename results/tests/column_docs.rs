@@ -1,7 +1,7 @@
 //! `docs/columns.md` is the column table, printed.
 
 use servescope_results::Field;
-use servescope_results::schema::{Better, Kind};
+use servescope_results::model::schema::{Better, Kind};
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/columns.md");
 
@@ -30,7 +30,7 @@ fn table(fields: impl Iterator<Item = Field>) -> String {
 fn the_column_reference_is_current() {
     let expected = format!(
         "# Columns\n\n\
-         <!-- Printed from results/src/schema/fields.rs by results/tests/column_docs.rs. -->\n\n\
+         <!-- Printed from results/src/model/schema/fields.rs by results/tests/column_docs.rs. -->\n\n\
          `p999` is the 99.9th percentile. vLLM's benchmark calls our ITL \"TPOT\".\n\n\
          ## Stored\n\n{}\n## Derived\n\n\
          These are computed when results are opened, and can be named like any other.\n\n{}",

@@ -3,9 +3,10 @@
 mod common;
 
 use common::{LOADS, ask, old_to_new, step};
-use servescope_results::compare::{Method, Place, Question, Verdict, compare};
-use servescope_results::config::RowRule;
-use servescope_results::{Config, Dataset, Field, Record, Table, Value, import};
+use servescope_results::analysis::compare::{Method, Place, Question, Verdict, compare};
+use servescope_results::dataset::config::RowRule;
+use servescope_results::formats::import;
+use servescope_results::{Config, Dataset, Field, Record, Table, Value};
 
 fn sweep(version: &str, speed: f64) -> Vec<Record> {
     LOADS.map(|load| step(version, load, speed)).to_vec()

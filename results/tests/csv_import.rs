@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use arrow_array::{ArrayRef, Float64Array};
 use arrow_ipc::writer::FileWriter;
-use servescope_results::{Field, Value, export, import};
+use servescope_results::formats::export;
+use servescope_results::formats::import;
+use servescope_results::{Field, Value};
 
 const CLEAN: &str =
     "model,concurrency,output_tok/sec,prefix_caching\nllama,1000,2220.5,no\nqwen,8,,\n";

@@ -1,8 +1,9 @@
 //! Large and impossible input is handled in proportion, or refused at once.
 
-use servescope_results::import::{self, Override};
-use servescope_results::table::Labels;
-use servescope_results::{Field, Table, codec};
+use servescope_results::formats::codec;
+use servescope_results::formats::import::{self, Override};
+use servescope_results::model::table::Labels;
+use servescope_results::{Field, Table};
 
 fn rows_of_one_note(rows: usize, note: &str) -> Table {
     let mut table = Table::with_len(rows);

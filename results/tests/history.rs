@@ -1,9 +1,10 @@
 //! Versions over time, and deployments at equal interactivity.
 
-use servescope_results::compare::Verdict;
-use servescope_results::history::{histories, likely_question, trends};
-use servescope_results::standings::{Basis, standings};
-use servescope_results::{Config, Dataset, Field, RowId, import};
+use servescope_results::analysis::compare::Verdict;
+use servescope_results::analysis::history::{histories, likely_question, trends};
+use servescope_results::analysis::standings::{Basis, standings};
+use servescope_results::formats::import;
+use servescope_results::{Config, Dataset, Field, RowId};
 
 fn dataset(csv: &str) -> (Dataset, Vec<RowId>) {
     let dataset = Dataset::new(import::read(csv.into()).unwrap().table, Config::default());

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use servescope_results::import::Override;
+use servescope_results::formats::import::Override;
 use servescope_results::measure::merge::{MergeError, Merged, Part, merge};
 use servescope_results::measure::readings::{Reading, Signal, StepReadings, Values};
 use servescope_results::measure::{

@@ -1,7 +1,8 @@
 //! Plans for made-up deployments.
 
-use servescope_results::plan::{Plan, Requirements, plan};
-use servescope_results::{Config, Dataset, import};
+use servescope_results::analysis::plan::{Plan, Requirements, plan};
+use servescope_results::formats::import;
+use servescope_results::{Config, Dataset};
 
 fn plan_for(
     rows: &str,

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use servescope_results::Field;
+use servescope_results::formats::codec;
 use servescope_results::measure::readings::{Reading, SERVER, Signal, StepReadings, Values};
 use servescope_results::measure::{Outcome, RequestRecord, cross_check, profile};
-use servescope_results::{Field, codec};
 
 fn reading(at: f64, source: u32, signals: &[(Signal, f64)]) -> Reading {
     let mut values = Values::default();

@@ -2,7 +2,7 @@
 //! not read must be named in a warning.
 
 use serde_json::{Value as Json, json};
-use servescope_results::import::{self, Topic, duplicates};
+use servescope_results::formats::import::{self, Topic, duplicates};
 use servescope_results::{Config, Dataset, Field, Table};
 
 macro_rules! fixture {

@@ -1,10 +1,12 @@
 //! Whatever is stored comes back, and whatever is damaged is refused without a panic.
 
 use proptest::prelude::*;
-use servescope_results::codec::{self, DecodeError};
-use servescope_results::schema::Kind;
-use servescope_results::table::Column;
-use servescope_results::{Config, Dataset, Field, Record, Table, Value, export, import};
+use servescope_results::formats::codec::{self, DecodeError};
+use servescope_results::formats::export;
+use servescope_results::formats::import;
+use servescope_results::model::schema::Kind;
+use servescope_results::model::table::Column;
+use servescope_results::{Config, Dataset, Field, Record, Table, Value};
 
 fn cells(table: &Table) -> Vec<(String, Vec<Value<'static>>)> {
     let values =

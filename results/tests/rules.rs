@@ -1,7 +1,8 @@
 //! `[[rows]]` rules that ask for derived columns.
 
 use serde_json::json;
-use servescope_results::{Dataset, Field, import};
+use servescope_results::formats::import;
+use servescope_results::{Dataset, Field};
 
 const CSV: &str = "version,tp,concurrency,output_tok/sec,itl_median\na,1,8,800,10\nb,4,8,800,20\n";
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 use rand_distr::{Distribution as _, Normal};
+use servescope_results::analysis::plan::search::Search;
 use servescope_results::measure::{Distribution, Outcome, Precision, RequestRecord};
-use servescope_results::plan::search::Search;
 use servescope_results::{Config, Dataset, Field, Record, Table};
 
 fn search(limits: &[&str], load: Field, rungs: &[f64]) -> Search {

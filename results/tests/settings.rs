@@ -1,7 +1,7 @@
 //! What a server says of itself decides the deployment and its GPU count.
 
 use serde_json::{Value, json};
-use servescope_results::settings::{self, other, sglang};
+use servescope_results::model::settings::{self, other, sglang};
 use servescope_results::{Config, Dataset, Field, Record, Table};
 
 fn dataset(deployments: impl IntoIterator<Item = Record>) -> Dataset {

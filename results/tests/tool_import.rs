@@ -1,8 +1,10 @@
 //! Other tools' reports. Each fixture tells of the same made-up run in its tool's own terms.
 
 use proptest::prelude::*;
-use servescope_results::import::{self, ImportError, Override, duplicates};
-use servescope_results::{Config, Dataset, Field, Filter, Table, codec, export};
+use servescope_results::formats::codec;
+use servescope_results::formats::export;
+use servescope_results::formats::import::{self, ImportError, Override, duplicates};
+use servescope_results::{Config, Dataset, Field, Filter, Table};
 
 macro_rules! fixtures {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("fixtures/tools/", $name)))),*] };
@@ -187,7 +189,7 @@ fn keys_among_a_servers_arguments_are_not_stored() {
 #[test]
 fn a_small_file_that_expands_to_gigabytes_is_refused() {
     let mut table = Table::with_len(3000);
-    let notes = servescope_results::table::Labels::from_indices(
+    let notes = servescope_results::model::table::Labels::from_indices(
         std::iter::repeat_n(0, 3000),
         ["x".repeat(1 << 20)],
     );

@@ -1,12 +1,14 @@
 //! Answers from results that were gathered unevenly: under several spellings, at few loads, or on
 //! different machines.
 
-use servescope_results::compare::{CompareError, Comparison, Matchup, Verdict};
-use servescope_results::history::{Request, RequestError, histories, newest_releases};
-use servescope_results::leaders::leaders;
-use servescope_results::plan::{Requirements, plan};
-use servescope_results::standings::standings;
-use servescope_results::{Config, Dataset, Filter, RowId, format, import};
+use servescope_results::analysis::compare::{CompareError, Comparison, Matchup, Verdict};
+use servescope_results::analysis::history::{Request, RequestError, histories, newest_releases};
+use servescope_results::analysis::leaders::leaders;
+use servescope_results::analysis::plan::{Requirements, plan};
+use servescope_results::analysis::standings::standings;
+use servescope_results::formats::import;
+use servescope_results::model::format;
+use servescope_results::{Config, Dataset, Filter, RowId};
 
 const LOADS: [u32; 5] = [1, 8, 32, 64, 128];
 

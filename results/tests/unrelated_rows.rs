@@ -3,11 +3,12 @@
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use servescope_results::compare::Comparison;
-use servescope_results::history::{Request, histories, newest_releases};
-use servescope_results::leaders::leaders;
-use servescope_results::plan::{Requirements, plan};
-use servescope_results::{Config, Dataset, Field, Record, RowId, Table, export};
+use servescope_results::analysis::compare::Comparison;
+use servescope_results::analysis::history::{Request, histories, newest_releases};
+use servescope_results::analysis::leaders::leaders;
+use servescope_results::analysis::plan::{Requirements, plan};
+use servescope_results::formats::export;
+use servescope_results::{Config, Dataset, Field, Record, RowId, Table};
 
 const VERSIONS: [&str; 4] = ["0.9.0", "0.10.0", "0.10-tuned", "0.11.0"];
 const NEWEST: &str = "0.11.0";
@@ -110,7 +111,7 @@ impl Results {
 fn pairings(comparison: &Comparison, count: usize) -> Vec<String> {
     let original = (comparison.matchups.iter())
         .filter(|matchup| matchup.rows.both().iter().any(|rows| (rows[0] as usize) < count));
-    let describe = |matchup: &servescope_results::compare::Matchup| {
+    let describe = |matchup: &servescope_results::analysis::compare::Matchup| {
         let means = Vec::from_iter(matchup.metrics.iter().map(|metric| metric.mean.fraction));
         format!("{:?} {means:?}", matchup.rows)
     };

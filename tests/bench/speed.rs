@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use serde_json::json;
-use servescope_results::format;
+use servescope_results::model::format;
 
 use crate::support::devtools::SETTLED;
 use crate::support::{Browser, Process, Workspace, fleet, repository};

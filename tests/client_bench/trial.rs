@@ -6,7 +6,8 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value, json};
-use servescope_results::{Field, codec};
+use servescope_results::Field;
+use servescope_results::formats::codec;
 
 use crate::server::{MODEL, Served, Server};
 

@@ -1,7 +1,9 @@
 //! The terminal and every view tell the same story, also where the results are uneven.
 
 use serde_json::Value;
-use servescope_results::{Config, Dataset, format, import};
+use servescope_results::formats::import;
+use servescope_results::model::format;
+use servescope_results::{Config, Dataset};
 
 use crate::support::{Browser, Workspace, assert_contains, figure, repository};
 

@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::process::{Command, Stdio};
 
-use servescope_results::format;
+use servescope_results::model::format;
 
 use crate::support::{
     Browser, Host, Process, Workspace, assert_contains, assert_near, figure, free_port,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use servescope_results::codec;
+use servescope_results::formats::codec;
 use servescope_results::measure::{Cause, RequestRecord};
 
 use crate::support::{

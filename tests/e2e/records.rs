@@ -5,7 +5,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::time::SystemTime;
 
-use servescope_results::codec::{self, steps::StepKey};
+use servescope_results::formats::codec::{self, steps::StepKey};
 
 use crate::support::{Mock, Process, Workspace, assert_contains};
 

@@ -1,7 +1,8 @@
 //! The request file beside a run's results, and the charts that are drawn from it.
 
 use fantoccini::key::Key;
-use servescope_results::{Field, codec, measure};
+use servescope_results::formats::codec;
+use servescope_results::{Field, measure};
 
 use crate::support::{Browser, Host, Mock, Workspace, assert_contains, figure};
 
@@ -51,7 +52,8 @@ async fn a_runs_detail_shows_its_distribution_and_timeline() {
     let here = Workspace::new();
     run(&here, "");
     here.run("site runs --out site");
-    let slowest = servescope_results::format::number(figure(&here.rows("runs")[0], "ttft_p999"));
+    let slowest =
+        servescope_results::model::format::number(figure(&here.rows("runs")[0], "ttft_p999"));
     let open_first_run = async |browser: &Browser| {
         browser.click("Explore").await;
         browser.open_first_run().await;

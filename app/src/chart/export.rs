@@ -5,7 +5,7 @@ use plotters::prelude::{DrawingBackend, SVGBackend};
 use plotters::style::Color;
 use plotters::style::text_anchor::HPos;
 use plotters_canvas::CanvasBackend;
-use servescope_results::names::slug;
+use servescope_results::model::names::slug;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::HtmlCanvasElement;
 

@@ -1,6 +1,6 @@
 //! Where everything in a chart goes, in CSS pixels.
 
-use servescope_results::frontier::Point;
+use servescope_results::analysis::frontier::Point;
 
 use super::model::{Chart, Values};
 use super::scale::Scale;

@@ -1,9 +1,9 @@
 //! A chart's legend, which turns series on and off and highlights them.
 
 use leptos::prelude::*;
-use servescope_results::format;
-use servescope_results::sort::Sort;
-use servescope_results::table::group_by;
+use servescope_results::model::format;
+use servescope_results::model::sort::Sort;
+use servescope_results::model::table::group_by;
 
 use super::model::{Chart, Series};
 use super::palette::{Style, css};
@@ -99,7 +99,8 @@ fn more_menu(chart: Memo<Shared<Chart>>, unlisted: Memo<usize>) -> AnyView {
             is_checked: series.is_shown,
         };
         let mut choices: Vec<Choice> = entries(&chart.get()).into_iter().map(choice).collect();
-        choices.order_by(|a, b| servescope_results::names::natural_order(&a.label, &b.label));
+        choices
+            .order_by(|a, b| servescope_results::model::names::natural_order(&a.label, &b.label));
         choices
     };
     let set = move |key: &str, is_on| session.update(|state| state.set_shown(key, is_on));

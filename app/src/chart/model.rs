@@ -1,9 +1,10 @@
 //! What a chart shows, with nothing about pixels.
 
-use servescope_results::frontier::Point;
+use servescope_results::Field;
+use servescope_results::analysis::frontier::Point;
 use servescope_results::measure::profile::Trace;
-use servescope_results::schema::Better;
-use servescope_results::{Field, format};
+use servescope_results::model::format;
+use servescope_results::model::schema::Better;
 
 use super::Style;
 

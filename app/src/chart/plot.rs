@@ -4,7 +4,7 @@ use leptos::ev::{KeyboardEvent, PointerEvent};
 use leptos::html::{Canvas, Div};
 use leptos::prelude::*;
 use plotters_canvas::CanvasBackend;
-use servescope_results::frontier::Point;
+use servescope_results::analysis::frontier::Point;
 
 use wasm_bindgen::JsCast;
 

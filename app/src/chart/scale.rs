@@ -1,6 +1,6 @@
 //! Maps values to positions along an axis, and chooses ticks that read well.
 
-use servescope_results::format;
+use servescope_results::model::format;
 
 use super::model::{Axis, Values};
 

@@ -1,8 +1,9 @@
 //! A chart's figures as text: one point in a tooltip, or all of them in a table.
 
 use leptos::prelude::*;
-use servescope_results::frontier::Point;
-use servescope_results::{Dataset, Field, format};
+use servescope_results::analysis::frontier::Point;
+use servescope_results::model::format;
+use servescope_results::{Dataset, Field};
 
 use super::model::{Chart, Values};
 use crate::components::{Cell, Heading, facts, finding_badges, table};

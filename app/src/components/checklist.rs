@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use servescope_results::format;
+use servescope_results::model::format;
 
 use crate::components::layout::{keyed, live};
 use crate::shared::memo;

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use leptos::prelude::*;
-use servescope_results::sort::Sort;
+use servescope_results::model::sort::Sort;
 use servescope_results::{Dataset, Field};
 
 use super::layout::{keyed, live};
@@ -128,7 +128,7 @@ pub fn metric_options(dataset: &Dataset, chosen: Option<Field>) -> Vec<(String, 
     let is_offered =
         |&field: &Field| Some(field) == chosen || !dataset.table().column(field).is_empty();
     let mut fields: Vec<Field> = Field::plottable().filter(is_offered).collect();
-    fields.order_by(|a, b| servescope_results::names::natural_order(a.label(), b.label()));
+    fields.order_by(|a, b| servescope_results::model::names::natural_order(a.label(), b.label()));
     fields.into_iter().map(|field| (field.key().to_owned(), field.label().to_owned())).collect()
 }
 

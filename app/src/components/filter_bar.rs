@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use leptos::prelude::*;
-use servescope_results::sort::Sort;
-use servescope_results::{Dataset, Field, Filter, format};
+use servescope_results::model::format;
+use servescope_results::model::sort::Sort;
+use servescope_results::{Dataset, Field, Filter};
 
 use super::{Choice, Menu, action, checklist, column_label};
 use crate::components::layout::{keyed, live};
@@ -37,7 +38,7 @@ pub fn filter_bar() -> AnyView {
 
 fn further_columns(state: &State) -> BTreeSet<String> {
     let columns = state.facets.iter().map(String::as_str).chain(state.filter.columns());
-    servescope_results::sort::set_of(
+    servescope_results::model::sort::set_of(
         columns.filter(|column| !is_main_filter(column)).map(str::to_owned),
     )
 }

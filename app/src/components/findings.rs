@@ -1,7 +1,7 @@
 //! A run's findings, briefly or in full.
 
 use leptos::prelude::*;
-use servescope_results::validity::Severity;
+use servescope_results::dataset::validity::Severity;
 use servescope_results::{Dataset, RowId};
 
 pub fn badge_class(severity: Severity) -> &'static str {

@@ -100,7 +100,7 @@ pub fn show_more(total: usize, noun: &'static str) -> AnyView {
         let Some(left_out @ 1..) = total.checked_sub(shown.get()) else { return nothing() };
         let more = move |_| session.update(|state| state.panels += State::default().panels);
         let left_out =
-            format!("{} not shown.", servescope_results::format::counted(left_out, noun));
+            format!("{} not shown.", servescope_results::model::format::counted(left_out, noun));
         view! { <p class="row muted"><button class="button" on:click=more>"Show more"</button>{left_out}</p> }.into_any()
     })
 }

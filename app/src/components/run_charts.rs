@@ -1,7 +1,7 @@
 //! One run as charts: the spread of its latencies, and its requests, server and GPUs over time.
 
 use leptos::prelude::*;
-use servescope_results::frontier::Point;
+use servescope_results::analysis::frontier::Point;
 use servescope_results::measure::profile::{
     self, GPUS, PERCENTILE, SERVER, SPREADS, TIME, TIMELINES, Trace,
 };

@@ -3,8 +3,10 @@
 use leptos::html::Dialog;
 use leptos::prelude::*;
 use servescope_results::dataset::GpuSource;
-use servescope_results::schema::{Family, Role};
-use servescope_results::{Dataset, Field, Row, RowId, Value, format, validity};
+use servescope_results::dataset::validity;
+use servescope_results::model::format;
+use servescope_results::model::schema::{Family, Role};
+use servescope_results::{Dataset, Field, Row, RowId, Value};
 
 use super::findings::finding_notices;
 use super::run_charts::run_charts;
@@ -41,8 +43,11 @@ pub fn run_detail() -> AnyView {
 
 fn details(dataset: &Dataset, id: RowId, close: impl Fn() + 'static) -> AnyView {
     let row = dataset.row(id);
-    let place =
-        format!("{}, {}", servescope_results::curves::scenario_name(dataset, id), row.load());
+    let place = format!(
+        "{}, {}",
+        servescope_results::analysis::curves::scenario_name(dataset, id),
+        row.load()
+    );
     let notes =
         dataset.notes(id).into_iter().map(|note| view! { <p>{note.to_owned()}</p> }).collect_view();
     let in_latency_table =

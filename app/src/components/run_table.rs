@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use leptos::html::Div;
 use leptos::prelude::*;
-use servescope_results::schema::{Better, Kind};
-use servescope_results::{Dataset, Field, RowId, format};
+use servescope_results::model::format;
+use servescope_results::model::schema::{Better, Kind};
+use servescope_results::{Dataset, Field, RowId};
 
 use super::column_label;
 use super::findings::badge_class;

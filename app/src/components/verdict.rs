@@ -1,7 +1,7 @@
 //! A verdict as a badge. Its sign and word carry the meaning; the colour only repeats it.
 
 use leptos::prelude::*;
-use servescope_results::compare::Verdict;
+use servescope_results::analysis::compare::Verdict;
 
 pub fn tone(verdict: Verdict) -> &'static str {
     match verdict {

@@ -7,10 +7,13 @@ use std::hash::{DefaultHasher, Hasher};
 
 use futures_util::future::join_all;
 use gloo_net::http::Request;
-use servescope_results::codec::DecodeError;
-use servescope_results::import::duplicates;
-use servescope_results::manifest::{MANIFEST_PATH, Manifest};
-use servescope_results::{Config, Dataset, Field, RowId, Table, codec, curves, import};
+use servescope_results::analysis::curves;
+use servescope_results::formats::codec;
+use servescope_results::formats::codec::DecodeError;
+use servescope_results::formats::import;
+use servescope_results::formats::import::duplicates;
+use servescope_results::formats::manifest::{MANIFEST_PATH, Manifest};
+use servescope_results::{Config, Dataset, Field, RowId, Table};
 
 pub use styles::Styles;
 

@@ -1,7 +1,8 @@
 //! Calls the reader module, which is downloaded the first time that a file needs it.
 
 use js_sys::{Array, Uint8Array};
-use servescope_results::{Table, codec};
+use servescope_results::Table;
+use servescope_results::formats::codec;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]

@@ -1,6 +1,7 @@
 //! Gives each deployment one colour and marker, whatever is filtered and wherever it appears.
 
-use servescope_results::{Dataset, RowId, curves};
+use servescope_results::analysis::curves;
+use servescope_results::{Dataset, RowId};
 
 use crate::chart::{COLOURS, Style};
 

@@ -7,9 +7,9 @@ mod stale;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use servescope_results::config::Price;
+use servescope_results::analysis::plan::Demand;
 use servescope_results::dataset::RunKey;
-use servescope_results::plan::Demand;
+use servescope_results::dataset::config::Price;
 use servescope_results::{Field, Filter};
 
 use crate::views::View;

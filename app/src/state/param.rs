@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use servescope_results::Field;
-use servescope_results::config::Price;
+use servescope_results::analysis::plan::{Demand, Limit, Relation};
 use servescope_results::dataset::RunKey;
-use servescope_results::plan::{Demand, Limit, Relation};
+use servescope_results::dataset::config::Price;
 
 /// A value that is one piece of text in a link.
 pub trait Text: Sized {

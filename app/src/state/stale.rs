@@ -1,7 +1,8 @@
 //! A link may name things that the results no longer hold.
 
-use servescope_results::filter::FilterError;
-use servescope_results::{Dataset, Field, Filter, curves};
+use servescope_results::analysis::curves;
+use servescope_results::dataset::filter::FilterError;
+use servescope_results::{Dataset, Field, Filter};
 
 use super::State;
 

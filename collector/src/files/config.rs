@@ -4,10 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use servescope_results::filter::FilterError;
+use servescope_results::dataset::filter::FilterError;
 use servescope_results::{Config, Dataset};
 
-use crate::report;
+use crate::cli::report;
 
 const FILE_NAME: &str = "servescope.toml";
 

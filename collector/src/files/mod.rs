@@ -13,8 +13,8 @@ pub use write::{Existing, ResultFile, stored_rows, write_atomically};
 
 pub fn note_duplicates(rows: usize) {
     if rows > 0 {
-        let rows = servescope_results::format::counted(rows, "row");
-        crate::report::note(format_args!("Left out {rows} that another file has too."));
+        let rows = servescope_results::model::format::counted(rows, "row");
+        crate::cli::report::note(format_args!("Left out {rows} that another file has too."));
     }
 }
 

@@ -6,14 +6,16 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use servescope_results::codec::DecodeError;
-use servescope_results::import::{ImportError, Imported, Warning, duplicates};
-use servescope_results::table::group_by;
-use servescope_results::{Table, codec, import};
+use servescope_results::Table;
+use servescope_results::formats::codec;
+use servescope_results::formats::codec::DecodeError;
+use servescope_results::formats::import;
+use servescope_results::formats::import::{ImportError, Imported, Warning, duplicates};
+use servescope_results::model::table::group_by;
 use walkdir::{DirEntry, WalkDir};
 
 use super::paths::{is_same, resolved};
-use crate::report;
+use crate::cli::report;
 
 const RESULT_EXTENSION: &str = "arrow";
 /// Tools leave empty files of these kinds behind.
@@ -225,7 +227,7 @@ fn is_skipped(entry: &DirEntry) -> bool {
         crate::site::published_files(site).iter().any(|file| site.join(file) == entry.path())
     };
     let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-    let is_site_list = entry.file_name() == servescope_results::manifest::MANIFEST_PATH;
+    let is_site_list = entry.file_name() == servescope_results::formats::manifest::MANIFEST_PATH;
     is_hidden || is_site_list || entry.path().ancestors().nth(2).is_some_and(is_published_from)
 }
 

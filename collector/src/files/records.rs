@@ -6,15 +6,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use servescope_results::codec::steps::{RecordFile, RecordKind, StepKey};
-use servescope_results::codec::{self, DecodeError};
+use servescope_results::formats::codec::steps::{RecordFile, RecordKind, StepKey};
+use servescope_results::formats::codec::{self, DecodeError};
 use servescope_results::measure::StepRequests;
 use servescope_results::measure::readings::StepReadings;
 
 use super::paths::{followed, is_same};
 use super::read::{distinct, side_file};
 use super::write::{contents_if_any, readable_rows, take_turn, write_atomically};
-use crate::report;
+use crate::cli::report;
 
 /// What one of those files holds of a step.
 pub trait Records: Sized {

@@ -6,9 +6,10 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use servescope_results::codec::steps::StepKey;
-use servescope_results::import::duplicates;
-use servescope_results::{Table, codec};
+use servescope_results::Table;
+use servescope_results::formats::codec;
+use servescope_results::formats::codec::steps::StepKey;
+use servescope_results::formats::import::duplicates;
 use tempfile::NamedTempFile;
 
 use super::paths::{folder_of, resolved};

@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use servescope_results::table::{Column, Labels};
+use servescope_results::model::table::{Column, Labels};
 use servescope_results::{Field, Table};
 
 use super::text::{self, Origin};

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use servescope_results::config::RowRule;
-use servescope_results::schema::Kind;
+use servescope_results::dataset::config::RowRule;
+use servescope_results::model::schema::Kind;
 use servescope_results::{Config, Dataset, Field, Filter, RowId, Table};
 use url::form_urlencoded;
 

@@ -6,9 +6,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
-use servescope_results::names::{natural_order, slug};
-use servescope_results::schema::Kind;
-use servescope_results::table::{Column, Labels};
+use servescope_results::model::names::{natural_order, slug};
+use servescope_results::model::schema::Kind;
+use servescope_results::model::table::{Column, Labels};
 use servescope_results::{Config, Dataset, Field, Row, RowId, Table};
 
 use super::text::{self, Origin};

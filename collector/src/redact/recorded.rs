@@ -5,7 +5,7 @@
 //! to stay, because they hide all text that they do not know to be harmless.
 
 use serde_json::Value;
-use servescope_results::settings::is_word;
+use servescope_results::model::settings::is_word;
 
 use super::HIDDEN;
 use crate::digest;

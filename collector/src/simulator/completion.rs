@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::{IDENTITY, Simulator};
-use crate::openai::Endpoint;
+use crate::protocol::Endpoint;
 
 const TOKEN: &str = " token";
 const DEFAULT_OUTPUT_TOKENS: u32 = 16;

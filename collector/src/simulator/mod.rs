@@ -18,7 +18,7 @@ use axum::{Json, Router, middleware};
 use serde_json::{Value, json};
 use tokio::net::{TcpListener, TcpSocket};
 
-use crate::openai::Endpoint;
+use crate::protocol::Endpoint;
 use engine::Engine;
 
 /// In every reply, so that no row measured here can pass for real hardware.

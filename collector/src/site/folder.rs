@@ -4,11 +4,11 @@ use std::fs::{self, File};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use servescope_results::manifest::{MANIFEST_PATH, Manifest};
+use servescope_results::formats::manifest::{MANIFEST_PATH, Manifest};
 
 use super::{DATA_FOLDER, PAGE_PATH, Site, data_path};
+use crate::cli::report;
 use crate::files::{self, write_atomically};
-use crate::report;
 
 /// While a build runs, this lists its files and those that it is to remove. If the build is killed,
 /// the next one still knows them all.

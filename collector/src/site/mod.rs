@@ -10,15 +10,18 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use axum::body::Bytes;
 use include_dir::{Dir, include_dir};
-use servescope_results::manifest::{self, MANIFEST_PATH, Manifest};
+use servescope_results::formats::codec;
+use servescope_results::formats::manifest::{self, MANIFEST_PATH, Manifest};
 use servescope_results::measure::readings::StepReadings;
 use servescope_results::measure::{StepRequests, profile};
-use servescope_results::{Dataset, Field, Row, RowId, Table, codec, format};
+use servescope_results::model::format;
+use servescope_results::{Dataset, Field, Row, RowId, Table};
 
+use crate::cli::report;
+use crate::digest;
 use crate::files::Source;
 use crate::files::records::{self, Records};
 use crate::redact::{self, Publication};
-use crate::{digest, report};
 pub use folder::published_files;
 
 static DASHBOARD: Dir = include_dir!("$SERVESCOPE_DASHBOARD");

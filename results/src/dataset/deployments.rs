@@ -1,9 +1,9 @@
 //! Finds the deployments in a table, and gives each the shortest name that tells it apart.
 
-use crate::names::slug;
-use crate::schema::{Field, Role};
-use crate::settings;
-use crate::table::{Column, Groups, Row, RowId, Table, Value, group_by};
+use crate::model::names::slug;
+use crate::model::schema::{Field, Role};
+use crate::model::settings;
+use crate::model::table::{Column, Groups, Row, RowId, Table, Value, group_by};
 
 const SEPARATOR: &str = " · ";
 

@@ -2,10 +2,10 @@
 
 use arrow_array::Float64Array;
 
-use crate::config::Config;
-use crate::schema::{Field, Role};
-use crate::spellings;
-use crate::table::{Column, Groups, Labels, Row, Table, group_by};
+use crate::dataset::config::Config;
+use crate::model::schema::{Field, Role};
+use crate::model::spellings;
+use crate::model::table::{Column, Groups, Labels, Row, Table, group_by};
 
 /// Gives checkpoints their model's name, and simulated rows an accelerator that says so.
 pub(super) fn unify_names(table: &mut Table, config: &Config) {

@@ -5,8 +5,8 @@ use std::num::ParseIntError;
 use std::str::FromStr;
 
 use super::Dataset;
-use crate::schema::Field;
-use crate::table::{Column, RowId};
+use crate::model::schema::Field;
+use crate::model::table::{Column, RowId};
 
 /// Links hold these fingerprints: neither this list nor the hash may change.
 const NUMBERS: [Field; 9] = [

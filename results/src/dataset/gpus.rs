@@ -4,11 +4,11 @@ use arrow_array::Int64Array;
 use serde::Serialize;
 
 use super::Dataset;
-use crate::config::GpuCorrection;
-use crate::format;
-use crate::schema::Field;
-use crate::settings::Layout;
-use crate::table::{Column, RowId, group_by};
+use crate::dataset::config::GpuCorrection;
+use crate::model::format;
+use crate::model::schema::Field;
+use crate::model::settings::Layout;
+use crate::model::table::{Column, RowId, group_by};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]

@@ -1,13 +1,17 @@
 //! Results ready for questions: the stored rows, the maintainer's knowledge, derived columns and
 //! each row's validity.
 
+pub mod config;
 mod deployments;
 mod derived;
+pub mod filter;
 mod fingerprint;
 mod gpus;
 mod order;
 mod rules;
+pub mod validity;
 mod version_labels;
+pub(crate) mod versions;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -17,11 +21,11 @@ pub use fingerprint::RunKey;
 pub use gpus::GpuSource;
 pub use order::Ranks;
 
-use crate::config::Config;
-use crate::names;
-use crate::schema::Field;
-use crate::table::{Column, Groups, Labels, Row, RowId, Table};
-use crate::validity::{self, Finding, Status};
+use crate::dataset::config::Config;
+use crate::dataset::validity::{Finding, Status};
+use crate::model::names;
+use crate::model::schema::Field;
+use crate::model::table::{Column, Groups, Labels, Row, RowId, Table};
 
 #[derive(Debug)]
 pub struct Dataset {

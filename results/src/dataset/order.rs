@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::{Dataset, UnknownColumn, cached};
-use crate::names::natural_order;
-use crate::schema::Field;
-use crate::sort::Sort;
-use crate::table::{Column, Labels, MISSING, RowId, group_by};
-use crate::versions;
+use crate::dataset::versions;
+use crate::model::names::natural_order;
+use crate::model::schema::Field;
+use crate::model::sort::Sort;
+use crate::model::table::{Column, Labels, MISSING, RowId, group_by};
 
 /// A column's distinct values in order, the missing value last.
 #[derive(Debug)]

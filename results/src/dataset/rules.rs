@@ -1,10 +1,10 @@
 //! Finds the rows that each `[[rows]]` rule of the configuration is about.
 
 use super::{Dataset, derived, gpus};
-use crate::config::RowRule;
-use crate::filter::FilterError;
-use crate::schema::Field;
-use crate::table::RowId;
+use crate::dataset::config::RowRule;
+use crate::dataset::filter::FilterError;
+use crate::model::schema::Field;
+use crate::model::table::RowId;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Matched {

@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::Dataset;
-use crate::config::Config;
-use crate::schema::Field;
-use crate::table::{Groups, Table, group_by};
-use crate::versions;
+use crate::dataset::config::Config;
+use crate::dataset::versions;
+use crate::model::schema::Field;
+use crate::model::table::{Groups, Table, group_by};
 
 /// For each spelling that was replaced, the labels that replaced it. There may be several, because
 /// two backends can share a version number.

@@ -6,8 +6,8 @@
 use super::credit::Credit;
 use super::readings::{SERVER, Signal, StepReadings};
 use super::{Cause, RequestRecord};
-use crate::schema::Field;
-use crate::table::Record;
+use crate::model::schema::Field;
+use crate::model::table::Record;
 
 /// Health checks generate a token now and then.
 const HARMLESS_TOKENS: f64 = 16.0;

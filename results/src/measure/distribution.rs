@@ -1,6 +1,6 @@
 //! Weighted percentiles as GuideLLM defines them, so that our rows and its rows compare.
 
-use crate::sort::Sort;
+use crate::model::sort::Sort;
 
 /// Samples with positive weights.
 #[derive(Clone, Debug)]

@@ -1,9 +1,9 @@
 //! The work that was done within the limits, request by request.
 
 use super::{RequestRecord, Window};
-use crate::plan::{Limit, Relation};
-use crate::schema::{Family, Field};
-use crate::table::Record;
+use crate::analysis::plan::{Limit, Relation};
+use crate::model::schema::{Family, Field};
+use crate::model::table::Record;
 
 /// The goodput columns for a step whose other measurements are `row`. A limit on any statistic of
 /// a latency is applied to each request's own; where one latency has several, the loosest counts.

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::readings::{Reading, StepReadings};
 use super::{Outcome, RequestRecord, Sample, StepRequests, Window, cross_check, summarize};
-use crate::schema::{Field, Role};
-use crate::sort::Sort;
-use crate::table::{Record, Row, Table, Value, group_by};
+use crate::model::schema::{Field, Role};
+use crate::model::sort::Sort;
+use crate::model::table::{Record, Row, Table, Value, group_by};
 
 pub const MOST_SHARDS: u32 = 10_000;
 

@@ -50,9 +50,9 @@ pub use precision::Precision;
 pub use request::{Cause, Failure, MOST_TOKENS_IN_A_CHUNK, Outcome, RequestRecord};
 
 use self::credit::Credit;
-use crate::schema::{Family, Field};
-use crate::sort::Sort;
-use crate::table::{Record, group_by};
+use crate::model::schema::{Family, Field};
+use crate::model::sort::Sort;
+use crate::model::table::{Record, group_by};
 
 /// The values of the `token_source` column.
 pub const TOKENS_FROM_USAGE: &str = "usage";

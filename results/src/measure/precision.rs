@@ -1,10 +1,10 @@
 //! Whether a step has measured enough, by the method of batch means.
 
 use super::{Distribution, RequestRecord};
-use crate::plan::Limit;
-use crate::schema::Family;
-use crate::sort::Sort;
-use crate::validity::samples_needed;
+use crate::analysis::plan::Limit;
+use crate::dataset::validity::samples_needed;
+use crate::model::schema::Family;
+use crate::model::sort::Sort;
 
 const GROUPS: usize = 6;
 /// Student's t at 99% for that many groups. A step asks again and again, and stops at the first

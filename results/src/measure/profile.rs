@@ -4,9 +4,9 @@
 use super::credit::Credit;
 use super::readings::{Signal, StepReadings};
 use super::{Distribution, RequestRecord, StepRequests, distribution};
-use crate::format;
-use crate::schema::{Family, Field, Kind, Unit};
-use crate::table::{Column, Row, Table, Value};
+use crate::model::format;
+use crate::model::schema::{Family, Field, Kind, Unit};
+use crate::model::table::{Column, Row, Table, Value};
 
 /// Rows per step.
 const POINTS: usize = 60;

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut, Range};
 
 use super::Distribution;
-use crate::schema::Field;
-use crate::table::Record;
+use crate::model::schema::Field;
+use crate::model::table::Record;
 
 /// An exporter's refresh is seen up to a second late, which is under 2% of this. Over less, the
 /// power gauge is truer than the energy counter.

@@ -1,6 +1,6 @@
 //! Made-up sweeps whose right answers are plain.
 
-use servescope_results::compare::{Comparison, Question, compare};
+use servescope_results::analysis::compare::{Comparison, Question, compare};
 use servescope_results::{Config, Dataset, Field, Record, Table};
 
 pub const LOADS: [i32; 5] = [1, 8, 32, 64, 128];

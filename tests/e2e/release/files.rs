@@ -1,7 +1,8 @@
 //! The three kinds of file that the release wrote, and the fingerprints of their rows.
 
 use serde_json::Value;
-use servescope_results::{Config, Dataset, Field, codec, measure};
+use servescope_results::formats::codec;
+use servescope_results::{Config, Dataset, Field, measure};
 
 use super::{lines, workspace};
 

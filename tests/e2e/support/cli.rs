@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::Value;
-use servescope_results::{Config, Dataset, Field, codec};
+use servescope_results::formats::codec;
+use servescope_results::{Config, Dataset, Field};
 use tempfile::TempDir;
 
 use super::{Browser, Process, repository};

@@ -1,8 +1,9 @@
 //! Generated results with the shape of a large team's: 5 accelerators, 8 models, 6 backends and
 //! 114 versions. The names and figures are made up.
 
-use servescope_results::schema::Family;
-use servescope_results::{Field, Record, Table, codec};
+use servescope_results::formats::codec;
+use servescope_results::model::schema::Family;
+use servescope_results::{Field, Record, Table};
 
 const ACCELERATORS: [(&str, f64); 5] = [
     ("Alder-80", 0.7),

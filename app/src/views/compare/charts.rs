@@ -1,9 +1,11 @@
 //! A matchup's two charts: its changes against the noise, and its curves overlaid.
 
-use servescope_results::compare::{Comparison, Matchup, Method, MetricChange, Place};
-use servescope_results::frontier::{self, Frontier, Point};
-use servescope_results::sort::Sort;
-use servescope_results::{Dataset, Field, RowId, curves, format};
+use servescope_results::analysis::compare::{Comparison, Matchup, Method, MetricChange, Place};
+use servescope_results::analysis::curves;
+use servescope_results::analysis::frontier::{self, Frontier, Point};
+use servescope_results::model::format;
+use servescope_results::model::sort::Sort;
+use servescope_results::{Dataset, Field, RowId};
 
 use super::{Asked, answer};
 use crate::chart::{Axis, Chart, Series, Style};

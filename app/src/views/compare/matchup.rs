@@ -1,10 +1,11 @@
 //! One model and workload of a comparison: its charts, figures and differences.
 
 use leptos::prelude::*;
-use servescope_results::compare::{
+use servescope_results::analysis::compare::{
     Change, Comparison, Difference, Line, Matchup, MetricChange, Observations, PointChange,
 };
-use servescope_results::{Dataset, Field, format};
+use servescope_results::model::format;
+use servescope_results::{Dataset, Field};
 
 use super::charts;
 use crate::chart::{Chart, chart_card};

@@ -5,9 +5,10 @@ mod matchup;
 mod toolbar;
 
 use leptos::prelude::*;
-use servescope_results::compare::{Comparison, Matchup, Question};
-use servescope_results::history::Request;
-use servescope_results::{Dataset, Field, RowId, format};
+use servescope_results::analysis::compare::{Comparison, Matchup, Question};
+use servescope_results::analysis::history::Request;
+use servescope_results::model::format;
+use servescope_results::{Dataset, Field, RowId};
 
 use super::View;
 use crate::components::layout::{

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use servescope_results::Field;
-use servescope_results::history::Request;
+use servescope_results::analysis::history::Request;
 
 use super::open;
 use crate::components::layout::boxed;

@@ -1,7 +1,7 @@
 //! A form for what a user's file doesn't say, such as the accelerator. Nothing is guessed.
 
 use leptos::prelude::*;
-use servescope_results::import::Override;
+use servescope_results::formats::import::Override;
 use servescope_results::{Field, Table};
 
 use crate::components::layout::{boxed, live, remark, span, subheading};

@@ -4,10 +4,13 @@ mod facts;
 mod sources;
 
 use leptos::prelude::*;
-use servescope_results::schema::{Better, Family};
-use servescope_results::sort::Sort;
-use servescope_results::validity::Status;
-use servescope_results::{Dataset, Field, RowId, curves, format, trust};
+use servescope_results::analysis::curves;
+use servescope_results::analysis::trust;
+use servescope_results::dataset::validity::Status;
+use servescope_results::model::format;
+use servescope_results::model::schema::{Better, Family};
+use servescope_results::model::sort::Sort;
+use servescope_results::{Dataset, Field, RowId};
 
 use super::View;
 use crate::components::layout::{boxed, card, live, remark, span, text};

@@ -1,7 +1,7 @@
 //! The files on show, and a way to add the user's own.
 
 use leptos::prelude::*;
-use servescope_results::format;
+use servescope_results::model::format;
 use web_sys::HtmlInputElement;
 
 use crate::components::layout::{self, live, remark, span};

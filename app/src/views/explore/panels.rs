@@ -1,9 +1,11 @@
 //! A chart for each model and workload, with a line per deployment.
 
-use servescope_results::frontier::{self, Frontier};
-use servescope_results::schema::Unit;
-use servescope_results::table::group_by;
-use servescope_results::{Dataset, Field, RowId, curves, format};
+use servescope_results::analysis::curves;
+use servescope_results::analysis::frontier::{self, Frontier};
+use servescope_results::model::format;
+use servescope_results::model::schema::Unit;
+use servescope_results::model::table::group_by;
+use servescope_results::{Dataset, Field, RowId};
 
 use crate::chart::{Axis, Chart, Series, Style};
 use crate::components::value_label;

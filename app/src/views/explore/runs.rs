@@ -1,7 +1,9 @@
 //! The filtered runs as a table, with a choice of columns and downloads.
 
 use leptos::prelude::*;
-use servescope_results::{Field, RowId, codec, export};
+use servescope_results::formats::codec;
+use servescope_results::formats::export;
+use servescope_results::{Field, RowId};
 use wasm_bindgen::JsValue;
 
 use super::standings;

@@ -1,8 +1,10 @@
 //! Deployments' throughput at equal interactivity, as a table.
 
 use leptos::prelude::*;
-use servescope_results::standings::{Basis, Standing, standings};
-use servescope_results::{RowId, curves, format};
+use servescope_results::RowId;
+use servescope_results::analysis::curves;
+use servescope_results::analysis::standings::{Basis, Standing, standings};
+use servescope_results::model::format;
 
 use crate::chart::swatch;
 use crate::components::layout::{boxed, caution, live, nothing, remark, span, text};

@@ -1,9 +1,11 @@
 //! Each model's best deployment at a stated speed per user.
 
 use leptos::prelude::*;
-use servescope_results::leaders::{Leader, leaders};
-use servescope_results::plan::Choice;
-use servescope_results::{Dataset, Field, RowId, curves, format};
+use servescope_results::analysis::curves;
+use servescope_results::analysis::leaders::{Leader, leaders};
+use servescope_results::analysis::plan::Choice;
+use servescope_results::model::format;
+use servescope_results::{Dataset, Field, RowId};
 
 use crate::chart::{Chart, swatch};
 use crate::components::layout::{boxed, caution, link, paragraph, remark, span, subheading, text};

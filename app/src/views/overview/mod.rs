@@ -5,8 +5,8 @@ mod newest;
 mod trust;
 
 use leptos::prelude::*;
-use servescope_results::format;
-use servescope_results::leaders::leaders;
+use servescope_results::analysis::leaders::leaders;
+use servescope_results::model::format;
 
 use super::View;
 use crate::chart::chart_card;

@@ -1,8 +1,8 @@
 //! What changed in each backend's newest version.
 
 use leptos::prelude::*;
-use servescope_results::compare::Comparison;
-use servescope_results::history::{Changes, Newest, newest_releases};
+use servescope_results::analysis::compare::Comparison;
+use servescope_results::analysis::history::{Changes, Newest, newest_releases};
 use servescope_results::{Dataset, Field, RowId};
 
 use crate::components::layout::{boxed, caution, link, paragraph, remark, span, subheading, text};
@@ -28,7 +28,7 @@ pub fn list(dataset: &Dataset, rows: &[RowId]) -> AnyView {
         }
     }
     if !lonely.is_empty() {
-        let names = servescope_results::format::list(&lonely);
+        let names = servescope_results::model::format::list(&lonely);
         entries.push(paragraph(
             "muted",
             vec![text(format!("No earlier version was measured alike for {names}."))],

@@ -1,8 +1,8 @@
 //! How far the data can be trusted.
 
 use leptos::prelude::*;
-use servescope_results::format::{count, counted};
-use servescope_results::trust::Trust;
+use servescope_results::analysis::trust::Trust;
+use servescope_results::model::format::{count, counted};
 use servescope_results::{Dataset, RowId};
 
 use crate::components::layout::{boxed, link, paragraph, text};

@@ -1,9 +1,9 @@
 //! The limits, load and prices that a plan is made for.
 
 use leptos::prelude::*;
-use servescope_results::config::Price;
-use servescope_results::plan::{Demand, DemandUnit, Limit, Relation, Requirements};
-use servescope_results::schema::Better;
+use servescope_results::analysis::plan::{Demand, DemandUnit, Limit, Relation, Requirements};
+use servescope_results::dataset::config::Price;
+use servescope_results::model::schema::Better;
 use servescope_results::{Dataset, Field, RowId};
 
 use crate::components::layout::{boxed, card, keyed, remark, span, subheading};

@@ -4,7 +4,7 @@ mod inputs;
 mod ranking;
 
 use leptos::prelude::*;
-use servescope_results::plan::{Requirements, plan_scenario};
+use servescope_results::analysis::plan::{Requirements, plan_scenario};
 
 use super::View;
 use crate::components::later;

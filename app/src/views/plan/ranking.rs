@@ -1,8 +1,9 @@
 //! One model and workload's ranking, and what just missed it.
 
 use leptos::prelude::*;
-use servescope_results::plan::{Plan, Requirements};
-use servescope_results::{Field, format};
+use servescope_results::Field;
+use servescope_results::analysis::plan::{Plan, Requirements};
+use servescope_results::model::format;
 
 use crate::chart::swatch;
 use crate::components::layout::{self, boxed, caution, paragraph, remark, subheading, text};

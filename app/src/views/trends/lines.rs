@@ -1,7 +1,10 @@
 //! A metric across versions, with a line for each configuration and load.
 
-use servescope_results::history::{History, Trend, featured, trends};
-use servescope_results::{Dataset, Field, RowId, alike, curves, format};
+use servescope_results::analysis::alike;
+use servescope_results::analysis::curves;
+use servescope_results::analysis::history::{History, Trend, featured, trends};
+use servescope_results::model::format;
+use servescope_results::{Dataset, Field, RowId};
 
 use crate::chart::{Axis, Chart, Series, Style};
 use crate::data::Data;

@@ -1,8 +1,9 @@
 //! Verdicts by version and workload.
 
 use leptos::prelude::*;
-use servescope_results::history::History;
-use servescope_results::{Dataset, Field, format};
+use servescope_results::analysis::history::History;
+use servescope_results::model::format;
+use servescope_results::{Dataset, Field};
 
 use crate::components::layout::{boxed, link, live, nothing, remark, span};
 use crate::components::{Cell, Heading, action, caution_badge, later, table, verdict_badge};

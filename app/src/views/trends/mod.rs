@@ -4,7 +4,7 @@ mod lines;
 mod matrix;
 
 use leptos::prelude::*;
-use servescope_results::history::{History, histories};
+use servescope_results::analysis::history::{History, histories};
 use servescope_results::{Field, RowId};
 
 use super::View;

@@ -1,0 +1,117 @@
+//! What becomes of the rows that an edit of the campaign has left behind. Under their old label, a
+//! comparison would take them for the new rows' equals, and they could hide a regression.
+
+use std::collections::HashSet;
+
+use servescope_results::model::format;
+use servescope_results::model::schema::{Kind, Role};
+use servescope_results::model::table::Column;
+use servescope_results::{Field, Row, Table, Value};
+
+use super::plan::Deployment;
+
+pub struct Edits {
+    keys: HashSet<String>,
+    /// With `--append`, rows of other keys are another campaign's.
+    keeps_others: bool,
+}
+
+/// Another value in one of these makes another deployment, whose rows are as true as before.
+const LAYOUT: [Field; 7] = [
+    Field::Tp,
+    Field::Pp,
+    Field::Dp,
+    Field::Pcp,
+    Field::AttentionDp,
+    Field::Gpus,
+    Field::Precision,
+];
+
+fn replaces(new: Row, old: Row) -> bool {
+    let is_same = |field: Field| new.value(field) == old.value(field);
+    let may_be_same =
+        |field: Field| is_same(field) || new.value(field).is_null() || old.value(field).is_null();
+    let is_open_loop = |row: Row| row.number(Field::RequestRate).is_some();
+    let started =
+        |row: Row| if let Value::Time(time) = row.value(Field::StartedAt) { time } else { 0 };
+    // One that is marked is coming back, as its edit is undone.
+    let is_newer = started(new) > started(old) || new.is_set(Field::Superseded);
+    let is_same_work =
+        is_open_loop(new) == is_open_loop(old) && Field::with_role(Role::Workload).all(is_same);
+    is_newer
+        && match (old.is_failed_deployment(), old.text(Field::Version)) {
+            // A server that never started has told nothing of itself.
+            (true, None) => true,
+            (true, Some(_)) => is_same_work && is_same(Field::Version),
+            (false, _) => {
+                is_same_work
+                    && [Field::Version, Field::Model, Field::Accelerator].into_iter().all(is_same)
+                    && LAYOUT.into_iter().all(may_be_same)
+            }
+        }
+}
+
+impl Edits {
+    pub fn new(deployments: &[Deployment], keeps_others: bool) -> Self {
+        let jobs = deployments.iter().flat_map(|own| &own.jobs);
+        Self { keys: jobs.map(|job| job.key.clone()).collect(), keeps_others }
+    }
+
+    fn is_own(&self, row: Row) -> bool {
+        row.text(Field::CampaignKey).is_some_and(|key| self.keys.contains(key))
+    }
+
+    fn is_left_behind(&self, row: Row) -> bool {
+        row.text(Field::CampaignKey).is_some() && !self.is_own(row)
+    }
+
+    /// The `stored` rows, once `new` ones are added. Failures that were tried again go, and replaced
+    /// measurements are marked. Undoing the edit takes the marks off.
+    pub fn revise(&self, stored: &Table, new: &Table) -> Table {
+        let current =
+            Vec::from_iter(stored.rows().chain(new.rows()).filter(|&row| self.is_own(row)));
+        let is_replaced = |old: Row| {
+            !self.keeps_others
+                && self.is_left_behind(old)
+                && current.iter().any(|&new| replaces(new, old))
+        };
+        let is_retried = |old: Row| {
+            new.rows().any(|new| new.text(Field::CampaignKey) == old.text(Field::CampaignKey))
+        };
+        let kept = stored
+            .rows()
+            .filter(|&row| !(row.is_failed_deployment() && (is_retried(row) || is_replaced(row))));
+        let kept = Vec::from_iter(kept);
+        let mark = |&row: &Row| {
+            let is_superseded =
+                is_replaced(row) || (row.is_set(Field::Superseded) && !self.is_own(row));
+            Value::from(is_superseded.then_some(true))
+        };
+        let mut revised = stored.take(&Vec::from_iter(kept.iter().map(|row| row.id)));
+        Column::from_values(Kind::Flag, kept.iter().map(mark))
+            .and_then(|marks| revised.insert(Field::Superseded.key(), marks))
+            .expect("the marks are flags");
+        revised
+    }
+
+    /// The `stored` rows as the edits alone leave them, and whether that changes any.
+    pub fn apply(&self, stored: &Table) -> (Table, bool) {
+        let marks =
+            |table: &Table| Vec::from_iter(table.rows().map(|row| row.is_set(Field::Superseded)));
+        let revised = self.revise(stored, &Table::default());
+        let has_changed = marks(stored) != marks(&revised);
+        (revised, has_changed)
+    }
+
+    pub fn warning(&self, stored: &Table) -> Option<String> {
+        let count = stored.rows().filter(|&row| self.is_left_behind(row)).count();
+        (count > 0 && !self.keeps_others).then(|| {
+            format!(
+                "the result file has {} of deployments or workloads that this campaign no longer has in that form. \
+                 They count in answers until new rows have their label and workload. Campaigns that share a \
+                 file must each be run with --append",
+                format::counted(count, "row")
+            )
+        })
+    }
+}

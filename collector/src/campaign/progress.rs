@@ -1,0 +1,29 @@
+//! How far a campaign has come. Its result file is the only record, so the two cannot disagree.
+
+use servescope_results::{Config, Dataset, Field, Row, Table};
+
+use super::plan::Job;
+use crate::engine::load::{Load, State};
+
+pub struct Progress(pub Table);
+
+impl Progress {
+    fn rows<'a>(&'a self, job: &'a Job) -> impl Iterator<Item = Row<'a>> {
+        self.0.rows().filter(|row| row.text(Field::CampaignKey) == Some(&job.key))
+    }
+
+    pub fn finished(&self, job: &Job) -> Dataset {
+        let rows = self.rows(job).filter(|row| !row.is_failed_deployment());
+        Dataset::new(self.0.take(&Vec::from_iter(rows.map(|row| row.id))), Config::default())
+    }
+
+    /// Why the last attempt ended early.
+    pub fn failure<'a>(&'a self, job: &'a Job) -> Option<Row<'a>> {
+        self.rows(job).find(|row| row.is_failed_deployment())
+    }
+
+    pub fn next_load(&self, job: &Job) -> Option<Load> {
+        let outlook = job.outline.schedule.outlook(&self.finished(job));
+        outlook.into_iter().find(|(_, state)| *state == State::Due).map(|(load, _)| load)
+    }
+}

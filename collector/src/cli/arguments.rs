@@ -1,0 +1,137 @@
+//! Arguments that several commands share, and parsers for their values.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use servescope_results::formats::import::Override;
+use servescope_results::{Config, Dataset, Filter, RowId, Table};
+
+use crate::cli::report;
+use crate::files::{self, Existing, Source};
+
+/// Results to read, and which of their rows.
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Result files, or folders of them
+    #[arg(required = true, value_name = "FILE")]
+    paths: Vec<PathBuf>,
+
+    /// Keep rows with this value. Repeats mean "or" within a column and "and" across columns
+    #[arg(long = "where", value_name = "COLUMN=VALUE", value_parser = assignment)]
+    conditions: Vec<(String, String)>,
+
+    /// Notes, exclusions and prices [default: servescope.toml beside the results, else here]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
+    /// Ignore any servescope.toml
+    #[arg(long, conflicts_with = "config")]
+    no_config: bool,
+}
+
+pub struct Selected {
+    /// Every row read, the sources one after the other.
+    pub dataset: Dataset,
+    pub rows: Vec<RowId>,
+    pub sources: Vec<Source>,
+    /// The settings files, and the paths that were named, whether or not they held results.
+    pub other_inputs: Vec<PathBuf>,
+}
+
+impl Selection {
+    pub fn load(&self) -> Result<Selected> {
+        let sources = files::read_results(&self.paths)?;
+        let mut other_inputs = Vec::from_iter(self.paths.iter().chain(&self.config).cloned());
+        let config = match &self.config {
+            _ if self.no_config => Config::default(),
+            Some(path) => files::read_config(path)?,
+            None => {
+                let files = sources.iter().map(|source| source.path.clone());
+                let found =
+                    files::find_configs(&Vec::from_iter(self.paths.iter().cloned().chain(files)));
+                other_inputs.extend_from_slice(&found);
+                files::read_configs(&found)?
+            }
+        };
+        let tables: Vec<Table> = sources.iter().map(|source| source.table.clone()).collect();
+        let dataset = Dataset::new(Table::concat(&tables), config);
+        files::check_rules(&dataset)?;
+        let rows = matching_rows(&dataset, &self.conditions)?;
+        Ok(Selected { dataset, rows, sources, other_inputs })
+    }
+}
+
+pub fn matching_rows(dataset: &Dataset, conditions: &[(String, String)]) -> Result<Vec<RowId>> {
+    let filter: Filter = conditions.iter().cloned().collect();
+    if let Some(mistake) = filter.mistakes(dataset).first() {
+        bail!("--where: {mistake}");
+    }
+    let rows = filter.rows(dataset);
+    if rows.is_empty() && !filter.is_empty() {
+        let culprits = filter.culprits(dataset).join(" or ");
+        bail!("--where: no row has {}. Loosen {culprits}", filter.describe());
+    }
+    if dataset.is_empty() {
+        report::warning("the results hold no rows");
+    }
+    Ok(rows)
+}
+
+/// A result file to write.
+#[derive(clap::Args)]
+pub struct ResultOutput {
+    /// The result file to write
+    #[arg(long, value_name = "FILE.arrow")]
+    pub out: PathBuf,
+
+    /// Add to the file if it exists
+    #[arg(long)]
+    append: bool,
+
+    /// Replace the file if it exists
+    #[arg(long, alias = "force", conflicts_with = "append")]
+    overwrite: bool,
+}
+
+impl ResultOutput {
+    pub fn existing(&self) -> Existing {
+        match (self.append, self.overwrite) {
+            (true, _) => Existing::Append,
+            (_, true) => Existing::Replace,
+            _ => Existing::Refuse,
+        }
+    }
+
+    pub fn open(&self) -> Result<files::ResultFile> {
+        files::ResultFile::open(&self.out, self.existing())
+    }
+}
+
+pub fn assignment(text: &str) -> Result<(String, String), String> {
+    match text.split_once('=') {
+        Some((name, value)) if !name.trim().is_empty() => {
+            Ok((name.trim().to_owned(), value.trim().to_owned()))
+        }
+        _ => Err("write a name, = and a value".to_owned()),
+    }
+}
+
+pub fn column_override(text: &str) -> Result<Override, String> {
+    let (column, value) = assignment(text)?;
+    Override::new(&column, &value).map_err(|error| error.to_string())
+}
+
+/// `90s`, `5m`, `1h30m`, or a bare number of seconds.
+pub fn duration(text: &str) -> Result<Duration, String> {
+    const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
+    let parsed = match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(text).ok(),
+    };
+    parsed.filter(|&length| length <= LONGEST).ok_or("write a time such as 500ms, 60s or 5m".into())
+}
+
+pub fn positive_duration(text: &str) -> Result<Duration, String> {
+    Some(duration(text)?).filter(|length| !length.is_zero()).ok_or("it must be above 0".into())
+}

@@ -1,0 +1,75 @@
+//! `servescope compare`
+
+use anyhow::Result;
+use servescope_results::Field;
+use servescope_results::analysis::compare::DEFAULT_THRESHOLD;
+use servescope_results::analysis::history::Request;
+use servescope_results::analysis::plan;
+use servescope_results::formats::export;
+
+use super::Exit;
+use super::answer::AnswerFormat;
+use super::arguments::{Selected, Selection};
+use crate::cli::report;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+
+    /// The value to compare against [default: for each model, workload, accelerator and load, the
+    /// last release before the candidate that ran it]
+    #[arg(long, value_name = "VERSION")]
+    baseline: Option<String>,
+
+    /// The value under test
+    #[arg(long, value_name = "VERSION")]
+    candidate: String,
+
+    /// The column that holds those values, such as backend or accelerator
+    #[arg(long, default_value = "version", value_name = "COLUMN")]
+    by: String,
+
+    /// Let this metric decide too, beside throughput and ITL: ttft_p95
+    #[arg(long = "metric", value_name = "METRIC", value_delimiter = ',', value_parser = plan::metric_named)]
+    metrics: Vec<Field>,
+
+    /// The smallest change that counts, however real [default: 2%]
+    #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+    threshold: Option<f64>,
+
+    /// Exit 1 if anything got worse, if the candidate fails where the baseline worked, or if
+    /// there is nothing to compare
+    #[arg(long)]
+    fail_on_regression: bool,
+
+    #[command(flatten)]
+    format: AnswerFormat,
+}
+
+pub fn execute(args: Args) -> Result<Exit> {
+    let Selected { dataset, rows, .. } = args.selection.load()?;
+    let request = Request {
+        metrics: args.metrics,
+        threshold: args.threshold.unwrap_or(DEFAULT_THRESHOLD),
+        ..Request::new(&args.by, args.baseline.as_deref(), &args.candidate)
+    };
+    let comparison = request.answer(&dataset, &rows)?;
+    args.format.print(
+        || report::comparison::document(&dataset, &comparison, args.fail_on_regression),
+        || export::comparison::to_json(&dataset, &comparison),
+    )?;
+    Ok(if args.fail_on_regression && !comparison.passes_gate() {
+        Exit::BadAnswer
+    } else {
+        Exit::Done
+    })
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let percent = text.strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
+    percent
+        .filter(|percent| (0.0..100.0).contains(percent))
+        .map(|percent| percent / 100.0)
+        .ok_or("write a percentage such as 5%")
+}

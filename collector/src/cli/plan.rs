@@ -1,0 +1,74 @@
+//! `servescope plan`
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use servescope_results::analysis::plan::{Demand, Limit, Requirements, plan};
+use servescope_results::dataset::config::Price;
+use servescope_results::formats::export;
+use servescope_results::model::names;
+use servescope_results::model::spellings;
+use servescope_results::{Dataset, Field};
+
+use super::Exit;
+use super::answer::AnswerFormat;
+use super::arguments::{self, Selected, Selection};
+use crate::cli::report;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+
+    /// A limit to meet: 'ttft_p95<=5s', 'itl_p95<=65ms', 'interactivity>=20', 'error_rate<=1%'
+    #[arg(long = "slo", value_name = "LIMIT", value_delimiter = ',')]
+    limits: Vec<Limit>,
+
+    /// US dollars per GPU-hour: H200=5.20
+    #[arg(long = "price", value_name = "ACCELERATOR=USD", value_parser = price)]
+    prices: Vec<(String, Price)>,
+
+    /// Size a fleet for this load: 50000tok/s, 20rps or 500users
+    #[arg(long, alias = "target", value_name = "LOAD")]
+    load: Option<Demand>,
+
+    /// Deployments to list per model and workload. JSON always has them all
+    #[arg(long, default_value_t = 10, value_name = "N")]
+    top: usize,
+
+    #[command(flatten)]
+    format: AnswerFormat,
+}
+
+pub fn execute(args: Args) -> Result<Exit> {
+    let Selected { dataset, rows, .. } = args.selection.load()?;
+    let mut prices = BTreeMap::<String, Price>::new();
+    for (accelerator, price) in args.prices {
+        prices.retain(|earlier, _| !earlier.eq_ignore_ascii_case(&accelerator));
+        prices.insert(accelerator, price);
+    }
+    let requirements = Requirements { limits: args.limits, prices, demand: args.load };
+    warn_of_unused_prices(&dataset, &requirements);
+    let plans = plan(&dataset, &rows, &requirements);
+    args.format.print(
+        || report::plan::document(&dataset, &plans, &requirements, args.top),
+        || export::plan::to_json(&dataset, &plans, &requirements),
+    )?;
+    Ok(if plans.iter().all(|plan| plan.choices.is_empty()) { Exit::BadAnswer } else { Exit::Done })
+}
+
+fn price(text: &str) -> Result<(String, Price), String> {
+    let (accelerator, usd) = arguments::assignment(text)?;
+    Ok((accelerator, usd.parse::<Price>().map_err(|error| error.to_string())?))
+}
+
+fn warn_of_unused_prices(dataset: &Dataset, requirements: &Requirements) {
+    let accelerators = dataset.labels_of(Field::Accelerator);
+    let known = || accelerators.names().iter().map(String::as_str);
+    for name in requirements.prices.keys().filter(|name| {
+        !known().any(|known| spellings::accelerator(known) == spellings::accelerator(name))
+    }) {
+        let nearest = names::suggest(&names::nearest(name, known()));
+        report::warning(format_args!("--price: no row has the accelerator {name}{nearest}"));
+    }
+}

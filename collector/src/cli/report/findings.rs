@@ -1,0 +1,44 @@
+//! Findings about rows, with alike ones said once.
+
+use servescope_results::analysis::curves;
+use servescope_results::dataset::validity::Severity;
+use servescope_results::model::format;
+use servescope_results::model::table::group_by;
+use servescope_results::{Dataset, RowId};
+
+use super::one_line;
+
+/// A paragraph per kind of finding among the steps of one run.
+pub fn by_load(steps: &Dataset) -> String {
+    let of_row = |row| steps.findings(row).into_iter().map(move |finding| (row, finding));
+    let findings = steps.table().row_ids().flat_map(of_row);
+    let mut text = String::new();
+    for alike in
+        group_by(findings, |(_, finding)| (finding.problem.code(), finding.problem.remedy()))
+    {
+        for same in group_by(&alike, |(_, finding)| finding.problem.reason()) {
+            let finding = &same[0].1;
+            let severity = match finding.severity {
+                Severity::Caution => "Caution",
+                Severity::Invalid => "Invalid",
+            };
+            let loads = curves::describe_loads(steps, same.iter().map(|(row, _)| *row));
+            let everywhere = same.len() == steps.len();
+            let place = if everywhere { String::new() } else { format!(" at {loads}") };
+            text += &format!("{severity}{place}: {}\n", one_line(&finding.problem.reason()));
+        }
+        text += &format!("  {}\n", alike[0].1.problem.remedy());
+    }
+    text
+}
+
+/// A warning for output that cannot mark invalid rows itself.
+pub fn warn_of_invalid(dataset: &Dataset, rows: &[RowId]) {
+    let invalid = rows.iter().filter(|&&row| !dataset.is_valid(row)).count();
+    if invalid > 0 {
+        super::warning(format_args!(
+            "{} invalid, and kept as measured. `servescope export --format json` gives the reasons",
+            format::counted(invalid, "row") + if invalid == 1 { " is" } else { " are" }
+        ));
+    }
+}

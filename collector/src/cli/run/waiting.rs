@@ -1,0 +1,140 @@
+//! Waits for a server that is not ready yet, for a bounded time, and says why it waits.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use serde_json::Value;
+use servescope_results::measure::{Cause, Failure};
+use tokio::time::{Instant, sleep};
+
+use crate::cli::report;
+use crate::engine::probe;
+use crate::net::{Access, Client, Reads, Target, Unreachable};
+use crate::protocol::error_message;
+
+const LOOK_EVERY: Duration = Duration::from_millis(500);
+const LOOK_TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy)]
+pub struct Patience {
+    pub limit: Duration,
+    /// Whether to wait also for a server that gives no sign of life. Unless the user asked for
+    /// that, a mistyped address is the likelier cause, and should be reported at once.
+    pub expects_server: bool,
+    /// Gateways serve models that they don't list, so with a name an empty list is no obstacle.
+    pub has_model_name: bool,
+}
+
+/// Returns the server once it is ready, or once the time is up: the probes that follow then report
+/// what is wrong, or find that the server works after all.
+pub async fn until_ready(
+    url: &str,
+    access: &Access,
+    reads: Reads,
+    patience: Patience,
+) -> Result<Arc<Target>> {
+    let (deadline, mut has_looked) = (Instant::now() + patience.limit, false);
+    loop {
+        let has_time = Instant::now() < deadline;
+        let obstacle = match Target::new(url, access, reads).await.map(Arc::new) {
+            Ok(target) => {
+                if !has_looked {
+                    announce_proxy(&target);
+                }
+                match obstacle(&target, patience).await? {
+                    Some(obstacle) if has_time => obstacle,
+                    _ => return Ok(target),
+                }
+            }
+            Err(error) if !error.is::<Unreachable>() => return Err(error),
+            Err(_) if patience.expects_server && has_time => "it accepts no connection".to_owned(),
+            Err(error) if patience.expects_server => return Err(error),
+            Err(error) => bail!("{error}. To wait for one that is starting, pass --wait 10m"),
+        };
+        if !std::mem::replace(&mut has_looked, true) {
+            report::note(format_args!(
+                "The server is not ready: {obstacle}. Waiting up to {} (--wait).",
+                humantime::format_duration(patience.limit)
+            ));
+        }
+        sleep(LOOK_EVERY).await;
+    }
+}
+
+fn announce_proxy(target: &Target) {
+    if let Some(proxy) = target.proxy() {
+        report::note(format_args!(
+            "Requests go through {proxy}, so every measured time includes it. To connect \
+             directly, add {} to NO_PROXY.",
+            target.host()
+        ));
+    }
+}
+
+/// Why the server is worth waiting for, or `None` if it is ready or waiting will not help.
+async fn obstacle(target: &Arc<Target>, patience: Patience) -> Result<Option<String>> {
+    let reply = Client::new(target.clone()).get(&target.api_route("/models"), LOOK_TIMEOUT).await;
+    let (status, body) = match reply {
+        Ok((head, body)) => (head.status, body),
+        Err(failure) => return obstacle_without_reply(target, &failure, patience),
+    };
+    if let Some(proxy) = target.proxy().filter(|_| status == 407) {
+        bail!(
+            "{proxy} wants another user and password (HTTP 407). Write them as user:password@ in it"
+        );
+    }
+    // tinyproxy answers so to a wrong password, just as a server does to a wrong key.
+    if status == 401 && target.sends_proxy_password() {
+        report::warning(
+            "HTTP 401 may come from the proxy instead of the server. Check the proxy's user and \
+             password too",
+        );
+    }
+    let listing: Value = serde_json::from_slice(&body).unwrap_or_default();
+    let model_count = listing["data"].as_array().map(Vec::len);
+    let refusal = || Failure::new(Cause::Status(status), target.presentable(&error_message(&body)));
+    Ok(match (status, model_count) {
+        // llama.cpp answers so while it loads its model. But so does a proxy that finds no server.
+        (503, _) if patience.expects_server || target.proxy().is_none() => {
+            Some(refusal().to_string())
+        }
+        // A gateway answers so while nothing listens behind it.
+        (502 | 504, _) if patience.expects_server => Some(refusal().to_string()),
+        // Routers such as Dynamo's answer before any worker has joined them.
+        (200, Some(0)) if patience.expects_server || !patience.has_model_name => {
+            Some("it lists no model".to_owned())
+        }
+        (200, Some(1..)) if patience.expects_server && !probe::is_ready(target.clone()).await => {
+            Some("its health check fails".to_owned())
+        }
+        _ => None,
+    })
+}
+
+/// Fails at once if a certificate or the proxy is the cause, because neither mends itself.
+fn obstacle_without_reply(
+    target: &Target,
+    failure: &Failure,
+    patience: Patience,
+) -> Result<Option<String>> {
+    let reason = target.presentable(&failure.to_string());
+    let says =
+        |words| failure.cause == Cause::Connect && failure.message.to_lowercase().contains(words);
+    let remedy = if says("not valid for name") {
+        "Use a name that the certificate lists"
+    } else if says("unknownissuer") {
+        "Pass that certificate, or the one of the authority that signed it, with --ca-cert"
+    } else if says("certificate") {
+        "Check this machine's clock, or give the server a new certificate"
+    } else if says("password") {
+        "Check the user and password in that variable"
+    } else if patience.expects_server && failure.cause != Cause::Protocol {
+        return Ok(Some(reason));
+    } else if says("the proxy") {
+        "Check --url and that variable, or add the server to NO_PROXY"
+    } else {
+        return Ok(None);
+    };
+    bail!("cannot connect to {target}: {reason}. {remedy}")
+}

@@ -1,0 +1,33 @@
+//! `servescope site`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use servescope_results::model::format;
+
+use super::Exit;
+use super::arguments::Selection;
+use crate::cli::report;
+use crate::site::Site;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+
+    /// A folder for any static host, or NAME.html for one page that works offline
+    #[arg(long, value_name = "DIR|NAME.html")]
+    out: PathBuf,
+}
+
+pub fn execute(args: Args) -> Result<Exit> {
+    let is_page =
+        args.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("html"));
+    let selected = args.selection.load()?;
+    let site = Site::new(&selected.dataset, &selected.sources, &selected.rows)?;
+    if is_page { site.write_page(&args.out) } else { site.write_to(&args.out) }?;
+    let rows = format::counted(selected.rows.len(), "row");
+    let what = if is_page { "page" } else { "site" };
+    report::note(format_args!("Wrote a {what} with {rows} to {}", args.out.display()));
+    Ok(Exit::Done)
+}

@@ -1,0 +1,223 @@
+//! A few one-token requests that find mistakes early, and size prompts by the server's own count.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use fastrand::Rng;
+use servescope_results::Field;
+use servescope_results::measure::{Cause, Failure};
+
+use super::Server;
+use crate::cli::report;
+use crate::engine::load::Traffic;
+use crate::engine::workload::{MIN_PROMPT_WORDS, Source, Workload};
+use crate::net::{Client, Target};
+use crate::protocol::{Dialect, Message};
+
+/// Prompts are single-token words, so the second guess is usually exact.
+const MAX_SIZING_REQUESTS: usize = 4;
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// The optional fields to try first.
+pub fn likely_dialect(server: &Server) -> Dialect {
+    let ignore_eos = server.backend.is_none_or(|backend| backend.takes_ignore_eos);
+    let running_usage = server.backend.is_some_and(|backend| backend.takes_running_usage);
+    Dialect { ignore_eos, running_usage, ..Dialect::FULL }
+}
+
+/// Fits the requests' form and the workload's sizes to the server.
+pub async fn preflight(
+    traffic: &mut Traffic,
+    workload: &mut Workload,
+    server: &Server,
+) -> Result<()> {
+    let context = server.facts.number(Field::MaxSeqLen);
+    if let Some(context) = context {
+        workload.fit(context as u32)?;
+    }
+    if let Source::File { file, .. } = &workload.source {
+        file.left_out.iter().for_each(report::warning);
+    }
+    let mut trials = Trials { client: Client::new(traffic.target.clone()), traffic, workload };
+    match trials.run(context.is_some()).await {
+        Err(failure) if is_permanent(&failure) => {
+            let target = &traffic.target;
+            let also = if traffic.shape.extra.presentable().is_some() {
+                ". Check --extra-body too"
+            } else {
+                ""
+            };
+            bail!("{target} refused a trial request: {failure}. {}{also}", remedy(target, &failure))
+        }
+        // How often a server fails is for the run to measure.
+        Err(failure) => report::warning(format_args!(
+            "a trial request failed, so prompt lengths are unchecked: {failure}"
+        )),
+        Ok(()) => {}
+    }
+    if !traffic.shape.dialect.ignore_eos {
+        report::warning(
+            "the server does not take ignore_eos, so outputs may be shorter than --osl",
+        );
+    }
+    Ok(())
+}
+
+struct Trials<'a> {
+    client: Client,
+    traffic: &'a mut Traffic,
+    workload: &'a mut Workload,
+}
+
+impl Trials<'_> {
+    async fn run(&mut self, knows_context: bool) -> Result<(), Failure> {
+        let Some(shortest) = self.settle_dialect().await? else {
+            report::warning(if self.workload.has_tokenizer {
+                "the server reports no token counts, so prompt lengths leave out its chat template"
+            } else {
+                "the server reports no token counts, so prompt lengths are unchecked. Pass --tokenizer"
+            });
+            return Ok(());
+        };
+        self.workload.sizing.shortest_prompt = shortest;
+        self.size_prompts().await?;
+        if self.workload.turns > 1 {
+            self.size_turns().await?;
+        }
+        if !knows_context {
+            self.try_longest().await;
+        }
+        Ok(())
+    }
+
+    /// The server's count of a conversation whose messages have these many words.
+    async fn count(&mut self, words: &[u32]) -> Result<Option<u32>, Failure> {
+        // Unseeded, so that no trial warms the cache for a measured prompt.
+        let mut random = Rng::new();
+        let roles = [Message::USER, Message::ASSISTANT].into_iter().cycle();
+        let message =
+            |(role, &words)| Message::new(role, self.workload.words.text(&mut random, words));
+        let messages: Vec<Message> = roles.zip(words).map(message).collect();
+        let say_why_waiting = async {
+            tokio::time::sleep(PATIENCE).await;
+            report::warning(format_args!(
+                "a one-token trial request has no answer after {} s. Waiting up to {} (--timeout); \
+                 check that the server has loaded its model",
+                PATIENCE.as_secs(),
+                humantime::format_duration(self.traffic.timeout)
+            ));
+            std::future::pending().await
+        };
+        tokio::select! {
+            counted = self.traffic.trial(&mut self.client, &messages) => counted,
+            never = say_why_waiting => never,
+        }
+    }
+
+    /// Drops optional fields until the server takes a request. Gives the shortest prompt's length.
+    async fn settle_dialect(&mut self) -> Result<Option<u32>, Failure> {
+        loop {
+            match self.count(&[MIN_PROMPT_WORDS]).await {
+                Err(failure) if matches!(failure.cause, Cause::Status(400 | 422)) => {
+                    let dialect = &mut self.traffic.shape.dialect;
+                    *dialect = dialect.plainer(&failure.message).ok_or(failure)?;
+                }
+                other => return other,
+            }
+        }
+    }
+
+    async fn size_prompts(&mut self) -> Result<(), Failure> {
+        let shortest = self.workload.sizing.shortest_prompt;
+        if let Some(asked) = self.workload.asked_prompt().filter(|&asked| asked < shortest) {
+            report::warning(format_args!(
+                "prompts will be {shortest} tokens, not {asked}: that is the server's template and \
+                 enough words to be fresh"
+            ));
+        }
+        let wanted = self.workload.typical_prompt();
+        for _ in 0..if wanted > shortest { MAX_SIZING_REQUESTS } else { 0 } {
+            let words = self.workload.sizing.words_in_prompt(wanted).max(MIN_PROMPT_WORDS + 1);
+            let counted = self.count(&[words]).await?.unwrap_or(wanted);
+            let tokens_per_word =
+                (f64::from(counted) - f64::from(shortest)) / f64::from(words - MIN_PROMPT_WORDS);
+            // No tokenizer joins words, so fewer tokens than words means that the prompt was cut.
+            if tokens_per_word < 1.0 {
+                break;
+            }
+            self.workload.sizing.tokens_per_word = tokens_per_word;
+            if counted == wanted {
+                break;
+            }
+        }
+        if self.workload.has_tokenizer && self.workload.sizing.tokens_per_word != 1.0 {
+            report::warning(
+                "the server counts tokens unlike --tokenizer, so its own counts are followed. Is it the model's?",
+            );
+        }
+        Ok(())
+    }
+
+    /// A later turn has its own share of the template, but not the template's preamble.
+    async fn size_turns(&mut self) -> Result<(), Failure> {
+        let counted = self.count(&[MIN_PROMPT_WORDS; 3]).await?;
+        let sizing = &mut self.workload.sizing;
+        let answer = (f64::from(MIN_PROMPT_WORDS) * sizing.tokens_per_word).round() as u32;
+        if let Some(turn) =
+            counted.and_then(|counted| counted.checked_sub(sizing.shortest_prompt + answer))
+        {
+            sizing.shortest_turn = turn;
+        }
+        Ok(())
+    }
+
+    /// Only a warning, because a server may limit prompts more than it does their sum with answers.
+    async fn try_longest(&mut self) {
+        let Some(longest) = self.workload.longest_conversation() else { return };
+        let answer = self.traffic.shape.dialect.least_output.into();
+        let tokens =
+            longest.saturating_sub(answer).min(crate::engine::workload::MAX_TOKENS.into()) as u32;
+        let complaint = match self.count(&[self.workload.sizing.words_in_prompt(tokens)]).await {
+            Ok(Some(counted)) if f64::from(counted) < f64::from(tokens) * 0.9 => {
+                format!("it was cut to {counted}")
+            }
+            Err(failure) if is_permanent(&failure) => failure.to_string(),
+            _ => return,
+        };
+        report::warning(format_args!(
+            "the workload needs a context of {longest} tokens, and the server did not take a prompt \
+             of that length: {complaint}. Shorten the workload, or raise the server's context"
+        ));
+    }
+}
+
+fn is_permanent(failure: &Failure) -> bool {
+    match failure.cause {
+        Cause::Status(408 | 429) => false,
+        Cause::Status(status) => status < 500,
+        Cause::Connect | Cause::Protocol => true,
+        Cause::StreamError | Cause::Cut | Cause::Timeout => false,
+    }
+}
+
+pub(super) fn remedy(target: &Target, failure: &Failure) -> &'static str {
+    let message = failure.message.to_lowercase();
+    let mentions = |words: &[&str]| words.iter().any(|word| message.contains(word));
+    // LiteLLM looks a key that it doesn't know up in a database, and without one answers 400.
+    let is_about_key = matches!(failure.cause, Cause::Status(401 | 403))
+        || mentions(&["no connected db", "api key", "api_key", "authenticat"]);
+    match failure.cause {
+        _ if is_about_key && target.has_credentials() => "Check the API key",
+        _ if is_about_key => "Put the API key in SERVESCOPE_API_KEY",
+        Cause::Status(300..400) => "Give --url the final address",
+        Cause::Status(400 | 422) if mentions(&["template"]) => {
+            "Try --endpoint completions, which needs no chat template"
+        }
+        Cause::Status(400 | 422) if !mentions(&["context", "length", "too long", "exceed"]) => {
+            "Check --model and --endpoint"
+        }
+        Cause::Status(400 | 413 | 422) => "Check that --isl fits the server's context",
+        Cause::Status(500..) => "Wait until the server is ready",
+        _ => "Check --url, --model and --endpoint",
+    }
+}

@@ -1,0 +1,107 @@
+//! The times of a trace's requests. A bare number has no unit, and none is guessed.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use servescope_results::formats::import::DecimalMark;
+use servescope_results::model::schema::Kind;
+
+use super::rows::Row;
+
+const NAMES: [&str; 6] =
+    ["timestamp_ms", "timestamp_s", "timestamp", "time", "arrived_at", "arrival_time"];
+/// Only BurstGPT has this column, and its times are seconds.
+const BURSTGPT_COLUMN: &str = "request_tokens";
+const LONGEST_TRACE_S: f64 = 365.0 * 24.0 * 3600.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum TimeUnit {
+    S,
+    Ms,
+    Us,
+    Ns,
+}
+
+impl TimeUnit {
+    fn per_second(self) -> f64 {
+        match self {
+            Self::S => 1.0,
+            Self::Ms => 1e3,
+            Self::Us => 1e6,
+            Self::Ns => 1e9,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Times {
+    numbers: Vec<f64>,
+    /// What the file itself says of their unit.
+    stated: Option<TimeUnit>,
+}
+
+impl Times {
+    pub fn push(&mut self, row: &Row) -> Result<()> {
+        let (name, value) = row
+            .get(&NAMES)
+            .context("it has no timestamp. Add one, or pass the file as --prompts")?;
+        let text = value.as_str().unwrap_or_default().trim();
+        let with_comma = || {
+            (DecimalMark::proven_by(text)? == DecimalMark::Comma)
+                .then(|| DecimalMark::Comma.normalize(text)?.parse().ok())?
+        };
+        let number = value
+            .as_f64()
+            .or(text.parse().ok())
+            .or_else(with_comma)
+            .filter(|number| number.is_finite());
+        let (number, unit) = match (number, servescope_results::Value::parse(text, Kind::Time)) {
+            (Some(number), _) if name.ends_with("_ms") => (number, Some(TimeUnit::Ms)),
+            (Some(number), _) if name.ends_with("_s") || row.has_any(&[BURSTGPT_COLUMN]) => {
+                (number, Some(TimeUnit::S))
+            }
+            (Some(number), _) => (number, None),
+            (_, Some(servescope_results::Value::Time(millis))) => {
+                (millis as f64, Some(TimeUnit::Ms))
+            }
+            _ => bail!(
+                "{name} is {:.40}. Write a plain number, or {}",
+                value.to_string(),
+                Kind::Time.expectation()
+            ),
+        };
+        ensure!(
+            self.numbers.is_empty() || unit == self.stated,
+            "{name} is written unlike the times before it. Use one form"
+        );
+        self.stated = unit;
+        self.numbers.push(number);
+        Ok(())
+    }
+
+    /// Mooncake's traces say nothing of their unit, which is milliseconds.
+    pub fn since_first(self, given: Option<TimeUnit>, is_mooncake: bool) -> Result<Vec<Duration>> {
+        if self.numbers.is_empty() {
+            return Ok(Vec::new());
+        }
+        ensure!(
+            self.stated.zip(given).is_none_or(|(stated, given)| stated == given),
+            "it says what unit its times have. Leave out --trace-unit"
+        );
+        let is_whole = self.numbers.iter().all(|number| number.fract() == 0.0);
+        let unit = self.stated.or(given).or((is_mooncake && is_whole).then_some(TimeUnit::Ms));
+        let unit = unit.context(
+            "its timestamps could be in any unit. Pass --trace-unit s or --trace-unit ms",
+        )?;
+        let first = self.numbers.iter().copied().fold(f64::INFINITY, f64::min);
+        let since_first = |number: &f64| {
+            let seconds = (number - first) / unit.per_second();
+            ensure!(
+                seconds <= LONGEST_TRACE_S,
+                "it spans over a year. Check its times, and --trace-unit"
+            );
+            Ok(Duration::from_secs_f64(seconds))
+        };
+        self.numbers.iter().map(since_first).collect()
+    }
+}

@@ -1,0 +1,3 @@
+//! What the operating system is asked.
+
+pub mod processes;

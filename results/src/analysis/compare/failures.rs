@@ -1,0 +1,260 @@
+//! Rows that give no ratio: where the candidate broke, and what had no partner.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
+
+use super::points::{Draft, by_load};
+use super::{Method, Sides};
+use crate::analysis::alike::{self, Group, Load};
+use crate::analysis::curves::describe_loads;
+use crate::dataset::Dataset;
+use crate::dataset::validity::{Finding, Problem, Severity};
+use crate::model::format;
+use crate::model::schema::Field;
+use crate::model::table::{RowId, group_by};
+
+/// Standard deviations by which the candidate's error rate must exceed the baseline's.
+const ERROR_RATE_MARGIN: f64 = 3.0;
+
+/// Without a count of successes there is no rate, and only a leap in errors says anything.
+const UNCOUNTED_ERROR_FACTOR: f64 = 10.0;
+
+/// The candidate fails where the baseline worked.
+#[derive(Clone, Debug, Serialize)]
+pub struct CandidateFailure {
+    pub matchup: String,
+    pub load: String,
+    /// Unless versions are compared, this begins with the deployment that fails: a backend or an
+    /// accelerator is seldom at fault as a whole.
+    pub reason: String,
+    #[serde(skip)]
+    pub row: RowId,
+}
+
+/// Rows of one side that were left out for one reason.
+#[derive(Clone, Debug, Serialize)]
+pub struct Unpartnered {
+    pub matchup: String,
+    pub side: &'static str,
+    pub loads: String,
+    pub reason: String,
+    #[serde(rename = "runs")]
+    pub count: usize,
+}
+
+pub(super) fn find(dataset: &Dataset, group: &Group, by: &str) -> Vec<CandidateFailure> {
+    let works = |rows: &[RowId]| rows.iter().any(|&row| dataset.is_valid(row));
+    let never_works = works(&group.rows.baseline) && !works(&group.rows.candidate);
+    let highest_working =
+        dataset.valid(&group.rows.baseline).iter().map(|&row| Load::of(dataset, row)).max();
+    let loads: Vec<_> = by_load(dataset, &group.rows, by).into_values().collect();
+    let expected = throughputs_to_expect(dataset, &loads);
+    let failure = |rows: Sides<Vec<RowId>>| {
+        // A baseline that handled a higher load would have handled this one.
+        let load = Load::of(dataset, *rows.candidate.first()?);
+        let is_within_reach = rows.baseline.is_empty()
+            && highest_working
+                .is_some_and(|highest| highest.is_rate() == load.is_rate() && load < highest);
+        // A server that never started told no model or accelerator by which to find its partner.
+        let never_started = group.rows.baseline.is_empty()
+            && !group.is_other_backend
+            && rows.candidate.iter().any(|&row| dataset.row(row).is_failed_deployment());
+        if !works(&rows.baseline) && !never_works && !is_within_reach && !never_started {
+            return None;
+        }
+        let collapse =
+            || collapse(dataset, &expected, rows.candidate[0]).filter(|_| is_within_reach);
+        let (row, reason) =
+            broken_run(dataset, &rows).or_else(|| more_errors(dataset, &rows)).or_else(collapse)?;
+        let reason = if by == Field::Version.key() {
+            reason
+        } else {
+            format!("{} fails. {reason}", dataset.deployment_label(row))
+        };
+        Some(CandidateFailure {
+            matchup: group.name.clone(),
+            load: dataset.row(row).load(),
+            reason,
+            row,
+        })
+    };
+    loads.into_iter().filter_map(failure).collect()
+}
+
+/// Deployments that failed before they told their version. Any of them may be the candidate.
+pub(super) fn of_unknown_version(dataset: &Dataset, rows: &[RowId], by: &str) -> Vec<RowId> {
+    let is_unknown = |&id: &RowId| {
+        let row = dataset.row(id);
+        row.is_failed_deployment()
+            && row.text(Field::Version).is_none()
+            && fault(dataset, id).is_some()
+    };
+    if by == Field::Version.key() {
+        rows.iter().copied().filter(is_unknown).collect()
+    } else {
+        Vec::new()
+    }
+}
+
+/// Why a row is invalid, unless it was excluded or superseded: that is no fault of the software.
+fn fault(dataset: &Dataset, row: RowId) -> Option<Finding> {
+    let first = (!dataset.is_valid(row)).then(|| dataset.findings(row).into_iter().next())??;
+    (first.severity == Severity::Invalid
+        && !matches!(first.problem, Problem::Excluded { .. } | Problem::Superseded))
+    .then_some(first)
+}
+
+/// Beside a repeat that worked, only failed requests count, and only if the baseline had none.
+fn broken_run(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<(RowId, String)> {
+    let is_errors = |finding: &Finding| match finding.problem {
+        Problem::NoSuccesses { errors } => errors != Some(0.0),
+        Problem::HighErrorRate { .. } | Problem::DeploymentFailed { .. } => true,
+        _ => false,
+    };
+    let also_works = rows.candidate.iter().any(|&row| dataset.is_valid(row));
+    let baseline_broke =
+        || rows.baseline.iter().filter_map(|&row| fault(dataset, row)).any(|f| is_errors(&f));
+    rows.candidate.iter().find_map(|&row| {
+        let finding =
+            fault(dataset, row).filter(|f| !also_works || (is_errors(f) && !baseline_broke()))?;
+        Some((row, finding.problem.reason()))
+    })
+}
+
+fn valid_throughput(dataset: &Dataset, row: RowId) -> Option<f64> {
+    dataset.row(row).number(Field::OutputThroughput).filter(|_| dataset.is_valid(row))
+}
+
+/// For each of the candidate's rows, the lowest throughput of the baseline at any higher load, and
+/// the highest of the row's own deployment at any lower load. `loads` are rising.
+fn throughputs_to_expect(
+    dataset: &Dataset,
+    loads: &[Sides<Vec<RowId>>],
+) -> FxHashMap<RowId, Sides<f64>> {
+    let throughput = |&row: &RowId| valid_throughput(dataset, row);
+    let is_rate = |rows: &Sides<Vec<RowId>>| Load::of(dataset, rows.any_row()).is_rate();
+    let mut expected = FxHashMap::default();
+    // A request rate is neither higher nor lower than a concurrency.
+    for sweep in loads.chunk_by(|a, b| is_rate(a) == is_rate(b)) {
+        let mut lowest_above: Vec<Option<f64>> = vec![None; sweep.len()];
+        for at in (1..sweep.len()).rev() {
+            let here = sweep[at].baseline.iter().filter_map(throughput);
+            lowest_above[at - 1] = here.chain(lowest_above[at]).reduce(f64::min);
+        }
+        let mut peaks: FxHashMap<u32, f64> = FxHashMap::default();
+        for (rows, baseline) in sweep.iter().zip(lowest_above) {
+            expected.extend(rows.candidate.iter().filter_map(|&row| {
+                let candidate = *peaks.get(&dataset.deployment_id(row))?;
+                Some((row, Sides { baseline: baseline?, candidate }))
+            }));
+            for row in &rows.candidate {
+                let peak = peaks.entry(dataset.deployment_id(*row)).or_default();
+                *peak = peak.max(throughput(row).unwrap_or_default());
+            }
+        }
+    }
+    expected
+}
+
+/// A load that the baseline didn't run, at which throughput falls far under both the candidate's
+/// own at lower loads and the baseline's at higher ones. A frontier would simply drop that point.
+fn collapse(
+    dataset: &Dataset,
+    expected: &FxHashMap<RowId, Sides<f64>>,
+    row: RowId,
+) -> Option<(RowId, String)> {
+    const COLLAPSED_SHARE: f64 = 0.75;
+    let (throughput, expected) = (valid_throughput(dataset, row)?, expected.get(&row)?);
+    (throughput < COLLAPSED_SHARE * expected.candidate.min(expected.baseline)).then(|| {
+        let [now, peak] = [throughput, expected.candidate].map(format::number);
+        (row, format!("Throughput collapses to {now} tokens/s, from {peak} at a lower load."))
+    })
+}
+
+/// The first of the candidate's deployments at this load that has clearly more errors.
+fn more_errors(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<(RowId, String)> {
+    let Sides { baseline, candidate } = rows.map(|rows| dataset.valid(rows));
+    let mut deployments = alike::deployments(dataset, &candidate).into_iter();
+    deployments.find_map(|rows| {
+        higher_error_rate(dataset, Sides { baseline: &baseline, candidate: &rows })
+    })
+}
+
+/// An error rate that is too low to invalidate a run, and clearly above the baseline's.
+fn higher_error_rate(dataset: &Dataset, valid: Sides<&[RowId]>) -> Option<(RowId, String)> {
+    let total = |rows: &[RowId], field| {
+        rows.iter().map(|&row| dataset.row(row).number(field)).sum::<Option<f64>>()
+    };
+    if valid.both().iter().any(|rows| total(rows, Field::Successes).is_none()) {
+        let (old, new) =
+            (total(valid.baseline, Field::Errors)?, total(valid.candidate, Field::Errors)?);
+        let reason = format!("{new} requests failed, against {old} in the baseline.");
+        return (!valid.baseline.is_empty() && new > UNCOUNTED_ERROR_FACTOR * (old + 1.0))
+            .then(|| (valid.candidate[0], reason));
+    }
+    let tally = |rows: &[RowId]| {
+        let errors = total(rows, Field::Errors)?;
+        Some((errors, errors + total(rows, Field::Successes)?))
+    };
+    let ((old_errors, old_all), (new_errors, new_all)) =
+        (tally(valid.baseline)?, tally(valid.candidate)?);
+    let (old, new, pooled) = (
+        old_errors / old_all,
+        new_errors / new_all,
+        (old_errors + new_errors) / (old_all + new_all),
+    );
+    let deviation = (pooled * (1.0 - pooled) * (1.0 / old_all + 1.0 / new_all)).sqrt();
+    let is_high = new * 100.0 > crate::dataset::validity::CAUTION_ERROR_PERCENT;
+    (is_high && new - old > ERROR_RATE_MARGIN * deviation).then(|| {
+        let [old, new] = [old, new].map(|rate| format::fixed(rate * 100.0, 1));
+        (valid.candidate[0], format!("{new}% of requests failed, against {old}% in the baseline."))
+    })
+}
+
+/// `handed_on` are rows that an earlier baseline answers for.
+pub(super) fn unpartnered(
+    dataset: &Dataset,
+    group: &Group,
+    draft: &Result<Draft, &'static str>,
+    failures: &[CandidateFailure],
+    handed_on: &FxHashSet<RowId>,
+) -> Vec<Unpartnered> {
+    let failed: FxHashSet<RowId> = failures.iter().map(|failure| failure.row).collect();
+    let side = |side, rows: &[RowId], left_over: Option<&Vec<RowId>>, other: &str| {
+        let left_over: FxHashSet<RowId> = left_over.into_iter().flatten().copied().collect();
+        let reason = |row: RowId| match draft {
+            _ if failed.contains(&row) || handed_on.contains(&row) => None,
+            _ if !dataset.is_valid(row) => {
+                Some(format!("invalid: {}", dataset.findings(row)[0].problem.title()))
+            }
+            Err(reason) => Some((*reason).to_owned()),
+            Ok(_) if !left_over.contains(&row) => None,
+            Ok(Draft { method: Method::Paired, .. }) => {
+                Some(format!("no {other} figure at that load"))
+            }
+            Ok(_) => Some(format!("not on a part of the frontier that the {other} shares")),
+        };
+        let explained = rows.iter().filter_map(|&row| Some((row, reason(row)?)));
+        let summary = |alike: Vec<(RowId, String)>| Unpartnered {
+            matchup: group.name.clone(),
+            side,
+            loads: describe_loads(dataset, alike.iter().map(|(row, _)| *row)),
+            reason: alike[0].1.clone(),
+            count: alike.len(),
+        };
+        group_by(explained, |(_, reason)| reason.clone())
+            .into_iter()
+            .map(summary)
+            .collect::<Vec<_>>()
+    };
+    let left_over = draft.as_ref().ok().map(|draft| &draft.left_over);
+    let mut all =
+        side("baseline", &group.rows.baseline, left_over.map(|rows| &rows.baseline), "candidate");
+    all.extend(side(
+        "candidate",
+        &group.rows.candidate,
+        left_over.map(|rows| &rows.candidate),
+        "baseline",
+    ));
+    all
+}

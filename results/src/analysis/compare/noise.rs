@@ -1,0 +1,179 @@
+//! How much a figure varies between runs of the same software. Everything is a log ratio.
+
+use std::f64::consts::FRAC_PI_2;
+
+use crate::model::schema::{Family, Field};
+
+/// More degrees of freedom narrow Student's t by under 3%, and cost time.
+const AS_GOOD_AS_KNOWN: u32 = 120;
+/// With fewer degrees of freedom, one odd run would set the noise for a whole matchup.
+const FEWEST_TO_TRUST: u32 = 4;
+
+/// One run's assumed standard deviation where no repeats tell it. In the example results' rerun,
+/// throughput and ITL stay under 2%; TTFT has far more, which is why it doesn't decide unasked.
+pub fn floor(field: Field) -> f64 {
+    let is_in = |family: Family| family.fields().any(|own| own == field);
+    let is_tail = Family::quantile_of(field).is_some_and(|quantile| quantile != 0.5);
+    match field {
+        _ if is_in(Family::TTFT) => 0.10,
+        Field::MeasuredRps => 0.05,
+        _ if is_tail => 0.05,
+        _ => 0.02,
+    }
+}
+
+/// The spread of repeated runs around their own means.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Repeats {
+    squares: f64,
+    degrees_of_freedom: u32,
+}
+
+impl Repeats {
+    pub fn exist(self) -> bool {
+        self.degrees_of_freedom > 0
+    }
+
+    pub fn are_enough(self) -> bool {
+        self.degrees_of_freedom >= FEWEST_TO_TRUST
+    }
+
+    pub fn deviation(self) -> f64 {
+        (self.squares / f64::from(self.degrees_of_freedom.max(1))).sqrt()
+    }
+}
+
+/// One side's runs at one load.
+pub(super) struct Sample {
+    pub geometric_mean: f64,
+    pub count: f64,
+    /// How far the furthest lies from the mean.
+    pub scatter: f64,
+    pub repeats: Repeats,
+}
+
+impl Sample {
+    /// Only values above zero have a ratio.
+    pub fn of(values: impl Iterator<Item = f64> + Clone) -> Option<Self> {
+        let values = values.filter(|&value| value > 0.0);
+        let (first, count) = (values.clone().next()?, values.clone().count());
+        let mut sample = Self {
+            geometric_mean: first,
+            count: count as f64,
+            scatter: 0.0,
+            repeats: Repeats::default(),
+        };
+        if count > 1 {
+            let mean = values.clone().map(f64::ln).sum::<f64>() / sample.count;
+            sample.geometric_mean = mean.exp();
+            sample.repeats.degrees_of_freedom = count as u32 - 1;
+            for distance in values.map(|value| (value.ln() - mean).abs()) {
+                sample.scatter = sample.scatter.max(distance);
+                sample.repeats.squares += distance * distance;
+            }
+        }
+        Some(sample)
+    }
+}
+
+impl std::iter::Sum for Repeats {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |a, b| Self {
+            squares: a.squares + b.squares,
+            degrees_of_freedom: a.degrees_of_freedom + b.degrees_of_freedom,
+        })
+    }
+}
+
+/// How large a log ratio noise alone gives, in one direction, with no more than a given chance.
+pub(super) struct Band {
+    from_floor: f64,
+    pooled: Repeats,
+    t: f64,
+}
+
+impl Band {
+    pub fn new(field: Field, pooled: Repeats, chance: f64) -> Self {
+        let freedom = pooled.degrees_of_freedom.min(AS_GOOD_AS_KNOWN);
+        let t = if pooled.exist() { t_quantile(chance, freedom) } else { 0.0 };
+        Self { from_floor: floor(field) * normal_quantile(chance), pooled, t }
+    }
+
+    /// `gain` is the ratio's standard deviation in units of one run's. `own` are the repeats
+    /// behind this ratio, and `scatter` is how far the furthest of them lie from their means.
+    pub fn around(&self, gain: f64, own: Repeats, scatter: f64) -> f64 {
+        // Beyond this, every run of one side is clear of every run of the other.
+        let separated = self.from_floor * gain + scatter;
+        let from_repeats = self.t * self.pooled.deviation().max(own.deviation()) * gain;
+        match self.pooled {
+            pooled if pooled.are_enough() => from_repeats,
+            pooled if pooled.exist() => from_repeats.min(separated),
+            _ => separated,
+        }
+    }
+}
+
+/// The value that a standard normal exceeds with the given chance, to within 0.0005
+/// (Abramowitz and Stegun, 26.2.23).
+fn normal_quantile(chance: f64) -> f64 {
+    let t = (-2.0 * chance.ln()).sqrt();
+    t - (2.515_517 + t * (0.802_853 + t * 0.010_328))
+        / (1.0 + t * (1.432_788 + t * (0.189_269 + t * 0.001_308)))
+}
+
+/// The value that Student's t exceeds with the given chance, by bisection.
+fn t_quantile(chance: f64, degrees_of_freedom: u32) -> f64 {
+    let (mut low, mut high) = (0.0, FRAC_PI_2);
+    for _ in 0..32 {
+        let angle = (low + high) / 2.0;
+        if (1.0 - t_within(angle, degrees_of_freedom)) / 2.0 > chance {
+            low = angle
+        } else {
+            high = angle
+        }
+    }
+    f64::from(degrees_of_freedom).sqrt() * low.tan()
+}
+
+/// P(|t| < √ν · tan(angle)), by the finite series in Abramowitz and Stegun, 26.7.3 and 26.7.4.
+fn t_within(angle: f64, degrees_of_freedom: u32) -> f64 {
+    let (sin, cos) = angle.sin_cos();
+    let is_even = degrees_of_freedom.is_multiple_of(2);
+    let (mut sum, mut term) = (0.0, if is_even { 1.0 } else { cos });
+    for k in (if is_even { 2 } else { 3 }..=degrees_of_freedom).step_by(2) {
+        sum += term;
+        term *= cos * cos * f64::from(k - 1) / f64::from(k);
+    }
+    if is_even { sin * sum } else { (angle + sin * sum) / FRAC_PI_2 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quantiles_match_the_printed_tables() {
+        assert!((normal_quantile(0.001) - 3.090).abs() < 1e-3);
+        for (chance, freedom, expected) in [
+            (0.025, 1, 12.706),
+            (0.005, 2, 9.925),
+            (0.025, 5, 2.571),
+            (0.001, 10, 4.144),
+            (0.025, 120, 1.980),
+        ] {
+            assert!((t_quantile(chance, freedom) - expected).abs() < 1e-3, "{chance}, {freedom}");
+        }
+    }
+
+    #[test]
+    fn few_repeats_widen_the_band_by_their_scatter_at_most_and_many_set_it() {
+        let band = |values: &[f64]| {
+            let Sample { repeats, scatter, .. } = Sample::of(values.iter().copied()).unwrap();
+            Band::new(Field::OutputThroughput, repeats, 0.001).around(1.0, repeats, scatter)
+        };
+        let floor = band(&[100.0]);
+        assert!((band(&[100.0, 121.0]) - floor - 1.1_f64.ln()).abs() < 1e-12);
+        assert!(band(&[100.0, 100.2, 100.1, 100.3, 100.1]) < floor / 5.0);
+        assert!(band(&[100.0, 120.0, 110.0, 135.0, 110.0]) > floor * 5.0);
+    }
+}

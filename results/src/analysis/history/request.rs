@@ -1,0 +1,125 @@
+//! A comparison as a user asks for it, in the terminal or in the dashboard.
+
+use super::{Changes, History, histories};
+use crate::analysis::compare::{
+    self, CompareError, Comparison, DEFAULT_THRESHOLD, Question, compare,
+};
+use crate::dataset::Dataset;
+use crate::model::schema::Field;
+use crate::model::sort::Sort;
+use crate::model::table::RowId;
+
+/// A [`Question`] whose baseline may be left open.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request {
+    pub by: String,
+    /// Without one, each model, workload, accelerator and load of a version is compared with the
+    /// last release that ran it.
+    pub baseline: Option<String>,
+    pub candidate: String,
+    pub metrics: Vec<Field>,
+    pub threshold: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum RequestError {
+    #[error(transparent)]
+    Compare(#[from] CompareError),
+    #[error("only versions follow one another, so a comparison by {0} needs a baseline. Name one")]
+    NeedsBaseline(String),
+    #[error(
+        "no earlier release of its backend ran the same model, workload and accelerator as {0:?}. Name a baseline"
+    )]
+    NothingEarlier(String),
+}
+
+impl Request {
+    pub fn new(by: &str, baseline: Option<&str>, candidate: &str) -> Self {
+        Self {
+            by: by.to_owned(),
+            baseline: baseline.map(str::to_owned),
+            candidate: candidate.to_owned(),
+            metrics: Vec::new(),
+            threshold: DEFAULT_THRESHOLD,
+        }
+    }
+
+    /// The comparison that most people want of these rows: what changed in the newest version,
+    /// else the two commonest accelerators, backends or other values of `by`.
+    pub fn likely(dataset: &Dataset, rows: &[RowId], by: Option<&str>) -> Option<Self> {
+        let (question, is_of_releases) = likely(dataset, rows, by)?;
+        let baseline = (!is_of_releases).then_some(&*question.baseline);
+        Some(Self::new(&question.by, baseline, &question.candidate))
+    }
+
+    pub fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> Result<Comparison, RequestError> {
+        let question = Question {
+            metrics: self.metrics.clone(),
+            threshold: self.threshold,
+            ..Question::new(&self.by, self.baseline.as_deref().unwrap_or_default(), &self.candidate)
+        };
+        if self.baseline.is_some() {
+            return Ok(compare(dataset, rows, &question)?);
+        } else if self.by != Field::Version.key() {
+            return Err(RequestError::NeedsBaseline(self.by.clone()));
+        }
+        compare::check_candidate(dataset, rows, &question)?;
+        let histories = histories(dataset, rows);
+        let versions: Vec<_> = (histories.iter())
+            .filter_map(|history| Some((history, history.position(dataset, &self.candidate)?)))
+            .collect();
+        Changes::of(dataset, rows, &versions, None, &question)
+            .map(Changes::into_comparison)
+            .ok_or_else(|| RequestError::NothingEarlier(self.candidate.clone()))
+    }
+
+    /// The same request with its sides exchanged. An open baseline becomes the newest release
+    /// that the candidate is compared with.
+    pub fn swapped(&self, dataset: &Dataset, rows: &[RowId]) -> Option<Self> {
+        let predecessor = |history: &History| {
+            let index = history.position(dataset, &self.candidate)?;
+            Some(history.versions[history.predecessor(dataset, index, None)?].label.clone())
+        };
+        let candidate = self
+            .baseline
+            .clone()
+            .or_else(|| histories(dataset, rows).iter().find_map(predecessor))?;
+        Some(Self { baseline: Some(self.candidate.clone()), candidate, ..self.clone() })
+    }
+}
+
+/// [`Request::likely`] with one baseline. Of versions, that is the newest release that ran
+/// anything of the candidate's, which need not have run all of it.
+pub fn likely_question(dataset: &Dataset, rows: &[RowId], by: Option<&str>) -> Option<Question> {
+    likely(dataset, rows, by).map(|(question, _)| question)
+}
+
+/// Also says whether the question is about two releases of one backend.
+fn likely(dataset: &Dataset, rows: &[RowId], by: Option<&str>) -> Option<(Question, bool)> {
+    let successive = || {
+        histories(dataset, rows).iter().find_map(|history| {
+            let mut newest_first =
+                [history.newest()].into_iter().chain((0..history.versions.len()).rev());
+            let (before, after) =
+                newest_first.find_map(|at| Some((history.predecessor(dataset, at, None)?, at)))?;
+            let [before, after] = [before, after].map(|at| &history.versions[at].label);
+            Some((Question::new(Field::Version.key(), before, after), true))
+        })
+    };
+    let commonest = |column: &str| {
+        let ranks = dataset.ranks(column).ok()?;
+        let mut values = ranks.counted(rows);
+        values.retain(|(value, _)| !value.is_empty());
+        values.order_by_key(|&(_, count)| std::cmp::Reverse(count));
+        Some((Question::new(column, values.get(1)?.0, values[0].0), false))
+    };
+    match by {
+        Some(column) if column != Field::Version.key() => commonest(column),
+        Some(column) => successive().or_else(|| commonest(column)),
+        None => successive().or_else(|| {
+            [Field::Accelerator, Field::Backend, Field::Version]
+                .into_iter()
+                .find_map(|field| commonest(field.key()))
+        }),
+    }
+}

@@ -1,0 +1,230 @@
+//! What should I deploy? Ranks deployments at their best operating point within some limits.
+//!
+//! ```
+//! use servescope_results::analysis::plan::{Requirements, plan};
+//! use servescope_results::formats::import;
+//! use servescope_results::{Config, Dataset};
+//!
+//! let csv = "accelerator,gpus,concurrency,output_tok/sec,ttft_p95\n\
+//!            H200,2,10,1000,900\n\
+//!            H200,2,50,2500,7000\n";
+//! let dataset = Dataset::new(import::read(csv.into())?.table, Config::default());
+//! let requirements = Requirements {
+//!     limits: vec!["ttft_p95<=5s".parse()?],
+//!     prices: [("H200".to_owned(), "3.60".parse()?)].into(),
+//!     demand: None,
+//! };
+//! let best = &plan(&dataset, &[0, 1], &requirements)[0].choices[0];
+//! assert_eq!((best.row, best.usd_per_million_output_tokens), (0, Some(2.0)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod demand;
+mod limit;
+mod near_miss;
+mod report;
+pub mod search;
+mod unfinished;
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+
+pub use demand::{BadDemand, Demand, DemandUnit, Fleet, HOURS_PER_MONTH};
+pub use limit::{Limit, LimitError, Relation, metric_named};
+pub use near_miss::{Miss, NearMiss};
+pub use report::RankingColumn;
+
+use crate::analysis::alike::{self, Load};
+use crate::analysis::compare::noise_floor;
+use crate::analysis::frontier::{self, Frontier};
+use crate::dataset::Dataset;
+use crate::dataset::config::Price;
+use crate::model::schema::Field;
+use crate::model::sort::Sort;
+use crate::model::spellings;
+use crate::model::table::{Row, RowId};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Requirements {
+    /// One and the same row must meet them all.
+    pub limits: Vec<Limit>,
+    /// By accelerator, however it is spelt. These come before the configuration's.
+    pub prices: BTreeMap<String, Price>,
+    pub demand: Option<Demand>,
+}
+
+impl Requirements {
+    /// Only ever the user's own.
+    pub fn price(&self, dataset: &Dataset, accelerator: &str) -> Option<Price> {
+        let mut prices = self.prices.iter().chain(&dataset.config().prices);
+        let wanted = spellings::accelerator(accelerator);
+        prices.find(|(name, _)| spellings::accelerator(name) == wanted).map(|(_, price)| *price)
+    }
+
+    fn are_met_by(&self, row: Row) -> bool {
+        self.limits.iter().all(|limit| limit.is_met_by(row))
+    }
+}
+
+/// The answer for one model and workload.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// Any row of the model and workload, valid or not.
+    pub scenario: RowId,
+    /// Each deployment's best operating point, best first.
+    pub choices: Vec<Choice>,
+    /// Nearest first.
+    pub near_misses: Vec<NearMiss>,
+    /// Valid or not.
+    rows: Vec<RowId>,
+    pub invalid_rows: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Choice {
+    pub row: RowId,
+    pub output_per_gpu: Option<f64>,
+    pub usd_per_gpu_hour: Option<f64>,
+    pub usd_per_million_output_tokens: Option<f64>,
+    pub fleet: Option<Fleet>,
+    pub throughput: f64,
+}
+
+impl Choice {
+    fn at(row: Row, price: Option<Price>, demand: Option<Demand>) -> Option<Self> {
+        let (price, per_gpu) =
+            (price.map(Price::usd_per_gpu_hour), row.number(Field::OutputPerGpu));
+        Some(Self {
+            row: row.id,
+            output_per_gpu: per_gpu,
+            usd_per_gpu_hour: price,
+            usd_per_million_output_tokens: price
+                .zip(per_gpu)
+                .map(|(usd, tokens)| usd * 1e6 / (tokens * 3600.0)),
+            fleet: demand.and_then(|demand| demand.fleet(row, price)),
+            throughput: row.number(Field::OutputThroughput)?,
+        })
+    }
+
+    /// Best first: the priced by cost, then the rest by GPUs, then those of unknown size. With a
+    /// demand, whole replicas count, so a large efficient deployment can lose to a small one.
+    pub fn order(&self, other: &Self) -> Ordering {
+        let by = |cost: fn(&Self) -> Option<f64>| {
+            cost(self).unwrap_or(f64::INFINITY).total_cmp(&cost(other).unwrap_or(f64::INFINITY))
+        };
+        by(|choice| choice.fleet?.usd_per_month)
+            .then_with(|| by(|choice| choice.usd_per_million_output_tokens))
+            .then_with(|| by(|choice| Some(choice.fleet?.gpus_needed? as f64)))
+            .then_with(|| by(|choice| Some(-choice.output_per_gpu?)))
+            .then_with(|| by(|choice| Some(-choice.throughput)))
+    }
+}
+
+/// A plan for each model and workload among the rows.
+pub fn plan(dataset: &Dataset, rows: &[RowId], requirements: &Requirements) -> Vec<Plan> {
+    alike::scenarios(dataset, rows)
+        .iter()
+        .map(|rows| plan_scenario(dataset, rows, requirements))
+        .collect()
+}
+
+/// `rows` share a model and a workload, and are not empty.
+pub fn plan_scenario(dataset: &Dataset, rows: &[RowId], requirements: &Requirements) -> Plan {
+    plan_with_prices(dataset, rows, requirements, &|name| requirements.price(dataset, name))
+}
+
+/// `price_of` gives an accelerator's price, in place of the requirements' and the configuration's.
+pub(crate) fn plan_with_prices(
+    dataset: &Dataset,
+    rows: &[RowId],
+    requirements: &Requirements,
+    price_of: &dyn Fn(&str) -> Option<Price>,
+) -> Plan {
+    let valid = dataset.valid(rows);
+    let (mut choices, mut near_misses) = (Vec::new(), Vec::new());
+    for mut deployment in alike::deployments(dataset, &valid) {
+        let throughput =
+            |row: RowId| dataset.row(row).number(Field::OutputThroughput).unwrap_or(0.0);
+        let load = |row: RowId| Load::of(dataset, row);
+        deployment.order_by(|&a, &b| {
+            load(a).cmp(&load(b)).then_with(|| throughput(a).total_cmp(&throughput(b)))
+        });
+        // A load qualifies only if every repeat does, and its middle repeat stands for it.
+        let loads = deployment.chunk_by(|&a, &b| load(a) == load(b));
+        let within = loads
+            .filter(|repeats| repeats.iter().all(|&row| requirements.are_met_by(dataset.row(row))));
+        let options = within.filter_map(|repeats| {
+            let row = dataset.row(repeats[(repeats.len() - 1) / 2]);
+            Choice::at(row, row.text(Field::Accelerator).and_then(price_of), requirements.demand)
+        });
+        let best = options.min_by(Choice::order);
+        let beats_best =
+            |&row: &RowId| best.as_ref().is_none_or(|best| throughput(row) > best.throughput);
+        near_misses.extend(near_miss::nearest(
+            dataset,
+            deployment.iter().copied().filter(beats_best),
+            &requirements.limits,
+        ));
+        choices.extend(best);
+    }
+    choices.order_by(Choice::order);
+    near_misses.order_by(|a, b| a.distance.total_cmp(&b.distance));
+
+    Plan {
+        scenario: rows[0],
+        choices,
+        near_misses,
+        invalid_rows: rows.len() - valid.len(),
+        rows: rows.to_vec(),
+    }
+}
+
+impl Plan {
+    /// Throughput against interactivity, whatever the limits.
+    pub fn frontier(&self, dataset: &Dataset) -> Frontier {
+        let throughput = frontier::throughput_field(dataset, &self.rows);
+        Frontier::of_throughput(dataset, &self.rows, throughput)
+    }
+
+    /// How far the best choice's throughput is ahead, in a plan whose one limit is this speed per
+    /// user. A rival counts at its interpolated throughput there: one that merely skipped the right
+    /// load would otherwise look hopeless.
+    pub fn lead(&self, dataset: &Dataset, speed: f64) -> Option<Lead> {
+        let (best, rivals) = self.choices.split_first()?;
+        let field = frontier::throughput_field(dataset, &[best.row]);
+        let throughput = |row| dataset.row(row).number(field);
+        let mut next = rivals.iter().filter_map(|rival| throughput(rival.row)).reduce(f64::max)?;
+        let rows = rivals
+            .iter()
+            .map(|rival| rival.row)
+            .chain(self.near_misses.iter().map(|miss| miss.row));
+        // A deployment with two rows here has both a choice and a near miss.
+        for rows in alike::deployments(dataset, &Vec::from_iter(rows)) {
+            if rows.len() == 2
+                && rows.iter().any(|&row| throughput(row) > Some(next))
+                && let Some(between) = Frontier::of_throughput(dataset, &rows, field).at(speed)
+            {
+                next = next.max(between.y);
+            }
+        }
+        let ratio = throughput(best.row)? / next;
+        // Two standard deviations of the difference between two single runs.
+        let noise = 2.0 * std::f64::consts::SQRT_2 * noise_floor(Field::OutputThroughput);
+        let unfinished = self.unfinished_rivals(dataset);
+        let is_next_unfinished = unfinished.iter().any(|&row| throughput(row) >= Some(next));
+        Some(Lead {
+            fraction: ratio - 1.0,
+            is_real: ratio.ln() > noise && !is_next_unfinished,
+            has_unfinished_rivals: !unfinished.is_empty(),
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lead {
+    pub fraction: f64,
+    /// More than noise alone would usually give, and over a rival that was measured far enough.
+    pub is_real: bool,
+    /// Some rival's sweep stopped too early to tell, and the lead says nothing about that one.
+    pub has_unfinished_rivals: bool,
+}

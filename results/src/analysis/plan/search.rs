@@ -1,0 +1,180 @@
+//! Chooses the loads to measure, so that the highest one within some limits is found in few steps.
+//! It keeps no state of its own: the steps so far decide the next.
+
+use super::{Limit, Relation};
+use crate::dataset::Dataset;
+use crate::dataset::validity::{self, Problem, Severity};
+use crate::model::format;
+use crate::model::schema::{Field, Unit};
+use crate::model::table::RowId;
+
+/// The search ends when the lowest load that failed is within this factor of the best.
+const RESOLUTION: f64 = 1.1;
+/// The factor between the concurrencies tried when none is given, and down from a failed first load.
+const STRIDE: f64 = 4.0;
+const HIGHEST_DEFAULT_RUNG: i32 = 6;
+/// A rate is given up on after this many strides down.
+const MOST_STRIDES_DOWN: i32 = 3;
+/// A server is saturated when this much more load brings less than this much more throughput.
+pub(super) const MORE_LOAD: f64 = 1.5;
+pub(super) const MORE_THROUGHPUT: f64 = 1.05;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Search {
+    pub limits: Vec<Limit>,
+    /// `Concurrency` or `RequestRate`.
+    pub load: Field,
+    /// Climbed in rising order until one fails. The last is the highest load ever tried.
+    pub rungs: Vec<f64>,
+    /// How many steps at the best load must all pass.
+    pub repeats: usize,
+}
+
+/// What the steps so far show.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Standing {
+    /// The steps at the highest load that passed, below any that failed.
+    pub best: Vec<RowId>,
+    /// A step at the highest load below any that failed, which may still miss a floor.
+    pub top: Option<RowId>,
+    /// The step that failed at the lowest load, and why.
+    pub first_miss: Option<(RowId, String)>,
+    pub is_saturated: bool,
+}
+
+impl Search {
+    /// 1, 4, 16 … 4,096 streams.
+    pub fn default_rungs() -> Vec<f64> {
+        (0..=HIGHEST_DEFAULT_RUNG).map(|rung| STRIDE.powi(rung)).collect()
+    }
+
+    fn load_of(&self, steps: &Dataset, row: RowId) -> f64 {
+        steps.row(row).number(self.load).unwrap_or(0.0)
+    }
+
+    pub fn standing(&self, steps: &Dataset) -> Standing {
+        let load = |row: RowId| self.load_of(steps, row);
+        // More load helps to meet a floor on throughput, so that must not turn the search back.
+        let ceilings: Vec<Limit> = self.limits.iter().copied().filter(|l| !is_floor(l)).collect();
+        let rows = || steps.table().row_ids();
+        let misses = rows().filter_map(|row| Some((row, miss(steps, row, &ceilings)?)));
+        let first_miss = misses.min_by(|a, b| load(a.0).total_cmp(&load(b.0)));
+        let too_much = first_miss.as_ref().map_or(f64::INFINITY, |(row, _)| load(*row));
+        let below = || rows().filter(|&row| load(row) < too_much);
+        let top = below().max_by(|&a, &b| load(a).total_cmp(&load(b)));
+        let at = |level: f64| rows().filter(move |&row| load(row) == level);
+        let passes = |&level: &f64| at(level).all(|row| miss(steps, row, &self.limits).is_none());
+        let best =
+            below().map(load).filter(passes).reduce(f64::max).into_iter().flat_map(at).collect();
+        Standing {
+            best,
+            top,
+            first_miss,
+            is_saturated: top.is_some_and(|row| is_saturated(steps, row)),
+        }
+    }
+
+    /// `None` when the search is over.
+    pub fn next_load(&self, steps: &Dataset) -> Option<f64> {
+        let standing = self.standing(steps);
+        let good = standing.top.map(|row| self.load_of(steps, row));
+        let bad = standing.first_miss.map(|(row, _)| self.load_of(steps, row));
+        let new_load = match (good, bad) {
+            (_, None) if standing.is_saturated => None,
+            (_, None) => {
+                self.rungs.iter().copied().filter(|&rung| Some(rung) > good).reduce(f64::min)
+            }
+            (None, Some(bad)) => {
+                let lowest = self.rungs.iter().copied().fold(f64::INFINITY, f64::min);
+                let may_descend = self.load == Field::Concurrency
+                    || bad > lowest / STRIDE.powi(MOST_STRIDES_DOWN) * RESOLUTION;
+                Some(self.rounded(bad / STRIDE)).filter(|&lower| may_descend && lower < bad)
+            }
+            (Some(good), Some(bad)) => Some(self.rounded((good * bad).sqrt()))
+                .filter(|&middle| bad > good * RESOLUTION && good < middle && middle < bad),
+        };
+        let best = standing.best.first().map(|&row| self.load_of(steps, row));
+        new_load.or(best.filter(|_| standing.best.len() < self.repeats))
+    }
+
+    /// The middle step of those at the best load, or why there is none within every limit.
+    pub fn answer(&self, steps: &Dataset) -> Result<RowId, (RowId, String)> {
+        let Standing { mut best, top, first_miss, .. } = self.standing(steps);
+        let short = top.and_then(|row| Some((row, miss(steps, row, &self.limits)?)));
+        let goodput = |row: &RowId| steps.row(*row).number(Field::Goodput).unwrap_or(0.0);
+        best.sort_by(|a, b| goodput(a).total_cmp(&goodput(b)));
+        best.get(best.len().saturating_sub(1) / 2)
+            .copied()
+            .ok_or(short.or(first_miss).unwrap_or_default())
+    }
+
+    fn rounded(&self, load: f64) -> f64 {
+        if self.load == Field::Concurrency { load.round().max(1.0) } else { three_digits(load) }
+    }
+}
+
+/// A rate as a person would write it.
+pub fn three_digits(rate: f64) -> f64 {
+    format!("{rate:.2e}").parse().unwrap_or(rate)
+}
+
+fn is_floor(limit: &Limit) -> bool {
+    let is_volume = matches!(
+        limit.field.unit(),
+        Unit::TokensPerSecond
+            | Unit::TokensPerSecondPerGpu
+            | Unit::RequestsPerSecond
+            | Unit::Requests
+    );
+    is_volume && matches!(limit.relation, Relation::AtLeast | Relation::Above)
+}
+
+/// Why a step does not count as within these limits.
+fn miss(steps: &Dataset, row: RowId, limits: &[Limit]) -> Option<String> {
+    let invalid = steps.findings(row).into_iter().find(|f| f.severity == Severity::Invalid);
+    let fault = invalid.or_else(|| validity::overload(steps.row(row)));
+    fault.map(|finding| finding.problem.reason()).or_else(|| {
+        let limit = limits.iter().find(|limit| !limit.is_met_by(steps.row(row)))?;
+        let actual = steps.row(row).number(limit.field);
+        let actual =
+            actual.map_or("not measured".to_owned(), |own| format::quantity(limit.field, own));
+        Some(format!("The limit is {}, and it was {actual}.", limit.describe()))
+    })
+}
+
+/// Whether a clearly lower load already gave nearly this step's throughput.
+pub fn is_saturated(steps: &Dataset, row: RowId) -> bool {
+    // A rate that was served says nothing of the capacity, whatever chance did to its throughput.
+    if steps.row(row).number(Field::RequestRate).is_some() {
+        return validity::overload(steps.row(row)).is_some();
+    }
+    let load = |row| steps.row(row).number(Field::Concurrency).unwrap_or(0.0);
+    let throughput = |row| steps.row(row).number(Field::OutputThroughput);
+    steps.table().row_ids().filter(|&lower| steps.is_valid(lower)).any(|lower| {
+        let pair = throughput(lower).zip(throughput(row));
+        load(lower) * MORE_LOAD <= load(row)
+            && pair.is_some_and(|(before, now)| now < before * MORE_THROUGHPUT)
+    })
+}
+
+/// Why a higher load than this step's would teach nothing, if that is so.
+pub fn dead_end(steps: &Dataset, row: RowId) -> Option<&'static str> {
+    match (is_failing(steps, row), is_saturated(steps, row)) {
+        (true, _) => Some("failing"),
+        (_, true) => Some("saturated"),
+        _ => None,
+    }
+}
+
+/// Whether the step is invalid because the server could not serve its load.
+pub(super) fn is_failing(steps: &Dataset, row: RowId) -> bool {
+    steps.findings(row).iter().any(|finding| {
+        finding.severity == Severity::Invalid
+            && matches!(
+                finding.problem,
+                Problem::HighErrorRate { .. }
+                    | Problem::NoSuccesses { .. }
+                    | Problem::Stalled { .. }
+            )
+    })
+}

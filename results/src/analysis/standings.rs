@@ -1,0 +1,105 @@
+//! Deployments side by side at equal interactivity.
+
+use crate::analysis::alike;
+use crate::analysis::frontier::{self, Frontier};
+use crate::dataset::Dataset;
+use crate::model::schema::Field;
+use crate::model::sort::Sort;
+use crate::model::table::RowId;
+
+const ROUND_SPEEDS: [f64; 17] = [
+    1.0, 2.0, 5.0, 10.0, 15.0, 20.0, 30.0, 40.0, 50.0, 75.0, 100.0, 150.0, 200.0, 300.0, 500.0,
+    750.0, 1000.0,
+];
+const MOST_SPEEDS: usize = 7;
+
+#[derive(Clone, Debug)]
+pub struct Standings {
+    /// Throughput, per GPU where that is known.
+    pub field: Field,
+    /// Tokens per second per user, rising.
+    pub speeds: Vec<f64>,
+    /// Those nearest the best first.
+    pub deployments: Vec<Standing>,
+    /// The highest reading at each speed.
+    pub best: Vec<f64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Standing {
+    /// Any row of the deployment.
+    pub row: RowId,
+    /// One per speed, and `None` where the deployment was never that fast.
+    pub readings: Vec<Option<(f64, Basis)>>,
+    /// The lowest speed per user in any of its runs, on its frontier or behind it.
+    slowest: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    Measured,
+    Interpolated,
+    /// Its peak, which it reached while faster than asked. Leaving this out would hand the win to
+    /// a slower rival.
+    AtLeast,
+}
+
+impl Standings {
+    /// Whether the best at the speed in this place is known to be the best. It is not if a rival
+    /// was never loaded enough to be that slow.
+    pub fn is_settled(&self, at: usize) -> bool {
+        self.deployments.iter().all(|own| {
+            own.slowest <= self.speeds[at]
+                || own.readings[at].is_none_or(|(value, _)| value == self.best[at])
+        })
+    }
+}
+
+/// `rows` share a model and a workload.
+pub fn standings(dataset: &Dataset, rows: &[RowId]) -> Standings {
+    let field = frontier::throughput_field(dataset, rows);
+    let deployments = alike::deployments(dataset, &dataset.valid(rows));
+    let frontiers: Vec<_> =
+        deployments.iter().map(|rows| (rows, Frontier::of_repeats(dataset, rows, field))).collect();
+
+    let reach =
+        |speed: f64| frontiers.iter().filter(|(_, frontier)| frontier.at(speed).is_some()).count();
+    let mut speeds: Vec<(f64, usize)> =
+        ROUND_SPEEDS.iter().map(|&speed| (speed, reach(speed))).collect();
+    speeds.retain(|&(_, reach)| reach > 0);
+    while speeds.len() > MOST_SPEEDS {
+        // Trims whichever end fewer deployments reach.
+        speeds.remove(if speeds[0].1 <= speeds[speeds.len() - 1].1 { 0 } else { speeds.len() - 1 });
+    }
+    let speeds: Vec<f64> = speeds.into_iter().map(|(speed, _)| speed).collect();
+
+    let standing = |(rows, frontier): &(&Vec<RowId>, Frontier)| {
+        let entry = |&speed: &f64| match (frontier.at(speed), frontier.points().first()) {
+            (Some(reading), _) if reading.is_interpolated() => {
+                Some((reading.y, Basis::Interpolated))
+            }
+            (Some(reading), _) => Some((reading.y, Basis::Measured)),
+            (None, slowest) => {
+                slowest.filter(|point| point.x > speed).map(|point| (point.y, Basis::AtLeast))
+            }
+        };
+        let measured = rows.iter().filter_map(|&row| dataset.row(row).number(Field::Interactivity));
+        let slowest = measured.fold(f64::INFINITY, f64::min);
+        Standing { row: rows[0], readings: speeds.iter().map(entry).collect(), slowest }
+    };
+    let mut deployments: Vec<Standing> = frontiers.iter().map(standing).collect();
+    deployments.retain(|standing| standing.readings.iter().any(Option::is_some));
+    let best_at = |at: usize| {
+        deployments
+            .iter()
+            .filter_map(|own| own.readings[at])
+            .map(|(value, _)| value)
+            .fold(0.0, f64::max)
+    };
+    let best: Vec<f64> = (0..speeds.len()).map(best_at).collect();
+    let score = |own: &Standing| -> f64 {
+        own.readings.iter().zip(&best).filter_map(|(r, best)| Some(r.as_ref()?.0 / best)).sum()
+    };
+    deployments.order_by(|a, b| score(b).total_cmp(&score(a)).then(a.row.cmp(&b.row)));
+    Standings { field, speeds, deployments, best }
+}

@@ -1,0 +1,109 @@
+//! Values that no real run can produce.
+
+use super::Problem;
+use crate::model::schema::{Family, Field, Kind, Role, Unit};
+use crate::model::table::{Row, Table};
+
+/// Published tables are rounded, so equal values may differ in their last digit.
+const ROUNDING: f64 = 1.001;
+/// Streams over the median token gap bound throughput, with this much room for a skewed spread.
+/// A wrong unit misses by a factor of 1,000.
+const THROUGHPUT_BOUND_FACTOR: f64 = 10.0;
+
+/// The first impossible value of a row.
+pub(super) fn first(row: Row) -> Option<Problem> {
+    sign(row).or_else(|| percentile_order(row)).or_else(|| throughput(row))
+}
+
+/// The same for a row that [`suspects`] has cleared, at a fraction of the cost.
+pub(super) fn first_of_unsuspected(row: Row) -> Option<Problem> {
+    throughput(row)
+}
+
+/// Marks the rows that may fail the checks of sign and order. Going down columns is many times
+/// faster than asking every row for every figure.
+pub(super) fn suspects(table: &Table) -> Vec<bool> {
+    let mut suspects = vec![false; table.len()];
+    for field in numeric_fields() {
+        let lowest = if must_be_positive(field) { f64::MIN_POSITIVE } else { 0.0 };
+        table
+            .column(field)
+            .each_number(|row, value| suspects[row] |= !(lowest..=f64::MAX).contains(&value));
+    }
+    for family in Family::LATENCIES {
+        let mut lower = vec![0.0; table.len()];
+        for &(_, field) in family.quantiles {
+            table.column(field).each_number(|row, value| {
+                suspects[row] |= value < std::mem::replace(&mut lower[row], value)
+            });
+        }
+    }
+    suspects
+}
+
+fn numeric_fields() -> impl Iterator<Item = Field> {
+    Field::stored().filter(|field| matches!(field.kind(), Kind::Integer | Kind::Float))
+}
+
+fn must_be_positive(field: Field) -> bool {
+    match field.role() {
+        Role::Metric(_) => {
+            (field.unit() == Unit::TokensPerSecond && field != Field::Goodput)
+                || Family::quantile_of(field).is_some_and(|quantile| quantile >= 0.5)
+        }
+        Role::Load => true,
+        _ => matches!(field, Field::Gpus | Field::Tp),
+    }
+}
+
+fn sign(row: Row) -> Option<Problem> {
+    numeric_fields().find_map(|field| {
+        let value = row.number(field)?;
+        let why = match value {
+            _ if !value.is_finite() => "is not a finite number",
+            // A server that speeds up has a negative drift.
+            _ if value < 0.0 && field != Field::Drift => "is negative",
+            _ if value == 0.0 && must_be_positive(field) && !has_no_gap(row, field) => {
+                "a run that worked cannot give"
+            }
+            _ => return None,
+        };
+        Some(Problem::Impossible { field, value, why })
+    })
+}
+
+/// One token has no gap to the next, and some tools write 0 for that.
+fn has_no_gap(row: Row, field: Field) -> bool {
+    row.number(Field::Osl) == Some(1.0) && Family::ITL.fields().any(|itl| itl == field)
+}
+
+fn percentile_order(row: Row) -> Option<Problem> {
+    Family::LATENCIES.iter().find_map(|family| {
+        let mut lower = 0.0;
+        family.quantiles.iter().find_map(|&(_, field)| {
+            let value = row.number(field)?;
+            let is_below = value * ROUNDING < std::mem::replace(&mut lower, value);
+            is_below.then_some(Problem::Impossible {
+                field,
+                value,
+                why: "is below a lower percentile",
+            })
+        })
+    })
+}
+
+fn throughput(row: Row) -> Option<Problem> {
+    let output = row.number(Field::OutputThroughput)?;
+    if let Some(value) = row.number(Field::TotalThroughput)
+        && value * ROUNDING < output
+    {
+        let why = "is below the output throughput that it includes";
+        return Some(Problem::Impossible { field: Field::TotalThroughput, value, why });
+    }
+    let bound = row.number(Field::Concurrency)? * row.number(Field::Interactivity)?;
+    (output > bound * THROUGHPUT_BOUND_FACTOR).then_some(Problem::Impossible {
+        field: Field::OutputThroughput,
+        value: output,
+        why: "is far more than that many streams deliver at that ITL",
+    })
+}

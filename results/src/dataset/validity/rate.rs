@@ -1,0 +1,41 @@
+//! Did the server keep up with the rate that it was offered?
+
+use super::{Finding, Problem, graded};
+use crate::model::schema::Field;
+use crate::model::table::Row;
+
+const CAUTION_RATE_FACTOR: f64 = 1.1;
+/// A server that far behind makes its last requests wait at least this share of the run.
+const QUEUE_SHARE: f64 = 0.05;
+
+pub(super) fn not_served(row: Row) -> Option<Finding> {
+    let (offered, served) = (row.number(Field::RequestRate)?, row.number(Field::MeasuredRps)?);
+    let is_short = falls_short(row, served, offered) && !only_drained(row).unwrap_or(false);
+    graded(is_short, false, Problem::RateNotServed { offered, served })
+}
+
+fn falls_short(row: Row, served: f64, offered: f64) -> bool {
+    // Random arrivals fall short of their rate by chance, the more so the fewer they are.
+    let by_chance = row.number(Field::Successes).map_or(0.0, |requests| 2.0 / requests.sqrt());
+    served * (CAUTION_RATE_FACTOR + by_chance) < offered
+}
+
+/// The finding that a rate was not served, unless a warm-up shorter than one request explains it.
+pub(crate) fn overload(row: Row) -> Option<Finding> {
+    let idle_share = || {
+        let streaming_ms = row.number(Field::ItlMedian)? * row.number(Field::OutputTokensMean)?;
+        let unqueued_s = (row.number(Field::TtftP1)? + streaming_ms) / 1000.0;
+        Some((unqueued_s - row.number(Field::Warmup)?) / row.number(Field::Duration)?)
+    };
+    let due = row.number(Field::RequestRate)? * (1.0 - idle_share().unwrap_or(0.0).clamp(0.0, 0.5));
+    not_served(row).filter(|_| {
+        row.number(Field::MeasuredRps).is_some_and(|served| falls_short(row, served, due))
+    })
+}
+
+/// A window that waits for its last answer serves less than its rate even where no queue forms.
+fn only_drained(row: Row) -> Option<bool> {
+    let queue_s = (row.number(Field::TtftP99)? - row.number(Field::TtftP1)?) / 1000.0;
+    let all_succeeded = row.number(Field::Incomplete)? + row.number(Field::Errors)? == 0.0;
+    Some(all_succeeded && queue_s < QUEUE_SHARE * row.number(Field::Duration)?)
+}

@@ -1,0 +1,76 @@
+//! A comparison as JSON. Changes are fractions: -0.072 is 7.2% less than the baseline.
+
+use serde_json::{Value, json};
+
+use super::json::merged;
+use crate::analysis::compare::{Comparison, Matchup, Method, MetricChange, Place, PointChange};
+use crate::dataset::Dataset;
+use crate::model::schema::Field;
+use crate::model::table::RowId;
+
+pub fn to_json(dataset: &Dataset, comparison: &Comparison) -> Value {
+    let question = &comparison.question;
+    json!({
+        "by": question.by,
+        "baseline": question.baseline,
+        "candidate": question.candidate,
+        "threshold": question.threshold,
+        "verdict": comparison.verdict,
+        "headline": comparison.headline(),
+        "passes_gate": comparison.passes_gate(),
+        "caution": comparison.caution(dataset),
+        "coverage": comparison.coverage(),
+        "matchups": Vec::from_iter(comparison.matchups.iter().map(|each| matchup(dataset, comparison, each))),
+        "failures": comparison.failures,
+        "unpartnered": comparison.unpartnered,
+    })
+}
+
+fn matchup(dataset: &Dataset, comparison: &Comparison, matchup: &Matchup) -> Value {
+    let row = dataset.row(matchup.rows.candidate[0]);
+    json!({
+        "name": matchup.name,
+        "baseline": comparison.baseline_of(dataset, matchup),
+        "model": row.value(Field::Model),
+        "workload": row.value(Field::WorkloadName),
+        "method": if matchup.method == Method::Paired { "paired" } else { "frontier" },
+        "verdict": matchup.verdict,
+        "regression_if_alone": matchup.loss_if_alone.is_some(),
+        "metrics": Vec::from_iter(matchup.metrics.iter().map(|each| metric(dataset, each))),
+        "differences": matchup.differences(dataset, &comparison.question.by),
+        "cautions": matchup.cautions(dataset),
+    })
+}
+
+fn metric(dataset: &Dataset, metric: &MetricChange) -> Value {
+    json!({
+        "metric": metric.field.key(),
+        "unit": metric.field.unit().symbol(),
+        "noise": if metric.is_noise_known { "repeats" } else { "unknown" },
+        "geometric_mean": metric.mean,
+        "range": metric.range(),
+        "points": Vec::from_iter(metric.points.iter().map(|each| point(dataset, each))),
+    })
+}
+
+fn point(dataset: &Dataset, point: &PointChange) -> Value {
+    let row = dataset.row(point.rows.candidate[0]);
+    let place = match point.place {
+        Place::Load(_) => json!({
+            "concurrency": row.value(Field::Concurrency),
+            "request_rate": row.value(Field::RequestRate),
+            "repeats": point.rows.map(Vec::<RowId>::len),
+            "interpolated": false,
+        }),
+        Place::Interactivity { tokens_per_second, is_interpolated } => {
+            json!({ "interactivity": tokens_per_second, "interpolated": is_interpolated })
+        }
+        Place::NearestEnds => json!({ "lower_bound": true, "interpolated": false }),
+    };
+    merged([
+        json!({ "at": point.place.to_string() }),
+        place,
+        json!(point.values),
+        json!(point.change),
+    ])
+}

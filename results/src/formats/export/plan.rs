@@ -1,0 +1,82 @@
+//! Plans as JSON.
+
+use serde_json::{Value, json};
+
+use super::json::{JsonRow, merged};
+use crate::analysis::frontier::Frontier;
+use crate::analysis::plan::{Choice, Miss, NearMiss, Plan, Requirements};
+use crate::dataset::Dataset;
+use crate::model::schema::Field;
+use crate::model::sort::Sort;
+use crate::model::table::RowId;
+
+pub fn to_json(dataset: &Dataset, plans: &[Plan], requirements: &Requirements) -> Value {
+    let frontiers: Vec<Frontier> = plans.iter().map(|plan| plan.frontier(dataset)).collect();
+    let mut choices: Vec<(&Frontier, usize, &Choice)> = Vec::new();
+    for (plan, frontier) in plans.iter().zip(&frontiers) {
+        choices.extend((1..).zip(&plan.choices).map(|(rank, choice)| (frontier, rank, choice)));
+    }
+    choices.order_by(|a, b| a.2.order(b.2));
+    let near_misses = plans.iter().flat_map(|plan| &plan.near_misses);
+    json!({
+        "limits": Vec::from_iter(requirements.limits.iter().map(ToString::to_string)),
+        "load": requirements.demand.map(|demand| demand.to_string()),
+        "choices": Vec::from_iter(choices.into_iter().map(|(frontier, rank, own)| choice(dataset, frontier, rank, own))),
+        "near_misses": Vec::from_iter(near_misses.map(|own| near_miss(dataset, own, requirements))),
+        "scenarios": Vec::from_iter(plans.iter().map(|plan| scenario(dataset, plan, requirements))),
+    })
+}
+
+fn derived(dataset: &Dataset, row: RowId) -> Value {
+    let fields = Field::ALL.iter().filter(|field| field.is_derived());
+    fields.map(|field| (field.key(), json!(dataset.row(row).value(*field)))).collect()
+}
+
+fn choice(dataset: &Dataset, frontier: &Frontier, rank: usize, choice: &Choice) -> Value {
+    let answer = json!({
+        "rank": rank,
+        "gpu_count_source": dataset.gpu_source(choice.row),
+        "on_frontier": frontier.points().iter().any(|point| point.row == choice.row),
+        "usd_per_gpu_hour": choice.usd_per_gpu_hour,
+        "usd_per_million_output_tokens": choice.usd_per_million_output_tokens,
+        "replicas": choice.fleet.map(|fleet| fleet.replicas),
+        "gpus_needed": choice.fleet.and_then(|fleet| fleet.gpus_needed),
+        "usd_per_month": choice.fleet.and_then(|fleet| fleet.usd_per_month),
+    });
+    merged([json!(JsonRow { dataset, row: choice.row }), derived(dataset, choice.row), answer])
+}
+
+fn near_miss(dataset: &Dataset, near_miss: &NearMiss, requirements: &Requirements) -> Value {
+    let miss = |miss: Miss| json!({ "limit": miss.limit.to_string(), "actual": miss.actual, "reason": miss.describe() });
+    let misses =
+        Vec::from_iter(near_miss.misses(dataset, &requirements.limits).into_iter().map(miss));
+    let row = near_miss.row;
+    merged([
+        json!(JsonRow { dataset, row }),
+        derived(dataset, row),
+        json!({ "stopped_by": misses }),
+    ])
+}
+
+fn scenario(dataset: &Dataset, plan: &Plan, requirements: &Requirements) -> Value {
+    let row = dataset.row(plan.scenario);
+    let point = |row: RowId| {
+        let fields = [
+            Field::Deployment,
+            Field::Concurrency,
+            Field::RequestRate,
+            Field::Interactivity,
+            Field::OutputPerGpu,
+            Field::OutputThroughput,
+        ];
+        Value::from_iter(fields.map(|field| (field.key(), json!(dataset.row(row).value(field)))))
+    };
+    json!({
+        "model": row.value(Field::Model),
+        "workload": row.value(Field::WorkloadName),
+        "choices": plan.choices.len(),
+        "invalid_rows": plan.invalid_rows,
+        "caveats": plan.caveats(dataset, requirements),
+        "frontier": Vec::from_iter(plan.frontier(dataset).points().iter().map(|own| point(own.row))),
+    })
+}

@@ -1,0 +1,171 @@
+//! Our own columns as delimited text, however a person or a spreadsheet saved them.
+
+use csv::StringRecord;
+
+use super::headings::{Heading, field_named};
+use super::numbers::DecimalMark;
+use super::sheet::{Next, Sheet};
+use super::{ImportError, Warnings, holds_results, is_missing};
+use crate::formats::codec::{MAX_COLUMNS, MAX_ROWS};
+use crate::formats::export::csv::unguard;
+use crate::model::schema::{Field, Kind, Unit};
+use crate::model::table::{Column, ColumnBuilder, Table, Value};
+
+pub fn read(text: &str, warnings: &mut Warnings) -> Result<Table, ImportError> {
+    let is_header = |cells: &StringRecord| {
+        holds_results(cells.iter().take(MAX_COLUMNS).filter_map(field_named))
+    };
+    let sheet = Sheet::find(text, &is_header).ok_or(ImportError::Unrecognised)?;
+    let mut columns = sheet.columns()?;
+    let mark = sheet.decimal_mark(&columns)?;
+    let mut rows = 0;
+    sheet.each_row(|line, record| {
+        rows += 1;
+        if rows > MAX_ROWS {
+            return Err(super::too_many_rows(line));
+        }
+        super::check_cells(rows, columns.len())?;
+        columns
+            .iter_mut()
+            .zip(record)
+            .try_for_each(|(column, cell)| column.push(line, cell, mark))?;
+        Ok(Next::Continue)
+    })?;
+
+    let mut table = Table::with_len(rows);
+    for column in columns {
+        let values = column.values.finish();
+        if let Some(heading) = column.heading {
+            table.set(heading.field, heading.convert(values));
+        } else if column.is_named || !values.is_empty() {
+            let typed = with_natural_kind(values, rows);
+            table.insert(&column.name, typed).expect("an unknown column takes any value");
+        }
+    }
+    super::complete(&mut table, sheet.header.iter(), warnings);
+    Ok(table)
+}
+
+impl Sheet<'_> {
+    fn columns(&self) -> Result<Vec<SheetColumn>, ImportError> {
+        let refuse = |problem| Err(ImportError::Line { line: self.lines_above + 1, problem });
+        if self.header.len() > MAX_COLUMNS {
+            return refuse(format!("the table has over {MAX_COLUMNS} columns"));
+        }
+        let mut columns: Vec<SheetColumn> = Vec::new();
+        let texts = || self.header.iter().map(|text| unguard(text).unwrap_or(text.trim()));
+        for (position, (text, heading)) in texts().zip(Heading::of_all(texts())).enumerate() {
+            let field = heading.map(|heading| heading.field);
+            let name = match field {
+                Some(field) => field.key().to_owned(),
+                None if text.is_empty() => format!("column {}", position + 1),
+                None => text.to_owned(),
+            };
+            if columns.iter().any(|column| column.name == name) {
+                return refuse(format!("two columns are named {name}. Rename or remove one"));
+            }
+            let values = ColumnBuilder::new(field.map_or(Kind::Text, Field::kind));
+            columns.push(SheetColumn { name, is_named: !text.is_empty(), heading, values });
+        }
+        Ok(columns)
+    }
+
+    /// The first number that reads only one way settles the mark for the whole file.
+    fn decimal_mark(&self, columns: &[SheetColumn]) -> Result<DecimalMark, ImportError> {
+        let mut proven = None;
+        let mut ambiguous = None;
+        self.each_row(|line, record| {
+            for (column, cell) in columns.iter().zip(record).filter(|(c, _)| c.is_numeric()) {
+                let cell = cell.trim();
+                proven = DecimalMark::proven_by(cell);
+                if proven.is_some() {
+                    return Ok(Next::Stop);
+                }
+                // Where commas separate the cells, a point can only be a decimal point.
+                let doubtful = cell.contains(',') || (self.delimiter == b';' && cell.contains('.'));
+                if doubtful && ambiguous.is_none() && DecimalMark::Comma.normalize(cell).is_some() {
+                    let problem = "could be a decimal or a number of thousands, and no other \
+                                   number tells which. Write it without a thousands separator, or \
+                                   with another number of decimals";
+                    ambiguous = Some(column.error(line, cell, problem.to_owned()));
+                }
+            }
+            Ok(Next::Continue)
+        })?;
+        match (proven, ambiguous) {
+            (Some(mark), _) => Ok(mark),
+            (None, Some(error)) => Err(error),
+            (None, None) => Ok(DecimalMark::Point),
+        }
+    }
+}
+
+struct SheetColumn {
+    name: String,
+    is_named: bool,
+    heading: Option<Heading>,
+    values: ColumnBuilder,
+}
+
+impl SheetColumn {
+    fn kind(&self) -> Kind {
+        self.heading.map_or(Kind::Text, |heading| heading.field.kind())
+    }
+
+    fn is_numeric(&self) -> bool {
+        matches!(self.kind(), Kind::Integer | Kind::Float)
+    }
+
+    fn push(&mut self, line: u64, raw: &str, mark: DecimalMark) -> Result<(), ImportError> {
+        let (kind, cell) = (self.kind(), raw.trim());
+        let value = match kind {
+            _ if is_missing(cell, kind) => Some(Value::Null),
+            Kind::Text => Some(unguard(raw).unwrap_or(cell).into()),
+            Kind::Integer | Kind::Float => mark
+                .normalize(cell)
+                .and_then(|plain| Value::parse(&plain, kind).map(Value::into_owned)),
+            Kind::Flag | Kind::Time => Value::parse(cell, kind),
+        };
+        match value.map(|value| self.values.push(value)) {
+            Some(Ok(())) => Ok(()),
+            _ => Err(self.error(
+                line,
+                cell,
+                format!("is not {}. {}", kind.expectation(), self.remedy(cell, mark)),
+            )),
+        }
+    }
+
+    fn remedy(&self, cell: &str, mark: DecimalMark) -> String {
+        if self.is_numeric() && DecimalMark::proven_by(cell).is_some_and(|own| own != mark) {
+            return "Earlier numbers use the other decimal mark; use one throughout".to_owned();
+        }
+        let in_column_unit = self.heading.filter(|heading| !heading.has_other_unit());
+        match in_column_unit.map(|heading| heading.field.unit()) {
+            None | Some(Unit::None) => "Correct it, or leave the cell empty".to_owned(),
+            Some(unit) => {
+                format!("Write the bare figure in {}, or leave the cell empty", unit.symbol())
+            }
+        }
+    }
+
+    fn error(&self, line: u64, cell: &str, problem: String) -> ImportError {
+        let value = cell.chars().take(80).collect();
+        ImportError::Cell { line, column: self.name.clone(), value, problem }
+    }
+}
+
+/// A user's own column becomes numbers only if each prints as it was written: `007` stays text.
+fn with_natural_kind(text: Column, len: usize) -> Column {
+    let Column::Text(labels) = &text else { return text };
+    let fits = |kind| {
+        let is_exact = |name: &String| {
+            Value::parse(name, kind).is_some_and(|value| {
+                value.number().is_some_and(f64::is_finite) && value.to_string() == *name
+            })
+        };
+        labels.names().iter().skip(1).all(is_exact)
+    };
+    let kind = [Kind::Integer, Kind::Float].into_iter().find(|&kind| fits(kind));
+    kind.and_then(|kind| text.convert(len, kind).ok()).unwrap_or(text)
+}

@@ -1,0 +1,155 @@
+//! Finds a run that several files hold, so that it counts once. Within one file, rows are never
+//! duplicates: whoever wrote two meant two.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::tools::inference_perf;
+use crate::model::schema::{Field, Role};
+use crate::model::spellings;
+use crate::model::table::{Column, Row, RowId, Table, Value};
+
+/// No two runs agree in these to two decimals, which is what console reports and CSVs keep.
+const SIGNATURE: [Field; 3] = [Field::OutputThroughput, Field::TtftMedian, Field::TtftMean];
+/// Two reports of one run may differ in these.
+const OF_THE_REPORT: [Field; 2] = [Field::SourceTool, Field::Method];
+const ROUNDING: f64 = 0.0051;
+/// Keeps the time linear where many rows have one signature.
+const MOST_CANDIDATES: usize = 64;
+
+/// A table, and a row in it.
+type Place = (usize, RowId);
+
+/// The rows so far that have one signature. The first `claimed` have a twin in the table `claimant`.
+#[derive(Default)]
+struct Alike {
+    places: Vec<Place>,
+    claimant: usize,
+    claimed: usize,
+}
+
+impl Alike {
+    /// Each row answers for only one of a table's, so that the table's own repeats all stay.
+    fn claim(&mut self, table: usize, is_twin: &dyn Fn(&Place) -> bool) -> Option<Place> {
+        if std::mem::replace(&mut self.claimant, table) != table {
+            self.claimed = 0;
+        }
+        let found = self.places[self.claimed..].iter().take(MOST_CANDIDATES).position(is_twin)?;
+        self.places.swap(self.claimed, self.claimed + found);
+        self.claimed += 1;
+        Some(self.places[self.claimed - 1])
+    }
+}
+
+/// Removes the rows that an earlier table has, and gives that row any value that only the removed
+/// one had. Returns how many were removed.
+pub fn merge(tables: &mut [Table]) -> usize {
+    if tables.len() < 2 {
+        return 0;
+    }
+    let (mut alike, mut alike_by_signature) =
+        (Vec::<Alike>::new(), FxHashMap::<u64, usize>::default());
+    let mut removed = 0;
+    for own in 0..tables.len() {
+        let (mut kept, mut twins) = (Vec::new(), Vec::new());
+        for row in tables[own].rows() {
+            let is_twin = |&(table, id): &Place| agree(&tables[table], id, &tables[own], row.id);
+            let candidates = alike_by_signature.get(&signature(row));
+            match candidates.and_then(|&index| alike[index].claim(own, &is_twin)) {
+                Some(place) => twins.push((place, row.id)),
+                None => kept.push(row.id),
+            }
+        }
+        removed += twins.len();
+        for earlier in (0..own).filter(|_| !twins.is_empty()) {
+            let in_it = twins.iter().filter(|((table, _), _)| *table == earlier);
+            let pairs: Vec<_> = in_it.map(|&((_, earlier), later)| (earlier, later)).collect();
+            if !pairs.is_empty() {
+                tables[earlier] = filled(&tables[earlier], &tables[own], &pairs);
+            }
+        }
+        tables[own] = tables[own].take(&kept);
+        for row in tables[own].rows() {
+            let index = *alike_by_signature.entry(signature(row)).or_insert(alike.len());
+            alike.resize_with(alike.len().max(index + 1), Alike::default);
+            alike[index].places.push((own, row.id));
+        }
+    }
+    removed
+}
+
+/// Whether the table is a summary over loads, and `other` the report of a single one.
+pub fn pools(table: &Table, other: &Table) -> bool {
+    let method = |table: &Table, wanted| {
+        table.rows().next().is_some_and(|row| row.text(Field::Method) == Some(wanted))
+    };
+    table.len() == 1
+        && method(table, inference_perf::POOLED)
+        && method(other, inference_perf::STAGE)
+}
+
+fn signature(row: Row) -> u64 {
+    FxBuildHasher.hash_one(
+        SIGNATURE.map(|field| row.number(field).map(|value| (value * 100.0).round() as i64)),
+    )
+}
+
+/// No value that both have differs. Without figures to know a run by, no value at all may.
+fn agree(earlier: &Table, a: RowId, later: &Table, b: RowId) -> bool {
+    let is_known = SIGNATURE[..2].iter().all(|&field| {
+        later.row(b).number(field) > Some(0.0) && earlier.row(a).number(field).is_some()
+    });
+    let agree = |one: &Column, other: &Column, slack: f64| match (one.value(a), other.value(b)) {
+        (one, other) if !is_known => one == other,
+        (Value::Null, _) | (_, Value::Null) => true,
+        (one, other) => {
+            one.number().zip(other.number()).map_or(one == other, |(x, y)| (x - y).abs() <= slack)
+        }
+    };
+    let slack = |field: Field| {
+        if field.role() == Role::Load || field.role() == Role::Setting { 0.0 } else { ROUNDING }
+    };
+    // Red Hat's table dates every step by the start of its run.
+    let run_id = earlier.row(a).text(Field::RunId);
+    let is_one_run = is_known && run_id.is_some() && run_id == later.row(b).text(Field::RunId);
+    let mut fields = Field::stored()
+        .filter(|field| !OF_THE_REPORT.contains(field))
+        .filter(|&field| !(is_one_run && field == Field::StartedAt));
+    let is_respelt = |field: Field| {
+        let names = earlier.row(a).text(field).zip(later.row(b).text(field));
+        spellings::of(field.key())
+            .zip(names)
+            .is_some_and(|(usual, (one, other))| usual(one) == usual(other))
+    };
+    fields.all(|field| {
+        agree(earlier.column(field), later.column(field), slack(field)) || is_respelt(field)
+    }) && earlier
+        .extras()
+        .all(|(name, column)| later.extra(name).is_none_or(|other| agree(column, other, 0.0)))
+}
+
+/// `earlier` with the values that it lacks from its twins in `later`. Of two figures, one rounded,
+/// the exact one stays.
+fn filled(earlier: &Table, later: &Table, pairs: &[(RowId, RowId)]) -> Table {
+    let both = Table::concat(&[
+        earlier.clone(),
+        later.take(&Vec::from_iter(pairs.iter().map(|pair| pair.1))),
+    ]);
+    let is_rounded = |number: f64| (number * 1e5).round() / 1e5 == number;
+    let mut filled = earlier.clone();
+    for (name, column) in both.stored_columns() {
+        let is_better = |own: RowId, twin: RowId| match (column.value(own), column.value(twin)) {
+            (Value::Float(own), Value::Float(twin)) => is_rounded(own) && !is_rounded(twin),
+            (own, twin) => own.is_null() && !twin.is_null(),
+        };
+        let twins = pairs.iter().map(|pair| pair.0).zip(earlier.len() as RowId..);
+        let mut better = twins.filter(|&(own, twin)| is_better(own, twin)).peekable();
+        if better.peek().is_some() {
+            let mut rows = Vec::from_iter(earlier.row_ids());
+            better.for_each(|(own, twin)| rows[own as usize] = twin);
+            filled.insert(name, column.take(&rows)).expect("the column has its own kind");
+        }
+    }
+    filled
+}

@@ -1,0 +1,123 @@
+//! Facts that a file doesn't hold, supplied by whoever imports it.
+
+use std::ops::RangeInclusive;
+
+use crate::model::names;
+use crate::model::schema::{Field, Kind};
+use crate::model::table::{Column, Table, Value};
+
+/// One value for a column of every row.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Override {
+    column: String,
+    kind: Kind,
+    value: Value<'static>,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum OverrideError {
+    #[error("{column}: {value:?} is not {}", expectation(.column, *.kind))]
+    BadValue { column: String, value: String, kind: Kind },
+    #[error("{0} is computed from other columns; set those instead")]
+    Derived(String),
+    #[error("{0} is a measurement, and cannot be set")]
+    Measured(String),
+    #[error("a row from the simulator stays marked as simulated")]
+    Simulated,
+    #[error("there is no column {column:?}. Did you mean {meant}?")]
+    Misspelt { column: String, meant: String },
+}
+
+impl Override {
+    /// An unknown name makes a column of the user's own, unless it is one slip from a known one.
+    pub fn new(column: &str, value: &str) -> Result<Self, OverrideError> {
+        let kind = match Field::from_key(column) {
+            Some(field) if field.is_derived() => return Err(OverrideError::Derived(column.into())),
+            // Power is often metered apart from the benchmark.
+            Some(field) if field.is_metric() && field != Field::Power => {
+                return Err(OverrideError::Measured(column.into()));
+            }
+            Some(field) => field.kind(),
+            None => match misspelling_of(column) {
+                Some(meant) => {
+                    return Err(OverrideError::Misspelt { column: column.into(), meant });
+                }
+                None => Kind::Text,
+            },
+        };
+        let parsed = match value {
+            "" => Some(Value::Null),
+            _ => Value::parse(value, kind).filter(|parsed| is_possible(column, kind, parsed)),
+        };
+        let bad_value =
+            || OverrideError::BadValue { column: column.into(), value: value.into(), kind };
+        let value = parsed.ok_or_else(bad_value)?.into_owned();
+        if column == Field::Simulated.key() && value != Value::Flag(true) {
+            return Err(OverrideError::Simulated);
+        }
+        Ok(Self { column: column.to_owned(), kind, value })
+    }
+
+    pub fn field(&self) -> Option<Field> {
+        Field::from_key(&self.column)
+    }
+
+    /// How many rows have another value, which [`apply`](Self::apply) would replace.
+    pub fn conflicts(&self, table: &Table) -> usize {
+        let column =
+            self.field().map(|field| table.column(field)).or_else(|| table.extra(&self.column));
+        let differs = |value: Value| !value.is_null() && value != self.value;
+        column.map_or(0, |column| table.row_ids().filter(|&row| differs(column.value(row))).count())
+    }
+
+    pub fn value(&self) -> Value<'_> {
+        self.value.clone()
+    }
+
+    pub fn column(&self) -> &str {
+        &self.column
+    }
+
+    pub fn apply(&self, table: &mut Table) {
+        Column::from_values(self.kind, std::iter::repeat_n(self.value.clone(), table.len()))
+            .and_then(|column| table.insert(&self.column, column))
+            .expect("the value was parsed as its column's kind");
+        crate::dataset::mark_simulated(table);
+    }
+}
+
+/// The numbers that a real run can have in a column, and how an error describes them.
+fn possible_numbers(column: &str) -> (RangeInclusive<f64>, &'static str) {
+    use Field::*;
+    match Field::from_key(column) {
+        Some(
+            Gpus | Tp | Pp | Dp | Ep | Pcp | AttentionDp | Isl | Osl | Concurrency | MaxNumSeqs
+            | MaxSeqLen,
+        ) => (1.0..=f64::MAX, "a whole number above 0"),
+        Some(RequestRate | Duration | Power) => (f64::MIN_POSITIVE..=f64::MAX, "a number above 0"),
+        Some(GpuMemoryUtilization) => (0.0..=1.0, "a share from 0 to 1"),
+        Some(field) if field.kind() == Kind::Integer => {
+            (0.0..=f64::MAX, "a whole number of 0 or more")
+        }
+        _ => (0.0..=f64::MAX, "a number of 0 or more"),
+    }
+}
+
+fn is_numeric(kind: Kind) -> bool {
+    matches!(kind, Kind::Integer | Kind::Float)
+}
+
+fn is_possible(column: &str, kind: Kind, value: &Value) -> bool {
+    !is_numeric(kind)
+        || value.number().is_some_and(|number| possible_numbers(column).0.contains(&number))
+}
+
+fn expectation(column: &str, kind: Kind) -> &'static str {
+    if is_numeric(kind) { possible_numbers(column).1 } else { kind.expectation() }
+}
+
+fn misspelling_of(column: &str) -> Option<String> {
+    let nearest = names::nearest(column, Field::stored().map(Field::key)).into_iter().next()?;
+    let slips = strsim::damerau_levenshtein(&column.to_lowercase(), &nearest);
+    (slips == 0 || (slips == 1 && nearest.len() > 3)).then_some(nearest)
+}

@@ -1,0 +1,151 @@
+//! Figures for people to read. The terminal and the dashboard print them alike.
+
+use crate::model::schema::{Field, Kind, Unit};
+use crate::model::table::{Row, Value};
+
+/// What stands where nothing was measured.
+pub const MISSING: &str = "–";
+
+/// Four significant digits or so, with thousands separated: `2,220.5`, `43.20`, `0.0683`.
+pub fn number(value: f64) -> String {
+    let decimals = match value.abs() {
+        size if size == 0.0 || size >= 10_000.0 => 0,
+        size if size >= 100.0 => 1,
+        size if size >= 10.0 => 2,
+        size if size >= 0.1 => 3,
+        size => (2.0 - size.log10().floor()).min(12.0) as usize,
+    };
+    fixed(value, decimals)
+}
+
+/// A whole number with thousands separated.
+pub fn count(value: impl TryInto<i64>) -> String {
+    fixed(value.try_into().unwrap_or(i64::MAX) as f64, 0)
+}
+
+/// "1 run", "1,200 runs".
+pub fn counted(how_many: usize, noun: &str) -> String {
+    format!("{} {noun}{}", count(how_many), if how_many == 1 { "" } else { "s" })
+}
+
+pub fn fixed(value: f64, decimals: usize) -> String {
+    if !value.is_finite() || value.abs() >= 1e18 {
+        return format!("{value:e}");
+    }
+    let digits = format!("{:.decimals$}", value.abs());
+    let (whole, fraction) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
+    let is_zero = digits.bytes().all(|digit| matches!(digit, b'0' | b'.'));
+    let mut text = String::from(if value < 0.0 && !is_zero { "-" } else { "" });
+    for (position, digit) in whole.chars().enumerate() {
+        if position > 0 && (whole.len() - position).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text + fraction
+}
+
+/// A relative change with its sign: 0.035 gives `+3.5%`.
+pub fn change(fraction: f64) -> String {
+    let percent = fixed(fraction * 100.0, 1);
+    if fraction > 0.0 && percent != "0.0" { format!("+{percent}%") } else { format!("{percent}%") }
+}
+
+/// For a headline: whole percent from 10% up, and a factor from double.
+pub fn rough_change(fraction: f64) -> String {
+    match fraction {
+        1.0.. => format!("×{}", fixed(1.0 + fraction, 1)),
+        _ if fraction.abs() >= 0.1 => {
+            change((fraction * 100.0).round() / 100.0).replace(".0%", "%")
+        }
+        _ => change(fraction),
+    }
+}
+
+/// A size without a sign: `8.9%`, `28%`, `420%`.
+pub fn rough_percent(fraction: f64) -> String {
+    fixed(fraction * 100.0, usize::from(fraction < 0.1)) + "%"
+}
+
+/// A number that somebody typed, with thousands separated and no digits added.
+pub fn exact(value: f64) -> String {
+    let typed = value.to_string();
+    fixed(value, typed.split_once('.').map_or(0, |(_, decimals)| decimals.len()))
+}
+
+/// A field's figure without its unit.
+pub fn figure(field: Field, value: f64) -> String {
+    if field.kind() == Kind::Integer && value.fract() == 0.0 {
+        fixed(value, 0)
+    } else {
+        number(value)
+    }
+}
+
+/// A field's figure with its unit: `43.20 ms`.
+pub fn quantity(field: Field, value: f64) -> String {
+    with_unit(field, figure(field, value))
+}
+
+pub fn exact_quantity(field: Field, value: f64) -> String {
+    with_unit(field, exact(value))
+}
+
+fn with_unit(field: Field, figure: String) -> String {
+    match field.unit() {
+        Unit::None | Unit::Requests => figure,
+        Unit::Percent => figure + "%",
+        unit => format!("{figure} {}", unit.symbol()),
+    }
+}
+
+/// A table cell: measurements rounded, names and settings as they are.
+pub fn cell(row: Row, field: Field) -> String {
+    match row.value(field) {
+        Value::Null => MISSING.to_owned(),
+        Value::Integer(whole) => count(whole),
+        Value::Float(value) if field.unit() != Unit::None => number(value),
+        other => other.to_string(),
+    }
+}
+
+/// "1,000 tokens in, 500 out", then whatever else the workload's name says.
+pub fn workload(row: Row) -> String {
+    let length = |field| match row.length(field) {
+        Some((tokens, true)) => fixed(tokens, 0),
+        Some((tokens, false)) => format!("~{}", fixed(tokens, 0)),
+        None => "?".to_owned(),
+    };
+    let name = row.text(Field::WorkloadName).unwrap_or_default();
+    if row.has_prompts_from_file() {
+        return name.to_owned();
+    }
+    let rest = name.find(',').map_or("", |comma| &name[comma..]);
+    format!("{} tokens in, {} out{rest}", length(Field::Isl), length(Field::Osl))
+}
+
+/// "a", "a and b", "a, b and c".
+pub fn list<S: AsRef<str>>(items: &[S]) -> String {
+    let items: Vec<&str> = items.iter().map(AsRef::as_ref).collect();
+    match items.split_last() {
+        None => String::new(),
+        Some((only, [])) => (*only).to_owned(),
+        Some((last, others)) => format!("{} and {last}", others.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_keep_about_four_digits() {
+        let printed = [230_412.7, 2220.51, 43.199, 5.2061, 0.068_333, 0.0, -1234.56].map(number);
+        assert_eq!(printed, ["230,413", "2,220.5", "43.20", "5.206", "0.0683", "0", "-1,234.6"]);
+    }
+
+    #[test]
+    fn a_change_too_small_to_print_has_no_sign() {
+        assert_eq!([0.035, -0.072, 1e-5, -1e-5].map(change), ["+3.5%", "-7.2%", "0.0%", "0.0%"]);
+    }
+}

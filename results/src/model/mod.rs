@@ -1,0 +1,9 @@
+//! What a result is: its columns, the table that holds rows, and how names are spelled.
+
+pub mod format;
+pub mod names;
+pub mod schema;
+pub mod settings;
+pub mod sort;
+pub mod spellings;
+pub mod table;

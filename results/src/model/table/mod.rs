@@ -1,0 +1,222 @@
+//! Results in memory: typed columns, addressed by row index.
+
+mod column;
+mod concat;
+mod groups;
+mod labels;
+mod value;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+pub use column::{Column, ColumnBuilder, Mismatch};
+pub use groups::{Groups, group_by};
+pub use labels::{Labels, LabelsBuilder, MISSING};
+pub use value::Value;
+
+use crate::model::schema::Field;
+
+pub type RowId = u32;
+
+/// Rows of results. Cloning shares the columns' storage.
+#[derive(Clone, Debug)]
+pub struct Table {
+    len: usize,
+    /// Indexed by [`Field`].
+    known: Vec<Column>,
+    /// Columns we don't know, under the names they came with.
+    extra: Vec<(String, Column)>,
+}
+
+impl Default for Table {
+    fn default() -> Self {
+        Self::with_len(0)
+    }
+}
+
+impl Table {
+    pub fn with_len(len: usize) -> Self {
+        Self { len, known: vec![Column::Empty; Field::ALL.len()], extra: Vec::new() }
+    }
+
+    /// # Panics
+    /// If a record holds a value that its field's kind cannot.
+    pub fn from_records(records: &[Record]) -> Self {
+        let mut table = Self::with_len(records.len());
+        for field in Field::stored() {
+            let column = Column::from_values(field.kind(), records.iter().map(|r| r.get(field)));
+            table.set(field, column.expect("Record::set checks each value's kind"));
+        }
+        table
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub fn row_ids(&self) -> Range<RowId> {
+        0..self.len as RowId
+    }
+
+    pub fn row(&self, id: RowId) -> Row<'_> {
+        Row { table: self, id }
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
+        self.row_ids().map(|id| self.row(id))
+    }
+
+    #[inline]
+    pub fn column(&self, field: Field) -> &Column {
+        &self.known[field as usize]
+    }
+
+    pub fn extra(&self, name: &str) -> Option<&Column> {
+        self.extras().find(|(known, _)| *known == name).map(|(_, column)| column)
+    }
+
+    pub fn extras(&self) -> impl Iterator<Item = (&str, &Column)> {
+        self.extra.iter().map(|(name, column)| (name.as_str(), column))
+    }
+
+    /// What a file holds, in its order: every stored field, then the user's own columns.
+    pub fn stored_columns(&self) -> impl Iterator<Item = (&str, &Column)> {
+        Field::stored().map(|field| (field.key(), self.column(field))).chain(self.extras())
+    }
+
+    pub(crate) fn set(&mut self, field: Field, column: Column) {
+        self.known[field as usize] = column;
+    }
+
+    /// Sets a column by its name in a file. A known column is converted to its kind.
+    pub fn insert(&mut self, name: &str, column: Column) -> Result<(), Mismatch> {
+        if let Some(field) = Field::stored_with_key(name) {
+            self.set(field, column.convert(self.len, field.kind())?);
+        } else if let Some((_, slot)) = self.extra.iter_mut().find(|(known, _)| known == name) {
+            *slot = column;
+        } else {
+            self.extra.push((name.to_owned(), column));
+        }
+        Ok(())
+    }
+
+    pub fn take(&self, rows: &[RowId]) -> Self {
+        if rows.iter().copied().eq(self.row_ids()) {
+            return self.clone();
+        }
+        let take = |column: &Column| column.take(rows).or_empty();
+        Self {
+            len: rows.len(),
+            known: self.known.iter().map(take).collect(),
+            extra: self.extra.iter().map(|(name, column)| (name.clone(), take(column))).collect(),
+        }
+    }
+}
+
+/// One row of a table.
+#[derive(Clone, Copy, Debug)]
+pub struct Row<'a> {
+    table: &'a Table,
+    pub id: RowId,
+}
+
+impl<'a> Row<'a> {
+    pub fn value(self, field: Field) -> Value<'a> {
+        self.table.column(field).value(self.id)
+    }
+
+    #[inline]
+    pub fn number(self, field: Field) -> Option<f64> {
+        self.table.column(field).number(self.id)
+    }
+
+    pub fn text(self, field: Field) -> Option<&'a str> {
+        match self.table.column(field) {
+            Column::Text(labels) => labels.get(self.id),
+            _ => None,
+        }
+    }
+
+    pub fn model_name(self) -> &'a str {
+        self.text(Field::Model).unwrap_or("Unknown model")
+    }
+
+    pub fn is_set(self, flag: Field) -> bool {
+        self.value(flag) == Value::Flag(true)
+    }
+
+    /// Whether a campaign saved it in place of a measurement.
+    pub fn is_failed_deployment(self) -> bool {
+        self.text(Field::DeploymentFailure).is_some()
+    }
+
+    /// The length asked for. Where a row doesn't say, the power of two nearest to the achieved
+    /// one, so that at least very different workloads are never taken for one. True if it is exact.
+    pub fn length(self, asked: Field) -> Option<(f64, bool)> {
+        let achieved =
+            if asked == Field::Isl { Field::PromptTokensMean } else { Field::OutputTokensMean };
+        let rough =
+            || Some(self.number(achieved).filter(|&tokens| tokens >= 1.0)?.log2().round().exp2());
+        self.number(asked).map(|tokens| (tokens, true)).or_else(|| Some((rough()?, false)))
+    }
+
+    /// A data set or a trace has no one prompt length.
+    pub fn has_prompts_from_file(self) -> bool {
+        self.text(Field::WorkloadDetail).is_some() && self.number(Field::Isl).is_none()
+    }
+
+    /// "concurrency 50", "4 requests/s" or both.
+    pub fn load(self) -> String {
+        match (self.number(Field::Concurrency), self.number(Field::RequestRate)) {
+            (Some(streams), None) => format!("concurrency {streams}"),
+            (None, Some(rate)) => format!("{rate} requests/s"),
+            (Some(streams), Some(rate)) => format!("{rate} requests/s, at most {streams} at once"),
+            (None, None) => "unknown load".to_owned(),
+        }
+    }
+}
+
+/// A row under construction.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Record(BTreeMap<Field, Value<'static>>);
+
+impl Record {
+    /// # Panics
+    /// If the field's kind cannot hold the value. Parse users' input with [`Value::parse`] first.
+    pub fn set<'a>(&mut self, field: Field, value: impl Into<Value<'a>>) {
+        let Some(value) = value.into().convert(field.kind()) else {
+            panic!("{} must be {}", field.key(), field.kind().expectation());
+        };
+        if value.is_null() {
+            self.0.remove(&field);
+        } else {
+            self.0.insert(field, value.into_owned());
+        }
+    }
+
+    #[must_use]
+    pub fn with<'a>(mut self, field: Field, value: impl Into<Value<'a>>) -> Self {
+        self.set(field, value);
+        self
+    }
+
+    /// Takes over every value that `other` has.
+    pub fn extend(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    pub fn get(&self, field: Field) -> Value<'_> {
+        match self.0.get(&field) {
+            Some(Value::Text(text)) => text.as_ref().into(),
+            other => other.cloned().unwrap_or_default(),
+        }
+    }
+
+    pub fn number(&self, field: Field) -> Option<f64> {
+        self.get(field).number()
+    }
+}
