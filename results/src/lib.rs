@@ -19,6 +19,8 @@ pub mod dataset;
 pub mod formats;
 pub mod measure;
 pub mod model;
+pub mod present;
+mod released;
 
 pub use dataset::Dataset;
 pub use dataset::config::Config;
@@ -28,9 +30,4 @@ pub use model::table::{Record, Row, RowId, Table, Value};
 
 // Programs written against a release know these modules by their shorter paths.
 #[doc(hidden)]
-pub use {
-    analysis::{compare, curves, frontier, history, plan, standings, trust},
-    dataset::{config, filter, validity},
-    formats::{codec, export, import, manifest},
-    model::{format, names, schema, sort, spellings, table},
-};
+pub use released::*;

@@ -7,6 +7,7 @@ mod derived;
 pub mod filter;
 mod fingerprint;
 mod gpus;
+pub mod json;
 mod order;
 mod rules;
 pub mod validity;
@@ -23,6 +24,7 @@ pub use order::Ranks;
 
 use crate::dataset::config::Config;
 use crate::dataset::validity::{Finding, Status};
+use crate::model::load::Load;
 use crate::model::names;
 use crate::model::schema::Field;
 use crate::model::table::{Column, Groups, Labels, Row, RowId, Table};
@@ -171,6 +173,14 @@ impl Dataset {
 
     pub fn labels_of(&self, field: Field) -> Arc<Labels> {
         self.labels(field.key()).expect("every field is a column")
+    }
+}
+
+impl Load {
+    /// The load under which a row of a dataset was measured.
+    #[inline]
+    pub fn of(dataset: &Dataset, row: RowId) -> Self {
+        Self::of_row(dataset.row(row))
     }
 }
 

@@ -1,6 +1,8 @@
 //! What a result is: its columns, the table that holds rows, and how names are spelled.
 
 pub mod format;
+pub mod limit;
+pub mod load;
 pub mod names;
 pub mod schema;
 pub mod settings;

@@ -147,6 +147,11 @@ pub fn slug(text: &str) -> String {
     words.collect::<Vec<_>>().join("_").to_lowercase()
 }
 
+/// The name that a user's own column gets where servescope needs the one that it came with.
+pub(crate) fn displaced(name: &str) -> String {
+    format!("{name} (column)")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

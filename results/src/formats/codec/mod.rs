@@ -28,6 +28,7 @@ use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
 use arrow_ipc::writer::FileWriter;
 use arrow_schema::{ArrowError, Schema};
 
+use crate::model::names;
 use crate::model::schema::{Field, Kind};
 use crate::model::table::{Column, Table};
 use arrays::TextEncoding;
@@ -225,8 +226,9 @@ pub(crate) fn batch_to_table(
                 kind: kind.unwrap_or(Kind::Text),
             });
         }
-        let own_name = crate::formats::export::json::displaced(name);
-        table.insert(&own_name, arrays::to_column(array, None)).expect("no field has that name");
+        table
+            .insert(&names::displaced(name), arrays::to_column(array, None))
+            .expect("no field has that name");
     }
     Ok(table)
 }

@@ -3,6 +3,7 @@
 mod fields;
 
 pub use fields::Field;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// How a column's values are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -173,6 +174,20 @@ impl Field {
             Unit::TokensPerSecondPerGpu => format!("{} (tokens/s)", self.label()),
             unit => format!("{} ({})", self.label(), unit.symbol()),
         }
+    }
+}
+
+/// A field is serialised as its key.
+impl Serialize for Field {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.key())
+    }
+}
+
+impl<'de> Deserialize<'de> for Field {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let key = String::deserialize(deserializer)?;
+        Self::from_key(&key).ok_or_else(|| de::Error::custom(format!("there is no column {key:?}")))
     }
 }
 

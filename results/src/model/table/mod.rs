@@ -14,6 +14,7 @@ pub use groups::{Groups, group_by};
 pub use labels::{Labels, LabelsBuilder, MISSING};
 pub use value::Value;
 
+use crate::model::load::Load;
 use crate::model::schema::Field;
 
 pub type RowId = u32;
@@ -171,12 +172,7 @@ impl<'a> Row<'a> {
 
     /// "concurrency 50", "4 requests/s" or both.
     pub fn load(self) -> String {
-        match (self.number(Field::Concurrency), self.number(Field::RequestRate)) {
-            (Some(streams), None) => format!("concurrency {streams}"),
-            (None, Some(rate)) => format!("{rate} requests/s"),
-            (Some(streams), Some(rate)) => format!("{rate} requests/s, at most {streams} at once"),
-            (None, None) => "unknown load".to_owned(),
-        }
+        Load::of_row(self).to_string()
     }
 }
 

@@ -1,0 +1,182 @@
+//! One service-level limit, such as `ttft_p95<=5s`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::names;
+use crate::model::schema::{Field, Unit};
+use crate::model::table::Row;
+
+/// Longer spellings first, so that `<=` is not read as `<`.
+const OPERATORS: [(&str, Relation); 6] = [
+    ("<=", Relation::AtMost),
+    (">=", Relation::AtLeast),
+    ("≤", Relation::AtMost),
+    ("≥", Relation::AtLeast),
+    ("<", Relation::Below),
+    (">", Relation::Above),
+];
+/// A bare error rate up to this is a fraction. Above it, 0.5 could as well mean 0.5%.
+const LARGEST_BARE_FRACTION: f64 = 0.05;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Relation {
+    AtMost,
+    Below,
+    AtLeast,
+    Above,
+}
+
+impl Relation {
+    pub fn sign(self) -> &'static str {
+        match self {
+            Self::AtMost => "≤",
+            Self::Below => "<",
+            Self::AtLeast => "≥",
+            Self::Above => ">",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Limit {
+    pub field: Field,
+    pub relation: Relation,
+    /// In the field's unit.
+    pub value: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum LimitError {
+    #[error("write a metric, <= or >=, and a value, in quotes: 'ttft_p95<=5s'")]
+    Shape,
+    #[error("there is no metric {name:?}{}", names::suggest(.nearest))]
+    Metric { name: String, nearest: Vec<String> },
+    #[error("{value:?} is not a value of {}. Write it like {example}", .field.key())]
+    Value { field: Field, value: String, example: &'static str },
+}
+
+impl Limit {
+    /// A missing value meets no limit.
+    pub fn is_met_by(&self, row: Row) -> bool {
+        row.number(self.field).is_some_and(|actual| self.allows(actual))
+    }
+
+    pub fn allows(&self, actual: f64) -> bool {
+        match self.relation {
+            Relation::AtMost => actual <= self.value,
+            Relation::Below => actual < self.value,
+            Relation::AtLeast => actual >= self.value,
+            Relation::Above => actual > self.value,
+        }
+    }
+
+    /// "TTFT p95 ≤ 5,000 ms".
+    pub fn describe(&self) -> String {
+        let value = crate::model::format::exact_quantity(self.field, self.value);
+        format!("{} {} {value}", self.field.label(), self.relation.sign())
+    }
+
+    /// Reads `5s`, `65 ms` or `1%`. A bare number is in the field's own unit.
+    pub fn parse_value(field: Field, text: &str) -> Result<f64, LimitError> {
+        let text = text.trim();
+        let (digits, unit) = text
+            .split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+        let convert = |number: f64| match (field.unit(), unit.trim()) {
+            (Unit::Percent, "") => (number <= LARGEST_BARE_FRACTION).then_some(number * 100.0),
+            (Unit::Milliseconds, "s") => Some(number * 1000.0),
+            (Unit::Seconds, "ms") => Some(number / 1000.0),
+            (own, "tok/s" | "tokens/s" | "tps") if own.symbol().starts_with("tokens/s") => {
+                Some(number)
+            }
+            (own, unit) => (unit.is_empty() || unit == own.symbol()).then_some(number),
+        };
+        // Rounded, so that 1.1 s is exactly 1,100 ms.
+        let tidy =
+            |value: f64| format!("{value:.9}").parse().ok().filter(|value: &f64| value.is_finite());
+        digits.parse().ok().and_then(convert).and_then(tidy).ok_or_else(|| {
+            let example = match field.unit() {
+                Unit::Milliseconds | Unit::Seconds => "65ms or 5s",
+                Unit::Percent => "1%",
+                _ => "20",
+            };
+            LimitError::Value { field, value: text.to_owned(), example }
+        })
+    }
+}
+
+/// A metric by its key, where `p50` may stand for `median`.
+pub fn metric_named(name: &str) -> Result<Field, LimitError> {
+    let key = name.trim().to_lowercase().replace("p50", "median").replace("p99.9", "p999");
+    Field::from_key(&key).filter(|field| field.is_plottable()).ok_or_else(|| LimitError::Metric {
+        name: name.trim().to_owned(),
+        nearest: names::nearest(&key, Field::plottable().map(Field::key)),
+    })
+}
+
+impl FromStr for Limit {
+    type Err = LimitError;
+
+    fn from_str(text: &str) -> Result<Self, LimitError> {
+        let split = |&(operator, relation)| Some((text.split_once::<&str>(operator)?, relation));
+        let ((name, value), relation) =
+            OPERATORS.iter().find_map(split).ok_or(LimitError::Shape)?;
+        let field = metric_named(name)?;
+        Ok(Self { field, relation, value: Self::parse_value(field, value)? })
+    }
+}
+
+/// The form that parses back.
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let operator = OPERATORS
+            .iter()
+            .find(|(_, relation)| *relation == self.relation)
+            .map_or("", |(text, _)| text);
+        let unit = self.field.unit();
+        let unit = if matches!(unit, Unit::Milliseconds | Unit::Seconds | Unit::Percent) {
+            unit.symbol()
+        } else {
+            ""
+        };
+        write!(f, "{}{operator}{}{unit}", self.field.key(), self.value)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn units_are_converted_to_the_columns_own() {
+        for (text, canonical) in [
+            ("ttft_p95<=5s", "ttft_p95<=5000ms"),
+            (" TTFT_p50 ≤ 1.1 s", "ttft_median<=1100ms"),
+            ("request_latency_median<1500ms", "request_latency_median<1.5s"),
+            ("interactivity>=20tok/s", "interactivity>=20"),
+            ("error_rate<=0.5%", "error_rate<=0.5%"),
+            ("error_rate<=0.01", "error_rate<=1%"),
+        ] {
+            let limit: Limit = text.parse().unwrap();
+            assert_eq!(limit.to_string(), canonical);
+            assert_eq!(canonical.parse(), Ok(limit));
+        }
+    }
+
+    #[test]
+    fn a_mistake_says_what_to_write() {
+        for (text, advice) in [
+            ("ttft_p95", "in quotes"),
+            ("tfft_p95<=5s", "Nearest: ttft_p95"),
+            ("ttft_p95<=5%", "like 65ms or 5s"),
+            ("ttft_p95<=-1", "like 65ms or 5s"),
+            ("error_rate<=0.5", "like 1%"),
+        ] {
+            let message = text.parse::<Limit>().unwrap_err().to_string();
+            assert!(message.contains(advice), "{message}");
+        }
+    }
+}

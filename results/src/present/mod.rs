@@ -1,0 +1,1 @@
+//! Puts answers into sentences, tables and JSON, so that every front end words them alike.
