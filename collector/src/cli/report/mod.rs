@@ -2,6 +2,7 @@
 
 pub mod comparison;
 mod document;
+mod events;
 pub mod findings;
 pub mod plan;
 pub mod steps;
@@ -12,6 +13,7 @@ use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
 pub use document::Document;
+pub use events::events;
 pub use table::TextTable;
 use text::LineFilter;
 pub use text::one_line;

@@ -73,7 +73,11 @@ impl WorkloadFlags {
 
     /// `shared_seed` is for a run that must agree with others.
     pub fn workload(&self, endpoint: Endpoint, shared_seed: Option<u32>) -> Result<Workload> {
-        let tokenizer = self.tokenizer.as_deref().map(Tokenizer::load).transpose()?;
+        let tokenizer = self
+            .tokenizer
+            .as_deref()
+            .map(|name| Tokenizer::load(name, &report::events()))
+            .transpose()?;
         let source = match self.trace.as_ref().or(self.prompts.as_ref()) {
             Some(path) => {
                 let usage = Usage {

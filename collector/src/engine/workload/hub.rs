@@ -9,7 +9,7 @@ use tokio_rustls::rustls::crypto::aws_lc_rs;
 use ureq::tls::{RootCerts, TlsConfig};
 use url::Url;
 
-use crate::cli::report;
+use crate::engine::{Event, Events};
 
 const HUB: &str = "https://huggingface.co";
 const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(300);
@@ -17,7 +17,7 @@ const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(300);
 const MAX_DOWNLOAD_BYTES: u64 = 256 << 20;
 const MAX_REDIRECTS: usize = 10;
 
-pub fn file(model: &str, file_name: &str) -> Result<Vec<u8>> {
+pub fn file(model: &str, file_name: &str, events: &Events) -> Result<Vec<u8>> {
     let cache = cache_folder().map(hf_hub::Cache::new);
     if let Some(path) = cache.and_then(|cache| cache.model(model.to_owned()).get(file_name)) {
         return std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()));
@@ -25,7 +25,7 @@ pub fn file(model: &str, file_name: &str) -> Result<Vec<u8>> {
     if let Some(name) = offline_variable() {
         bail!("{model} is neither a file nor in Hugging Face's cache, and {name} is set");
     }
-    report::note(format_args!("Downloading {file_name} of {model}"));
+    events.report(Event::Downloading { model: model.to_owned(), file_name: file_name.to_owned() });
     let hub = variable("HF_ENDPOINT").unwrap_or(HUB.to_owned());
     let url = format!("{}/{model}/resolve/main/{file_name}", hub.trim_end_matches('/'));
     let url =

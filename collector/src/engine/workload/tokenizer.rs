@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow};
 
 use super::hub;
 use super::words::{MIN_PROMPT_WORDS, Sizing, Words};
+use crate::engine::Events;
 
 const FILE_NAME: &str = "tokenizer.json";
 
@@ -13,12 +14,12 @@ pub struct Tokenizer(tokenizers::Tokenizer);
 
 impl Tokenizer {
     /// `name` is a `tokenizer.json`, a folder with one, or a model on Hugging Face.
-    pub fn load(name: &str) -> Result<Self> {
+    pub fn load(name: &str, events: &Events) -> Result<Self> {
         let bytes = match Self::local_file(name) {
             Some(path) => {
                 std::fs::read(&path).with_context(|| format!("cannot read {}", path.display()))
             }
-            None => hub::file(name, FILE_NAME),
+            None => hub::file(name, FILE_NAME, events),
         };
         let mut tokenizer = tokenizers::Tokenizer::from_bytes(bytes.context("--tokenizer")?)
             .map_err(|error| anyhow!("--tokenizer: {name} is not a {FILE_NAME}: {error}"))?;

@@ -1,0 +1,17 @@
+//! Words the engine's events.
+
+use super::note;
+use crate::engine::{Event, Events};
+
+/// A sink that prints each event as it comes.
+pub fn events() -> Events {
+    Events::new(print)
+}
+
+fn print(event: Event) {
+    match event {
+        Event::Downloading { model, file_name } => {
+            note(format_args!("Downloading {file_name} of {model}"));
+        }
+    }
+}
