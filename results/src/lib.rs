@@ -1,6 +1,20 @@
 //! What a benchmark result is and what it means. Bytes in, values out: this crate touches no
 //! file, network, clock or DOM, so the terminal and the browser give the same answers.
 //!
+//! The crate has six layers. Each uses only those above it in this table.
+//!
+//! | Layer | Job |
+//! | --- | --- |
+//! | [`model`] | Says what a result is: its columns, the [`Table`] that holds rows, loads and limits. |
+//! | [`measure`] | Turns one step's requests and the server's readings into a row. |
+//! | [`formats`] | Reads and writes files: our Arrow files, other tools' reports, CSV and Parquet. |
+//! | [`dataset`] | Makes a [`Dataset`] of a table by applying the [`Config`], deriving columns and checking each row. |
+//! | [`analysis`] | Answers questions about a dataset, such as whether a version got slower. |
+//! | [`present`] | Puts those answers into sentences, tables and JSON. |
+//!
+//! This example imports a table, stores it as a result file, opens that again and reads a derived
+//! column:
+//!
 //! ```
 //! use servescope_results::formats::codec;
 //! use servescope_results::formats::import;
@@ -17,7 +31,9 @@
 pub mod analysis;
 pub mod dataset;
 pub mod formats;
+#[deny(missing_docs)]
 pub mod measure;
+#[deny(missing_docs)]
 pub mod model;
 pub mod present;
 mod released;

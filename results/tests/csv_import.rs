@@ -72,8 +72,8 @@ fn what_is_ambiguous_or_incomplete_is_refused_rather_than_guessed() {
 #[test]
 fn a_users_own_columns_become_numbers_only_where_nothing_is_lost() {
     let table = import::read("model,ttft_median,batch,rack\na,1,16,007\n".into()).unwrap().table;
-    let own = |name| table.extra(name).unwrap().value(0);
-    assert_eq!((own("batch"), own("rack")), (Value::Integer(16), "007".into()));
+    let extra = |name| table.extra(name).unwrap().value(0);
+    assert_eq!((extra("batch"), extra("rack")), (Value::Integer(16), "007".into()));
     assert_eq!(table.row(0).value(Field::Successes), Value::Null);
 }
 

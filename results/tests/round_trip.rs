@@ -37,9 +37,9 @@ fn table() -> impl Strategy<Value = Table> {
         cells.into_iter().fold(Record::default(), |row, (field, value)| row.with(field, value))
     });
     prop::collection::vec((record, value(Kind::Text)), 1..6).prop_map(|rows| {
-        let (records, own): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
+        let (records, texts): (Vec<_>, Vec<_>) = rows.into_iter().unzip();
         let mut table = Table::from_records(&records);
-        table.insert("=own column", Column::from_values(Kind::Text, own).unwrap()).unwrap();
+        table.insert("=own column", Column::from_values(Kind::Text, texts).unwrap()).unwrap();
         table
     })
 }

@@ -24,7 +24,7 @@ const REPORTS: [(&str, &str); 10] = fixtures![
 ];
 
 fn text(name: &str) -> &'static str {
-    REPORTS.iter().find(|(own, _)| *own == name).unwrap().1
+    REPORTS.iter().find(|(fixture, _)| *fixture == name).unwrap().1
 }
 
 fn read(text: &str) -> Table {
@@ -243,4 +243,11 @@ proptest! {
         }
         survives(file)?;
     }
+}
+
+#[test]
+fn a_file_of_no_known_tool_is_told_every_tool_that_is_known() {
+    let message = import::read("city,population\nOslo,700000\n".into()).unwrap_err().to_string();
+    let tools = "GuideLLM, vLLM, SGLang, AIPerf, GenAI-Perf, inference-perf, InferenceX or MLPerf";
+    assert!(message.ends_with(&format!("or to be the report of {tools}")), "{message}");
 }

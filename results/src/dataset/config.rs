@@ -6,12 +6,13 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::dataset::filter::Filter;
 
+/// The contents of `servescope.toml`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     /// The dashboard's heading.
     pub title: Option<String>,
-    /// Shown with the results: credits, scope, caveats.
+    /// Text that is shown with the results, such as credits and caveats.
     pub notes: Option<String>,
     /// What the dashboard opens with: a view's name, or the part of a link after `#`.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -22,6 +23,7 @@ pub struct Config {
     pub reruns: BTreeMap<String, Vec<String>>,
     /// A model's name, and the checkpoints that count as that model.
     pub models: BTreeMap<String, Vec<String>>,
+    /// Notes, exclusions and corrections for particular rows.
     pub rows: Vec<RowRule>,
 }
 
@@ -43,12 +45,12 @@ impl Config {
         self.rows.extend(other.rows);
     }
 
-    /// The name under which a checkpoint is shown.
+    /// Returns the name under which a checkpoint is shown.
     pub fn model_name<'a>(&'a self, checkpoint: &'a str) -> &'a str {
         canonical(&self.models, checkpoint)
     }
 
-    /// The version that a label is a rerun of, or the label itself.
+    /// Returns the version that a label is a rerun of, or else the label itself.
     pub fn original_version<'a>(&'a self, label: &'a str) -> &'a str {
         canonical(&self.reruns, label)
     }
@@ -63,18 +65,23 @@ fn canonical<'a>(aliases: &'a BTreeMap<String, Vec<String>>, name: &'a str) -> &
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct RowRule {
+    /// Selects the rows that the rule is about.
     #[serde(rename = "where")]
     pub filter: Filter,
+    /// A remark that is shown with the rows.
     pub note: Option<String>,
     /// The reason for leaving the rows out of every answer.
     pub exclude: Option<String>,
+    /// Replaces the rows' GPU count.
     pub gpus: Option<GpuCorrection>,
 }
 
-/// `gpus = 8` or `gpus = "unknown"`.
+/// The true GPU count of some rows, written as `gpus = 8` or `gpus = "unknown"`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GpuCorrection {
+    /// The rows used this many GPUs.
     Count(u32),
+    /// The rows' count is wrong, and nobody knows the right one.
     Unknown,
 }
 
@@ -103,11 +110,13 @@ impl<'de> Deserialize<'de> for GpuCorrection {
 #[serde(try_from = "f64")]
 pub struct Price(f64);
 
+/// The error for a price that is not a finite number above zero.
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("a price must be a number above 0, in US dollars per GPU-hour, such as 5.20")]
 pub struct BadPrice;
 
 impl Price {
+    /// Returns the price as a number.
     pub fn usd_per_gpu_hour(self) -> f64 {
         self.0
     }

@@ -1,5 +1,6 @@
 //! Finds the deployments in a table, and gives each the shortest name that tells it apart.
 
+use super::Dataset;
 use crate::model::names::slug;
 use crate::model::schema::{Field, Role};
 use crate::model::settings;
@@ -21,8 +22,10 @@ const TELLING_SETTINGS: [Field; 7] = [
 #[derive(Debug)]
 pub(super) struct Deployments {
     groups: Groups,
-    /// By deployment; distinct within a model.
+    /// Each deployment's label. No two deployments of one model have the same.
     labels: Vec<String>,
+    /// The part of each label that follows the software's name.
+    telling_settings: Vec<String>,
     models: Vec<Option<String>>,
 }
 
@@ -31,18 +34,21 @@ impl Deployments {
         let fields = Field::with_role(Role::Identity).chain(Field::with_role(Role::Setting));
         let groups = Groups::by(table.len(), fields.map(|field| table.column(field)));
         let rows: Vec<Row> = groups.first_rows().iter().map(|&row| table.row(row)).collect();
-        let mut labels: Vec<String> = rows.iter().map(|&row| software_name(row)).collect();
+        let software: Vec<String> = rows.iter().map(|&row| software_name(row)).collect();
 
         let others = Field::with_role(Role::Setting).filter(|f| !TELLING_SETTINGS.contains(f));
         // Last, for those that differ only in a backend that their version hid.
         let settings: Vec<Field> =
             TELLING_SETTINGS.into_iter().chain(others).chain([Field::Backend]).collect();
-        let namesakes = group_by(0..rows.len(), |&id| (rows[id].text(Field::Model), &labels[id]));
+        let namesakes = group_by(0..rows.len(), |&id| (rows[id].text(Field::Model), &software[id]));
+        let mut telling_settings = vec![String::new(); rows.len()];
         for ids in namesakes {
-            tell_apart(table, &rows, ids, &settings, &mut labels);
+            tell_apart(table, &rows, ids, &settings, &mut telling_settings);
         }
+        let labels =
+            software.into_iter().zip(&telling_settings).map(|(name, rest)| name + rest).collect();
         let models = rows.iter().map(|row| row.text(Field::Model).map(str::to_owned)).collect();
-        Self { groups, labels, models }
+        Self { groups, labels, telling_settings, models }
     }
 
     #[inline]
@@ -52,6 +58,10 @@ impl Deployments {
 
     pub fn label(&self, row: RowId) -> &str {
         &self.labels[self.id(row) as usize]
+    }
+
+    pub fn telling_settings(&self, row: RowId) -> &str {
+        &self.telling_settings[self.id(row) as usize]
     }
 
     /// The full names, which begin with the model.
@@ -89,15 +99,37 @@ pub(super) fn fill_implied_settings(table: &mut Table) {
     }
 }
 
-/// "H200 · vLLM-0.24.0". The backend is left out where the version names it.
-pub(super) fn software_name(row: Row) -> String {
+/// Returns "H200 · vLLM-0.24.0".
+fn software_name(row: Row) -> String {
+    let mut parts = parts_before_version(row);
+    parts.extend(row.text(Field::Version));
+    if parts.is_empty() { "Unnamed deployment".to_owned() } else { parts.join(SEPARATOR) }
+}
+
+/// Returns the accelerator and the backend. The backend is left out where the version names it.
+fn parts_before_version(row: Row<'_>) -> Vec<&str> {
     let version = row.text(Field::Version);
     let named_by_version =
         |backend: &&str| version.is_some_and(|v| slug(v).contains(&slug(backend)));
     let backend = row.text(Field::Backend).filter(|backend| !named_by_version(backend));
-    let parts: Vec<&str> =
-        [row.text(Field::Accelerator), backend, version].into_iter().flatten().collect();
-    if parts.is_empty() { "Unnamed deployment".to_owned() } else { parts.join(SEPARATOR) }
+    [row.text(Field::Accelerator), backend].into_iter().flatten().collect()
+}
+
+impl Dataset {
+    /// Returns the deployment's label without its version, to name it across versions. A label that
+    /// begins with its version is returned whole.
+    pub fn label_without_version(&self, row: RowId) -> String {
+        match &parts_before_version(self.row(row))[..] {
+            [] => self.deployment_label(row).to_owned(),
+            parts => parts.join(SEPARATOR) + self.telling_settings(row),
+        }
+    }
+
+    /// Whether [`label_without_version`](Self::label_without_version) has only one part, such as
+    /// the accelerator.
+    pub fn label_without_version_is_bare(&self, row: RowId) -> bool {
+        parts_before_version(self.row(row)).len() <= 1 && self.telling_settings(row).is_empty()
+    }
 }
 
 /// Appends each setting that splits these namesakes further, until none are left.
@@ -106,7 +138,7 @@ fn tell_apart(
     rows: &[Row],
     ids: Vec<usize>,
     settings: &[Field],
-    labels: &mut [String],
+    telling_settings: &mut [String],
 ) {
     let mut alike = vec![ids];
     for &field in settings {
@@ -121,7 +153,7 @@ fn tell_apart(
                 let values = Vec::from_iter(ids.iter().map(|&id| rows[id].value(field)));
                 for (&id, setting) in ids.iter().zip(describe_settings(field, &values)) {
                     if let Some(setting) = setting {
-                        labels[id] += &format!("{SEPARATOR}{setting}");
+                        telling_settings[id] += &format!("{SEPARATOR}{setting}");
                     }
                 }
             }
@@ -153,4 +185,25 @@ fn describe_setting(field: Field, value: &Value) -> Option<String> {
         (Field::SpecDecoding, _) => format!("spec {value}"),
         _ => format!("{}={value}", field.key()),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::dataset::config::Config;
+    use crate::model::table::Record;
+
+    #[test]
+    fn a_label_loses_its_version_and_nothing_that_resembles_it() {
+        let run = |accelerator: &str, gpus| {
+            let software =
+                Record::default().with(Field::Accelerator, accelerator).with(Field::Version, "8");
+            software.with(Field::Gpus, gpus)
+        };
+        let rows = [run("H200", 8), run("H200", 4), run("B200", 8)];
+        let dataset = Dataset::new(Table::from_records(&rows), Config::default());
+        assert_eq!(dataset.deployment_label(0), "H200 · 8 · 8 GPUs");
+        assert_eq!([0, 2].map(|row| dataset.label_without_version(row)), ["H200 · 8 GPUs", "B200"]);
+        assert_eq!([0, 2].map(|row| dataset.label_without_version_is_bare(row)), [false, true]);
+    }
 }

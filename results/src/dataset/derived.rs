@@ -4,8 +4,9 @@ use arrow_array::Float64Array;
 
 use crate::dataset::config::Config;
 use crate::model::schema::{Field, Role};
-use crate::model::spellings;
+use crate::model::simulated::mark_simulated;
 use crate::model::table::{Column, Groups, Labels, Row, Table, group_by};
+use crate::model::{spellings, workload};
 
 /// Gives checkpoints their model's name, and simulated rows an accelerator that says so.
 pub(super) fn unify_names(table: &mut Table, config: &Config) {
@@ -41,26 +42,6 @@ fn unify_spellings(table: &mut Table, field: Field, usual: fn(&str) -> String) {
     }
 }
 
-pub(crate) fn mark_simulated(table: &mut Table) {
-    if !table.column(Field::Simulated).is_empty() {
-        let accelerator = |row: Row| match row.text(Field::Accelerator) {
-            named if row.is_set(Field::Simulated) => crate::measure::simulated_accelerator(named),
-            named => named.unwrap_or_default().to_owned(),
-        };
-        let names = name_groups(table, [Field::Accelerator, Field::Simulated], accelerator);
-        table.set(Field::Accelerator, names);
-    }
-}
-
-fn name_groups(
-    table: &Table,
-    fields: impl IntoIterator<Item = Field>,
-    name: impl Fn(Row) -> String,
-) -> Column {
-    let groups = Groups::by(table.len(), fields.into_iter().map(|field| table.column(field)));
-    groups.named(groups.first_rows().iter().map(|&row| name(table.row(row)))).into()
-}
-
 pub(super) fn workload_names(table: &Table) -> Column {
     let rough = [Field::Isl, Field::Osl].map(|field| {
         Column::Float(
@@ -70,32 +51,7 @@ pub(super) fn workload_names(table: &Table) -> Column {
     });
     let stated = Field::with_role(Role::Workload).map(|field| table.column(field));
     let groups = Groups::by(table.len(), stated.chain(&rough));
-    groups.named(groups.first_rows().iter().map(|&row| workload_name(table.row(row)))).into()
-}
-
-/// "1000/1000", "8000/1000, 3 turns, 2 prefixes of 4000". One turn and no prefix are the default.
-fn workload_name(row: Row) -> String {
-    let length = |field| match row.length(field) {
-        Some((tokens, true)) => tokens.to_string(),
-        Some((tokens, false)) => format!("~{tokens}"),
-        None => "?".to_owned(),
-    };
-    let mut name = format!("{}/{}", length(Field::Isl), length(Field::Osl));
-    match row.text(Field::WorkloadDetail) {
-        Some(file) if row.has_prompts_from_file() => name = file.to_owned(),
-        Some(detail) => name += &format!(", {detail}"),
-        None => {}
-    }
-    if let Some(turns) = row.number(Field::Turns).filter(|&turns| turns > 1.0) {
-        name += &format!(", {turns} turns");
-    }
-    if let Some(tokens) = row.number(Field::PrefixTokens).filter(|&tokens| tokens > 0.0) {
-        name += &match row.number(Field::PrefixCount).filter(|&count| count > 1.0) {
-            Some(count) => format!(", {count} prefixes of {tokens}"),
-            None => format!(", prefix of {tokens}"),
-        };
-    }
-    name
+    groups.named(groups.first_rows().iter().map(|&row| workload::name(table.row(row)))).into()
 }
 
 pub(super) fn add_metrics(table: &mut Table) {

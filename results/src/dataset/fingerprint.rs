@@ -57,7 +57,7 @@ fn fnv1a(bytes: impl Iterator<Item = u8>) -> u64 {
 }
 
 impl Dataset {
-    /// 64-bit FNV-1a of the row's stored values.
+    /// Returns a 64-bit FNV-1a hash of the row's main stored values. Different rows can share one.
     pub fn fingerprint(&self, row: RowId) -> u64 {
         let row = self.stored.row(row);
         let numbers =
@@ -66,17 +66,19 @@ impl Dataset {
         fnv1a(numbers.chain(texts))
     }
 
-    /// The first row with this fingerprint.
+    /// Finds the first row with this fingerprint.
     pub fn find_fingerprint(&self, fingerprint: u64) -> Option<RowId> {
         self.with_fingerprint(fingerprint).next()
     }
 
+    /// Returns the key by which a link names this row.
     pub fn run_key(&self, row: RowId) -> RunKey {
         let fingerprint = self.fingerprint(row);
         let is_shared = self.with_fingerprint(fingerprint).any(|other| other != row);
         RunKey { fingerprint, whole_row: is_shared.then(|| self.hash_whole_row(row)) }
     }
 
+    /// Finds the row that a link names.
     pub fn find_run(&self, key: RunKey) -> Option<RowId> {
         let is_named =
             |&row: &RowId| key.whole_row.is_none_or(|hash| hash == self.hash_whole_row(row));

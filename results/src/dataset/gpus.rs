@@ -10,6 +10,7 @@ use crate::model::schema::Field;
 use crate::model::settings::Layout;
 use crate::model::table::{Column, RowId, group_by};
 
+/// Where a row's GPU count comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum GpuSource {
@@ -21,10 +22,12 @@ pub enum GpuSource {
     Inferred,
     /// `servescope.toml` says that the row's count cannot be trusted.
     Disowned,
+    /// The row says too little to tell.
     Unknown,
 }
 
 impl Dataset {
+    /// Returns where the row's GPU count comes from.
     pub fn gpu_source(&self, row: RowId) -> GpuSource {
         count(self, row).1
     }
@@ -38,8 +41,9 @@ impl Dataset {
         }
     }
 
-    /// For a per-GPU or cost winner whose GPU count is only inferred, and is not the one that most
-    /// of its rivals have. A mistyped `tp` would win every such ranking.
+    /// Returns a warning if the winner of a per-GPU or cost ranking has a GPU count that is only
+    /// inferred, and is not the one that most of its rivals have. A mistyped `tp` would win every
+    /// such ranking.
     pub fn gpu_caveat(&self, winner: RowId, rivals: &[RowId]) -> Option<String> {
         let gpus = |row| self.row(row).number(Field::GpuCount).map(|count| count as usize);
         let winners_count =

@@ -9,7 +9,7 @@ use crate::dataset::Dataset;
 use crate::model::names::displaced;
 use crate::model::table::RowId;
 
-/// An array with one object per line.
+/// Writes these rows as a JSON array, with one object on each line.
 pub fn write(dataset: &Dataset, rows: &[RowId], mut out: impl io::Write) -> io::Result<()> {
     out.write_all(b"[")?;
     for (position, &row) in rows.iter().enumerate() {
@@ -20,10 +20,12 @@ pub fn write(dataset: &Dataset, rows: &[RowId], mut out: impl io::Write) -> io::
     out.flush()
 }
 
-/// A row's stored columns, then `valid`, `flags` (the findings' codes) and `findings`.
+/// Serialises a row's stored columns, then `valid`, `flags` (the findings' codes) and `findings`.
 #[derive(Clone, Copy)]
 pub struct JsonRow<'a> {
+    /// The dataset that holds the row.
     pub dataset: &'a Dataset,
+    /// The row to serialise.
     pub row: RowId,
 }
 

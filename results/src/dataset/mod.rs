@@ -17,7 +17,6 @@ pub(crate) mod versions;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-pub(crate) use derived::mark_simulated;
 pub use fingerprint::RunKey;
 pub use gpus::GpuSource;
 pub use order::Ranks;
@@ -29,6 +28,8 @@ use crate::model::names;
 use crate::model::schema::Field;
 use crate::model::table::{Column, Groups, Labels, Row, RowId, Table};
 
+/// A table of results with everything that follows from it and from its configuration. Every
+/// question is asked of one.
 #[derive(Debug)]
 pub struct Dataset {
     stored: Table,
@@ -44,14 +45,18 @@ pub struct Dataset {
     ranks: Mutex<HashMap<String, Arc<Ranks>>>,
 }
 
+/// The error for a column name that the results don't have.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("there is no column {name:?}{}", names::suggest(.nearest))]
 pub struct UnknownColumn {
+    /// The name that was asked for.
     pub name: String,
+    /// The columns that may have been meant.
     pub nearest: Vec<String>,
 }
 
 impl Dataset {
+    /// Unifies the rows' names, applies the configuration, derives columns and checks every row.
     pub fn new(stored: Table, config: Config) -> Self {
         let mut table = stored.clone();
         derived::unify_names(&mut table, &config);
@@ -76,81 +81,88 @@ impl Dataset {
         dataset
     }
 
-    /// The rows as their files hold them.
+    /// Returns the rows as their files hold them.
     pub fn stored(&self) -> &Table {
         &self.stored
     }
 
+    /// Returns the same rows with their names unified and the derived columns filled.
     pub fn table(&self) -> &Table {
         &self.table
     }
 
+    /// Returns the configuration that was applied.
     pub fn config(&self) -> &Config {
         &self.config
     }
 
+    /// Returns the number of rows.
     pub fn len(&self) -> usize {
         self.table.len()
     }
 
+    /// Whether there are no rows.
     pub fn is_empty(&self) -> bool {
         self.table.is_empty()
     }
 
+    /// Returns a row of [`table`](Self::table).
     #[inline]
     pub fn row(&self, id: RowId) -> Row<'_> {
         self.table.row(id)
     }
 
+    /// Returns how far the row can be trusted.
     pub fn status(&self, row: RowId) -> Status {
         self.statuses[row as usize]
     }
 
-    /// Only valid rows may enter a ranking, a frontier or a ratio.
+    /// Whether the row may enter a ranking, a frontier or a ratio. A row with a caution may.
     #[inline]
     pub fn is_valid(&self, row: RowId) -> bool {
         self.status(row) != Status::Invalid
     }
 
+    /// Returns those of `rows` that are valid.
     pub fn valid(&self, rows: &[RowId]) -> Vec<RowId> {
         rows.iter().copied().filter(|&row| self.is_valid(row)).collect()
     }
 
-    /// Everything found about a row, the gravest first.
+    /// Returns everything that the checks found about a row, the gravest first.
     pub fn findings(&self, row: RowId) -> Vec<Finding> {
         validity::findings(self, row)
     }
 
-    /// The row's own note, then the configuration's.
+    /// Returns the row's own note, followed by those of the configuration.
     pub fn notes(&self, row: RowId) -> Vec<&str> {
         let configured = self.rules(row).filter_map(|rule| rule.note.as_deref());
         self.row(row).text(Field::Notes).into_iter().chain(configured).collect()
     }
 
-    /// Equal for the rows of one deployment, and for no others.
+    /// Returns a number that is equal for the rows of one deployment, and for no others.
     #[inline]
     pub fn deployment_id(&self, row: RowId) -> u32 {
         self.deployments.id(row)
     }
 
-    /// The deployment's name without its model, for places that name the model already.
+    /// Returns the deployment's name without its model, for places that name the model already.
     pub fn deployment_label(&self, row: RowId) -> &str {
         self.deployments.label(row)
     }
 
-    /// What the label adds to the software's name, such as " · fp8 · TP4". It may be empty.
+    /// Returns what the label adds to the software's name, such as " · fp8 · TP4". It may be empty.
     pub fn telling_settings(&self, row: RowId) -> &str {
-        let label = self.deployment_label(row);
-        label.strip_prefix(&deployments::software_name(self.row(row))).unwrap_or(label)
+        self.deployments.telling_settings(row)
     }
 
-    /// Every column that can be named: known fields, then the user's own.
+    /// Lists every column that can be named: the known fields, then the user's own.
     pub fn column_keys(&self) -> impl Iterator<Item = &str> {
-        let own = self.table.extras().map(|(name, _)| name);
-        let unshadowed = own.filter(|name| Field::from_key(name).is_none());
+        let extras = self.table.extras().map(|(name, _)| name);
+        let unshadowed = extras.filter(|name| Field::from_key(name).is_none());
         Field::ALL.iter().map(|field| field.key()).chain(unshadowed)
     }
 
+    /// Finds a known column, or one of the user's own, by its key.
     pub fn column(&self, key: &str) -> Result<&Column, UnknownColumn> {
         let known = Field::from_key(key).map(|field| self.table.column(field));
         known.or_else(|| self.table.extra(key)).ok_or_else(|| UnknownColumn {
@@ -159,7 +171,7 @@ impl Dataset {
         })
     }
 
-    /// Any column as text, to filter or group by.
+    /// Returns any column as text, to filter or group by.
     pub fn labels(&self, key: &str) -> Result<Arc<Labels>, UnknownColumn> {
         let column = self.column(key)?;
         if let Column::Text(labels) = column {
@@ -171,6 +183,7 @@ impl Dataset {
         }))
     }
 
+    /// Like [`labels`](Self::labels), for a known column.
     pub fn labels_of(&self, field: Field) -> Arc<Labels> {
         self.labels(field.key()).expect("every field is a column")
     }

@@ -6,7 +6,6 @@ use super::{Dataset, UnknownColumn, cached};
 use crate::dataset::versions;
 use crate::model::names::natural_order;
 use crate::model::schema::Field;
-use crate::model::sort::Sort;
 use crate::model::table::{Column, Labels, MISSING, RowId, group_by};
 
 /// A column's distinct values in order, the missing value last.
@@ -18,21 +17,23 @@ pub struct Ranks {
 }
 
 impl Ranks {
+    /// Returns the column as text.
     pub fn labels(&self) -> &Labels {
         &self.labels
     }
 
+    /// Returns the codes of the labels that are in use, in order.
     pub fn ordered_codes(&self) -> &[u32] {
         &self.ordered_codes
     }
 
-    /// The position of the row's value among all values.
+    /// Returns the position of the row's value among all values.
     #[inline]
     pub fn of(&self, row: RowId) -> u32 {
         self.rank_of_code[self.labels.code(row) as usize]
     }
 
-    /// The values that some of `rows` have, in order, each with its number of rows.
+    /// Returns the values that some of `rows` have, in order, each with its number of rows.
     pub fn counted(&self, rows: &[RowId]) -> Vec<(&str, u32)> {
         let counts = self.labels.counts(rows.iter().copied());
         let named = |&code: &u32| (&*self.labels.names()[code as usize], counts[code as usize]);
@@ -41,7 +42,8 @@ impl Ranks {
 }
 
 impl Dataset {
-    /// Numbers by size, versions oldest first within their backend, other text naturally.
+    /// Orders a column's values: numbers by size, versions by backend and then oldest first, and
+    /// other text as [`natural_order`] does.
     pub fn ranks(&self, key: &str) -> Result<Arc<Ranks>, UnknownColumn> {
         let labels = self.labels(key)?;
         let column = self.column(key)?;
@@ -52,7 +54,7 @@ impl Dataset {
             }
             let mut used: Vec<(u32, RowId)> =
                 (0..).zip(sample_rows).filter_map(|(code, row)| Some((code, row?))).collect();
-            used.order_by(|&(a_code, a), &(b_code, b)| {
+            used.sort_by(|&(a_code, a), &(b_code, b)| {
                 (a_code == MISSING).cmp(&(b_code == MISSING)).then_with(|| {
                     match (column.number(a), column.number(b)) {
                         (Some(a), Some(b)) => a.total_cmp(&b),
@@ -78,7 +80,7 @@ impl Dataset {
             (code == MISSING, self.row(row).text(Field::Backend).unwrap_or_default())
         };
         let mut backends = group_by(codes, series);
-        backends.order_by_key(|codes| series(&codes[0]));
+        backends.sort_by_key(|codes| series(&codes[0]));
         let sorted = |codes: Vec<(u32, RowId)>| {
             let backend = series(&codes[0]).1;
             let labelled = codes.into_iter().map(|code| (labels.name(code.1), code)).collect();
@@ -87,12 +89,13 @@ impl Dataset {
         backends.into_iter().flat_map(sorted).collect()
     }
 
+    /// Like [`ranks`](Self::ranks), for a known column.
     pub fn ranks_of(&self, field: Field) -> Arc<Ranks> {
         self.ranks(field.key()).expect("every field is a column")
     }
 
-    /// Every row, sorted by a column. Rows without a value come last either way, and so do the
-    /// measurements of invalid rows: sorting by a metric is a ranking.
+    /// Returns every row, sorted by a column. Rows without a value come last either way. Sorting by
+    /// a metric is a ranking, so invalid rows then come last too.
     pub fn sorted_rows(&self, key: &str, descending: bool) -> Result<Vec<RowId>, UnknownColumn> {
         let column = self.column(key)?;
         let is_metric = Field::from_key(key).is_some_and(Field::is_metric);

@@ -42,13 +42,13 @@ impl Dataset {
         }
     }
 
-    /// The configuration's rules that match a row.
+    /// Lists the configuration's rules that match a row.
     pub fn rules(&self, row: RowId) -> impl Iterator<Item = &RowRule> {
         let rules = self.config.rows.iter().zip(&self.matched);
         rules.filter(move |(_, found)| found.rows.binary_search(&row).is_ok()).map(|(rule, _)| rule)
     }
 
-    /// For each of the configuration's rules, what it names that the results don't have.
+    /// Lists, for each of the configuration's rules, what it names that the results don't have.
     pub fn rule_mistakes(&self) -> impl Iterator<Item = &[FilterError]> {
         self.matched.iter().map(|found| &found.mistakes[..])
     }

@@ -14,7 +14,8 @@ const HARMLESS_TOKENS: f64 = 16.0;
 /// A server that is slow to notice a cancellation goes on at most this much faster than before.
 const SPEED_MARGIN: f64 = 2.0;
 
-/// `requests` are all of the step's, warm-up included.
+/// Returns the columns that compare the server's token counts with ours. `requests` are all of the
+/// step's, including those of the warm-up.
 pub fn cross_check(requests: &[RequestRecord], step: &StepReadings) -> Record {
     let first_sent = requests.iter().map(|r| r.sent).min().unwrap_or_default().as_secs_f64();
     let last_ended = requests.iter().map(|r| r.ended).max().unwrap_or_default().as_secs_f64();

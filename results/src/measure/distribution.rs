@@ -1,8 +1,6 @@
 //! Weighted percentiles as GuideLLM defines them, so that our rows and its rows compare.
 
-use crate::model::sort::Sort;
-
-/// Samples with positive weights.
+/// A set of samples, each with a positive weight.
 #[derive(Clone, Debug)]
 pub struct Distribution {
     /// Value and weight, ascending by value.
@@ -11,22 +9,26 @@ pub struct Distribution {
 }
 
 impl Distribution {
+    /// Collects pairs of a value and its weight. Those whose weight is not above 0 are left out.
     pub fn weighted(samples: impl IntoIterator<Item = (f64, f64)>) -> Self {
         let mut samples: Vec<_> = samples.into_iter().filter(|&(_, weight)| weight > 0.0).collect();
-        samples.order_by(|a, b| a.0.total_cmp(&b.0));
+        samples.sort_by(|a, b| a.0.total_cmp(&b.0));
         Self { total_weight: samples.iter().map(|(_, weight)| weight).sum(), samples }
     }
 
+    /// Collects values that all have the same weight.
     pub fn of(values: impl IntoIterator<Item = f64>) -> Self {
         Self::weighted(values.into_iter().map(|value| (value, 1.0)))
     }
 
+    /// Returns the weighted mean, unless there are no samples.
     pub fn mean(&self) -> Option<f64> {
         let sum: f64 = self.samples.iter().map(|(value, weight)| value * weight).sum();
         (!self.samples.is_empty()).then(|| sum / self.total_weight)
     }
 
-    /// The smallest value whose cumulative weight reaches the quantile. Nothing is interpolated.
+    /// Returns the smallest value whose cumulative weight reaches the quantile, which runs from 0
+    /// to 1. Nothing is interpolated.
     pub fn quantile(&self, quantile: f64) -> Option<f64> {
         // 0.95 × 20 must count as 19, whichever way the product was rounded.
         let wanted = quantile * self.total_weight * (1.0 - 1e-12);

@@ -53,13 +53,13 @@ fn explained_s(pause: &Range<Duration>, requests: &[RequestRecord], credit: &Cre
     let usual_wait_s =
         if waiting.len() == affected.len() { of_others(0.95, RequestRecord::ttft_ms) } else { 0.0 };
     let usual_gap_s = of_others(0.5, |request| Some(request.gaps.counts().last()?.0.into()));
-    let own_gaps = affected.iter().map(|request| (&request.gaps, 1.0));
-    let own_gap_s = super::Gaps::pool(own_gaps).quantile(0.5).unwrap_or(0.0) / 1e3;
+    let affected_gaps = affected.iter().map(|request| (&request.gaps, 1.0));
+    let affected_gap_s = super::Gaps::pool(affected_gaps).quantile(0.5).unwrap_or(0.0) / 1e3;
     let longest_answer = affected.iter().map(|request| credit.tokens(request)).fold(0.0, f64::max);
     let unstreamed_s = credit.unstreamed_pace_s().map_or(0.0, |pace| pace * longest_answer);
 
     let prompts_s = prefill_s(pause, &waiting, requests).unwrap_or(0.0);
-    MARGIN * (prompts_s.max(usual_wait_s) + usual_gap_s.max(own_gap_s)) + unstreamed_s
+    MARGIN * (prompts_s.max(usual_wait_s) + usual_gap_s.max(affected_gap_s)) + unstreamed_s
 }
 
 /// The time that the waiting prompts may have taken. The step's first batch sets the pace, because

@@ -8,15 +8,17 @@ use super::Distribution;
 /// A bucket is the upper half of a 32-bit float of milliseconds, which is right to 0.4%.
 const DROPPED_BITS: u32 = 16;
 
-/// How many gaps fell in each bucket, by rising bucket.
+/// A histogram of the times between a stream's chunks.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Gaps(Vec<(u16, u32)>);
 
 impl Gaps {
+    /// Counts one gap.
     pub fn add(&mut self, gap: Duration) {
         self.add_many(gap.as_secs_f32() * 1e3, 1);
     }
 
+    /// Counts several gaps of one length.
     pub fn add_many(&mut self, milliseconds: f32, count: u32) {
         let rounded = milliseconds.to_bits().saturating_add(1 << (DROPPED_BITS - 1));
         let bucket = (rounded >> DROPPED_BITS) as u16;
@@ -26,7 +28,7 @@ impl Gaps {
         }
     }
 
-    /// Each length in milliseconds, and how many gaps had it.
+    /// Lists each length in milliseconds, the shortest first, with the number of gaps that had it.
     pub fn counts(&self) -> impl Iterator<Item = (f32, u32)> {
         self.0.iter().map(|&(bucket, count)| (milliseconds(bucket), count))
     }

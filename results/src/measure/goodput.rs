@@ -1,7 +1,7 @@
 //! The work that was done within the limits, request by request.
 
 use super::{RequestRecord, Window};
-use crate::analysis::plan::{Limit, Relation};
+use crate::model::limit::{Limit, Relation};
 use crate::model::schema::{Family, Field};
 use crate::model::table::Record;
 
@@ -19,7 +19,9 @@ pub fn goodput(
         let latencies = [r.ttft_ms(), r.itl_ms(), r.tpot_ms(), Some(r.latency_s())];
         let mut pairs = latencies.into_iter().zip(ceilings);
         r.succeeded()
-            && pairs.all(|(own, most)| own.zip(most).is_none_or(|(own, most)| own <= most))
+            && pairs.all(|(latency, most)| {
+                latency.zip(most).is_none_or(|(latency, most)| latency <= most)
+            })
     };
     let has_ended = |r: &&RequestRecord| r.succeeded() || r.failure().is_some();
     let ended: Vec<_> = requests.iter().filter(|r| window.samples(r)).filter(has_ended).collect();

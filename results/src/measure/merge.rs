@@ -6,9 +6,9 @@ use std::time::Duration;
 use super::readings::{Reading, StepReadings};
 use super::{Outcome, RequestRecord, Sample, StepRequests, Window, cross_check, summarize};
 use crate::model::schema::{Field, Role};
-use crate::model::sort::Sort;
 use crate::model::table::{Record, Row, Table, Value, group_by};
 
+/// The most shards that one load may be split into.
 pub const MOST_SHARDS: u32 = 10_000;
 
 /// Shards of one step agree in these. Settings are left out, as only shard 0 looks at the GPUs.
@@ -24,33 +24,63 @@ const LEAST_LENGTH: Duration = Duration::from_secs(1);
 pub struct Part<'a> {
     /// The file that it came from, for errors.
     pub source: &'a str,
+    /// The table that holds the row.
     pub table: &'a Table,
+    /// The shard's result for this step.
     pub row: Row<'a>,
+    /// The requests behind the row. A shard that sent none has no records.
     pub requests: Option<&'a StepRequests>,
+    /// What the shard read from the server and its GPUs, if anything.
     pub readings: Option<&'a StepReadings>,
 }
 
+/// One step, as a single client that made the whole load would have recorded it.
 pub struct Merged {
+    /// A table with the step's one row.
     pub row: Table,
+    /// The requests of all the shards, on one clock.
     pub requests: StepRequests,
+    /// The readings of the first shard that has any, on the same clock.
     pub readings: Option<StepReadings>,
+    /// The numbers of the shards that were not among the parts.
     pub missing: Vec<u32>,
     /// A column in which a missing shard's row for this step differs, so that it was kept apart.
     pub differing: Option<Field>,
 }
 
+/// Why shards cannot be merged.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum MergeError {
+    /// A row does not say which shard it is, or when it began.
     #[error(
         "{file}: the row for {load} has no usable shard number or start time. Merge the file that `run --shard` wrote"
     )]
-    Incomplete { file: String, load: String },
+    Incomplete {
+        /// The file that holds the row.
+        file: String,
+        /// The row's load, in words.
+        load: String,
+    },
+    /// A shard sent requests, but their records were not given.
     #[error(
         "{file}: the requests of its step at {load} are not on record. Copy its .requests.arrow file beside it"
     )]
-    NoRequests { file: String, load: String },
+    NoRequests {
+        /// The file that holds the row.
+        file: String,
+        /// The row's load, in words.
+        load: String,
+    },
+    /// Two parts claim to be the same shard of one step.
     #[error("{} and {} both hold shard {index} at {load}, measured at the same time. Leave one out", .files[0], .files[1])]
-    Twice { files: [String; 2], index: u32, load: String },
+    Twice {
+        /// The files that hold them.
+        files: [String; 2],
+        /// The shard's number.
+        index: u32,
+        /// The step's load, in words.
+        load: String,
+    },
 }
 
 /// A part on the clock that all shards share.
@@ -62,10 +92,10 @@ struct Timed<'a> {
     window: Window,
 }
 
-/// A row for each step among these parts, in order of time.
+/// Returns a merged row for each step among these parts, in order of time.
 pub fn merge(parts: &[Part]) -> Result<Vec<Merged>, MergeError> {
     let mut parts: Vec<Timed> = parts.iter().map(Timed::new).collect::<Result<_, _>>()?;
-    parts.order_by_key(|part| part.started);
+    parts.sort_by_key(|part| part.started);
     let key = |timed: &&Timed| {
         Vec::from_iter(alike().map(|field| timed.part.row.value(field).to_string()))
     };
@@ -73,7 +103,7 @@ pub fn merge(parts: &[Part]) -> Result<Vec<Merged>, MergeError> {
     for alike in group_by(&parts, key) {
         steps.extend(if twice(&alike).is_some() { by_time(alike) } else { vec![alike] });
     }
-    steps.order_by_key(|step| step[0].started);
+    steps.sort_by_key(|step| step[0].started);
     steps.into_iter().map(|step| merge_step(step, &parts)).collect()
 }
 
@@ -144,7 +174,7 @@ fn merge_step(mut parts: Vec<&Timed>, all: &[Timed]) -> Result<Merged, MergeErro
             load: pair[0].part.row.load(),
         });
     }
-    parts.order_by_key(|part| part.index);
+    parts.sort_by_key(|part| part.index);
     // A load smaller than the number of shards leaves some with nothing to send.
     let mut active: Vec<&Timed> =
         parts.iter().copied().filter(|p| p.part.requests.is_some()).collect();
@@ -163,7 +193,7 @@ fn merge_step(mut parts: Vec<&Timed>, all: &[Timed]) -> Result<Merged, MergeErro
             whole.push(request);
         }
     }
-    requests.order_by_key(|request| request.sent);
+    requests.sort_by_key(|request| request.sent);
 
     let run_id = format!("{}-merged", first.row.text(Field::RunId).unwrap_or_default());
     let step = first.row.number(Field::Step).unwrap_or_default() as u32;
@@ -197,7 +227,8 @@ fn merge_step(mut parts: Vec<&Timed>, all: &[Timed]) -> Result<Merged, MergeErro
         record.extend(readings.summarize());
         record.extend(cross_check(&whole, readings));
     }
-    let measured_power = first.readings.and_then(|own| own.summarize().number(Field::Power));
+    let measured_power =
+        first.readings.and_then(|readings| readings.summarize().number(Field::Power));
     let stated_power =
         first.row.number(Field::Power).filter(|&watts| Some(watts) != measured_power);
     record.extend(Record::default().with(Field::Power, stated_power));
@@ -246,12 +277,16 @@ fn shifted(request: &RequestRecord, delay: Duration) -> RequestRecord {
 }
 
 /// The request as one client with the common window would have recorded it.
-fn clipped(request: &RequestRecord, own: Range<Duration>, window: Window) -> Option<RequestRecord> {
+fn clipped(
+    request: &RequestRecord,
+    shard_window: Range<Duration>,
+    window: Window,
+) -> Option<RequestRecord> {
     let mut request = request.clone();
     if window.sample == Sample::BegunInside {
         // A late shard's warm-up reaches into the window, and is not among the requests counted.
         request.is_cool_down |=
-            (window.start..own.start).contains(&request.due.unwrap_or(request.sent));
+            (window.start..shard_window.start).contains(&request.due.unwrap_or(request.sent));
         return Some(request);
     }
     if request.began() >= window.end {
@@ -265,8 +300,10 @@ fn clipped(request: &RequestRecord, own: Range<Duration>, window: Window) -> Opt
             }
             _ => f64::from((start..=end).contains(&first)),
         };
-        let (common, own) = (share(window.start, window.end), share(own.start, own.end));
-        let kept = if own > 0.0 { f64::from(request.chunks_in_window) / own } else { 0.0 };
+        let (common, of_shard) =
+            (share(window.start, window.end), share(shard_window.start, shard_window.end));
+        let kept =
+            if of_shard > 0.0 { f64::from(request.chunks_in_window) / of_shard } else { 0.0 };
         request.chunks_in_window = ((kept * common).round() as u32).min(request.chunks);
     }
     if request.ended > window.end && request.outcome != Outcome::Unfinished {

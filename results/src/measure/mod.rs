@@ -51,11 +51,12 @@ pub use request::{Cause, Failure, MOST_TOKENS_IN_A_CHUNK, Outcome, RequestRecord
 
 use self::credit::Credit;
 use crate::model::schema::{Family, Field};
-use crate::model::sort::Sort;
+pub use crate::model::simulated::simulated_accelerator;
 use crate::model::table::{Record, group_by};
 
-/// The values of the `token_source` column.
+/// The `token_source` of a row whose tokens the server counted.
 pub const TOKENS_FROM_USAGE: &str = "usage";
+/// The `token_source` of a row in which each chunk was counted as one token.
 pub const TOKENS_FROM_CHUNKS: &str = "chunks";
 
 /// An unfinished request this many times older than the slowest finished one is taken to hang.
@@ -66,26 +67,35 @@ const MIN_OVERDUE_WAIT_MS: f64 = 1000.0;
 /// The requests of one step, under the keys that find its row.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StepRequests {
+    /// The `run_id` of the step's row.
     pub run_id: String,
+    /// The `run_step` of the step's row.
     pub step: u32,
+    /// The part of the step that was measured.
     pub window: Window,
+    /// Every request of the step, including those of the warm-up.
     pub requests: Vec<RequestRecord>,
 }
 
 /// The measured part of a step. Whatever came before it was warm-up.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Window {
+    /// When measuring began, counted from the start of the step.
     pub start: Duration,
+    /// When measuring ended, counted from the start of the step.
     pub end: Duration,
+    /// Which requests count as the window's.
     pub sample: Sample,
 }
 
 /// Which requests give the counts and latencies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sample {
-    /// For a step of fixed length, as in GuideLLM.
+    /// The requests that ended in the window count. A step of fixed length uses this, as GuideLLM
+    /// does.
     EndedInside,
-    /// For a fixed number of requests, all of which run to their end.
+    /// The requests that began in the window count. A step with a fixed number of requests uses
+    /// this, because they all run to their end.
     BegunInside,
 }
 
@@ -98,6 +108,7 @@ impl Window {
         self.end.saturating_sub(self.start).as_secs_f64()
     }
 
+    /// Returns the window's start and end in seconds.
     pub fn seconds_span(&self) -> std::ops::Range<f64> {
         self.start.as_secs_f64()..self.end.as_secs_f64()
     }
@@ -113,17 +124,8 @@ impl Window {
     }
 }
 
-/// The accelerator of a simulated row, which must never pass for real hardware.
-pub fn simulated_accelerator(named: Option<&str>) -> String {
-    const UNNAMED: &str = "Simulator";
-    const MARK: &str = " (simulated)";
-    match named {
-        None | Some(UNNAMED) => UNNAMED.to_owned(),
-        Some(name) => format!("{}{MARK}", name.trim_end_matches(MARK)),
-    }
-}
-
-/// Every measured column of one step. Failed requests add nothing to latencies or throughput.
+/// Computes every measured column of one step. Failed requests add nothing to latencies or
+/// throughput.
 pub fn summarize(requests: &[RequestRecord], window: Window) -> Record {
     let sampled: Vec<&RequestRecord> = requests.iter().filter(|r| window.samples(r)).collect();
     let successes: Vec<&RequestRecord> =
@@ -158,7 +160,7 @@ fn add_counts(row: &mut Record, requests: &[&RequestRecord]) {
 /// "3 × HTTP 503 (overloaded); 1 × timed out", each cause with its first message.
 fn summarize_failures<'a>(failures: impl Iterator<Item = &'a Failure>) -> Option<String> {
     let mut causes = group_by(failures, |failure| failure.cause);
-    causes.order_by_key(|alike| std::cmp::Reverse(alike.len()));
+    causes.sort_by_key(|alike| std::cmp::Reverse(alike.len()));
     let lines: Vec<String> =
         causes.iter().map(|alike| format!("{} × {}", alike.len(), alike[0])).collect();
     (!lines.is_empty()).then(|| lines.join("; "))

@@ -17,12 +17,16 @@ const TAIL_SHARES: [f64; 14] =
 /// One column of a profile.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Trace {
+    /// The column's name in the profile's table.
     pub key: &'static str,
+    /// The name that people see.
     pub label: &'static str,
+    /// The unit of its numbers.
     pub unit: Unit,
 }
 
 impl Trace {
+    /// Returns the title of an axis: "Power (W)".
     pub fn label_with_unit(self) -> String {
         match self.unit {
             Unit::None => self.label.to_owned(),
@@ -30,7 +34,7 @@ impl Trace {
         }
     }
 
-    /// A value with its unit.
+    /// Prints a value with its unit.
     pub fn describe(self, value: f64) -> String {
         match self.unit {
             Unit::None => format::exact((value * 10.0).round() / 10.0),
@@ -43,17 +47,19 @@ const fn trace(key: &'static str, label: &'static str, unit: Unit) -> Trace {
     Trace { key, label, unit }
 }
 
+/// The horizontal axis of the [`SPREADS`], from 0 to 100.
 pub const PERCENTILE: Trace = trace("percentile", "Percentile", Unit::None);
+/// The horizontal axis of every other trace. It counts from the start of the warm-up.
 pub const TIME: Trace = trace("time", "Time into the step", Unit::Seconds);
 
-/// Each against [`PERCENTILE`].
+/// How each latency was spread over the requests, to be drawn against [`PERCENTILE`].
 pub const SPREADS: [(Trace, Family); 3] = [
     (trace("ttft", "Time to first token", Unit::Milliseconds), Family::TTFT),
     (trace("itl", "Inter-token latency", Unit::Milliseconds), Family::ITL),
     (trace("latency", "Request latency", Unit::Seconds), Family::REQUEST_LATENCY),
 ];
 
-/// Each against [`TIME`].
+/// What the client saw, to be drawn against [`TIME`].
 pub const TIMELINES: [Trace; 4] = [
     trace("tokens", "Output throughput", Unit::TokensPerSecond),
     trace("starts", "TTFT median", Unit::Milliseconds),
@@ -61,7 +67,7 @@ pub const TIMELINES: [Trace; 4] = [
     trace("failures", "Failures", Unit::RequestsPerSecond),
 ];
 
-/// From the server's metrics, each against [`TIME`].
+/// What the server's metrics said, to be drawn against [`TIME`].
 pub const SERVER: [Trace; 6] = [
     trace("waiting", "Requests waiting", Unit::None),
     trace("running", "Requests running", Unit::None),
@@ -71,7 +77,7 @@ pub const SERVER: [Trace; 6] = [
     trace("accepted", "Speculative acceptance", Unit::Percent),
 ];
 
-/// Each against [`TIME`].
+/// What the GPUs reported, to be drawn against [`TIME`].
 pub const GPUS: [Trace; 3] = [
     trace("busy", "GPU utilisation", Unit::Percent),
     trace("power", "Power", Unit::Watts),
@@ -83,11 +89,12 @@ fn rows_of<'a>(profiles: &'a Table, run: Row<'a>) -> impl Iterator<Item = Row<'a
     profiles.rows().filter(move |row| keys.iter().all(|&key| row.value(key) == run.value(key)))
 }
 
+/// Whether these profiles include one of this result row.
 pub fn holds(profiles: &Table, run: Row) -> bool {
     rows_of(profiles, run).next().is_some()
 }
 
-/// The points of one run's `y` against `x`. Empty if the profiles hold none.
+/// Returns the points of one row's `y` against `x`. There are none if the profiles lack that row.
 pub fn points(profiles: &Table, run: Row, x: Trace, y: Trace) -> Vec<(f64, f64)> {
     let point = |row: Row| {
         Some((profiles.extra(x.key)?.number(row.id)?, profiles.extra(y.key)?.number(row.id)?))
@@ -116,7 +123,7 @@ impl Columns {
     }
 }
 
-/// What the server and its GPUs did in one step.
+/// Returns the profile of what the server and its GPUs did in one step.
 pub fn of_readings(step: &StepReadings) -> Table {
     let mut columns = Columns::new(&step.run_id, step.step);
     let width = step.window.end / POINTS as f64;
@@ -148,7 +155,7 @@ pub fn of_readings(step: &StepReadings) -> Table {
     columns.0
 }
 
-/// The profile of one step's requests, as a table that a result file can hold.
+/// Returns the profile of one step's requests, as a table that a result file can hold.
 pub fn of(step: &StepRequests) -> Table {
     let mut columns = Columns::new(&step.run_id, step.step);
     let mut add = |trace, values: &mut dyn Iterator<Item = Option<f64>>| columns.add(trace, values);

@@ -17,7 +17,7 @@ const MIN_COVERAGE: f64 = 0.5;
 const SERVER_PAUSE_S: f64 = 2.0;
 const EXPORTER_PAUSE_S: f64 = 35.0;
 
-/// The columns that best explain a curve.
+/// The columns from the server and its GPUs that best explain the shape of a curve.
 pub const OBSERVED: [Field; 8] = [
     Field::QueueMean,
     Field::RunningMean,
@@ -29,28 +29,45 @@ pub const OBSERVED: [Field; 8] = [
     Field::EnergyPerToken,
 ];
 
+/// One figure that a server or a GPU reports about itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Signal {
+    /// The requests that the server has not begun.
     Waiting,
+    /// The requests that the server is working on.
     Running,
+    /// The percentage of the KV cache that is in use.
     KvUse,
+    /// A counter of the requests that the server has set aside.
     Preemptions,
+    /// A counter of the prompt tokens found in the prefix cache.
     CacheHits,
+    /// A counter of the prompt tokens looked up in the prefix cache.
     CacheQueries,
+    /// A counter of the draft tokens that speculative decoding has accepted.
     DraftsAccepted,
+    /// A counter of the draft tokens that speculative decoding has proposed.
     Drafts,
+    /// The percentage of draft tokens accepted, from a server that has no counters for them.
     Acceptance,
+    /// A counter of the tokens generated.
     OutputTokens,
+    /// A counter of the prompt tokens processed.
     PromptTokens,
+    /// How many GPUs the reading covers.
     Gpus,
+    /// The percentage of the time in which a GPU ran a kernel.
     GpuBusy,
+    /// The GPU memory in use, in GiB.
     GpuMemory,
+    /// The GPUs' power draw, in watts.
     Power,
+    /// A counter of the energy that the GPUs have used, in joules.
     Energy,
 }
 
 impl Signal {
-    /// With their columns in a readings file. Those that end in `_total` are counters.
+    /// Every signal, with its column in a readings file. The names of counters end in `_total`.
     pub const ALL: [(Self, &str); 16] = [
         (Self::Waiting, "waiting"),
         (Self::Running, "running"),
@@ -74,12 +91,13 @@ impl Signal {
         self as usize >= Self::Gpus as usize
     }
 
-    /// Shares are averaged over engines or GPUs, and everything else is added up.
+    /// Whether the signal is averaged over engines or GPUs. All the others are added up.
     pub fn is_share(self) -> bool {
         matches!(self, Self::KvUse | Self::Acceptance | Self::GpuBusy)
     }
 }
 
+/// A value for each [`Signal`] that was reported. Index it by the signal.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Values([Option<f64>; Signal::ALL.len()]);
 
@@ -98,7 +116,7 @@ impl IndexMut<Signal> for Values {
 }
 
 impl Values {
-    /// Of several replicas or GPUs as one. A signal that any lacks is unknown, not smaller.
+    /// Combines several replicas or GPUs into one. A signal that any of them lacks is unknown.
     pub fn pooled(parts: &[Self]) -> Self {
         let mut pooled = Self::default();
         for (signal, _) in Signal::ALL.into_iter().filter(|_| !parts.is_empty()) {
@@ -110,23 +128,31 @@ impl Values {
     }
 }
 
+/// What one source reported at one moment.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reading {
-    /// Seconds from the step's start. The first is taken before it.
+    /// Seconds from the step's start. The first reading is taken before that, so its time is
+    /// negative.
     pub at: f64,
     /// [`SERVER`], or the number of a machine whose GPUs were read.
     pub source: u32,
+    /// The figures that it reported.
     pub values: Values,
 }
 
+/// The source of the readings that come from the server's own metrics.
 pub const SERVER: u32 = 0;
 
-/// The readings of one step, each source's in order of time, under the keys that find its row.
+/// The readings of one step, under the keys that find its row.
 #[derive(Clone, Debug, PartialEq)]
 pub struct StepReadings {
+    /// The `run_id` of the step's row.
     pub run_id: String,
+    /// The `run_step` of the step's row.
     pub step: u32,
+    /// The part of the step that was measured, in seconds from its start.
     pub window: Range<f64>,
+    /// The readings. Those of each source are in order of time.
     pub readings: Vec<Reading>,
 }
 
@@ -134,7 +160,8 @@ pub struct StepReadings {
 type Point = (f64, f64);
 
 impl StepReadings {
-    /// Every column that the readings fill, other than the [cross-check](super::cross_check).
+    /// Computes every column that the readings fill, other than the
+    /// [cross-check](super::cross_check()).
     pub fn summarize(&self) -> Record {
         let window = &self.window;
         let peak = |signal| self.gauge(signal, SERVER)?.quantile(1.0);

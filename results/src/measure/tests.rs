@@ -121,13 +121,6 @@ fn without_usage_chunks_are_counted_and_the_row_says_so() {
 }
 
 #[test]
-fn a_simulated_accelerator_is_marked_once() {
-    assert_eq!(simulated_accelerator(None), "Simulator");
-    assert_eq!(simulated_accelerator(Some("H200")), "H200 (simulated)");
-    assert_eq!(simulated_accelerator(Some("H200 (simulated)")), "H200 (simulated)");
-}
-
-#[test]
 fn goodput_counts_each_request_against_the_loosest_limit_on_its_latencies() {
     let slow_start = RequestRecord { first_token: Some(ms(160)), ..success(0) };
     let slow_stream = RequestRecord { last_token: Some(ms(400)), ended: ms(400), ..success(0) };

@@ -2,11 +2,12 @@
 
 use crate::model::schema::{Field, Kind, Unit};
 use crate::model::table::{Row, Value};
+use crate::model::workload;
 
-/// What stands where nothing was measured.
+/// What is printed where nothing was measured.
 pub const MISSING: &str = "–";
 
-/// Four significant digits or so, with thousands separated: `2,220.5`, `43.20`, `0.0683`.
+/// Prints about four significant digits, with thousands separated: `2,220.5`, `43.20`, `0.0683`.
 pub fn number(value: f64) -> String {
     let decimals = match value.abs() {
         size if size == 0.0 || size >= 10_000.0 => 0,
@@ -18,16 +19,17 @@ pub fn number(value: f64) -> String {
     fixed(value, decimals)
 }
 
-/// A whole number with thousands separated.
+/// Prints a whole number with thousands separated.
 pub fn count(value: impl TryInto<i64>) -> String {
     fixed(value.try_into().unwrap_or(i64::MAX) as f64, 0)
 }
 
-/// "1 run", "1,200 runs".
+/// Prints a count and its noun: "1 run", "1,200 runs".
 pub fn counted(how_many: usize, noun: &str) -> String {
     format!("{} {noun}{}", count(how_many), if how_many == 1 { "" } else { "s" })
 }
 
+/// Prints a number with this many decimals, and with thousands separated.
 pub fn fixed(value: f64, decimals: usize) -> String {
     if !value.is_finite() || value.abs() >= 1e18 {
         return format!("{value:e}");
@@ -45,13 +47,13 @@ pub fn fixed(value: f64, decimals: usize) -> String {
     text + fraction
 }
 
-/// A relative change with its sign: 0.035 gives `+3.5%`.
+/// Prints a relative change with its sign: 0.035 gives `+3.5%`.
 pub fn change(fraction: f64) -> String {
     let percent = fixed(fraction * 100.0, 1);
     if fraction > 0.0 && percent != "0.0" { format!("+{percent}%") } else { format!("{percent}%") }
 }
 
-/// For a headline: whole percent from 10% up, and a factor from double.
+/// Prints a change for a headline: in whole percent from 10% up, and as a factor from double.
 pub fn rough_change(fraction: f64) -> String {
     match fraction {
         1.0.. => format!("×{}", fixed(1.0 + fraction, 1)),
@@ -62,18 +64,18 @@ pub fn rough_change(fraction: f64) -> String {
     }
 }
 
-/// A size without a sign: `8.9%`, `28%`, `420%`.
+/// Prints a share without a sign: `8.9%`, `28%`, `420%`.
 pub fn rough_percent(fraction: f64) -> String {
     fixed(fraction * 100.0, usize::from(fraction < 0.1)) + "%"
 }
 
-/// A number that somebody typed, with thousands separated and no digits added.
+/// Prints a number that somebody typed, with thousands separated and no digits added.
 pub fn exact(value: f64) -> String {
     let typed = value.to_string();
     fixed(value, typed.split_once('.').map_or(0, |(_, decimals)| decimals.len()))
 }
 
-/// A field's figure without its unit.
+/// Prints a field's figure without its unit.
 pub fn figure(field: Field, value: f64) -> String {
     if field.kind() == Kind::Integer && value.fract() == 0.0 {
         fixed(value, 0)
@@ -82,11 +84,12 @@ pub fn figure(field: Field, value: f64) -> String {
     }
 }
 
-/// A field's figure with its unit: `43.20 ms`.
+/// Prints a field's figure with its unit: `43.20 ms`.
 pub fn quantity(field: Field, value: f64) -> String {
     with_unit(field, figure(field, value))
 }
 
+/// Prints a figure that somebody typed, unrounded and with its field's unit: `5,000 ms`.
 pub fn exact_quantity(field: Field, value: f64) -> String {
     with_unit(field, exact(value))
 }
@@ -99,7 +102,7 @@ fn with_unit(field: Field, figure: String) -> String {
     }
 }
 
-/// A table cell: measurements rounded, names and settings as they are.
+/// Prints a table cell. Measurements are rounded, and names and settings stay as they are.
 pub fn cell(row: Row, field: Field) -> String {
     match row.value(field) {
         Value::Null => MISSING.to_owned(),
@@ -109,22 +112,21 @@ pub fn cell(row: Row, field: Field) -> String {
     }
 }
 
-/// "1,000 tokens in, 500 out", then whatever else the workload's name says.
+/// Describes a row's workload: "1,000 tokens in, 500 out", then any detail, turns and prefixes.
 pub fn workload(row: Row) -> String {
     let length = |field| match row.length(field) {
         Some((tokens, true)) => fixed(tokens, 0),
         Some((tokens, false)) => format!("~{}", fixed(tokens, 0)),
         None => "?".to_owned(),
     };
-    let name = row.text(Field::WorkloadName).unwrap_or_default();
     if row.has_prompts_from_file() {
-        return name.to_owned();
+        return workload::name(row);
     }
-    let rest = name.find(',').map_or("", |comma| &name[comma..]);
+    let rest = workload::beyond_lengths(row);
     format!("{} tokens in, {} out{rest}", length(Field::Isl), length(Field::Osl))
 }
 
-/// "a", "a and b", "a, b and c".
+/// Joins items for a sentence: "a", "a and b", "a, b and c".
 pub fn list<S: AsRef<str>>(items: &[S]) -> String {
     let items: Vec<&str> = items.iter().map(AsRef::as_ref).collect();
     match items.split_last() {

@@ -21,16 +21,22 @@ const OPERATORS: [(&str, Relation); 6] = [
 /// A bare error rate up to this is a fraction. Above it, 0.5 could as well mean 0.5%.
 const LARGEST_BARE_FRACTION: f64 = 0.05;
 
+/// How a measurement must compare with a limit's value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Relation {
+    /// It may reach the value, but not exceed it.
     AtMost,
+    /// It must stay under the value.
     Below,
+    /// It must reach the value.
     AtLeast,
+    /// It must exceed the value.
     Above,
 }
 
 impl Relation {
+    /// Returns the mathematical sign, such as `≤`.
     pub fn sign(self) -> &'static str {
         match self {
             Self::AtMost => "≤",
@@ -41,30 +47,50 @@ impl Relation {
     }
 }
 
+/// A requirement on one metric. It is parsed from text such as `ttft_p95<=5s`.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Limit {
+    /// The metric that is limited.
     pub field: Field,
+    /// Which side of the value is allowed.
     pub relation: Relation,
-    /// In the field's unit.
+    /// The bound, in the field's unit.
     pub value: f64,
 }
 
+/// Why some text is not a limit.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum LimitError {
+    /// The text has no comparison sign.
     #[error("write a metric, <= or >=, and a value, in quotes: 'ttft_p95<=5s'")]
     Shape,
+    /// The text names no known metric.
     #[error("there is no metric {name:?}{}", names::suggest(.nearest))]
-    Metric { name: String, nearest: Vec<String> },
+    Metric {
+        /// The name as it was written.
+        name: String,
+        /// The metrics that may have been meant.
+        nearest: Vec<String>,
+    },
+    /// The bound is not a number in a unit that suits the metric.
     #[error("{value:?} is not a value of {}. Write it like {example}", .field.key())]
-    Value { field: Field, value: String, example: &'static str },
+    Value {
+        /// The metric that was named.
+        field: Field,
+        /// The bound as it was written.
+        value: String,
+        /// A bound that would have been accepted.
+        example: &'static str,
+    },
 }
 
 impl Limit {
-    /// A missing value meets no limit.
+    /// Whether the row keeps to the limit. A row that lacks the metric does not.
     pub fn is_met_by(&self, row: Row) -> bool {
         row.number(self.field).is_some_and(|actual| self.allows(actual))
     }
 
+    /// Whether this value, in the field's unit, keeps to the limit.
     pub fn allows(&self, actual: f64) -> bool {
         match self.relation {
             Relation::AtMost => actual <= self.value,
@@ -74,7 +100,7 @@ impl Limit {
         }
     }
 
-    /// "TTFT p95 ≤ 5,000 ms".
+    /// Words the limit for people: "TTFT p95 ≤ 5,000 ms".
     pub fn describe(&self) -> String {
         let value = crate::model::format::exact_quantity(self.field, self.value);
         format!("{} {} {value}", self.field.label(), self.relation.sign())
@@ -89,10 +115,12 @@ impl Limit {
             (Unit::Percent, "") => (number <= LARGEST_BARE_FRACTION).then_some(number * 100.0),
             (Unit::Milliseconds, "s") => Some(number * 1000.0),
             (Unit::Seconds, "ms") => Some(number / 1000.0),
-            (own, "tok/s" | "tokens/s" | "tps") if own.symbol().starts_with("tokens/s") => {
+            (expected, "tok/s" | "tokens/s" | "tps")
+                if expected.symbol().starts_with("tokens/s") =>
+            {
                 Some(number)
             }
-            (own, unit) => (unit.is_empty() || unit == own.symbol()).then_some(number),
+            (expected, unit) => (unit.is_empty() || unit == expected.symbol()).then_some(number),
         };
         // Rounded, so that 1.1 s is exactly 1,100 ms.
         let tidy =
@@ -108,7 +136,7 @@ impl Limit {
     }
 }
 
-/// A metric by its key, where `p50` may stand for `median`.
+/// Finds a metric by its key, in which `p50` may stand for `median`.
 pub fn metric_named(name: &str) -> Result<Field, LimitError> {
     let key = name.trim().to_lowercase().replace("p50", "median").replace("p99.9", "p999");
     Field::from_key(&key).filter(|field| field.is_plottable()).ok_or_else(|| LimitError::Metric {

@@ -6,6 +6,9 @@ pub mod load;
 pub mod names;
 pub mod schema;
 pub mod settings;
+pub(crate) mod simulated;
+#[doc(hidden)]
 pub mod sort;
 pub mod spellings;
 pub mod table;
+pub(crate) mod workload;

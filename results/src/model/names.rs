@@ -2,8 +2,6 @@
 
 use std::cmp::Ordering;
 
-use crate::model::sort::Sort;
-
 /// Orders runs of digits by value and letters regardless of case: `0.9` before `0.10`.
 pub fn natural_order(a: &str, b: &str) -> Ordering {
     pieces(a).cmp(pieces(b)).then_with(|| a.cmp(b))
@@ -122,7 +120,7 @@ impl<'a> VersionParts<'a> {
     }
 }
 
-/// Up to three candidates that `wanted` may be a misspelling of, nearest first.
+/// Returns up to three candidates that `wanted` may be a misspelling of, the nearest first.
 pub fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let wanted = wanted.to_lowercase();
     let similarity = |candidate: &str| {
@@ -132,16 +130,16 @@ pub fn nearest<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) 
     };
     let named = candidates.into_iter().filter(|candidate| !candidate.is_empty());
     let mut scored: Vec<_> = named.map(|candidate| (similarity(candidate), candidate)).collect();
-    scored.order_by(|a, b| b.0.total_cmp(&a.0).then_with(|| natural_order(a.1, b.1)));
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| natural_order(a.1, b.1)));
     scored.into_iter().take(3).map(|(_, candidate)| candidate.to_owned()).collect()
 }
 
-/// ". Nearest: a, b", to end an error with; empty without suggestions.
+/// Returns ". Nearest: a, b" for the end of an error, or nothing if there are no suggestions.
 pub fn suggest(nearest: &[String]) -> String {
     if nearest.is_empty() { String::new() } else { format!(". Nearest: {}", nearest.join(", ")) }
 }
 
-/// Lower-case letters and digits joined by underscores, as in `pair_id`.
+/// Reduces text to lower-case letters and digits joined by underscores, as in `pair_id`.
 pub fn slug(text: &str) -> String {
     let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("_").to_lowercase()

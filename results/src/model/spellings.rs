@@ -2,6 +2,7 @@
 
 use crate::model::names::slug;
 use crate::model::schema::Field;
+use crate::model::simulated;
 
 /// Words that say who made a chip, or that it is the usual board.
 const NO_DIFFERENCE: [&str; 14] = [
@@ -27,10 +28,11 @@ const BACKENDS: [(&str, &[&str]); 7] = [
     ("dynamo", &["dynamo", "nvidiadynamo"]),
 ];
 
-/// "NVIDIA H200-SXM-141GB" is "H200". PCIe and NVL boards, which perform differently, stay apart.
+/// Returns an accelerator's usual name: "NVIDIA H200-SXM-141GB" is "H200". PCIe and NVL boards
+/// perform differently, and keep names of their own.
 pub fn accelerator(name: &str) -> String {
-    if let Some(real) = name.strip_suffix(" (simulated)") {
-        return accelerator(real) + " (simulated)";
+    if let Some(real) = name.strip_suffix(simulated::MARK) {
+        return accelerator(real) + simulated::MARK;
     }
     let words = slug(name).replace("_gb", "gb").replace("mi_3", "mi3");
     let chip = MEMORY.iter().find(|(chip, _)| words.split('_').any(|word| word == *chip));
@@ -45,13 +47,14 @@ pub fn accelerator(name: &str) -> String {
     }
 }
 
+/// Returns a backend's usual name: "TRT_LLM" is "tensorrt-llm".
 pub fn backend(name: &str) -> String {
     let letters = slug(name).replace('_', "");
     let known = BACKENDS.iter().find(|(_, spellings)| spellings.contains(&&*letters));
     known.map_or_else(|| slug(name).replace('_', "-"), |(name, _)| (*name).to_owned())
 }
 
-/// What gives a column's values their usual spelling, where they have one.
+/// Returns the function that gives this column's values their usual spelling, if they have one.
 pub fn of(column: &str) -> Option<fn(&str) -> String> {
     match Field::from_key(column)? {
         Field::Accelerator => Some(accelerator),

@@ -1,6 +1,8 @@
 use super::Severity::{Caution, Invalid};
 use super::*;
-use crate::{Config, Record, Table, Value};
+use crate::dataset::config::Config;
+use crate::model::schema::Field;
+use crate::model::table::{Record, Table, Value};
 
 fn sound() -> Record {
     Record::default()

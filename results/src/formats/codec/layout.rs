@@ -3,11 +3,13 @@
 //! Arrow's decoder panics on some inconsistent sizes and allocates what a file claims. A panic
 //! cannot be caught in the browser, so such files are refused here.
 
+use std::collections::HashMap;
+
 use arrow_data::BufferSpec;
-use arrow_ipc::{CompressionType, FieldNode, RecordBatch};
+use arrow_ipc::{CompressionType, DictionaryBatch, FieldNode, RecordBatch};
 use arrow_schema::{DataType, Schema};
 
-use super::ipc::damaged;
+use super::file::{damaged, no_rows};
 use super::{DecodeError, MAX_ROWS};
 
 /// The most that a file's buffers may hold once decompressed: half of a browser's address space.
@@ -21,25 +23,67 @@ const MAX_NESTING: usize = 16;
 pub struct LayoutCheck {
     rows: u64,
     decoded_bytes: u64,
+    /// The size so far of each dictionary, by its id.
+    dictionary_bytes: HashMap<i64, u64>,
+    /// Arrow copies a whole dictionary for each delta, so many deltas could take hours.
+    bytes_copied_for_deltas: u64,
 }
 
 impl LayoutCheck {
-    pub fn count_rows(&mut self, batch: RecordBatch) -> Result<(), DecodeError> {
-        self.rows = self.rows.saturating_add(size(batch.length())?);
-        if self.rows > MAX_ROWS as u64 {
-            return Err(DecodeError::Unsupported(format!("has over {MAX_ROWS} rows. Split it")));
-        }
-        Ok(())
-    }
-
     pub fn batch(
         &mut self,
         batch: RecordBatch,
         body: &[u8],
         schema: &Schema,
     ) -> Result<(), DecodeError> {
+        self.rows = self.rows.saturating_add(size(batch.length())?);
+        if self.rows > MAX_ROWS as u64 {
+            return Err(DecodeError::Unsupported(format!("has over {MAX_ROWS} rows. Split it")));
+        }
         let mut parts = self.parts(batch, body)?;
         schema.fields().iter().try_for_each(|field| parts.array(field.data_type(), 0))
+    }
+
+    /// Checks a dictionary, or a delta, which adds values to an earlier dictionary.
+    pub fn dictionary(
+        &mut self,
+        dictionary: DictionaryBatch,
+        body: &[u8],
+        schema: &Schema,
+    ) -> Result<(), DecodeError> {
+        #[expect(deprecated, reason = "files still tie dictionaries to columns by this id")]
+        let owners = schema.fields_with_dict_id(dictionary.id());
+        let Some(DataType::Dictionary(_, value_type)) = owners.first().map(|f| f.data_type())
+        else {
+            return Err(damaged("a dictionary belongs to no column"));
+        };
+        let decoded_before = self.decoded_bytes;
+        self.parts(dictionary.data().ok_or_else(no_rows)?, body)?.array(value_type, 0)?;
+
+        let earlier_bytes = self.dictionary_bytes.get(&dictionary.id()).copied();
+        let bytes = earlier_bytes.unwrap_or(0) + (self.decoded_bytes - decoded_before);
+        self.dictionary_bytes.insert(dictionary.id(), bytes);
+        match (dictionary.isDelta(), earlier_bytes) {
+            (true, _) => self.delta(value_type, bytes),
+            // Arrow would read all the rows with the last one, and so give some the wrong values.
+            (false, Some(_)) => Err(damaged("a column has two dictionaries")),
+            (false, None) => Ok(()),
+        }
+    }
+
+    fn delta(&mut self, value_type: &DataType, joined_bytes: u64) -> Result<(), DecodeError> {
+        self.bytes_copied_for_deltas += joined_bytes;
+        // These values can be countless and yet take no room in the file.
+        let has_unbounded_length = value_type.is_nested()
+            || matches!(value_type, DataType::Null | DataType::Dictionary(..));
+        let problem = if has_unbounded_length {
+            format!("has dictionary deltas of the type {value_type}")
+        } else if self.bytes_copied_for_deltas > MAX_DECODED_BYTES {
+            "has too many dictionary deltas".to_owned()
+        } else {
+            return Ok(());
+        };
+        Err(DecodeError::Unsupported(format!("{problem}. Write it without deltas")))
     }
 
     fn parts(&mut self, batch: RecordBatch, body: &[u8]) -> Result<Parts, DecodeError> {
@@ -148,5 +192,19 @@ fn is_supported(data_type: &DataType) -> bool {
         }
         DataType::Dictionary(keys, values) => keys.is_dictionary_key_type() && is_supported(values),
         _ => true,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn deltas_are_refused_before_they_take_unbounded_time_or_memory() {
+        let mut check = LayoutCheck::default();
+        let accepted = (0..5000).take_while(|_| check.delta(&DataType::Utf8, 1 << 20).is_ok());
+        assert_eq!(accepted.count(), 2048);
+        let error = LayoutCheck::default().delta(&DataType::Null, 0).unwrap_err();
+        assert!(error.to_string().ends_with("Write it without deltas"), "{error}");
     }
 }

@@ -14,7 +14,7 @@
 //! ```
 
 mod arrays;
-mod ipc;
+mod file;
 mod layout;
 mod limits;
 pub mod readings;
@@ -33,11 +33,12 @@ use crate::model::schema::{Field, Kind};
 use crate::model::table::{Column, Table};
 use arrays::TextEncoding;
 pub(crate) use arrays::to_column;
-pub(crate) use ipc::{IpcFile, MAGIC};
+pub(crate) use file::{IpcFile, MAGIC};
 pub(crate) use layout::{MAX_DECODED_BYTES, ZSTD_IN_BROWSER};
 
-/// Raised when a column changes its meaning or type. Adding a column does not raise it, because
-/// older readers keep columns that they don't know.
+/// The version of the result files that this release writes. It is raised when a column changes its
+/// meaning or type. Adding a column does not raise it, because older readers keep columns that they
+/// don't know.
 pub const FORMAT_VERSION: u32 = 1;
 pub(crate) const FORMAT_VERSION_KEY: &str = "servescope.format_version";
 const RESULTS: (&str, u32) = (FORMAT_VERSION_KEY, FORMAT_VERSION);
@@ -50,32 +51,51 @@ pub const MAX_COLUMNS: usize = 1_000;
 /// Why a file is not a readable result. Callers put the file's name in front.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum DecodeError {
+    /// The file has no bytes.
     #[error("the file is empty. Copy or download it again")]
     Empty,
+    /// The file is something else. The text says what, and what to do.
     #[error("not an Arrow file: it {0}")]
     NotArrow(&'static str),
+    /// The file lacks its end.
     #[error("the file is truncated: its Arrow footer is missing. Copy or download it again")]
     Truncated,
+    /// The file contradicts itself. The text says where.
     #[error("the file is damaged ({0}). Copy or download it again")]
     Damaged(String),
+    /// It is an Arrow file that servescope did not write.
     #[error(
         "an Arrow file, but not a servescope result: it has no format version. \
          If it holds servescope's columns, convert it with `servescope import`"
     )]
     Foreign,
+    /// The file has this format version, which only a later release can read.
     #[error(
         "the file has format version {0}, newer than the version {FORMAT_VERSION} that this \
          servescope reads. Upgrade servescope"
     )]
     NewerFormat(u32),
+    /// It is a request file, where a result file was expected.
     #[error("it holds a run's request records, not its results. Use the result file beside it")]
     RequestRecords,
+    /// It is a readings file, where a result file was expected.
     #[error("it holds a run's readings, not its results. Use the result file beside it")]
     Readings,
+    /// The file is too large, or uses a feature that is not read. The text completes "the file …".
     #[error("the file {0}")]
     Unsupported(String),
+    /// A known column holds a value of the wrong kind.
     #[error("row {row}, column {column}: {value:?} is not {}", .kind.expectation())]
-    BadValue { row: usize, column: String, value: String, kind: Kind },
+    BadValue {
+        /// The row, counted from 1.
+        row: usize,
+        /// The column's name in the file.
+        column: String,
+        /// The value as text.
+        value: String,
+        /// The kind that the column needs.
+        kind: Kind,
+    },
 }
 
 impl From<ArrowError> for DecodeError {
@@ -147,9 +167,10 @@ pub fn decode(bytes: Vec<u8>) -> Result<Table, DecodeError> {
     to_table(&file)
 }
 
-/// Tells a request or readings file by its last bytes, so that passing over one costs little.
+/// Recognises a request or readings file by its last bytes, so that a caller can pass over it
+/// without reading all of it. Returns the error that [`decode`] would give.
 pub fn side_file(tail: &[u8]) -> Option<DecodeError> {
-    ipc::metadata_keys(tail).into_iter().find_map(|key| match key {
+    file::metadata_keys(tail).into_iter().find_map(|key| match key {
         requests::VERSION_KEY => Some(DecodeError::RequestRecords),
         readings::VERSION_KEY => Some(DecodeError::Readings),
         _ => None,
@@ -218,7 +239,7 @@ pub(crate) fn batch_to_table(
         }
         let kind = Field::stored_with_key(name).map(Field::kind);
         let Err(mismatch) = table.insert(name, arrays::to_column(array, kind)) else { continue };
-        if Field::stored_with_key(name) < Some(Field::FIRST_LATECOMER) {
+        if Field::stored_with_key(name) < Some(Field::FIRST_ADDED_AFTER_V1) {
             return Err(DecodeError::BadValue {
                 row: rows_before + mismatch.row as usize + 1,
                 column: name.clone(),

@@ -6,20 +6,22 @@ use arrow_array::{ArrayRef, Float64Array, RecordBatch, StringArray, UInt32Array}
 use arrow_schema::ArrowError;
 
 use super::DecodeError;
-use super::ipc::damaged;
+use super::file::damaged;
 use super::steps::RecordKind;
 use crate::measure::readings::{Reading, Signal, StepReadings, Values};
 use crate::model::schema::Field;
 
+/// The version of the readings files that this release writes.
 pub const VERSION: u32 = 1;
 pub(super) const VERSION_KEY: &str = "servescope.readings_version";
 
-/// The readings file `earlier`, if there is one, with one more step.
+/// Returns the readings file `earlier` with one more step, or a new file if there is none.
 pub fn append(earlier: Option<Vec<u8>>, step: &StepReadings) -> Result<Vec<u8>, DecodeError> {
     let earlier = earlier.map(batches).transpose()?.unwrap_or_default();
     super::write_after(&earlier, &to_batch(step)?, RecordKind::Readings)
 }
 
+/// Reads every step of a readings file.
 pub fn decode(bytes: Vec<u8>) -> Result<Vec<StepReadings>, DecodeError> {
     let mut steps: Vec<StepReadings> = Vec::new();
     for batch in batches(bytes)? {

@@ -11,10 +11,11 @@ use arrow_array::{
 use arrow_schema::ArrowError;
 
 use super::DecodeError;
-use super::ipc::damaged;
+use super::file::damaged;
 use super::steps::RecordKind;
 use crate::measure::{Cause, Failure, Gaps, Outcome, RequestRecord, Sample, StepRequests, Window};
 
+/// The version of the request files that this release writes.
 pub const VERSION: u32 = 1;
 pub(super) const VERSION_KEY: &str = "servescope.requests_version";
 
@@ -29,7 +30,7 @@ const CAUSES: [(Cause, &str); 5] = [
     (Cause::Protocol, "protocol"),
 ];
 
-/// The request file `earlier`, if there is one, with one more step.
+/// Returns the request file `earlier` with one more step, or a new file if there is none.
 pub fn append(earlier: Option<Vec<u8>>, step: &StepRequests) -> Result<Vec<u8>, DecodeError> {
     let earlier = earlier.map(batches).transpose()?.unwrap_or_default();
     super::write_after(&earlier, &to_batch(step)?, RecordKind::Requests)
@@ -40,6 +41,7 @@ pub fn check(bytes: Vec<u8>) -> Result<(), DecodeError> {
     batches(bytes).map(drop)
 }
 
+/// Reads every step of a request file.
 pub fn decode(bytes: Vec<u8>) -> Result<Vec<StepRequests>, DecodeError> {
     let mut steps: Vec<StepRequests> = Vec::new();
     for batch in batches(bytes)? {
@@ -193,7 +195,7 @@ impl<'a> Cells<'a> {
             UNFINISHED => return Some(Outcome::Unfinished),
             name => match name.strip_prefix(HTTP) {
                 Some(status) => Cause::Status(status.parse().ok()?),
-                None => CAUSES.iter().find(|(_, own)| *own == name)?.0,
+                None => CAUSES.iter().find(|(_, known_name)| *known_name == name)?.0,
             },
         };
         Some(Outcome::Failed(Failure::new(cause, self.text("message").unwrap_or_default())))

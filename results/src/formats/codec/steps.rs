@@ -8,7 +8,7 @@ use arrow_array::{Array, RecordBatch, new_null_array};
 use arrow_ipc::writer::FileWriter;
 use arrow_schema::FieldRef;
 
-use super::ipc::damaged;
+use super::file::damaged;
 use super::{DecodeError, readings, requests};
 use crate::model::schema::Field;
 use crate::model::table::{Row, Table};
@@ -16,29 +16,36 @@ use crate::model::table::{Row, Table};
 /// Joins a result row to its request and readings records.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct StepKey {
+    /// The row's `run_id`.
     pub run_id: String,
+    /// The row's `run_step`.
     pub step: u32,
 }
 
 impl StepKey {
-    /// `None` for a row that servescope did not measure.
+    /// Returns the row's key. A row that servescope did not measure has none.
     pub fn of(row: Row) -> Option<Self> {
         let step = row.number(Field::Step)? as u32;
         Some(Self { run_id: row.text(Field::RunId)?.to_owned(), step })
     }
 
+    /// Returns the keys of all the table's rows.
     pub fn all_of(table: &Table) -> HashSet<Self> {
         table.rows().filter_map(Self::of).collect()
     }
 }
 
+/// The two kinds of file that lie beside a result file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RecordKind {
+    /// A file with a row for each request.
     Requests,
+    /// A file with a row for each time that the server or its GPUs were read.
     Readings,
 }
 
 impl RecordKind {
+    /// Both kinds.
     pub const ALL: [Self; 2] = [Self::Requests, Self::Readings];
 
     fn version(self) -> (&'static str, u32) {
@@ -64,10 +71,12 @@ pub struct RecordFile {
 }
 
 impl RecordFile {
+    /// Makes a file with no steps.
     pub fn empty(kind: RecordKind) -> Self {
         Self { kind, steps: Vec::new() }
     }
 
+    /// Reads a file, which must be of this kind.
     pub fn decode(kind: RecordKind, bytes: Vec<u8>) -> Result<Self, DecodeError> {
         let mut steps = Vec::new();
         for batch in super::side_batches(bytes, kind.version(), kind.contents())? {
@@ -77,22 +86,25 @@ impl RecordFile {
         Ok(Self { kind, steps })
     }
 
+    /// Returns the file's bytes.
     pub fn encode(&self) -> Result<Vec<u8>, DecodeError> {
         write(&Vec::from_iter(self.steps.iter().map(|(_, batch)| batch)), self.kind)
     }
 
+    /// Whether the file has no steps.
     pub fn is_empty(&self) -> bool {
         self.steps.is_empty()
     }
 
-    /// Returns whether any step was removed.
+    /// Keeps only the steps that `keep` accepts, and returns whether any was removed.
     pub fn retain(&mut self, keep: impl Fn(&StepKey) -> bool) -> bool {
         let steps_before = self.steps.len();
         self.steps.retain(|(key, _)| keep(key));
         self.steps.len() < steps_before
     }
 
-    /// A step that both files have is taken from `newer`, so that no request counts twice.
+    /// Adds another file's steps. One that both have is taken from `newer`, so that no request
+    /// counts twice.
     pub fn add(&mut self, newer: Self) {
         let newer_keys: HashSet<&StepKey> = newer.steps.iter().map(|(key, _)| key).collect();
         self.retain(|key| !newer_keys.contains(key));

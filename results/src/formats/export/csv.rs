@@ -6,6 +6,7 @@ use std::io;
 
 use crate::model::table::{RowId, Table, Value};
 
+/// Writes a header and these rows, with every column that a result file would hold.
 pub fn write(table: &Table, rows: &[RowId], out: impl io::Write) -> io::Result<()> {
     let columns: Vec<_> = table.stored_columns().collect();
     let mut writer = csv::Writer::from_writer(out);

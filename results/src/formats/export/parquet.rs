@@ -8,7 +8,8 @@ use parquet::file::properties::WriterProperties;
 use crate::formats::codec;
 use crate::model::table::Table;
 
-/// Compressed with Snappy, which every reader takes, the dashboard too.
+/// Returns a Parquet file. It is compressed with Snappy, which every reader takes, the dashboard
+/// too.
 pub fn encode(table: &Table) -> Result<Vec<u8>, ParquetError> {
     let batch = codec::plain_batch(table)?;
     let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();

@@ -137,7 +137,7 @@ impl SheetColumn {
     }
 
     fn remedy(&self, cell: &str, mark: DecimalMark) -> String {
-        if self.is_numeric() && DecimalMark::proven_by(cell).is_some_and(|own| own != mark) {
+        if self.is_numeric() && DecimalMark::proven_by(cell).is_some_and(|proven| proven != mark) {
             return "Earlier numbers use the other decimal mark; use one throughout".to_owned();
         }
         let in_column_unit = self.heading.filter(|heading| !heading.has_other_unit());

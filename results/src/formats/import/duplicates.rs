@@ -5,8 +5,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::tools::inference_perf;
-use crate::model::schema::{Field, Role};
+use crate::model::schema::{Field, METHOD_ONE_STAGE, METHOD_POOLED, Role};
 use crate::model::spellings;
 use crate::model::table::{Column, Row, RowId, Table, Value};
 
@@ -51,29 +50,30 @@ pub fn merge(tables: &mut [Table]) -> usize {
     let (mut alike, mut alike_by_signature) =
         (Vec::<Alike>::new(), FxHashMap::<u64, usize>::default());
     let mut removed = 0;
-    for own in 0..tables.len() {
+    for later in 0..tables.len() {
         let (mut kept, mut twins) = (Vec::new(), Vec::new());
-        for row in tables[own].rows() {
-            let is_twin = |&(table, id): &Place| agree(&tables[table], id, &tables[own], row.id);
+        for row in tables[later].rows() {
+            let is_twin = |&(table, id): &Place| agree(&tables[table], id, &tables[later], row.id);
             let candidates = alike_by_signature.get(&signature(row));
-            match candidates.and_then(|&index| alike[index].claim(own, &is_twin)) {
+            match candidates.and_then(|&index| alike[index].claim(later, &is_twin)) {
                 Some(place) => twins.push((place, row.id)),
                 None => kept.push(row.id),
             }
         }
         removed += twins.len();
-        for earlier in (0..own).filter(|_| !twins.is_empty()) {
+        for earlier in (0..later).filter(|_| !twins.is_empty()) {
             let in_it = twins.iter().filter(|((table, _), _)| *table == earlier);
-            let pairs: Vec<_> = in_it.map(|&((_, earlier), later)| (earlier, later)).collect();
+            let pairs: Vec<_> =
+                in_it.map(|&((_, first_row), twin_row)| (first_row, twin_row)).collect();
             if !pairs.is_empty() {
-                tables[earlier] = filled(&tables[earlier], &tables[own], &pairs);
+                tables[earlier] = filled(&tables[earlier], &tables[later], &pairs);
             }
         }
-        tables[own] = tables[own].take(&kept);
-        for row in tables[own].rows() {
+        tables[later] = tables[later].take(&kept);
+        for row in tables[later].rows() {
             let index = *alike_by_signature.entry(signature(row)).or_insert(alike.len());
             alike.resize_with(alike.len().max(index + 1), Alike::default);
-            alike[index].places.push((own, row.id));
+            alike[index].places.push((later, row.id));
         }
     }
     removed
@@ -84,9 +84,7 @@ pub fn pools(table: &Table, other: &Table) -> bool {
     let method = |table: &Table, wanted| {
         table.rows().next().is_some_and(|row| row.text(Field::Method) == Some(wanted))
     };
-    table.len() == 1
-        && method(table, inference_perf::POOLED)
-        && method(other, inference_perf::STAGE)
+    table.len() == 1 && method(table, METHOD_POOLED) && method(other, METHOD_ONE_STAGE)
 }
 
 fn signature(row: Row) -> u64 {
@@ -139,15 +137,15 @@ fn filled(earlier: &Table, later: &Table, pairs: &[(RowId, RowId)]) -> Table {
     let is_rounded = |number: f64| (number * 1e5).round() / 1e5 == number;
     let mut filled = earlier.clone();
     for (name, column) in both.stored_columns() {
-        let is_better = |own: RowId, twin: RowId| match (column.value(own), column.value(twin)) {
-            (Value::Float(own), Value::Float(twin)) => is_rounded(own) && !is_rounded(twin),
-            (own, twin) => own.is_null() && !twin.is_null(),
+        let is_better = |kept: RowId, twin: RowId| match (column.value(kept), column.value(twin)) {
+            (Value::Float(kept), Value::Float(twin)) => is_rounded(kept) && !is_rounded(twin),
+            (kept, twin) => kept.is_null() && !twin.is_null(),
         };
         let twins = pairs.iter().map(|pair| pair.0).zip(earlier.len() as RowId..);
-        let mut better = twins.filter(|&(own, twin)| is_better(own, twin)).peekable();
+        let mut better = twins.filter(|&(kept, twin)| is_better(kept, twin)).peekable();
         if better.peek().is_some() {
             let mut rows = Vec::from_iter(earlier.row_ids());
-            better.for_each(|(own, twin)| rows[own as usize] = twin);
+            better.for_each(|(kept, twin)| rows[kept as usize] = twin);
             filled.insert(name, column.take(&rows)).expect("the column has its own kind");
         }
     }

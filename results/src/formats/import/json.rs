@@ -16,6 +16,7 @@ const FIRST_FEW: usize = 4;
 /// A GuideLLM step has about 5,000 values besides its requests.
 const MAX_VALUES: usize = 10_000_000;
 
+/// Whether the text begins as a JSON object does, or as an array of objects, arrays or strings.
 pub fn looks_like_json(text: &str) -> bool {
     let mut marks = text.chars().filter(|mark| !mark.is_whitespace());
     matches!(
@@ -87,12 +88,15 @@ pub(super) fn without_non_numbers(text: &str) -> Cow<'_, str> {
     (mended + &text[copied_to..]).into()
 }
 
-/// A JSON value, and the keys that one of its objects gives two different values. The last counts.
+/// A JSON value, and what was ambiguous in it.
 pub struct Parsed {
+    /// The value. Where an object repeats a key, the last value counts.
     pub value: Value,
+    /// The keys to which one object gave two different values.
     pub repeated_keys: Vec<String>,
 }
 
+/// Parses a value with all of its lists, however long they are.
 pub fn parse_whole(item: &RawValue) -> serde_json::Result<Parsed> {
     parse(item, usize::MAX, usize::MAX)
 }

@@ -159,14 +159,14 @@ impl JsonColumn {
 }
 
 fn common_kind(so_far: Option<Kind>, raw: &str) -> Kind {
-    let own = match raw.as_bytes()[0] {
+    let kind = match raw.as_bytes()[0] {
         b't' | b'f' => Kind::Flag,
         b'-' | b'0'..=b'9' if raw.contains(['.', 'e', 'E']) => Kind::Float,
         b'-' | b'0'..=b'9' => Kind::Integer,
         _ => Kind::Text,
     };
-    match (so_far.unwrap_or(own), own) {
-        (earlier, own) if earlier == own => own,
+    match (so_far.unwrap_or(kind), kind) {
+        (earlier, kind) if earlier == kind => kind,
         (Kind::Integer | Kind::Float, Kind::Integer | Kind::Float) => Kind::Float,
         _ => Kind::Text,
     }

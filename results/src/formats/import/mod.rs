@@ -32,7 +32,7 @@ pub use numbers::DecimalMark;
 pub use overrides::{Override, OverrideError};
 pub use sheet::{Next, Sheet};
 pub use text::decode as decode_text;
-pub(crate) use tools::inference_perf::POOLED;
+pub use tools::tool_names;
 pub use warnings::{Topic, Warning};
 
 use crate::formats::codec::{self, DecodeError, MAX_ROWS};
@@ -40,6 +40,7 @@ use crate::model::schema::{Field, Kind};
 use crate::model::table::Table;
 use warnings::Warnings;
 
+/// The size of the largest file that callers should offer for import.
 pub const MAX_FILE_BYTES: u64 = 4 << 30;
 /// Rows times columns: 4 GB as numbers.
 const MAX_CELLS: usize = 500_000_000;
@@ -54,8 +55,10 @@ const FACTS: [Field; 7] = [
     Field::Osl,
 ];
 
+/// The results that one file held.
 #[derive(Debug)]
 pub struct Imported {
+    /// The rows, in servescope's columns and units.
     pub table: Table,
     /// What the file was taken for.
     pub format: &'static str,
@@ -64,32 +67,61 @@ pub struct Imported {
 /// Why a file cannot be imported. Callers put the file's name in front.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum ImportError {
+    /// An Arrow or Parquet file could not be read.
     #[error(transparent)]
     Arrow(#[from] DecodeError),
+    /// The file is neither a table of servescope's columns nor a known tool's report.
     #[error(
         "not a table of results: it names none of servescope's measurements. It needs a header \
-         with columns such as model, concurrency and output_tok/sec, or to be the report of \
-         GuideLLM, vLLM, SGLang, AIPerf, GenAI-Perf, inference-perf, InferenceX or MLPerf"
+         with columns such as model, concurrency and output_tok/sec, or to be the report of {}",
+        tool_names()
     )]
     Unrecognised,
+    /// A known tool wrote the file, but its results are in another one.
     #[error("it holds {what}. Import {instead}")]
-    SideFile { what: &'static str, instead: &'static str },
+    SideFile {
+        /// What this file holds.
+        what: &'static str,
+        /// The file to import in its place.
+        instead: &'static str,
+    },
+    /// The table would not fit in memory.
     #[error("the table has over {MAX_CELLS} cells. Split it")]
     TooManyCells,
+    /// The file is not text, and is in none of the binary formats that are read.
     #[error("not a table of results: it holds NUL bytes, so it is not text. Save it as CSV")]
     Binary,
+    /// The file seems to be UTF-16, but lacks the mark that would say so.
+    #[error("it looks like UTF-16 without a byte-order mark. Save the file as UTF-8")]
+    UnmarkedUtf16,
+    /// Something is wrong with a line.
     #[error("line {line}: {problem}")]
-    Line { line: u64, problem: String },
+    Line {
+        /// The line, counted from 1.
+        line: u64,
+        /// What is wrong, and what to do about it.
+        problem: String,
+    },
+    /// One value cannot be read.
     #[error("line {line}, column {column}: {value:?} {problem}")]
-    Cell { line: u64, column: String, value: String, problem: String },
+    Cell {
+        /// The line, counted from 1.
+        line: u64,
+        /// The value's column, or its path in a report.
+        column: String,
+        /// The start of the value.
+        value: String,
+        /// What is wrong with the value, and what to do about it.
+        problem: String,
+    },
 }
 
-/// For callers that show no warnings. Others use [`read_with_warnings`].
+/// Reads a file of any known format. Callers that can show warnings use [`read_with_warnings`].
 pub fn read(bytes: Vec<u8>) -> Result<Imported, ImportError> {
     Ok(read_with_warnings(bytes)?.0)
 }
 
-/// The warnings name what the file holds beyond the table's known columns.
+/// Reads a file of any known format, with warnings about what it holds beyond the known columns.
 pub fn read_with_warnings(bytes: Vec<u8>) -> Result<(Imported, Vec<Warning>), ImportError> {
     let mut warnings = Warnings::default();
     Ok((read_any(bytes, &mut warnings)?, warnings.0))
@@ -116,10 +148,9 @@ fn read_text(text: &str, warnings: &mut Warnings) -> Result<Imported, ImportErro
     tools::side_files::refuse_text(text)?;
     match csv_table::read(text, warnings) {
         Err(ImportError::Unrecognised) => {
-            let format = tools::TEXT_FORMATS.iter().find(|format| (format.recognises)(text));
-            let format = format.ok_or(ImportError::Unrecognised)?;
-            let table = Table::from_records(&(format.read)(text, warnings)?);
-            Ok(Imported { table, format: format.name })
+            let (importer, reader) = tools::for_text(text).ok_or(ImportError::Unrecognised)?;
+            let table = Table::from_records(&(reader.read)(text, warnings)?);
+            Ok(Imported { table, format: importer.name })
         }
         table => Ok(Imported { table: table?, format: "CSV" }),
     }
@@ -129,26 +160,26 @@ fn read_text(text: &str, warnings: &mut Warnings) -> Result<Imported, ImportErro
 fn read_json(text: &str, warnings: &mut Warnings) -> Result<Imported, ImportError> {
     /// Rows take far less room in a table than one by one.
     const ROWS_PER_PART: usize = 10_000;
-    let mut format: Option<&tools::JsonFormat> = None;
+    let mut format: Option<(&tools::Importer, &tools::JsonReader)> = None;
     let (mut parts, mut records, mut is_our_own) = (Vec::new(), Vec::new(), false);
     let read = json::each_item(text, &mut |line, item| {
         let json::Parsed { value: report, repeated_keys } = json::outline(item, line)?;
         if format.is_none() {
             tools::side_files::refuse_json(&report)?;
             let keys = report.as_object().into_iter().flat_map(|object| object.keys());
-            format = tools::JSON_FORMATS.iter().find(|format| (format.recognises)(&report));
+            format = tools::for_json(&report);
             is_our_own = holds_results(keys.filter_map(|key| headings::field_named(key)));
         }
-        let format = format.ok_or(ImportError::Unrecognised)?;
-        if !(format.recognises)(&report) {
+        let (importer, reader) = format.ok_or(ImportError::Unrecognised)?;
+        if !(reader.recognises)(&report) {
             let problem = format!(
                 "this is no report of {}, as the first is. Complete it, or move it out",
-                format.name
+                importer.name
             );
             return Err(ImportError::Line { line, problem });
         }
         repeated_keys.into_iter().for_each(|key| warnings.name(Topic::RepeatedKeys, key));
-        records.extend((format.read)(&report, line, warnings)?);
+        records.extend((reader.read)(&report, line, warnings)?);
         if records.len() >= ROWS_PER_PART {
             parts.push(Table::from_records(&std::mem::take(&mut records)));
         }
@@ -158,13 +189,16 @@ fn read_json(text: &str, warnings: &mut Warnings) -> Result<Imported, ImportErro
         return Ok(Imported { table: json_table::read(text, warnings)?, format: "JSON" });
     }
     read?;
-    if format.is_some() && parts.is_empty() && records.is_empty() {
-        tools::side_files::refuse_warm_up(warnings)?;
+    if let Some((importer, _)) = format
+        && parts.is_empty()
+        && records.is_empty()
+    {
+        tools::side_files::refuse_empty(importer)?;
     }
     parts.push(Table::from_records(&records));
     Ok(Imported {
         table: Table::concat(&parts),
-        format: format.map_or("JSON", |format| format.name),
+        format: format.map_or("JSON", |(importer, _)| importer.name),
     })
 }
 
@@ -186,7 +220,7 @@ fn complete<'a>(
     }
 }
 
-/// The facts that no row of the table has, and that only its owner can add.
+/// Returns the facts that no row of the table has, and that only its owner can add.
 pub fn unstated(table: &Table) -> Vec<Field> {
     let lacks = |field| table.column(field).is_empty();
     let is_unstated = |&field: &Field| match field {

@@ -2,14 +2,17 @@
 
 use std::borrow::Cow;
 
+/// The character that comes before a number's decimals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DecimalMark {
+    /// Numbers are written like `1,234.5`.
     Point,
+    /// Numbers are written like `1.234,5`.
     Comma,
 }
 
 impl DecimalMark {
-    /// The number in Rust's notation, if it is well formed under this mark.
+    /// Returns the number in Rust's notation, if it is well formed under this mark.
     pub fn normalize(self, cell: &str) -> Option<Cow<'_, str>> {
         let (decimal, group) = match self {
             Self::Point => ('.', ','),
@@ -39,7 +42,7 @@ impl DecimalMark {
         (well_grouped && plain.parse::<f64>().is_ok()).then_some(plain.into())
     }
 
-    /// The mark that a cell proves, by being well formed under it alone.
+    /// Returns the mark under which the cell is well formed, if there is exactly one.
     pub fn proven_by(cell: &str) -> Option<Self> {
         if !cell.contains(['.', ',']) {
             return None;

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::model::names;
 use crate::model::schema::{Field, Kind};
+use crate::model::simulated::mark_simulated;
 use crate::model::table::{Column, Table, Value};
 
 /// One value for a column of every row.
@@ -14,22 +15,41 @@ pub struct Override {
     value: Value<'static>,
 }
 
+/// Why a column cannot be set to a value.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum OverrideError {
+    /// No real run can have this value in the column.
     #[error("{column}: {value:?} is not {}", expectation(.column, *.kind))]
-    BadValue { column: String, value: String, kind: Kind },
+    BadValue {
+        /// The column's name.
+        column: String,
+        /// The value as it was given.
+        value: String,
+        /// The kind that the column needs.
+        kind: Kind,
+    },
+    /// This column is computed from others.
     #[error("{0} is computed from other columns; set those instead")]
     Derived(String),
+    /// This column holds a measurement.
     #[error("{0} is a measurement, and cannot be set")]
     Measured(String),
+    /// The value would hide that a row was simulated.
     #[error("a row from the simulator stays marked as simulated")]
     Simulated,
+    /// The name is probably a mistyped known column.
     #[error("there is no column {column:?}. Did you mean {meant}?")]
-    Misspelt { column: String, meant: String },
+    Misspelt {
+        /// The name as it was given.
+        column: String,
+        /// The known column that it resembles.
+        meant: String,
+    },
 }
 
 impl Override {
-    /// An unknown name makes a column of the user's own, unless it is one slip from a known one.
+    /// Checks a value for a column. An empty value clears the column. An unknown name makes a
+    /// column of the user's own, unless it is one slip from a known one.
     pub fn new(column: &str, value: &str) -> Result<Self, OverrideError> {
         let kind = match Field::from_key(column) {
             Some(field) if field.is_derived() => return Err(OverrideError::Derived(column.into())),
@@ -58,11 +78,12 @@ impl Override {
         Ok(Self { column: column.to_owned(), kind, value })
     }
 
+    /// Returns the known column that is set, or `None` for one of the user's own.
     pub fn field(&self) -> Option<Field> {
         Field::from_key(&self.column)
     }
 
-    /// How many rows have another value, which [`apply`](Self::apply) would replace.
+    /// Counts the rows that have another value, which [`apply`](Self::apply) would replace.
     pub fn conflicts(&self, table: &Table) -> usize {
         let column =
             self.field().map(|field| table.column(field)).or_else(|| table.extra(&self.column));
@@ -70,19 +91,22 @@ impl Override {
         column.map_or(0, |column| table.row_ids().filter(|&row| differs(column.value(row))).count())
     }
 
+    /// Returns the value that every row gets.
     pub fn value(&self) -> Value<'_> {
         self.value.clone()
     }
 
+    /// Returns the column's name.
     pub fn column(&self) -> &str {
         &self.column
     }
 
+    /// Gives every row of the table the value.
     pub fn apply(&self, table: &mut Table) {
         Column::from_values(self.kind, std::iter::repeat_n(self.value.clone(), table.len()))
             .and_then(|column| table.insert(&self.column, column))
             .expect("the value was parsed as its column's kind");
-        crate::dataset::mark_simulated(table);
+        mark_simulated(table);
     }
 }
 

@@ -45,7 +45,7 @@ pub fn complete<'a>(
 ) -> &'static [&'static str] {
     let slugs: Vec<String> = headings.map(slug).collect();
     let has = |field| {
-        NAMES.iter().any(|(name, own)| *own == field && slugs.iter().any(|slug| slug == name))
+        NAMES.iter().any(|(name, named)| *named == field && slugs.iter().any(|slug| slug == name))
     };
     let mut set = |field: Field, value: &dyn Fn(Row) -> Value| {
         let column = Column::from_values(field.kind(), table.rows().map(value));

@@ -8,16 +8,20 @@ const DELIMITERS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// How many lines of titles and remarks may stand above the header.
 const MAX_PREAMBLE_LINES: usize = 50;
 
-/// A file from its header on.
+/// Delimited text, from its header on.
 pub struct Sheet<'a> {
     text: &'a str,
     pub(super) lines_above: u64,
     pub(super) delimiter: u8,
+    /// The cells of the header.
     pub header: StringRecord,
 }
 
+/// Tells [`Sheet::each_row`] whether to go on.
 pub enum Next {
+    /// Visit the next row.
     Continue,
+    /// Visit no more rows.
     Stop,
 }
 
@@ -42,6 +46,8 @@ fn count_line_ends(text: &[u8]) -> u64 {
 }
 
 impl<'a> Sheet<'a> {
+    /// Finds the first line that `is_header` accepts under any usual delimiter. Titles and remarks
+    /// may stand above it.
     pub fn find(text: &'a str, is_header: &dyn Fn(&StringRecord) -> bool) -> Option<Self> {
         let mut start = 0;
         for line in text.split_inclusive(['\n', '\r']).take(2 * MAX_PREAMBLE_LINES) {

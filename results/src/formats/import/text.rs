@@ -1,41 +1,81 @@
-//! Decodes text as editors and spreadsheets save it.
+//! Turns a file's bytes into text.
 
 use std::borrow::Cow;
 
+use encoding_rs::{Encoding, UTF_8};
+
 use super::ImportError;
 
-/// UTF-8 with or without a byte-order mark, or UTF-16 in either byte order.
+/// A NUL this near the start means that a file is not text. Logs may hold some further on.
+const CHARACTERS_WITHOUT_NUL: usize = 4096;
+
+/// Decodes UTF-8, or the UTF-16 that a byte-order mark announces. The mark itself is dropped.
+///
+/// No other encoding is guessed, because a wrong guess would garble names without a sign.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ImportError> {
+    let (text, encoding, is_malformed) = UTF_8.decode(bytes);
+    if text.chars().take(CHARACTERS_WITHOUT_NUL).any(|character| character == '\0') {
+        return Err(cause_of_nul(bytes));
+    }
+    if is_malformed {
+        return Err(ImportError::Line {
+            line: first_malformed_line(bytes, &text, encoding),
+            problem: "the text is neither UTF-8 nor UTF-16. Save the file as UTF-8".to_owned(),
+        });
+    }
+    Ok(text)
+}
+
+/// UTF-16 puts a NUL beside every ASCII character. It gets an error of its own, because callers
+/// pass over the binary files in a folder, and must not pass over results.
+fn cause_of_nul(bytes: &[u8]) -> ImportError {
     match bytes {
-        [0xEF, 0xBB, 0xBF, rest @ ..] => utf8(rest),
-        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..0x80, 0, 1..0x80, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..0x80, 0, 1..0x80, ..] => utf16(bytes, u16::from_be_bytes),
-        _ if bytes.iter().take(4096).any(|&byte| byte == 0) => Err(ImportError::Binary),
-        _ => utf8(bytes),
+        [1..0x80, 0, 1..0x80, 0, ..] | [0, 1..0x80, 0, 1..0x80, ..] => ImportError::UnmarkedUtf16,
+        _ => ImportError::Binary,
     }
 }
 
-fn utf8(bytes: &[u8]) -> Result<Cow<'_, str>, ImportError> {
-    // Legacy code pages cannot be told apart, and a guess would garble names.
-    str::from_utf8(bytes)
-        .map(Cow::from)
-        .map_err(|error| badly_encoded(&bytes[..error.valid_up_to()]))
+fn first_malformed_line(bytes: &[u8], text: &str, encoding: &Encoding) -> u64 {
+    // The decoder marks each fault with U+FFFD, but sound text may hold that character too.
+    let sound_start = if encoding == UTF_8 {
+        &bytes[..Encoding::utf8_valid_up_to(bytes)]
+    } else {
+        text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default().as_bytes()
+    };
+    1 + sound_start.iter().filter(|&&byte| byte == b'\n').count() as u64
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, str>, ImportError> {
-    let (pairs, _) = bytes.as_chunks();
-    let mut text = String::with_capacity(pairs.len());
-    for character in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        text.push(character.map_err(|_| badly_encoded(text.as_bytes()))?);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn utf16(text: &str, to_bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+        text.encode_utf16().flat_map(to_bytes).collect()
     }
-    Ok(text.into())
-}
 
-fn badly_encoded(before: &[u8]) -> ImportError {
-    ImportError::Line {
-        line: 1 + before.iter().filter(|&&byte| byte == b'\n').count() as u64,
-        problem: "the text is neither UTF-8 nor UTF-16. Save the file as UTF-8".to_owned(),
+    #[test]
+    fn a_byte_order_mark_chooses_the_encoding_and_is_dropped() {
+        let marked = "\u{feff}modèle 🦀";
+        for file in
+            [marked.into(), utf16(marked, u16::to_le_bytes), utf16(marked, u16::to_be_bytes)]
+        {
+            assert_eq!(decode(&file).unwrap(), "modèle 🦀");
+        }
+    }
+
+    #[test]
+    fn what_does_not_decode_is_refused_with_its_cause() {
+        let mut lone_surrogate = utf16("\u{feff}a\nb", u16::to_le_bytes);
+        lone_surrogate.extend([0x00, 0xD8]);
+        for (file, cause) in [
+            (utf16("model", u16::to_le_bytes), "UTF-16 without a byte-order mark"),
+            (utf16("model", u16::to_be_bytes), "UTF-16 without a byte-order mark"),
+            (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR".into(), "holds NUL bytes"),
+            (b"\xef\xbf\xbd\nb\ncaf\xe9".into(), "line 3: the text is neither"),
+            (lone_surrogate, "line 2: the text is neither"),
+        ] {
+            let message = decode(&file).unwrap_err().to_string();
+            assert!(message.contains(cause) && message.contains("Save"), "{message}");
+        }
     }
 }

@@ -49,7 +49,9 @@ pub fn read(
 
 /// The size of the text that dictionaries and views hold once, and stand for many times.
 fn repeated_bytes(array: &dyn Array) -> u64 {
-    if let Some(dictionary) = array.as_any_dictionary_opt().filter(|own| !own.values().is_empty()) {
+    if let Some(dictionary) =
+        array.as_any_dictionary_opt().filter(|coded| !coded.values().is_empty())
+    {
         let values = dictionary.values();
         let size = |key| {
             let value = values.slice(key, 1);

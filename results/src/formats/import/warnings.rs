@@ -10,6 +10,7 @@ const MOST_SETTINGS_NAMED: usize = 30;
 const MOST_FIGURES_NAMED: usize = 10;
 const LONGEST_NAME: usize = 60;
 
+/// What a warning is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Topic {
@@ -45,11 +46,13 @@ pub struct Warning {
 }
 
 impl Warning {
+    /// Returns what the warning is about.
     pub fn topic(&self) -> Topic {
         self.topic
     }
 
-    /// Nearly every report has figures without a column, and leaving them out changes no answer.
+    /// Whether the warning can change no answer. Nearly every report has figures without a column,
+    /// for example.
     pub fn is_minor(&self) -> bool {
         self.topic == Topic::UnusedFigures
             || (self.topic == Topic::ServerSettings && self.names.is_empty())

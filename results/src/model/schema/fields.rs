@@ -26,7 +26,7 @@ macro_rules! fields {
         /// A column that servescope knows.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Field {
-            $($name),*
+            $(#[doc = concat!($label, ", the column `", $key, "`.")] $name),*
         }
 
         static SPECS: &[Spec] = &[$(Spec {
@@ -39,16 +39,19 @@ macro_rules! fields {
         }),*];
 
         impl Field {
+            /// Every field: the stored ones in the order of a file, then the derived ones.
             pub const ALL: &[Self] = &[$(Self::$name),*];
         }
     };
 }
 
 impl Field {
-    /// Columns from here on came after the first release, when users could take their names.
-    pub(crate) const FIRST_LATECOMER: Self = Self::Step;
+    /// The first of the columns that were added after the first release. An older file may hold a
+    /// user's own column under one of their names.
+    pub(crate) const FIRST_ADDED_AFTER_V1: Self = Self::Step;
     pub(super) const FIRST_DERIVED: Self = Self::WorkloadName;
 
+    /// Returns the field's line in the table of columns.
     pub fn spec(self) -> &'static Spec {
         &SPECS[self as usize]
     }

@@ -16,10 +16,12 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// Reads the layout of a row that is still being built.
     pub fn of_record(record: &Record) -> Self {
         Self::new(|field| record.number(field), |field| record.get(field) == Value::Flag(true))
     }
 
+    /// Reads the layout of a table's row.
     pub fn of_row(row: Row) -> Self {
         Self::new(|field| row.number(field), |field| row.is_set(field))
     }
@@ -35,17 +37,18 @@ impl Layout {
         }
     }
 
-    /// `gpus`, or else the sum of `prefill_gpus` and `decode_gpus`.
+    /// Returns the count that the row states: `gpus`, or else `prefill_gpus` plus `decode_gpus`.
     pub fn stated(self) -> Option<f64> {
         self.stated
     }
 
-    /// The product of the degrees of parallelism, unless they describe only a part of the deployment.
+    /// Returns the product of the degrees of parallelism, unless they describe only a part of the
+    /// deployment.
     pub fn inferred(self) -> Option<f64> {
         self.product.filter(|_| !self.is_partial)
     }
 
-    /// Without `tp`, the product of the other degrees is only the least that the count can be.
+    /// Whether `tp` is known. Without it, the inferred count is only a lower bound.
     pub fn has_tp(self) -> bool {
         self.has_tp
     }
@@ -56,7 +59,7 @@ impl Layout {
     }
 }
 
-/// The GPUs that a server with these settings takes, if that is known.
+/// Returns how many GPUs a server with these settings takes, if that is known.
 pub fn gpus_needed(settings: &Record) -> Option<f64> {
     let layout = Layout::of_record(settings);
     layout.stated().or(layout.inferred())
@@ -78,7 +81,7 @@ pub fn set_attention_dp(settings: &mut Record, ranks: f64) {
     }
 }
 
-/// For SGLang's `--enable-dp-attention`, under which `dp` counts the ranks of attention.
+/// Applies SGLang's `--enable-dp-attention`, under which `dp` counts the ranks of attention.
 pub fn share_gpus_among_dp(settings: &mut Record) {
     if let Some(ranks) = settings.number(Field::AttentionDp).or(settings.number(Field::Dp)) {
         set_attention_dp(settings, ranks);

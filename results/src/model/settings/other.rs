@@ -43,7 +43,7 @@ pub(super) fn join(earlier: &str, newer: &str) -> Option<String> {
     (!by_name.is_empty()).then(|| Vec::from_iter(by_name.into_values()).join(" "))
 }
 
-/// For each list, its pairs that not all of the lists have.
+/// Returns, for each list, those of its pairs that some other list lacks.
 pub fn differences(lists: &[String]) -> Vec<Option<String>> {
     let mut uses: BTreeMap<&str, usize> = BTreeMap::new();
     for pair in lists.iter().flat_map(|list| list.split_whitespace()) {

@@ -10,6 +10,7 @@ const UNSET: [&str; 4] = ["", "none", "null", "auto"];
 const EMPTY_AT_ONE: [Field; 5] = [Field::Pp, Field::Dp, Field::Ep, Field::Pcp, Field::AttentionDp];
 const LONGEST_WORD: usize = 32;
 
+/// Ties the name that a server gives to a setting to the column that stores it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Setting {
     field: Field,
@@ -26,23 +27,27 @@ enum Sense {
 }
 
 impl Setting {
+    /// A setting whose value goes into the column as it is.
     pub const fn new(field: Field, name: &'static str) -> Self {
         Self { field, name, sense: Sense::Plain }
     }
 
+    /// A switch that means the opposite of its column, such as `disable_radix_cache`.
     pub const fn opposite(field: Field, name: &'static str) -> Self {
         Self { field, name, sense: Sense::Opposite }
     }
 
+    /// A size that sets a yes-or-no column to yes if it is above 0.
     pub const fn size(field: Field, name: &'static str) -> Self {
         Self { field, name, sense: Sense::Size }
     }
 
+    /// Returns the server's name for the setting.
     pub const fn name(self) -> &'static str {
         self.name
     }
 
-    /// `lookup` gives the text under a name.
+    /// Reads each of these settings that is set. `lookup` returns the text under a name.
     pub fn read_all(settings: &[Self], lookup: impl Fn(&str) -> Option<String>) -> Record {
         let mut found = Record::default();
         for setting in settings {
@@ -79,12 +84,12 @@ pub(super) fn is_unset(text: &str) -> bool {
     UNSET.contains(&&*text.to_lowercase())
 }
 
-/// A JSON value as a command line would spell it: a string has no quotes.
+/// Spells a JSON value as a command line would, so that a string has no quotes.
 pub fn json_text(value: &serde_json::Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
-/// A number, or a word such as `fp8_e4m3`.
+/// Whether the text is a number or one short word such as `fp8_e4m3`, and so no path or address.
 pub fn is_word(text: &str) -> bool {
     text.len() <= LONGEST_WORD
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-.,+".contains(c))

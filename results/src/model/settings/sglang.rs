@@ -94,7 +94,7 @@ pub fn main_worker(server_info: &Json) -> &Json {
     listed.unwrap_or(server_info)
 }
 
-/// The setting columns of a worker's or a router's `server_info`.
+/// Reads the setting columns from a worker's or a router's `server_info`.
 pub fn columns(server_info: &Json) -> Record {
     let mut found = worker_columns(main_worker(server_info));
     if let Some((prefill, decode)) =

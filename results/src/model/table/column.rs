@@ -1,5 +1,6 @@
 //! One column. Numbers stay in the Arrow buffers they were read from.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use arrow_array::builder::{BooleanBuilder, Float64Builder, Int64Builder};
@@ -9,15 +10,21 @@ use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use super::{Labels, LabelsBuilder, RowId, Value};
 use crate::model::schema::Kind;
 
+/// The values of one column, in the order of the rows. Any of them may be missing.
 #[derive(Clone, Debug, Default)]
 pub enum Column {
     /// No row has a value, so nothing is stored.
     #[default]
     Empty,
+    /// Text, of which each distinct value is stored once.
     Text(Arc<Labels>),
+    /// Whole numbers.
     Integer(Int64Array),
+    /// Numbers that may have decimals.
     Float(Float64Array),
+    /// Yes or no.
     Flag(BooleanArray),
+    /// Milliseconds since the Unix epoch.
     Time(Int64Array),
     /// A user's own column of a type we don't analyse, such as a list. It is carried along.
     Other(ArrayRef),
@@ -26,11 +33,14 @@ pub enum Column {
 /// A value that a column's kind cannot hold.
 #[derive(Debug, PartialEq)]
 pub struct Mismatch {
+    /// The row that has the value.
     pub row: RowId,
+    /// The value as text.
     pub value: String,
 }
 
 impl Column {
+    /// Returns the kind of the values, unless the column is empty or of another Arrow type.
     pub fn kind(&self) -> Option<Kind> {
         match self {
             Self::Empty | Self::Other(_) => None,
@@ -42,10 +52,12 @@ impl Column {
         }
     }
 
+    /// Whether the column is [`Column::Empty`].
     pub fn is_empty(&self) -> bool {
         matches!(self, Self::Empty)
     }
 
+    /// Returns one row's value. A value of another Arrow type is given as text.
     pub fn value(&self, row: RowId) -> Value<'_> {
         let at = row as usize;
         match self {
@@ -59,6 +71,7 @@ impl Column {
         }
     }
 
+    /// Returns one row's value, if it is a number.
     #[inline]
     pub fn number(&self, row: RowId) -> Option<f64> {
         let at = row as usize;
@@ -99,12 +112,14 @@ impl Column {
             Self::Float(array) => array.is_valid(at).then(|| array.value(at).to_bits()),
             Self::Flag(array) => array.is_valid(at).then(|| array.value(at).into()),
             Self::Other(_) => {
-                use std::hash::BuildHasher;
-                Some(rustc_hash::FxBuildHasher.hash_one(self.value(row).to_string()))
+                // This hash has 64 bits in the browser too, where FxHash has only 32.
+                let hasher = BuildHasherDefault::<DefaultHasher>::default();
+                Some(hasher.hash_one(self.value(row).to_string()))
             }
         }
     }
 
+    /// Builds a column of this kind, or names the first value that it cannot hold.
     pub fn from_values<'a>(
         kind: Kind,
         values: impl IntoIterator<Item = Value<'a>>,
@@ -114,7 +129,8 @@ impl Column {
         Ok(builder.finish())
     }
 
-    /// This column's first `len` rows as another kind.
+    /// Returns the column's first `len` rows as another kind, or the first value that would be
+    /// lost.
     pub fn convert(&self, len: usize, kind: Kind) -> Result<Self, Mismatch> {
         if self.is_empty() || self.kind() == Some(kind) {
             return Ok(self.clone());
@@ -122,6 +138,7 @@ impl Column {
         Self::from_values(kind, (0..len as RowId).map(|row| self.value(row)))
     }
 
+    /// Returns a column of these rows, in this order.
     pub fn take(&self, rows: &[RowId]) -> Self {
         fn pick<T>(
             array: &dyn Array,
@@ -165,12 +182,8 @@ impl From<Labels> for Column {
     }
 }
 
-/// The dashboard cannot afford a formatter for every Arrow type, so a site's files hold such
-/// columns as text, and in a file added in the browser they show only their type.
+/// Prints a value of any Arrow type. One that cannot be printed shows its type instead.
 fn describe(array: &ArrayRef, at: usize) -> String {
-    if cfg!(target_arch = "wasm32") {
-        return format!("({})", array.data_type());
-    }
     ArrayFormatter::try_new(array, &FormatOptions::default())
         .and_then(|formatter| formatter.value(at).try_to_string())
         .unwrap_or_else(|_| format!("({})", array.data_type()))
@@ -219,10 +232,12 @@ impl Store {
 }
 
 impl ColumnBuilder {
+    /// Starts a column of this kind, with no rows.
     pub fn new(kind: Kind) -> Self {
         Self { kind, leading_nulls: 0, len: 0, store: None }
     }
 
+    /// Adds a row, unless its value cannot be converted to the column's kind.
     pub fn push(&mut self, value: Value) -> Result<(), Mismatch> {
         let Some(value) = value.clone().convert(self.kind) else {
             return Err(Mismatch { row: self.len as RowId, value: value.to_string() });
@@ -241,6 +256,7 @@ impl ColumnBuilder {
         Ok(())
     }
 
+    /// Returns the column, which is [`Column::Empty`] if no row had a value.
     pub fn finish(self) -> Column {
         match self.store {
             None => Column::Empty,

@@ -9,6 +9,7 @@ use super::{Column, LabelsBuilder, RowId, Table, Value};
 use crate::model::schema::{Field, Kind};
 
 impl Table {
+    /// Stacks the rows of several tables. A column that a table lacks is missing in its rows.
     pub fn concat(tables: &[Self]) -> Self {
         if let [only] = tables {
             return only.clone();
@@ -62,8 +63,7 @@ fn same_type(first: &Column, parts: &[(Column, usize)]) -> Option<Column> {
             _ => None,
         }))),
         Column::Flag(_) => Column::from_values(Kind::Flag, values(parts)).ok(),
-        // Stacking arbitrary types takes more code than the dashboard can afford; it gets text.
-        Column::Other(array) if !cfg!(target_arch = "wasm32") => others(array.data_type(), parts),
+        Column::Other(array) => others(array.data_type(), parts),
         _ => None,
     }
 }

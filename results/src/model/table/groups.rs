@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Column, Labels, RowId};
 
-/// A group per row. Groups are numbered in the order in which they first appear.
+/// The group of each row. Groups are numbered in the order in which they first appear.
 #[derive(Clone, Debug)]
 pub struct Groups {
     ids: Vec<u32>,
@@ -12,6 +12,7 @@ pub struct Groups {
 }
 
 impl Groups {
+    /// Groups `len` rows, so that two share a group exactly when they agree in all these columns.
     pub fn by<'a>(len: usize, columns: impl IntoIterator<Item = &'a Column>) -> Self {
         let one_group = Self { ids: vec![0; len], first_rows: vec![0; len.min(1)] };
         let filled = columns.into_iter().filter(|column| !column.is_empty());
@@ -37,11 +38,12 @@ impl Groups {
         self
     }
 
+    /// Returns the number of the row's group.
     pub fn id(&self, row: RowId) -> u32 {
         self.ids[row as usize]
     }
 
-    /// One row of each group, indexed by the group's number.
+    /// Returns the first row of each group, indexed by the group's number.
     pub fn first_rows(&self) -> &[RowId] {
         &self.first_rows
     }

@@ -7,7 +7,8 @@ use super::RowId;
 /// The code of a row with no value.
 pub const MISSING: u32 = 0;
 
-/// A text per row. Names are distinct, and the name of [`MISSING`] is empty.
+/// A column of text, stored as a code for each row and a name for each code. No two codes have the
+/// same name, and the name of [`MISSING`] is empty.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Labels {
     codes: Vec<u32>,
@@ -15,29 +16,32 @@ pub struct Labels {
 }
 
 impl Labels {
+    /// Returns every row's code.
     pub fn codes(&self) -> &[u32] {
         &self.codes
     }
 
-    /// Indexed by code. A name need not be used by any row.
+    /// Returns the names, indexed by code. A name need not be used by any row.
     pub fn names(&self) -> &[String] {
         &self.names
     }
 
+    /// Returns one row's code.
     pub fn code(&self, row: RowId) -> u32 {
         self.codes[row as usize]
     }
 
-    /// The row's text, empty where it has none.
+    /// Returns the row's text, which is empty if it has none.
     pub fn name(&self, row: RowId) -> &str {
         &self.names[self.code(row) as usize]
     }
 
+    /// Returns the row's text, if it has any.
     pub fn get(&self, row: RowId) -> Option<&str> {
         Some(self.name(row)).filter(|name| !name.is_empty())
     }
 
-    /// How many of `rows` have each code.
+    /// Counts how many of `rows` have each code.
     pub fn counts(&self, rows: impl IntoIterator<Item = RowId>) -> Vec<u32> {
         let mut counts = vec![0; self.names.len()];
         for row in rows {
@@ -46,7 +50,7 @@ impl Labels {
         counts
     }
 
-    /// Labels from an index into `names` per row. Equal names become one.
+    /// Builds labels from each row's index into `names`. Equal names become one.
     pub fn from_indices<S: AsRef<str>>(
         indices: impl IntoIterator<Item = u32>,
         names: impl IntoIterator<Item = S>,
@@ -56,10 +60,12 @@ impl Labels {
         builder.finish()
     }
 
+    /// Replaces each name. Names that become equal get one code.
     pub fn rename<'a>(&'a self, rename: impl Fn(&'a str) -> &'a str) -> Self {
         Self::from_indices(self.codes.iter().copied(), self.names.iter().map(|name| rename(name)))
     }
 
+    /// Returns the labels of these rows, in this order.
     pub fn take(&self, rows: &[RowId]) -> Self {
         let mut builder = LabelsBuilder::default();
         // Names are copied only when used, so that a filtered file holds nothing of the rest.
@@ -73,6 +79,7 @@ impl Labels {
     }
 }
 
+/// Collects text row by row into [`Labels`].
 #[derive(Debug)]
 pub struct LabelsBuilder {
     labels: Labels,
@@ -99,6 +106,7 @@ impl LabelsBuilder {
         code
     }
 
+    /// Adds a row. Empty text is a missing value.
     pub fn push(&mut self, name: &str) {
         let previous = self.labels.codes.last().copied().unwrap_or(MISSING);
         let repeats = self.labels.names[previous as usize] == name;
@@ -117,6 +125,7 @@ impl LabelsBuilder {
         self.labels.codes.extend(indices.into_iter().map(code_of));
     }
 
+    /// Returns the labels of all the rows added.
     pub fn finish(self) -> Labels {
         self.labels
     }

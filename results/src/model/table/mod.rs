@@ -17,6 +17,7 @@ pub use value::Value;
 use crate::model::load::Load;
 use crate::model::schema::Field;
 
+/// A row's position in its table, counted from 0.
 pub type RowId = u32;
 
 /// Rows of results. Cloning shares the columns' storage.
@@ -36,10 +37,13 @@ impl Default for Table {
 }
 
 impl Table {
+    /// Makes a table of `len` rows in which every value is missing.
     pub fn with_len(len: usize) -> Self {
         Self { len, known: vec![Column::Empty; Field::ALL.len()], extra: Vec::new() }
     }
 
+    /// Makes a table with one row for each record.
+    ///
     /// # Panics
     /// If a record holds a value that its field's kind cannot.
     pub fn from_records(records: &[Record]) -> Self {
@@ -51,40 +55,48 @@ impl Table {
         table
     }
 
+    /// Returns the number of rows.
     pub fn len(&self) -> usize {
         self.len
     }
 
+    /// Whether the table has no rows.
     pub fn is_empty(&self) -> bool {
         self.len == 0
     }
 
+    /// Returns the positions of all the rows.
     pub fn row_ids(&self) -> Range<RowId> {
         0..self.len as RowId
     }
 
+    /// Returns the row at this position.
     pub fn row(&self, id: RowId) -> Row<'_> {
         Row { table: self, id }
     }
 
+    /// Lists the rows in order.
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
         self.row_ids().map(|id| self.row(id))
     }
 
+    /// Returns a known column. Every table has them all, though they may be empty.
     #[inline]
     pub fn column(&self, field: Field) -> &Column {
         &self.known[field as usize]
     }
 
+    /// Finds one of the user's own columns by its name.
     pub fn extra(&self, name: &str) -> Option<&Column> {
         self.extras().find(|(known, _)| *known == name).map(|(_, column)| column)
     }
 
+    /// Lists the user's own columns with their names.
     pub fn extras(&self) -> impl Iterator<Item = (&str, &Column)> {
         self.extra.iter().map(|(name, column)| (name.as_str(), column))
     }
 
-    /// What a file holds, in its order: every stored field, then the user's own columns.
+    /// Lists the columns that a file holds, in its order: every stored field, then the user's own.
     pub fn stored_columns(&self) -> impl Iterator<Item = (&str, &Column)> {
         Field::stored().map(|field| (field.key(), self.column(field))).chain(self.extras())
     }
@@ -105,6 +117,7 @@ impl Table {
         Ok(())
     }
 
+    /// Returns a table of these rows, in this order.
     pub fn take(&self, rows: &[RowId]) -> Self {
         if rows.iter().copied().eq(self.row_ids()) {
             return self.clone();
@@ -122,19 +135,23 @@ impl Table {
 #[derive(Clone, Copy, Debug)]
 pub struct Row<'a> {
     table: &'a Table,
+    /// The row's position in its table.
     pub id: RowId,
 }
 
 impl<'a> Row<'a> {
+    /// Returns the row's value in a known column.
     pub fn value(self, field: Field) -> Value<'a> {
         self.table.column(field).value(self.id)
     }
 
+    /// Returns the row's number in a column, if it has one.
     #[inline]
     pub fn number(self, field: Field) -> Option<f64> {
         self.table.column(field).number(self.id)
     }
 
+    /// Returns the row's text in a column, if it has any.
     pub fn text(self, field: Field) -> Option<&'a str> {
         match self.table.column(field) {
             Column::Text(labels) => labels.get(self.id),
@@ -142,21 +159,24 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// Returns the model's name, or "Unknown model".
     pub fn model_name(self) -> &'a str {
         self.text(Field::Model).unwrap_or("Unknown model")
     }
 
+    /// Whether a yes-or-no column says yes. A missing value does not.
     pub fn is_set(self, flag: Field) -> bool {
         self.value(flag) == Value::Flag(true)
     }
 
-    /// Whether a campaign saved it in place of a measurement.
+    /// Whether a campaign saved the row in place of a measurement that it could not make.
     pub fn is_failed_deployment(self) -> bool {
         self.text(Field::DeploymentFailure).is_some()
     }
 
-    /// The length asked for. Where a row doesn't say, the power of two nearest to the achieved
-    /// one, so that at least very different workloads are never taken for one. True if it is exact.
+    /// Returns the length in `asked`, which is [`Field::Isl`] or [`Field::Osl`], and whether the
+    /// row states it. If it does not, the length is the power of two nearest to the measured mean,
+    /// so that very different workloads are never taken for one.
     pub fn length(self, asked: Field) -> Option<(f64, bool)> {
         let achieved =
             if asked == Field::Isl { Field::PromptTokensMean } else { Field::OutputTokensMean };
@@ -165,12 +185,12 @@ impl<'a> Row<'a> {
         self.number(asked).map(|tokens| (tokens, true)).or_else(|| Some((rough()?, false)))
     }
 
-    /// A data set or a trace has no one prompt length.
+    /// Whether the prompts came from a data set or a trace, and so have no one length.
     pub fn has_prompts_from_file(self) -> bool {
         self.text(Field::WorkloadDetail).is_some() && self.number(Field::Isl).is_none()
     }
 
-    /// "concurrency 50", "4 requests/s" or both.
+    /// Describes the row's [`Load`]: "concurrency 50", "4 requests/s" or both.
     pub fn load(self) -> String {
         Load::of_row(self).to_string()
     }
@@ -181,6 +201,8 @@ impl<'a> Row<'a> {
 pub struct Record(BTreeMap<Field, Value<'static>>);
 
 impl Record {
+    /// Sets a field, or clears it if the value is null.
+    ///
     /// # Panics
     /// If the field's kind cannot hold the value. Parse users' input with [`Value::parse`] first.
     pub fn set<'a>(&mut self, field: Field, value: impl Into<Value<'a>>) {
@@ -194,6 +216,7 @@ impl Record {
         }
     }
 
+    /// Like [`set`](Self::set), for a chain of calls.
     #[must_use]
     pub fn with<'a>(mut self, field: Field, value: impl Into<Value<'a>>) -> Self {
         self.set(field, value);
@@ -205,6 +228,7 @@ impl Record {
         self.0.extend(other.0);
     }
 
+    /// Returns a field's value, which is null if it was never set.
     pub fn get(&self, field: Field) -> Value<'_> {
         match self.0.get(&field) {
             Some(Value::Text(text)) => text.as_ref().into(),
@@ -212,6 +236,7 @@ impl Record {
         }
     }
 
+    /// Returns a field's value, if it is a number.
     pub fn number(&self, field: Field) -> Option<f64> {
         self.get(field).number()
     }

@@ -11,21 +11,28 @@ use crate::model::schema::Kind;
 /// A cell's content. What was not measured is [`Value::Null`], never 0.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Value<'a> {
+    /// The value is missing.
     #[default]
     Null,
+    /// A name or free text.
     Text(Cow<'a, str>),
+    /// A whole number.
     Integer(i64),
+    /// A number that may have decimals.
     Float(f64),
+    /// Yes or no.
     Flag(bool),
     /// Milliseconds since the Unix epoch.
     Time(i64),
 }
 
 impl<'a> Value<'a> {
+    /// Whether the value is missing.
     pub fn is_null(&self) -> bool {
         matches!(self, Self::Null)
     }
 
+    /// Returns the value, if it is a number.
     pub fn number(&self) -> Option<f64> {
         match *self {
             Self::Integer(number) => Some(number as f64),
@@ -34,6 +41,7 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Copies any borrowed text, so that the value can outlive its table.
     pub fn into_owned(self) -> Value<'static> {
         match self {
             Self::Null => Value::Null,
@@ -59,7 +67,7 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// The same value as another kind, if nothing is lost on the way.
+    /// Returns the same value as another kind, if nothing is lost on the way.
     pub fn convert(self, kind: Kind) -> Option<Self> {
         const LARGEST_EXACT_INTEGER: f64 = 9_007_199_254_740_992.0;
         match (self, kind) {

@@ -3,16 +3,61 @@
 use serde_json::Value as Json;
 
 use super::report::{MILLISECOND, NANOSECOND, SECOND, Step};
+use super::side_files::{SideFile, Sign};
 use super::unused::plain_text;
-use super::{JsonFormat, Rows, with_version};
+use super::{Importer, JsonReader, Reader, Rows, has_all, with_version};
 use crate::formats::import::{Topic, Warnings};
 use crate::model::schema::{Family, Field};
 
-pub const FORMAT: JsonFormat = JsonFormat {
+pub const IMPORTER: Importer = Importer {
     name: TOOL,
-    recognises: |json| json["request_latency"]["unit"].is_string() || json[SWEEP].is_array(),
-    read,
+    tools: &["AIPerf", "GenAI-Perf"],
+    reader: Reader::Json(JsonReader {
+        recognises: |json| json["request_latency"]["unit"].is_string() || json[SWEEP].is_array(),
+        read,
+    }),
+    side_files: SIDE_FILES,
 };
+const SIDE_FILES: &[SideFile] = &[
+    SideFile {
+        sign: Sign::Json(|json| json["metadata"].get("request_start_ns").is_some()),
+        what: "AIPerf's per-request records",
+        instead: SUMMARY,
+    },
+    SideFile {
+        sign: Sign::Json(|json| json["data"][0].get("payloads").is_some()),
+        what: "AIPerf's prompts",
+        instead: SUMMARY,
+    },
+    SideFile {
+        sign: Sign::Json(|json| has_all(json, &["benchmark_id", "cfg"])),
+        what: "AIPerf's settings",
+        instead: SUMMARY,
+    },
+    SideFile {
+        sign: Sign::Json(|json| json["metadata"]["aggregation_type"] == "confidence"),
+        what: "AIPerf's means over runs",
+        instead: EACH_SUMMARY,
+    },
+    SideFile {
+        sign: Sign::Json(|json| json["metadata"]["num_trials_per_value"].as_u64() > Some(1)),
+        what: "AIPerf's means over runs",
+        instead: EACH_SUMMARY,
+    },
+    SideFile {
+        sign: Sign::Json(|json| json["experiments"][0].get("requests").is_some()),
+        what: "GenAI-Perf's per-request records",
+        instead: "the file that ends in _genai_perf.json",
+    },
+    SideFile {
+        sign: Sign::Text(|start| start.contains("output_token_throughput_mean")),
+        what: "AIPerf's table of a sweep",
+        instead: "profile_export_aiperf_sweep.json",
+    },
+];
+const SUMMARY: &str = "profile_export_aiperf.json, which AIPerf writes only if a request succeeded";
+const EACH_SUMMARY: &str = "each run's profile_export_aiperf.json";
+
 const TOOL: &str = "AIPerf";
 const SWEEP: &str = "per_combination_metrics";
 /// Settings of the prompts that do not make another workload, or that every report has.

@@ -2,12 +2,16 @@
 
 use serde_json::{Value as Json, json};
 
-use super::{Rows, TextFormat, aiperf};
+use super::{Importer, Reader, Rows, TextReader, aiperf};
 use crate::formats::import::{DecimalMark, ImportError, Sheet, Warnings};
 use crate::model::names::slug;
 
-pub const FORMAT: TextFormat =
-    TextFormat { name: "AIPerf CSV", recognises: |text| sheet(text).is_some(), read };
+pub const IMPORTER: Importer = Importer {
+    name: "AIPerf CSV",
+    tools: &["AIPerf", "GenAI-Perf"],
+    reader: Reader::Text(TextReader { recognises: |text| sheet(text).is_some(), read }),
+    side_files: &[],
+};
 
 fn is_header(cells: &csv::StringRecord) -> bool {
     cells.iter().take(2).map(slug).eq(["metric", "avg"])
@@ -71,20 +75,11 @@ fn read(text: &str, warnings: &mut Warnings) -> Rows {
             problem: "it ends before its table of totals. Copy the file again".to_owned(),
         });
     }
-    let row = aiperf::read_summary(&summary, 1).finish(warnings).map_err(|error| match error {
-        ImportError::Cell { column, value, problem, .. } => {
-            let line = records
-                .iter()
-                .find(|(_, cells)| cells.iter().any(|cell| cell == value))
-                .map_or(1, |(line, _)| *line);
-            ImportError::Cell {
-                line,
-                column,
-                value,
-                problem: problem.replace("write null", "leave it empty"),
-            }
-        }
-        other => other,
+    let row = aiperf::read_summary(&summary, 1).into_row(warnings).map_err(|mistake| {
+        let holder =
+            records.iter().find(|(_, cells)| cells.iter().any(|cell| cell == mistake.value));
+        let line = holder.map_or(1, |(line, _)| *line);
+        mistake.into_error(line, "leave it empty")
     })?;
     Ok(vec![row])
 }

@@ -3,17 +3,40 @@
 use serde_json::Value as Json;
 
 use super::report::{MILLISECOND, SECOND, Step};
+use super::side_files::{SideFile, Sign};
 use super::unused::is_empty;
-use super::{JsonFormat, Rows, with_version};
+use super::{Importer, JsonReader, Reader, Rows, with_version};
 use crate::formats::import::{ImportError, Topic, Warnings};
 use crate::model::schema::{Family, Field};
 use crate::model::table::{Record, Value};
 
-pub const FORMAT: JsonFormat = JsonFormat {
+pub const IMPORTER: Importer = Importer {
     name: TOOL,
-    recognises: |json| json["benchmarks"][0]["metrics"]["output_tokens_per_second"].is_object(),
-    read,
+    tools: &["GuideLLM"],
+    reader: Reader::Json(JsonReader {
+        recognises: |json| json["benchmarks"][0]["metrics"]["output_tokens_per_second"].is_object(),
+        read,
+    }),
+    side_files: SIDE_FILES,
 };
+const SIDE_FILES: &[SideFile] = &[
+    // Its rows leave out empty groups of columns, so values may stand under the wrong heading.
+    SideFile {
+        sign: Sign::Text(|start| {
+            start.starts_with("Run Info") || start.starts_with("Type,Run Id,")
+        }),
+        what: "GuideLLM's CSV, whose columns may be misaligned",
+        instead: "its JSON report",
+    },
+    SideFile {
+        sign: Sign::Text(|start| {
+            start.starts_with("benchmarks:") || start.contains("guidellm_version:")
+        }),
+        what: "GuideLLM's YAML",
+        instead: "its JSON report",
+    },
+];
+
 const TOOL: &str = "GuideLLM";
 /// The settings of synthetic data that are read, with their spreads, or that change no workload.
 const KNOWN_DATA_SETTINGS: [&str; 8] = [

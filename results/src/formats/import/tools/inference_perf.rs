@@ -3,19 +3,40 @@
 use serde_json::Value as Json;
 
 use super::report::{SECOND, Step};
-use super::{JsonFormat, Rows, has_all};
+use super::side_files::{SideFile, Sign};
+use super::{Importer, JsonReader, Reader, Rows, has_all};
 use crate::formats::import::{Topic, Warnings};
-use crate::model::schema::{Family, Field};
+use crate::model::schema::{Family, Field, METHOD_ONE_STAGE, METHOD_POOLED};
 
-pub const FORMAT: JsonFormat = JsonFormat {
+pub const IMPORTER: Importer = Importer {
     name: TOOL,
-    recognises: |json| has_all(json, &["load_summary", "successes"]),
-    read,
+    tools: &["inference-perf"],
+    reader: Reader::Json(JsonReader {
+        recognises: |json| has_all(json, &["load_summary", "successes"]),
+        read,
+    }),
+    side_files: SIDE_FILES,
 };
+const SIDE_FILES: &[SideFile] = &[
+    SideFile {
+        sign: Sign::Json(|json| has_all(json, &["start_time", "end_time", "request", "info"])),
+        what: "inference-perf's per-request records",
+        instead: STAGES,
+    },
+    SideFile {
+        sign: Sign::Json(|json| has_all(json, &["global", "reports"])),
+        what: "inference-perf's checks",
+        instead: STAGES,
+    },
+    SideFile {
+        sign: Sign::Text(|start| start.starts_with("api:") || start.contains("\nload:\n")),
+        what: "inference-perf's settings",
+        instead: STAGES,
+    },
+];
+const STAGES: &str = "each stage_N_lifecycle_metrics.json";
+
 const TOOL: &str = "inference-perf";
-/// The `method` of a stage's report, and of the summary of them all.
-pub const STAGE: &str = "one stage";
-pub const POOLED: &str = "all stages pooled";
 
 fn read(json: &Json, line: u64, warnings: &mut Warnings) -> Rows {
     let step = Step::new(json, line, TOOL);
@@ -33,7 +54,11 @@ fn read(json: &Json, line: u64, warnings: &mut Warnings) -> Rows {
     step.set(Field::RequestRate, rate.filter(|_| step.figure(Field::Concurrency).is_none()));
     step.set(
         Field::Method,
-        if rate.or(step.figure(Field::Concurrency)).is_some() { STAGE } else { POOLED },
+        if rate.or(step.figure(Field::Concurrency)).is_some() {
+            METHOD_ONE_STAGE
+        } else {
+            METHOD_POOLED
+        },
     );
 
     let of = |metric: &'static str| {

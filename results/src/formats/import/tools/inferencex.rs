@@ -4,13 +4,21 @@ use serde_json::Value as Json;
 
 use super::report::{SECOND, Step};
 use super::unused::is_default;
-use super::{JsonFormat, Rows, has_all};
+use super::{Importer, JsonReader, Reader, Rows, has_all};
 use crate::formats::import::Warnings;
 use crate::model::schema::{Family, Field};
 use crate::model::spellings;
 
-pub const FORMAT: JsonFormat =
-    JsonFormat { name: TOOL, recognises: |json| has_all(json, &["hw", "tput_per_gpu"]), read };
+pub const IMPORTER: Importer = Importer {
+    name: TOOL,
+    tools: &["InferenceX"],
+    reader: Reader::Json(JsonReader {
+        recognises: |json| has_all(json, &["hw", "tput_per_gpu"]),
+        read,
+    }),
+    side_files: &[],
+};
+
 const TOOL: &str = "InferenceX";
 /// What tells deployments apart, and has no column of its own.
 const LAYOUT: [&str; 10] = [

@@ -3,16 +3,27 @@
 use serde_json::{Map, Value as Json};
 
 use super::report::{NANOSECOND, Step};
-use super::{Rows, TextFormat};
+use super::side_files::{SideFile, Sign};
+use super::{Importer, Reader, Rows, TextReader};
 use crate::formats::import::{ImportError, Warnings};
 use crate::model::names::slug;
 use crate::model::schema::{Family, Field};
 use crate::model::table::Record;
 
-pub const FORMAT: TextFormat =
-    TextFormat { name: "MLPerf summary", recognises: |text| text.contains(HEADING), read };
+pub const IMPORTER: Importer = Importer {
+    name: "MLPerf summary",
+    tools: &["MLPerf"],
+    reader: Reader::Text(TextReader { recognises: |text| text.contains(HEADING), read }),
+    side_files: &[SideFile {
+        sign: Sign::Text(|start| start.starts_with(":::MLLOG")),
+        what: "MLPerf's detailed log",
+        instead: "mlperf_log_summary.txt",
+    }],
+};
+
 const HEADING: &str = "MLPerf Results Summary";
 
+/// A file may hold several summaries, each of which is a row.
 fn read(text: &str, warnings: &mut Warnings) -> Rows {
     let mut line = 1;
     let mut parts = text.split(HEADING).map(|part| {
@@ -24,6 +35,7 @@ fn read(text: &str, warnings: &mut Warnings) -> Rows {
     parts.map(|(summary, line)| read_summary(summary, line, warnings)).collect()
 }
 
+/// Turns the `label : value` lines into a JSON object, which is what a [`Step`] reads.
 fn read_summary(text: &str, line: u64, warnings: &mut Warnings) -> Result<Record, ImportError> {
     let entries = text.split(['\n', '\r']).filter_map(|line| line.split_once(':'));
     let entries: Map<String, Json> =

@@ -1,11 +1,13 @@
-//! Other tools' reports: one file each, and one line in a list below. `docs/importing.md` has the
-//! mapping.
+//! Other tools' reports. An importer is one file here, and one line in [`IMPORTERS`].
+//!
+//! `mlperf.rs` is a short example. `report.rs` and `unused.rs` hold what the importers share, and
+//! `docs/importing.md` says which figure becomes which column.
 
 mod aiperf;
 mod aiperf_csv;
 mod datasets;
 mod guidellm;
-pub(crate) mod inference_perf;
+mod inference_perf;
 mod inferencex;
 mod mlperf;
 mod report;
@@ -19,35 +21,81 @@ mod vllm_settings;
 
 use serde_json::Value as Json;
 
+use self::side_files::SideFile;
 use super::{ImportError, Warnings};
 use crate::model::table::Record;
 
+/// Every importer. The first that recognises a file reads it.
+const IMPORTERS: &[Importer] = &[
+    guidellm::IMPORTER,
+    vllm_console::IMPORTER,
+    aiperf::IMPORTER,
+    inference_perf::IMPORTER,
+    inferencex::IMPORTER,
+    sglang::IMPORTER,
+    vllm::IMPORTER,
+    mlperf::IMPORTER,
+    aiperf_csv::IMPORTER,
+];
+
 type Rows = Result<Vec<Record>, ImportError>;
 
-/// Reads one object of a JSON file, which begins on the line given.
-pub struct JsonFormat {
+/// Everything that is known about one kind of report.
+pub struct Importer {
+    /// What users are told that the file was taken for.
     pub name: &'static str,
+    /// The tools that write such reports.
+    tools: &'static [&'static str],
+    reader: Reader,
+    /// The files that those tools write beside their reports.
+    side_files: &'static [SideFile],
+}
+
+enum Reader {
+    Json(JsonReader),
+    Text(TextReader),
+}
+
+/// Reads a JSON file one object at a time.
+pub struct JsonReader {
     pub recognises: fn(&Json) -> bool,
+    /// Takes an object and the line on which it begins.
     pub read: fn(&Json, u64, &mut Warnings) -> Rows,
 }
 
-pub struct TextFormat {
-    pub name: &'static str,
-    pub recognises: fn(&str) -> bool,
+/// Reads a file that is not JSON, all at once.
+pub struct TextReader {
+    recognises: fn(&str) -> bool,
     pub read: fn(&str, &mut Warnings) -> Rows,
 }
 
-/// The first that recognises a file reads it.
-pub const JSON_FORMATS: [JsonFormat; 6] = [
-    guidellm::FORMAT,
-    aiperf::FORMAT,
-    inference_perf::FORMAT,
-    inferencex::FORMAT,
-    sglang::FORMAT,
-    vllm::FORMAT,
-];
-pub const TEXT_FORMATS: [TextFormat; 3] =
-    [vllm_console::FORMAT, mlperf::FORMAT, aiperf_csv::FORMAT];
+/// Finds the importer for a JSON file that begins with this object.
+pub fn for_json(json: &Json) -> Option<(&'static Importer, &'static JsonReader)> {
+    IMPORTERS.iter().find_map(|importer| match &importer.reader {
+        Reader::Json(reader) if (reader.recognises)(json) => Some((importer, reader)),
+        _ => None,
+    })
+}
+
+/// Finds the importer for a file that is neither JSON nor a table of our columns.
+pub fn for_text(text: &str) -> Option<(&'static Importer, &'static TextReader)> {
+    IMPORTERS.iter().find_map(|importer| match &importer.reader {
+        Reader::Text(reader) if (reader.recognises)(text) => Some((importer, reader)),
+        _ => None,
+    })
+}
+
+/// Names the tools whose reports can be imported, for a sentence: "GuideLLM, vLLM or MLPerf".
+pub fn tool_names() -> String {
+    let mut names = Vec::new();
+    for &tool in IMPORTERS.iter().flat_map(|importer| importer.tools) {
+        if !names.contains(&tool) {
+            names.push(tool);
+        }
+    }
+    let last = names.pop().unwrap_or_default();
+    format!("{} or {last}", names.join(", "))
+}
 
 fn has_all(json: &Json, keys: &[&str]) -> bool {
     keys.iter().all(|key| json.get(key).is_some())

@@ -10,6 +10,7 @@ use crate::formats::import::{ImportError, Topic, Warnings};
 use crate::model::schema::{Family, Field, Kind, Role, Unit};
 use crate::model::settings::{self, Layout};
 use crate::model::table::{Record, Table, Value};
+use crate::model::workload;
 
 pub const SECOND: f64 = 1.0;
 pub const MILLISECOND: f64 = 1e-3;
@@ -23,7 +24,7 @@ pub struct Step<'a> {
     json: &'a Json,
     line: u64,
     row: RefCell<Record>,
-    mistake: RefCell<Option<ImportError>>,
+    mistake: RefCell<Option<Mistake>>,
     /// The addresses of the values that were asked for, so that the others can be named.
     read: RefCell<FxHashSet<*const Json>>,
     warnings: RefCell<Warnings>,
@@ -32,7 +33,32 @@ pub struct Step<'a> {
     other_settings: Cell<usize>,
 }
 
+/// The first value of a report that could not be read.
+pub struct Mistake {
+    path: String,
+    pub value: String,
+    fault: Fault,
+}
+
+enum Fault {
+    NotANumber,
+    /// Says what is wrong with the value, and what to do about it.
+    Other(String),
+}
+
+impl Mistake {
+    /// `how_to_omit` completes "Correct it, or …" in the terms of the file's format.
+    pub fn into_error(self, line: u64, how_to_omit: &str) -> ImportError {
+        let problem = match self.fault {
+            Fault::NotANumber => format!("is not a number. Correct it, or {how_to_omit}"),
+            Fault::Other(problem) => problem,
+        };
+        ImportError::Cell { line, column: self.path, value: self.value, problem }
+    }
+}
+
 impl<'a> Step<'a> {
+    /// Starts the row of a report that begins on this line of its file.
     pub fn new(json: &'a Json, line: u64, tool: &str) -> Self {
         Self {
             json,
@@ -47,7 +73,14 @@ impl<'a> Step<'a> {
         }
     }
 
+    /// Returns the row, or an error that names the first bad value.
     pub fn finish(self, warnings: &mut Warnings) -> Result<Record, ImportError> {
+        let line = self.line;
+        self.into_row(warnings).map_err(|mistake| mistake.into_error(line, "write null"))
+    }
+
+    /// Like [`finish`](Self::finish), for an importer that finds a mistake's line itself.
+    pub fn into_row(self, warnings: &mut Warnings) -> Result<Record, Mistake> {
         let mut details = self.workload_details.take();
         if !details.is_empty() {
             // A row without `isl` is named by its detail alone, which must then tell its lengths.
@@ -60,11 +93,12 @@ impl<'a> Step<'a> {
         self.mistake.into_inner().map_or(Ok(self.row.into_inner()), Err)
     }
 
+    /// Returns the whole report.
     pub fn json(&self) -> &'a Json {
         self.json
     }
 
-    /// The value, and those that it lies in, count as read.
+    /// Returns the value at a path. It and the objects that it lies in then count as read.
     pub fn get(&self, path: &str) -> Option<&'a Json> {
         let step =
             |json: &'a Json, key: &str| child(json, key).inspect(|value| self.mark_read(value));
@@ -84,22 +118,22 @@ impl<'a> Step<'a> {
         self.read.borrow().contains(&std::ptr::from_ref(value))
     }
 
-    /// The first of these that is there.
+    /// Returns the first of these paths that the report has, or else the first of all.
     pub fn first<'p>(&self, paths: &[&'p str]) -> &'p str {
         paths.iter().copied().find(|path| self.get(path).is_some()).unwrap_or(paths[0])
     }
 
+    /// Makes the step fail, unless an earlier value already has. `problem` follows the value.
     pub fn refuse(&self, path: &str, value: &dyn ToString, problem: String) {
-        let value = value.to_string().trim_matches('"').chars().take(80).collect();
-        self.mistake.borrow_mut().get_or_insert(ImportError::Cell {
-            line: self.line,
-            column: path.to_owned(),
-            value,
-            problem,
-        });
+        self.record_mistake(path, value, Fault::Other(problem));
     }
 
-    /// An unlimited rate and the like are no number.
+    fn record_mistake(&self, path: &str, value: &dyn ToString, fault: Fault) {
+        let value = value.to_string().trim_matches('"').chars().take(80).collect();
+        self.mistake.borrow_mut().get_or_insert(Mistake { path: path.to_owned(), value, fault });
+    }
+
+    /// Returns the number at a path. A value such as an unlimited rate counts as missing.
     pub fn number(&self, path: &str) -> Option<f64> {
         let json = self.get(path)?;
         let text = json.as_str().map(str::trim);
@@ -110,16 +144,17 @@ impl<'a> Step<'a> {
         }
         let number = json.as_f64().or_else(|| text?.parse().ok());
         if number.is_none() {
-            self.refuse(path, json, "is not a number. Correct it, or write null".to_owned());
+            self.record_mistake(path, json, Fault::NotANumber);
         }
         number.filter(|number| number.is_finite())
     }
 
+    /// Returns the text at a path, unless it is empty.
     pub fn text(&self, path: &str) -> Option<&'a str> {
         self.get(path)?.as_str().filter(|text| !text.is_empty())
     }
 
-    /// Leaves the field as it is if there is no value.
+    /// Sets a column of the row. A missing value leaves the column as it is.
     pub fn set<'v>(&self, field: Field, value: impl Into<Value<'v>>) {
         let value = value.into();
         match value.clone().convert(field.kind()) {
@@ -134,6 +169,7 @@ impl<'a> Step<'a> {
         }
     }
 
+    /// Sets each of these columns to the number at its path.
     pub fn copy(&self, numbers: &[(Field, &str)]) {
         numbers.iter().for_each(|&(field, path)| self.set(field, self.number(path)));
     }
@@ -143,7 +179,7 @@ impl<'a> Step<'a> {
         settings::merge(&mut self.row.borrow_mut(), columns);
     }
 
-    /// A setting that has no column, and still tells deployments apart.
+    /// Records a setting that has no column, and still tells deployments apart.
     pub fn other_setting(&self, name: &str, value: &Json) {
         const SECRET_ENDINGS: [&str; 7] =
             ["key", "keys", "token", "secret", "password", "pass", "header"];
@@ -164,18 +200,19 @@ impl<'a> Step<'a> {
         }
     }
 
-    /// Something that makes the workload another one than its lengths alone would.
+    /// Adds something to the workload's name that its lengths do not say.
     pub fn detail(&self, text: impl Into<String>) {
         self.workload_details.borrow_mut().push(text.into());
     }
 
-    /// The file or data set that the prompts came from. Its folder or address is left out.
+    /// Names the file or data set that the prompts came from. Its folder or address is left out.
     pub fn dataset(&self, path: &str) {
         let path = path.split('?').next().unwrap_or(path).trim_end_matches('/');
         self.detail(path.rsplit(['/', '\\']).next().unwrap_or(path));
         self.names_its_dataset.set(true);
     }
 
+    /// Names a field of the report in the warning on this topic.
     pub fn warn(&self, topic: Topic, field: impl Into<String>) {
         self.warnings.borrow_mut().name(topic, field);
     }
@@ -190,10 +227,12 @@ impl<'a> Step<'a> {
         }
     }
 
+    /// Warns with a whole sentence.
     pub fn caveat(&self, sentence: &'static str) {
         self.warnings.borrow_mut().caveat(sentence);
     }
 
+    /// Returns a number that the row has been given so far.
     pub fn figure(&self, field: Field) -> Option<f64> {
         self.row.borrow().number(field)
     }
@@ -202,29 +241,34 @@ impl<'a> Step<'a> {
         Layout::of_record(&self.row.borrow())
     }
 
+    /// Sets both the model and the checkpoint.
     pub fn model(&self, name: Option<&str>) {
         self.set(Field::Model, name);
         self.set(Field::ModelId, name);
     }
 
-    /// A time that cannot be read is not worth refusing a result for.
+    /// Sets the start time. One that cannot be read is not worth refusing a result for.
     pub fn started(&self, time: Option<&str>) {
         self.set(Field::StartedAt, time.and_then(|time| Value::parse(time, Kind::Time)));
     }
 
+    /// Sets the request type from the tool's name or path for its endpoint.
     pub fn endpoint(&self, name: Option<&str>) {
         self.set(Field::RequestType, name.and_then(super::request_type));
     }
 
-    /// Tools write 0 for a latency that they had nothing to measure for.
+    /// Sets a latency that the report gives in units of `unit_s` seconds. A 0 counts as missing,
+    /// because tools write that where they had nothing to measure.
     pub fn time(&self, field: Field, value: Option<f64>, unit_s: f64) {
-        let own_unit_s = if field.unit() == Unit::Seconds { SECOND } else { MILLISECOND };
-        let convert =
-            |value: f64| if unit_s == own_unit_s { value } else { value * unit_s / own_unit_s };
+        let column_unit_s = if field.unit() == Unit::Seconds { SECOND } else { MILLISECOND };
+        let convert = |value: f64| {
+            if unit_s == column_unit_s { value } else { value * unit_s / column_unit_s }
+        };
         self.set(field, value.filter(|&value| value != 0.0).map(convert));
     }
 
-    /// `statistic` gives a value by a name such as `mean`, `min`, `median`, `p95` or `p99.9`.
+    /// Sets a family of latencies. `statistic` returns a value by a name such as `mean`, `min`,
+    /// `median`, `p95` or `p99.9`.
     pub fn latencies(&self, family: Family, unit_s: f64, statistic: &dyn Fn(&str) -> Option<f64>) {
         self.time(family.mean, statistic("mean"), unit_s);
         for &(quantile, field) in family.quantiles {
@@ -238,12 +282,13 @@ impl<'a> Step<'a> {
         }
     }
 
-    /// The gaps between chunks, which several tools call inter-token latency.
+    /// Sets the gaps between chunks, which several tools call inter-token latency.
     pub fn gaps(&self, unit_s: f64, statistic: &dyn Fn(&str) -> Option<f64>) {
         self.time(Field::GapMedian, statistic("median").or_else(|| statistic("p50")), unit_s);
         self.time(Field::GapP99, statistic("p99"), unit_s);
     }
 
+    /// Sets the mean and the p99 of the prompts' or the outputs' lengths.
     pub fn lengths(&self, family: Family, statistic: &dyn Fn(&str) -> Option<f64>) {
         if self.figure(Field::Successes) != Some(0.0) {
             self.set(family.mean, statistic("mean"));
@@ -258,10 +303,5 @@ fn child<'a>(json: &'a Json, key: &str) -> Option<&'a Json> {
 
 /// "~1024/~128", as a workload without a detail is named.
 fn rough_lengths(row: &Record) -> String {
-    let table = Table::from_records(std::slice::from_ref(row));
-    let lengths = [Field::Isl, Field::Osl].map(|field| match table.row(0).length(field) {
-        Some((tokens, is_exact)) => format!("{}{tokens}", if is_exact { "" } else { "~" }),
-        None => "?".to_owned(),
-    });
-    lengths.join("/")
+    workload::lengths(Table::from_records(std::slice::from_ref(row)).row(0))
 }

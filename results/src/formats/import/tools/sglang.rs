@@ -3,15 +3,20 @@
 use serde_json::Value as Json;
 
 use super::report::Step;
-use super::{JsonFormat, datasets, has_all, vllm, vllm_settings};
+use super::{Importer, JsonReader, Reader, datasets, has_all, vllm, vllm_settings};
 use crate::model::schema::Field;
 use crate::model::settings;
 
-pub const FORMAT: JsonFormat = JsonFormat {
+pub const IMPORTER: Importer = Importer {
     name: TOOL,
-    recognises: |json| has_all(json, &["completed", "total_output_tokens_retokenized"]),
-    read: |json, line, warnings| Ok(vec![read(json, line).finish(warnings)?]),
+    tools: &["SGLang"],
+    reader: Reader::Json(JsonReader {
+        recognises: |json| has_all(json, &["completed", "total_output_tokens_retokenized"]),
+        read: |json, line, warnings| Ok(vec![read(json, line).finish(warnings)?]),
+    }),
+    side_files: &[],
 };
+
 const TOOL: &str = "SGLang bench_serving";
 const FAILURES_UNKNOWN: &str = "the report does not say how many requests failed, so a failing \
     server may look sound. Run bench_serving with --output-details, or import all of its console output";

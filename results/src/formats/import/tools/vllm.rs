@@ -5,19 +5,45 @@ use std::borrow::Cow;
 use serde_json::Value as Json;
 
 use super::report::{MILLISECOND, SECOND, Step};
-use super::{JsonFormat, Rows, datasets, has_all, vllm_gpus, vllm_settings};
+use super::side_files::{SideFile, Sign};
+use super::{Importer, JsonReader, Reader, Rows, datasets, has_all, vllm_gpus, vllm_settings};
 use crate::formats::import::{Warnings, json};
 use crate::model::schema::{Family, Field};
 
-pub const FORMAT: JsonFormat = JsonFormat {
+pub const IMPORTER: Importer = Importer {
     name: TOOL,
-    recognises: |json| has_all(json, &["completed", "output_throughput"]),
-    read: read_unless_warm_up,
+    tools: &["vLLM"],
+    reader: Reader::Json(JsonReader {
+        recognises: |json| has_all(json, &["completed", "output_throughput"]),
+        read: read_unless_warm_up,
+    }),
+    side_files: SIDE_FILES,
 };
+const SIDE_FILES: &[SideFile] = &[
+    SideFile {
+        sign: Sign::Json(|json| has_all(json, &["run_number", "error_type"])),
+        what: "the error of a run in which vLLM's client failed",
+        instead: SWEEP_RUNS,
+    },
+    SideFile {
+        sign: Sign::Text(is_table_of_sweep),
+        what: "the table of a vLLM sweep",
+        instead: SWEEP_RUNS,
+    },
+    SideFile { sign: Sign::NoRows, what: "the warm-up of a vLLM sweep", instead: SWEEP_RUNS },
+];
+const SWEEP_RUNS: &str = "the sweep's folder, or its summary.json files";
+
 pub const TOOL: &str = "vllm bench";
-pub const WARM_UPS: &str = "a sweep's warm-up runs are no results, and were left out";
+const WARM_UPS: &str = "a sweep's warm-up runs are no results, and were left out";
 /// The `spec_decoding` of a server that the report shows to speculate, without saying how.
 pub const SPECULATES: &str = "unnamed";
+
+fn is_table_of_sweep(start: &str) -> bool {
+    let header = start.lines().next().unwrap_or_default();
+    ["run_number", "output_throughput", "tokenizer_id"].iter().all(|key| header.contains(key))
+        && !header.contains(Field::OutputThroughput.key())
+}
 
 fn read_unless_warm_up(json: &Json, line: u64, warnings: &mut Warnings) -> Rows {
     if json["run_number"].as_f64().is_some_and(|number| number < 0.0) {

@@ -3,11 +3,16 @@
 use serde_json::{Map, Value as Json};
 
 use super::unused::{is_default, statistic_of};
-use super::{Rows, TextFormat, datasets, sglang, vllm};
+use super::{Importer, Reader, Rows, TextReader, datasets, sglang, vllm};
 use crate::formats::import::{ImportError, Topic, Warnings};
 
-pub const FORMAT: TextFormat =
-    TextFormat { name: "vllm bench console report", recognises: has_heading, read };
+pub const IMPORTER: Importer = Importer {
+    name: "vllm bench console report",
+    tools: &["vLLM", "SGLang"],
+    reader: Reader::Text(TextReader { recognises: has_heading, read }),
+    side_files: &[],
+};
+
 const HEADINGS: [&str; 2] = ["= Serving Benchmark Result =", MULTI_TURN_HEADING];
 const MULTI_TURN_HEADING: &str = "= Multi-Turn Benchmark Result =";
 /// From here on, a multi-turn report repeats its labels for each turn.

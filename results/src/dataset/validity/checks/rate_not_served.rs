@@ -1,17 +1,38 @@
-//! Did the server keep up with the rate that it was offered?
+//! Did the server fall behind the rate that it was offered?
 
-use super::{Finding, Problem, graded};
-use crate::model::schema::Field;
+use super::shared::*;
+use crate::model::format::number;
 use crate::model::table::Row;
+
+pub(super) const CHECK: Check = Check {
+    code: "rate_not_served",
+    title: "rate not served",
+    applies_to: &[RowKind::Measurement],
+};
 
 const CAUTION_RATE_FACTOR: f64 = 1.1;
 /// A server that far behind makes its last requests wait at least this share of the run.
 const QUEUE_SHARE: f64 = 0.05;
 
-pub(super) fn not_served(row: Row) -> Option<Finding> {
+pub(super) fn find(Subject { row, .. }: Subject) -> Option<Finding> {
+    not_served(row)
+}
+
+pub(super) fn explain(offered: f64, served: f64) -> Explanation {
+    Explanation {
+        reason: format!(
+            "Only {} of the {offered} requests offered each second were served.",
+            number(served)
+        ),
+        remedy: "Lower the rate, or warm up for longer. Past capacity, latency only measures the \
+                 run's length.",
+    }
+}
+
+fn not_served(row: Row) -> Option<Finding> {
     let (offered, served) = (row.number(Field::RequestRate)?, row.number(Field::MeasuredRps)?);
     let is_short = falls_short(row, served, offered) && !only_drained(row).unwrap_or(false);
-    graded(is_short, false, Problem::RateNotServed { offered, served })
+    caution_if(is_short, Problem::RateNotServed { offered, served })
 }
 
 fn falls_short(row: Row, served: f64, offered: f64) -> bool {

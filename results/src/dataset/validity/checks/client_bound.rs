@@ -1,8 +1,12 @@
 //! Was the load generator, not the server, the bottleneck?
 
-use super::{Finding, Problem, graded};
-use crate::model::schema::Field;
-use crate::model::table::Row;
+use super::shared::*;
+
+pub(super) const CHECK: Check = Check {
+    code: "client_bound",
+    title: "client too busy",
+    applies_to: &[RowKind::Measurement, RowKind::PartOfLoad],
+};
 
 /// An idle virtual machine wakes a few milliseconds late now and then.
 const HARMLESS_LAG_MS: f64 = 10.0;
@@ -12,7 +16,7 @@ const INVALID_MEAN_SHARE: f64 = 0.25;
 /// Above this, work that arrives together has to queue.
 const CAUTION_CPU_PERCENT: f64 = 90.0;
 
-pub(super) fn bottleneck(row: Row) -> Option<Finding> {
+pub(super) fn find(Subject { row, .. }: Subject) -> Option<Finding> {
     let (mean, tail) = (row.number(Field::ClientLagMean)?, row.number(Field::ClientLagP99)?);
     let (ttft, cpu_percent) = (row.number(Field::TtftMedian)?, row.number(Field::ClientCpu));
     graded(
@@ -21,4 +25,15 @@ pub(super) fn bottleneck(row: Row) -> Option<Finding> {
         mean > HARMLESS_LAG_MS.max(ttft * INVALID_MEAN_SHARE),
         Problem::ClientBound { lag_ms: tail, cpu_percent },
     )
+}
+
+pub(super) fn explain(lag_ms: f64, cpu_percent: Option<f64>) -> Explanation {
+    Explanation {
+        reason: format!(
+            "The load generator ran up to {} ms late{}, so the figures partly measure it.",
+            whole(lag_ms),
+            cpu_percent.map(|cpu| format!(" at {}% CPU", whole(cpu))).unwrap_or_default()
+        ),
+        remedy: "Give the load generator more cores, or a machine that it doesn't share.",
+    }
 }

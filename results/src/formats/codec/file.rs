@@ -1,14 +1,16 @@
-//! Opens an Arrow IPC file without copying it, and without trusting it.
+//! Opens an Arrow IPC file with Arrow's own decoder, without copying it and without trusting it.
+//!
+//! The decoder leaves it to its caller to find the footer and the blocks. Each block passes a
+//! [`LayoutCheck`] before the decoder sees it.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, RecordBatch};
+use arrow_array::RecordBatch;
 use arrow_buffer::Buffer;
 use arrow_ipc::convert::try_fb_to_schema;
-use arrow_ipc::reader::read_record_batch;
-use arrow_ipc::{Block, Footer, Message, root_as_footer, root_as_message};
-use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use arrow_ipc::reader::FileDecoder;
+use arrow_ipc::{Block, Footer, Message, MetadataVersion, root_as_footer, root_as_message};
+use arrow_schema::{Schema, SchemaRef};
 
 use super::layout::LayoutCheck;
 use super::{DecodeError, MAX_COLUMNS};
@@ -45,81 +47,52 @@ impl IpcFile {
         &self.schema
     }
 
+    /// Decodes the file's rows. Uncompressed columns keep pointing into the file's bytes.
     pub fn batches(&self) -> Result<Vec<RecordBatch>, DecodeError> {
         let footer = footer(&self.bytes)?;
-        let mut decoder = Decoder { check: LayoutCheck::default(), dictionaries: HashMap::new() };
-        for block in footer.dictionaries().iter().flatten() {
-            let (message, body) = self.block(block)?;
-            decoder.dictionary(message, &body, &self.schema)?;
+        let mut check = LayoutCheck::default();
+        // Given V1, the decoder takes each block's own version, which need not be the footer's.
+        let mut decoder = FileDecoder::new(self.schema.clone(), MetadataVersion::V1);
+        for place in footer.dictionaries().iter().flatten() {
+            let block = self.block(place)?;
+            let dictionary = block.header.header_as_dictionary_batch().ok_or_else(no_rows)?;
+            check.dictionary(dictionary, block.body, &self.schema)?;
+            decoder.read_dictionary(place, &block.whole)?;
         }
-        let read = |block| {
-            let (message, body) = self.block(block)?;
-            let batch = message.header_as_record_batch().ok_or_else(no_rows)?;
-            decoder.check.count_rows(batch)?;
-            decoder.batch(message, batch, &body, self.schema.clone())
+        let read = |place| {
+            let block = self.block(place)?;
+            let batch = block.header.header_as_record_batch().ok_or_else(no_rows)?;
+            check.batch(batch, block.body, &self.schema)?;
+            decoder.read_record_batch(place, &block.whole)?.ok_or_else(no_rows)
         };
         footer.recordBatches().ok_or_else(no_rows)?.iter().map(read).collect()
     }
 
-    fn block(&self, block: &Block) -> Result<(Message<'_>, Buffer), DecodeError> {
-        let parts = || {
-            let start = usize::try_from(block.offset()).ok()?;
-            let header_len = usize::try_from(block.metaDataLength()).ok()?;
-            let body_len = usize::try_from(block.bodyLength()).ok()?;
-            let header = self.bytes.get(start..)?.get(..header_len)?;
-            Some((header, self.bytes.try_slice_with_length(start + header_len, body_len).ok()?))
+    fn block(&self, place: &Block) -> Result<BlockParts<'_>, DecodeError> {
+        let slices = || {
+            let start = usize::try_from(place.offset()).ok()?;
+            let header_len = usize::try_from(place.metaDataLength()).ok()?;
+            let (header, rest) = self.bytes.get(start..)?.split_at_checked(header_len)?;
+            let body = rest.get(..usize::try_from(place.bodyLength()).ok()?)?;
+            Some((header, body, self.bytes.slice_with_length(start, header_len + body.len())))
         };
-        let (header, body) = parts().ok_or_else(|| damaged("a block lies outside it"))?;
+        let (header, body, whole) = slices().ok_or_else(|| damaged("a block lies outside it"))?;
         let prefix_len = if header.starts_with(&[0xFF; 4]) { 8 } else { 4 };
-        let message = header.get(prefix_len..).and_then(|bytes| root_as_message(bytes).ok());
-        Ok((message.ok_or_else(|| damaged("a block's header is unreadable"))?, body))
+        let header = header.get(prefix_len..).and_then(|bytes| root_as_message(bytes).ok());
+        let header = header.ok_or_else(|| damaged("a block's header is unreadable"))?;
+        Ok(BlockParts { header, body, whole })
     }
 }
 
-/// Arrow's own file decoder also merges dictionary deltas, which would add a fifth to the
-/// dashboard's download.
-struct Decoder {
-    check: LayoutCheck,
-    dictionaries: HashMap<i64, ArrayRef>,
+/// A block that lies inside its file and has a readable header.
+struct BlockParts<'a> {
+    header: Message<'a>,
+    body: &'a [u8],
+    /// The header and the body together, as the decoder takes them.
+    whole: Buffer,
 }
 
-impl Decoder {
-    fn batch(
-        &mut self,
-        message: Message,
-        batch: arrow_ipc::RecordBatch,
-        body: &Buffer,
-        schema: SchemaRef,
-    ) -> Result<RecordBatch, DecodeError> {
-        self.check.batch(batch, body, &schema)?;
-        Ok(read_record_batch(body, batch, schema, &self.dictionaries, None, &message.version())?)
-    }
-
-    fn dictionary(
-        &mut self,
-        message: Message,
-        body: &Buffer,
-        schema: &Schema,
-    ) -> Result<(), DecodeError> {
-        let dictionary = message.header_as_dictionary_batch().ok_or_else(no_rows)?;
-        if dictionary.isDelta() {
-            return Err(DecodeError::Unsupported("has dictionary deltas. Write it without".into()));
-        }
-        #[expect(deprecated, reason = "files still tie dictionaries to columns by this id")]
-        let owners = schema.fields_with_dict_id(dictionary.id());
-        let Some(DataType::Dictionary(_, value_type)) = owners.first().map(|f| f.data_type())
-        else {
-            return Err(damaged("a dictionary belongs to no column"));
-        };
-        let values = Schema::new(vec![Field::new("", (**value_type).clone(), true)]);
-        let values =
-            self.batch(message, dictionary.data().ok_or_else(no_rows)?, body, values.into())?;
-        self.dictionaries.insert(dictionary.id(), values.column(0).clone());
-        Ok(())
-    }
-}
-
-fn no_rows() -> DecodeError {
+pub(super) fn no_rows() -> DecodeError {
     damaged("a block holds no rows")
 }
 

@@ -1,8 +1,15 @@
-//! Values that no real run can produce.
+//! Does the row hold a value that no real run can produce?
 
-use super::Problem;
-use crate::model::schema::{Family, Field, Kind, Role, Unit};
+use super::shared::*;
+use crate::model::format::quantity;
+use crate::model::schema::{Family, Kind, Role, Unit};
 use crate::model::table::{Row, Table};
+
+pub(super) const CHECK: Check = Check {
+    code: "impossible_value",
+    title: "impossible value",
+    applies_to: &[RowKind::Measurement],
+};
 
 /// Published tables are rounded, so equal values may differ in their last digit.
 const ROUNDING: f64 = 1.001;
@@ -10,19 +17,22 @@ const ROUNDING: f64 = 1.001;
 /// A wrong unit misses by a factor of 1,000.
 const THROUGHPUT_BOUND_FACTOR: f64 = 10.0;
 
-/// The first impossible value of a row.
-pub(super) fn first(row: Row) -> Option<Problem> {
-    sign(row).or_else(|| percentile_order(row)).or_else(|| throughput(row))
+/// Reports only the first impossible value of a row.
+pub(super) fn find(Subject { row, may_be_impossible, .. }: Subject) -> Option<Finding> {
+    let sign_or_order = may_be_impossible.then(|| sign(row).or_else(|| percentile_order(row)));
+    invalid(sign_or_order.flatten().or_else(|| throughput(row))?)
 }
 
-/// The same for a row that [`suspects`] has cleared, at a fraction of the cost.
-pub(super) fn first_of_unsuspected(row: Row) -> Option<Problem> {
-    throughput(row)
+pub(super) fn explain(field: Field, value: f64, why: &'static str) -> Explanation {
+    Explanation {
+        reason: format!("{} is {}, which {why}.", field.label(), quantity(field, value)),
+        remedy: "Check the source of the row and its units.",
+    }
 }
 
 /// Marks the rows that may fail the checks of sign and order. Going down columns is many times
 /// faster than asking every row for every figure.
-pub(super) fn suspects(table: &Table) -> Vec<bool> {
+pub fn suspects(table: &Table) -> Vec<bool> {
     let mut suspects = vec![false; table.len()];
     for field in numeric_fields() {
         let lowest = if must_be_positive(field) { f64::MIN_POSITIVE } else { 0.0 };
