@@ -20,7 +20,6 @@
 //! ```
 
 mod demand;
-mod limit;
 mod near_miss;
 mod report;
 pub mod search;
@@ -29,8 +28,8 @@ mod unfinished;
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
+pub use crate::model::limit::{Limit, LimitError, Relation, metric_named};
 pub use demand::{BadDemand, Demand, DemandUnit, Fleet, HOURS_PER_MONTH};
-pub use limit::{Limit, LimitError, Relation, metric_named};
 pub use near_miss::{Miss, NearMiss};
 pub use report::RankingColumn;
 
