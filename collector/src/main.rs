@@ -1,5 +1,6 @@
 //! The `servescope` command.
 
+mod backends;
 mod campaign;
 mod cli;
 mod digest;

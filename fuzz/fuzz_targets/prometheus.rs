@@ -2,9 +2,9 @@
 
 #![no_main]
 
-use servescope_fuzz::prometheus::{Sample, parse};
+use servescope_fuzz::prometheus::{MetricLine, parse};
 
-fn line(sample: &Sample) -> String {
+fn line(sample: &MetricLine) -> String {
     let label = |(name, value): &(&str, String)| {
         let escaped = value.replace('\\', r"\\").replace('"', r#"\""#).replace('\n', r"\n");
         format!(r#"{name}="{escaped}""#)

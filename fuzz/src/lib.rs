@@ -30,7 +30,7 @@ pub mod protocol {
     pub use stream::{StreamReader, Wanted};
 }
 
-#[path = "../../collector/src/engine/monitor/prometheus.rs"]
+#[path = "../../collector/src/backends/common/prometheus.rs"]
 pub mod prometheus;
 
 #[path = "../../results/src/measure"]

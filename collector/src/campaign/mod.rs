@@ -57,7 +57,11 @@ pub async fn execute(path: &Path, output: Option<&ResultOutput>, is_dry_run: boo
     let _lock = lock(&logs)?;
     let (progress, has_changed) = read_progress()?;
     if has_changed {
-        file.add_revising(&Table::default(), |stored| edits.revise(&stored, &Table::default()))?;
+        file.add_revising(
+            &Table::default(),
+            |stored| edits.revise(&stored, &Table::default()),
+            &report::notices::files,
+        )?;
     }
     report::note(listing::steps(&deployments, &progress).1.describe());
 

@@ -110,7 +110,7 @@ impl<'a> Runner<'a> {
             if server.ending().is_none() {
                 report::note("Stopping the server.");
             }
-            server.stop().await;
+            server.stop().await.into_iter().for_each(report::notices::launch);
         }
         self.server = None;
     }
@@ -255,7 +255,11 @@ impl<'a> Runner<'a> {
         // The row's space is reserved, so its records can go first, and a kill leaves no row
         // without them.
         self.unsaved_steps.drain(..).for_each(|step| outcome::add_records(&self.output, &step));
-        self.output.add_revising(&rows, |stored| self.edits.revise(&stored, &rows))?;
+        self.output.add_revising(
+            &rows,
+            |stored| self.edits.revise(&stored, &rows),
+            &report::notices::files,
+        )?;
         self.progress = Progress(files::stored_rows(self.output.path())?);
         Ok(())
     }

@@ -8,7 +8,7 @@ use servescope_results::formats::import::Override;
 use servescope_results::{Config, Dataset, Filter, RowId, Table};
 
 use crate::cli::report;
-use crate::files::{self, Existing, Source};
+use crate::files::{self, Existing, InputFile};
 
 /// Results to read, and which of their rows.
 #[derive(clap::Args)]
@@ -34,14 +34,14 @@ pub struct Selected {
     /// Every row read, the sources one after the other.
     pub dataset: Dataset,
     pub rows: Vec<RowId>,
-    pub sources: Vec<Source>,
+    pub sources: Vec<InputFile>,
     /// The settings files, and the paths that were named, whether or not they held results.
     pub other_inputs: Vec<PathBuf>,
 }
 
 impl Selection {
     pub fn load(&self) -> Result<Selected> {
-        let sources = files::read_results(&self.paths)?;
+        let sources = files::read_results(&self.paths, &report::notices::files)?;
         let mut other_inputs = Vec::from_iter(self.paths.iter().chain(&self.config).cloned());
         let config = match &self.config {
             _ if self.no_config => Config::default(),
@@ -51,12 +51,12 @@ impl Selection {
                 let found =
                     files::find_configs(&Vec::from_iter(self.paths.iter().cloned().chain(files)));
                 other_inputs.extend_from_slice(&found);
-                files::read_configs(&found)?
+                files::read_configs(&found, &report::notices::files)?
             }
         };
         let tables: Vec<Table> = sources.iter().map(|source| source.table.clone()).collect();
         let dataset = Dataset::new(Table::concat(&tables), config);
-        files::check_rules(&dataset)?;
+        files::check_rules(&dataset, &report::notices::files)?;
         let rows = matching_rows(&dataset, &self.conditions)?;
         Ok(Selected { dataset, rows, sources, other_inputs })
     }

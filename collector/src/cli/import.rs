@@ -12,7 +12,7 @@ use servescope_results::{Config, Dataset, Field, RowId, Table};
 use super::Exit;
 use super::arguments::{self, ResultOutput};
 use crate::cli::report;
-use crate::files::{self, Source, records};
+use crate::files::{self, InputFile, records};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,9 +38,10 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Result<Exit> {
     let mut output = args.output.open()?;
-    let sources = files::read_importable(&args.paths, output.path(), args.skip_bad)?;
+    let sources =
+        files::read_importable(&args.paths, output.path(), args.skip_bad, &report::notices::files)?;
     // An empty JSON list is a tool's way to say that a sweep gave nothing.
-    let says_something = |source: &Source| !source.table.is_empty() || source.format == "JSON";
+    let says_something = |source: &InputFile| !source.table.is_empty() || source.format == "JSON";
     ensure!(
         sources.iter().any(says_something),
         "there is nothing to import: the files hold a header and no rows"
@@ -60,7 +61,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     }
     tables.iter_mut().for_each(crate::redact::hide_keys_in_arguments);
     describe_formats(&sources);
-    files::note_duplicates(duplicates::merge(&mut tables));
+    files::note_duplicates(duplicates::merge(&mut tables), &report::notices::files);
     warn_of_unstated(&sources, &tables);
 
     let dataset = Dataset::new(Table::concat(&tables), Config::default());
@@ -75,10 +76,15 @@ pub fn execute(args: Args) -> Result<Exit> {
         check_rewrite(&args, &sources, &tables, &rows)?;
     }
     let kept = dataset.stored().take(&rows);
-    let saved = output.add(&kept);
+    let saved = output.add(&kept, &report::notices::files);
     let measured = sources.iter().filter(|source| !source.table.column(Field::Step).is_empty());
     let measured: Vec<&Path> = measured.map(|source| &*source.path).collect();
-    records::copy_beside(output.path(), &measured, &StepKey::all_of(&kept));
+    records::copy_beside(
+        output.path(),
+        &measured,
+        &StepKey::all_of(&kept),
+        &report::notices::files,
+    );
     saved?;
     let written = format::counted(rows.len(), "row");
     report::note(format_args!("Wrote {written} to {}", output.path().display()));
@@ -87,7 +93,7 @@ pub fn execute(args: Args) -> Result<Exit> {
 }
 
 /// `run_id` and `run_step` are all that joins a row to its records.
-fn check_record_keys(overrides: &[Override], sources: &[Source]) -> Result<()> {
+fn check_record_keys(overrides: &[Override], sources: &[InputFile]) -> Result<()> {
     let is_key = |value: &&Override| matches!(value.field(), Some(Field::RunId | Field::Step));
     if let Some(value) = overrides.iter().find(is_key)
         && let Some(source) = sources.iter().find(|source| records::exist_beside(&source.path))
@@ -103,7 +109,12 @@ fn check_record_keys(overrides: &[Override], sources: &[Source]) -> Result<()> {
 
 /// Whoever names one file as both input and output expects to keep what it holds. `tables` are the
 /// sources' rows, and `kept` those of them all that `--where` chose.
-fn check_rewrite(args: &Args, sources: &[Source], tables: &[Table], kept: &[RowId]) -> Result<()> {
+fn check_rewrite(
+    args: &Args,
+    sources: &[InputFile],
+    tables: &[Table],
+    kept: &[RowId],
+) -> Result<()> {
     let (output, name) = (&args.output.out, args.output.out.display());
     if !args.paths.iter().any(|path| files::is_same(path, output)) {
         return check_passed_over(args, tables);
@@ -152,7 +163,7 @@ fn check_passed_over(args: &Args, tables: &[Table]) -> Result<()> {
     Ok(())
 }
 
-fn describe_formats(sources: &[Source]) {
+fn describe_formats(sources: &[InputFile]) {
     for alike in group_by(sources, |source| source.format) {
         let rows = format::counted(alike.iter().map(|source| source.table.len()).sum(), "row");
         report::note(format_args!(
@@ -163,7 +174,7 @@ fn describe_formats(sources: &[Source]) {
     }
 }
 
-fn warn_of_unstated(sources: &[Source], tables: &[Table]) {
+fn warn_of_unstated(sources: &[InputFile], tables: &[Table]) {
     let has_no_length = |table: &&Table| {
         import::unstated(table).contains(&Field::Isl)
             && table.column(Field::PromptTokensMean).is_empty()

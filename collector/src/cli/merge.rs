@@ -13,7 +13,7 @@ use servescope_results::{Config, Dataset, Field, Row, Table};
 use super::Exit;
 use super::arguments::ResultOutput;
 use crate::cli::report;
-use crate::files::{self, Source, records};
+use crate::files::{self, InputFile, records};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,7 +34,7 @@ struct ShardFile {
 }
 
 impl ShardFile {
-    fn read(Source { path, table, .. }: Source) -> Result<Self> {
+    fn read(InputFile { path, table, .. }: InputFile) -> Result<Self> {
         let (requests, readings) = (records::read_beside(&path)?, records::read_beside(&path)?);
         Ok(Self { name: path.display().to_string(), table, requests, readings })
     }
@@ -58,9 +58,9 @@ impl ShardFile {
 
 pub fn execute(args: Args) -> Result<Exit> {
     let mut output = args.output.open()?;
-    let mut sources = files::read_results(&args.paths)?;
+    let mut sources = files::read_results(&args.paths, &report::notices::files)?;
     let rows_read: usize = sources.iter().map(|source| source.table.len()).sum();
-    let is_output = |source: &&Source| files::is_same(&source.path, output.path());
+    let is_output = |source: &&InputFile| files::is_same(&source.path, output.path());
     let replaced = sources.iter().find(is_output).filter(|_| output.will_replace());
     // A folder or a wildcard also gives the result of an earlier merge, which may be made again.
     let is_unmerged = |row: Row| row.number(Field::Shards).is_none();
@@ -88,10 +88,12 @@ pub fn execute(args: Args) -> Result<Exit> {
 
     let steps = merge::merge(&parts)?;
     let rows = Table::concat(&Vec::from_iter(steps.iter().map(|step| step.row.clone())));
-    let saved = output.add(&rows);
+    let saved = output.add(&rows, &report::notices::files);
     for step in &steps {
-        records::add_beside(output.path(), &step.requests);
-        step.readings.iter().for_each(|readings| records::add_beside(output.path(), readings));
+        records::add_beside(output.path(), &step.requests, &report::notices::files);
+        step.readings.iter().for_each(|readings| {
+            records::add_beside(output.path(), readings, &report::notices::files)
+        });
     }
     saved?;
     for step in &steps {

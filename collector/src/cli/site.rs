@@ -24,8 +24,13 @@ pub fn execute(args: Args) -> Result<Exit> {
     let is_page =
         args.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("html"));
     let selected = args.selection.load()?;
-    let site = Site::new(&selected.dataset, &selected.sources, &selected.rows)?;
-    if is_page { site.write_page(&args.out) } else { site.write_to(&args.out) }?;
+    let site =
+        Site::new(&selected.dataset, &selected.sources, &selected.rows, &report::notices::site)?;
+    if is_page {
+        site.write_page(&args.out)
+    } else {
+        site.write_to(&args.out, &report::notices::site)
+    }?;
     let rows = format::counted(selected.rows.len(), "row");
     let what = if is_page { "page" } else { "site" };
     report::note(format_args!("Wrote a {what} with {rows} to {}", args.out.display()));

@@ -31,7 +31,8 @@ pub struct Args {
 
 pub async fn execute(args: Args) -> Result<Exit> {
     let selected = args.selection.load()?;
-    let site = Site::new(&selected.dataset, &selected.sources, &selected.rows)?;
+    let site =
+        Site::new(&selected.dataset, &selected.sources, &selected.rows, &report::notices::site)?;
     let rows = format::counted(selected.rows.len(), "row");
     drop(selected);
 

@@ -2,11 +2,29 @@
 
 use std::sync::Arc;
 
+use super::{monitor, probe};
+
 /// Something that happened during a run, and that its user may want to know.
 #[derive(Debug)]
 pub enum Event {
     /// A file is being fetched from Hugging Face.
     Downloading { model: String, file_name: String },
+    /// A probe or a trial request found something out about the server.
+    Probe(probe::Notice),
+    /// Some of the deployment's metrics or GPUs are not recorded.
+    Monitor(monitor::Notice),
+}
+
+impl From<probe::Notice> for Event {
+    fn from(notice: probe::Notice) -> Self {
+        Self::Probe(notice)
+    }
+}
+
+impl From<monitor::Notice> for Event {
+    fn from(notice: monitor::Notice) -> Self {
+        Self::Monitor(notice)
+    }
 }
 
 /// Where events go. It is cheap to clone, and is passed to whatever has something to tell.

@@ -5,15 +5,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use servescope_results::dataset::filter::FilterError;
+use servescope_results::formats::import;
 use servescope_results::{Config, Dataset};
 
-use crate::cli::report;
+use super::notice::{Notice, RuleMistake};
 
-const FILE_NAME: &str = "servescope.toml";
+pub(super) const FILE_NAME: &str = "servescope.toml";
 
 pub fn read_config(path: &Path) -> Result<Config> {
     let name = path.display();
-    let text = fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?;
+    let cannot_read = || format!("cannot read {name}");
+    let bytes = fs::read(path).with_context(cannot_read)?;
+    let text = import::decode_text(&bytes).with_context(cannot_read)?;
     toml::from_str(&text).with_context(|| name.to_string())
 }
 
@@ -31,24 +34,24 @@ pub fn find_configs(results: &[PathBuf]) -> Vec<PathBuf> {
 }
 
 /// Merges files that the user did not name, and so says which they are.
-pub fn read_configs(found: &[PathBuf]) -> Result<Config> {
+pub fn read_configs(found: &[PathBuf], notify: &dyn Fn(Notice)) -> Result<Config> {
     let mut config = Config::default();
     for path in found {
-        report::note(format_args!("Using {}", path.display()));
+        notify(Notice::ConfigFound(path.clone()));
         config.merge(read_config(path)?);
     }
     Ok(config)
 }
 
 /// A misspelt rule would silently leave its rows uncorrected.
-pub fn check_rules(dataset: &Dataset) -> Result<()> {
+pub fn check_rules(dataset: &Dataset, notify: &dyn Fn(Notice)) -> Result<()> {
     for (number, mistakes) in (1..).zip(dataset.rule_mistakes()) {
         for mistake in mistakes {
-            let message = format!("{FILE_NAME}, [[rows]] number {number}: {mistake}");
-            match mistake {
-                FilterError::Column(_) => bail!(message),
+            let found = RuleMistake { number, mistake: mistake.clone() };
+            match found.mistake {
+                FilterError::Column(_) => bail!(found),
                 // The rule may be meant for a file that is not being read.
-                FilterError::Value { .. } => report::warning(message),
+                FilterError::Value { .. } => notify(Notice::UnmatchedRule(found)),
             }
         }
     }

@@ -1,20 +1,24 @@
 //! Results and settings on disk.
 
 mod config;
+mod notice;
 mod paths;
+mod published;
 mod read;
 pub mod records;
 mod write;
 
 pub use config::{check_rules, find_configs, read_config, read_configs};
+pub use notice::{Notice, PassedOver};
 pub use paths::{check_not_input, is_one_file, is_same, lies_below};
-pub use read::{Source, holds_arrow, read_importable, read_results};
+pub use published::{UNFINISHED_PATH, published_files};
+pub use read::{InputFile, holds_arrow, read_importable, read_results};
 pub use write::{Existing, ResultFile, stored_rows, write_atomically};
 
-pub fn note_duplicates(rows: usize) {
+/// Tells of the rows that a merge left out, if there were any.
+pub fn note_duplicates(rows: usize, notify: &dyn Fn(Notice)) {
     if rows > 0 {
-        let rows = servescope_results::model::format::counted(rows, "row");
-        crate::cli::report::note(format_args!("Left out {rows} that another file has too."));
+        notify(Notice::Duplicates { rows });
     }
 }
 

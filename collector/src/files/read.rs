@@ -14,15 +14,16 @@ use servescope_results::formats::import::{ImportError, Imported, Warning, duplic
 use servescope_results::model::table::group_by;
 use walkdir::{DirEntry, WalkDir};
 
+use super::notice::{Notice, PassedOver, UnreadableFile};
 use super::paths::{is_same, resolved};
-use crate::cli::report;
 
 const RESULT_EXTENSION: &str = "arrow";
 /// Tools leave empty files of these kinds behind.
 const REPORT_EXTENSIONS: [&str; 5] = ["json", "jsonl", "ndjson", "txt", "log"];
 const TABLE_EXTENSIONS: [&str; 5] = [RESULT_EXTENSION, "feather", "parquet", "csv", "tsv"];
 
-pub struct Source {
+/// A file that was read, and the rows that it gave.
+pub struct InputFile {
     pub path: PathBuf,
     pub table: Table,
     pub format: &'static str,
@@ -32,49 +33,53 @@ pub struct Source {
 type Decoded = Result<(Imported, Vec<Warning>), ImportError>;
 
 /// A folder gives its result files. A file named directly may be anything that `import` reads.
-pub fn read_results(paths: &[PathBuf]) -> Result<Vec<Source>> {
+pub fn read_results(paths: &[PathBuf], notify: &dyn Fn(Notice)) -> Result<Vec<InputFile>> {
     let decode = |path: &Path, bytes| match has_extension(path, &[RESULT_EXTENSION]) {
         true => Ok((Imported { table: codec::decode(bytes)?, format: "Arrow" }, Vec::new())),
         false => import_quietly(bytes),
     };
-    let mut sources = read_each(expand(paths, &[RESULT_EXTENSION])?, paths, false, decode)?;
-    print_warnings(&sources, false);
+    let mut sources = read_each(expand(paths, &[RESULT_EXTENSION])?, paths, false, decode, notify)?;
+    joined_warnings(&sources, false).into_iter().for_each(notify);
     let mut tables: Vec<Table> = sources.iter().map(|source| source.table.clone()).collect();
-    super::note_duplicates(duplicates::merge(&mut tables));
+    super::note_duplicates(duplicates::merge(&mut tables), notify);
     sources.iter_mut().zip(tables).for_each(|(source, table)| source.table = table);
     Ok(sources)
 }
 
 /// `output` is left out of folders, so that importing twice doesn't read its own result.
-pub fn read_importable(paths: &[PathBuf], output: &Path, skips_bad: bool) -> Result<Vec<Source>> {
+pub fn read_importable(
+    paths: &[PathBuf],
+    output: &Path,
+    skips_bad: bool,
+    notify: &dyn Fn(Notice),
+) -> Result<Vec<InputFile>> {
     let mut files = expand(paths, &[TABLE_EXTENSIONS, REPORT_EXTENSIONS].concat())?;
     if !paths.iter().any(|path| is_same(path, output))
         && let Some(place) = files.iter().position(|file| is_same(file, output))
     {
-        let name = files.remove(place);
-        report::note(format_args!(
-            "Passed over {}: it is the --out file. Name it to import it too",
-            name.display()
-        ));
+        notify(Notice::PassedOver { path: files.remove(place), reason: PassedOver::Output });
     }
-    let sources = read_each(files, paths, skips_bad, |_, bytes| import_quietly(bytes))?;
-    print_warnings(&sources, true);
+    let sources = read_each(files, paths, skips_bad, |_, bytes| import_quietly(bytes), notify)?;
+    joined_warnings(&sources, true).into_iter().for_each(notify);
     Ok(sources)
 }
 
-/// Files of one format share a line for each topic, so that a large folder stays readable.
-fn print_warnings(sources: &[Source], includes_minor: bool) {
+/// Files of one format share a notice for each topic, so that a large folder stays readable.
+fn joined_warnings(sources: &[InputFile], includes_minor: bool) -> Vec<Notice> {
     let all = sources.iter().flat_map(|source| source.warnings.iter().map(move |w| (source, w)));
+    let mut notices = Vec::new();
     for alike in group_by(all, |(source, warning)| (source.format, warning.topic())) {
         let (source, mut warning) = (alike[0].0, alike[0].1.clone());
         alike[1..].iter().for_each(|(_, other)| warning.join(other));
-        let files = super::first_and_others(&source.path, alike.len());
-        if !warning.is_minor() {
-            report::warning(format_args!("{files}: {warning}"));
-        } else if includes_minor {
-            report::note(format_args!("{files}: {warning}"));
+        if includes_minor || !warning.is_minor() {
+            notices.push(Notice::Import {
+                first: source.path.clone(),
+                files: alike.len(),
+                warning,
+            });
         }
     }
+    notices
 }
 
 /// Names every unreadable file, not only the first. An answer from part of the data could mislead.
@@ -83,7 +88,8 @@ fn read_each(
     named: &[PathBuf],
     skips_bad: bool,
     decode: impl Fn(&Path, Vec<u8>) -> Decoded,
-) -> Result<Vec<Source>> {
+    notify: &dyn Fn(Notice),
+) -> Result<Vec<InputFile>> {
     let (mut sources, mut problems, mut passed_over) = (Vec::new(), Vec::new(), Vec::new());
     for path in files {
         let read = match side_file(&path) {
@@ -92,41 +98,40 @@ fn read_each(
         };
         match read {
             Ok(Ok((Imported { table, format }, warnings))) => {
-                sources.push(Source { path, table, format, warnings })
+                sources.push(InputFile { path, table, format, warnings })
             }
             Ok(Err(error)) if is_no_result(&error, &path, named.contains(&path)) => {
                 passed_over.push((path, error))
             }
-            Ok(Err(error)) => problems.push(format!("{}: {error}", path.display())),
-            Err(error) => problems.push(format!("{}: {error:#}", path.display())),
+            Ok(Err(error)) => problems.push(UnreadableFile { path, reason: error.to_string() }),
+            Err(error) => problems.push(UnreadableFile { path, reason: format!("{error:#}") }),
         }
     }
     if sources.is_empty() {
-        problems.extend(
-            passed_over.drain(..).map(|(path, error)| format!("{}: {error}", path.display())),
-        );
+        let unreadable =
+            |(path, error): (_, ImportError)| UnreadableFile { path, reason: error.to_string() };
+        problems.extend(passed_over.drain(..).map(unreadable));
     }
-    ensure!(problems.is_empty() || (skips_bad && !sources.is_empty()), problems.join("\n       "));
-    problems.iter().for_each(|problem| report::warning(format_args!("left out {problem}")));
+    ensure!(
+        problems.is_empty() || (skips_bad && !sources.is_empty()),
+        Vec::from_iter(problems.iter().map(UnreadableFile::to_string)).join("\n       ")
+    );
+    problems.into_iter().map(Notice::Unreadable).for_each(notify);
     let folders: HashSet<_> = sources.iter().flat_map(|source| source.path.ancestors()).collect();
-    for (path, error) in &passed_over {
-        let name = path.display();
-        match error {
+    for (path, error) in passed_over {
+        let reason = match &error {
             ImportError::SideFile { what, .. }
                 if path.parent().is_some_and(|folder| folders.contains(folder)) =>
             {
-                report::note(format_args!("Passed over {name}: {what}"));
+                PassedOver::BesideReport(what.to_string())
             }
-            ImportError::SideFile { .. } => {
-                report::warning(format_args!("passed over {name}: {error}"))
-            }
-            ImportError::Arrow(DecodeError::RequestRecords | DecodeError::Readings) => {}
-            _ => report::warning(format_args!(
-                "passed over {name}: it is no result that servescope knows"
-            )),
-        }
+            ImportError::SideFile { .. } => PassedOver::WithoutReport(error),
+            ImportError::Arrow(DecodeError::RequestRecords | DecodeError::Readings) => continue,
+            _ => PassedOver::Unknown,
+        };
+        notify(Notice::PassedOver { path, reason });
     }
-    Ok(without_pooled(sources))
+    Ok(without_pooled(sources, notify))
 }
 
 /// The Parquet decoder's panics on a damaged file come back as errors, and must not be printed too.
@@ -180,7 +185,7 @@ fn is_no_result(error: &ImportError, path: &Path, is_named: bool) -> bool {
     }
 }
 
-fn without_pooled(sources: Vec<Source>) -> Vec<Source> {
+fn without_pooled(sources: Vec<InputFile>, notify: &dyn Fn(Notice)) -> Vec<InputFile> {
     let folders = group_by(&sources, |source| source.path.parent());
     let pooled = folders.iter().flat_map(|beside| {
         let alone = beside.iter().filter(|source| source.format == "inference-perf");
@@ -190,10 +195,7 @@ fn without_pooled(sources: Vec<Source>) -> Vec<Source> {
     });
     let pooled: Vec<PathBuf> = pooled.map(|source| source.path.clone()).collect();
     for path in &pooled {
-        report::note(format_args!(
-            "Passed over {}: it pools several loads, and stage reports lie beside it",
-            path.display()
-        ));
+        notify(Notice::PassedOver { path: path.clone(), reason: PassedOver::Pooled });
     }
     sources.into_iter().filter(|source| !pooled.contains(&source.path)).collect()
 }
@@ -224,7 +226,7 @@ fn expand(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>> {
 /// A site among results holds copies of them, which would count as repeats.
 fn is_skipped(entry: &DirEntry) -> bool {
     let is_published_from = |site: &Path| {
-        crate::site::published_files(site).iter().any(|file| site.join(file) == entry.path())
+        super::published_files(site).iter().any(|file| site.join(file) == entry.path())
     };
     let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
     let is_site_list = entry.file_name() == servescope_results::formats::manifest::MANIFEST_PATH;
@@ -232,7 +234,7 @@ fn is_skipped(entry: &DirEntry) -> bool {
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|e| own.eq_ignore_ascii_case(e)))
+    path.extension().is_some_and(|found| extensions.iter().any(|e| found.eq_ignore_ascii_case(e)))
 }
 
 /// Each file once, however its path is spelt.

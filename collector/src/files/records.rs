@@ -11,10 +11,10 @@ use servescope_results::formats::codec::{self, DecodeError};
 use servescope_results::measure::StepRequests;
 use servescope_results::measure::readings::StepReadings;
 
+use super::Notice;
 use super::paths::{followed, is_same};
 use super::read::{distinct, side_file};
 use super::write::{contents_if_any, readable_rows, take_turn, write_atomically};
-use crate::cli::report;
 
 /// What one of those files holds of a step.
 pub trait Records: Sized {
@@ -104,18 +104,21 @@ pub fn read_beside<R: Records>(result_file: &Path) -> Result<Vec<R>> {
 }
 
 /// The row is what matters, so a failure is only a warning.
-pub fn add_beside<R: Records>(result_file: &Path, step: &R) {
+pub fn add_beside<R: Records>(result_file: &Path, step: &R, notify: &dyn Fn(Notice)) {
     let save = || add(result_file, R::KIND, RecordFile::decode(R::KIND, step.encode()?)?);
     if let Err(error) = save() {
-        report::warning(format_args!("{error:#}. The step's row is saved without these records"));
+        notify(Notice::RecordsNotSaved(error));
     }
 }
 
 /// Copies the records of these steps from beside each source to beside `result_file`.
-pub fn copy_beside(result_file: &Path, sources: &[&Path], steps: &HashSet<StepKey>) {
-    let warn = |error: anyhow::Error| {
-        report::warning(format_args!("{error:#}. The rows are saved without these records"));
-    };
+pub fn copy_beside(
+    result_file: &Path,
+    sources: &[&Path],
+    steps: &HashSet<StepKey>,
+    notify: &dyn Fn(Notice),
+) {
+    let warn = |error| notify(Notice::RecordsNotCopied(error));
     for kind in RecordKind::ALL {
         let target = path_beside(result_file, extension(kind));
         let mut copied = RecordFile::empty(kind);
@@ -148,7 +151,11 @@ fn write(path: &Path, records: &RecordFile) -> Result<()> {
 
 /// Removes the records of steps whose rows were replaced. Any other records may belong to a file
 /// that was renamed, so they stay.
-pub(super) fn remove_beside(result_file: &Path, mut steps: HashSet<StepKey>) {
+pub(super) fn remove_beside(
+    result_file: &Path,
+    mut steps: HashSet<StepKey>,
+    notify: &dyn Fn(Notice),
+) {
     // `h200` and `h200.arrow` share their record files, and both may hold a step.
     let stem = stem(&followed(result_file));
     for namesake in [stem.with_added_extension("arrow"), stem] {
@@ -162,7 +169,7 @@ pub(super) fn remove_beside(result_file: &Path, mut steps: HashSet<StepKey>) {
         // A file of such a name that holds something else is never touched.
         for path in existing_files(result_file, kind).iter().filter(|p| side_file(p).is_some()) {
             if let Err(error) = remove_from(path, kind, &steps) {
-                report::warning(format_args!("{error:#}. It still holds the replaced runs"));
+                notify(Notice::RecordsNotRemoved(error));
             }
         }
     }

@@ -12,6 +12,7 @@ use servescope_results::formats::codec::steps::StepKey;
 use servescope_results::formats::import::duplicates;
 use tempfile::NamedTempFile;
 
+use super::Notice;
 use super::paths::{folder_of, resolved};
 
 /// Many times what a row takes.
@@ -97,13 +98,18 @@ impl ResultFile {
     }
 
     /// If the file cannot be written, the rows are saved elsewhere and the error says where.
-    pub fn add(&mut self, rows: &Table) -> Result<()> {
-        self.add_revising(rows, |earlier| earlier)
+    pub fn add(&mut self, rows: &Table, notify: &dyn Fn(Notice)) -> Result<()> {
+        self.add_revising(rows, |earlier| earlier, notify)
     }
 
     /// `revise` is given the rows that the file holds, and gives those that it is to keep.
-    pub fn add_revising(&mut self, rows: &Table, revise: impl Fn(Table) -> Table) -> Result<()> {
-        if let Err(error) = self.write(rows, revise) {
+    pub fn add_revising(
+        &mut self,
+        rows: &Table,
+        revise: impl Fn(Table) -> Table,
+        notify: &dyn Fn(Notice),
+    ) -> Result<()> {
+        if let Err(error) = self.write(rows, revise, notify) {
             return match rescue(rows) {
                 Ok(spare) => {
                     self.path = spare;
@@ -113,7 +119,8 @@ impl ResultFile {
             };
         }
         if std::mem::replace(&mut self.existing, Existing::Append) == Existing::Replace {
-            super::records::remove_beside(&self.path, std::mem::take(&mut self.steps_to_replace));
+            let replaced = std::mem::take(&mut self.steps_to_replace);
+            super::records::remove_beside(&self.path, replaced, notify);
         }
         Ok(())
     }
@@ -125,7 +132,12 @@ impl ResultFile {
         stored.take(&Vec::from_iter(new_rows.map(|row| row.id)))
     }
 
-    fn write(&mut self, rows: &Table, revise: impl Fn(Table) -> Table) -> Result<()> {
+    fn write(
+        &mut self,
+        rows: &Table,
+        revise: impl Fn(Table) -> Table,
+        notify: &dyn Fn(Notice),
+    ) -> Result<()> {
         let _turn = take_turn(&self.path);
         let earlier = match self.existing {
             Existing::Append => revise(stored_rows(&self.path)?),
@@ -136,7 +148,7 @@ impl ResultFile {
         if tables[0].is_empty() && self.existing != Existing::Append {
             tables.remove(0);
         }
-        super::note_duplicates(duplicates::merge(&mut tables));
+        super::note_duplicates(duplicates::merge(&mut tables), notify);
         let bytes = codec::encode(&Table::concat(&tables))
             .with_context(|| format!("cannot write {}", self.path.display()))?;
         let (may_replace, write) =
@@ -256,7 +268,7 @@ mod tests {
         let path = folder.path().join("results.arrow");
         let save = |file: &mut ResultFile, run_id: &str| {
             let row = Record::default().with(Field::RunId, run_id).with(Field::Step, 1);
-            file.add(&Table::from_records(&[row])).unwrap();
+            file.add(&Table::from_records(&[row]), &drop).unwrap();
         };
         let open = || ResultFile::open(&path, Existing::Replace).unwrap();
         save(&mut open(), "old");
@@ -276,7 +288,7 @@ mod tests {
         fs::write(&path, "someone else's").unwrap();
 
         let rows = Table::from_records(&[Record::default().with(Field::Model, "ours")]);
-        let message = file.add(&rows).unwrap_err().to_string();
+        let message = file.add(&rows, &drop).unwrap_err().to_string();
         let (_, spare) = message.split_once("The new rows are in ").unwrap();
         let rescued = codec::decode(fs::read(spare).unwrap()).unwrap();
         fs::remove_file(spare).unwrap();

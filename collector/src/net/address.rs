@@ -10,6 +10,7 @@ use url::{Position, Url};
 
 use super::Header;
 
+pub const USER_AGENT: &str = concat!("servescope/", env!("CARGO_PKG_VERSION"));
 const SHORTEST_KEY_IN_PATH: usize = 8;
 
 /// What it takes to be let in.
@@ -27,6 +28,9 @@ pub struct ServerUrl {
     pub root: Url,
     pub api_prefix: &'static str,
     pub query: String,
+    /// The name and value of each header that every request has.
+    pub headers: Vec<(String, String)>,
+    /// The same headers, as they are sent.
     pub header_lines: String,
     pub content_type_line: &'static str,
     pub has_credentials: bool,
@@ -73,7 +77,9 @@ impl ServerUrl {
         secrets.extend(segments.flat_map(|segment| [segment.to_owned(), decode(segment)]));
         let query = given.query().map(|query| format!("?{query}")).unwrap_or_default();
         let has_credentials = authorization.is_some() || !access.headers.is_empty();
-        let header_lines = header_lines(&root, authorization.as_deref(), &access.headers);
+        let headers = headers(&root, authorization.as_deref(), &access.headers);
+        let header_lines =
+            headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
         let has_own_type = access.headers.iter().any(|header| header.is("Content-Type"));
         let content_type_line =
             if has_own_type { "" } else { "Content-Type: application/json\r\n" };
@@ -81,6 +87,7 @@ impl ServerUrl {
             root,
             api_prefix,
             query,
+            headers,
             header_lines,
             content_type_line,
             has_credentials,
@@ -101,10 +108,10 @@ pub fn decode(part: &str) -> String {
 }
 
 /// The user's headers replace ours of the same name.
-fn header_lines(url: &Url, authorization: Option<&str>, added: &[Header]) -> String {
+fn headers(url: &Url, authorization: Option<&str>, added: &[Header]) -> Vec<(String, String)> {
     let ours = [
         ("Host", &url[Position::BeforeHost..Position::AfterPort]),
-        ("User-Agent", concat!("servescope/", env!("CARGO_PKG_VERSION"))),
+        ("User-Agent", USER_AGENT),
         ("Accept", "*/*"),
         // Without this header any compression is allowed, and compressors hold tokens back.
         ("Accept-Encoding", "identity"),
@@ -112,7 +119,7 @@ fn header_lines(url: &Url, authorization: Option<&str>, added: &[Header]) -> Str
     let ours = ours.into_iter().chain(authorization.map(|value| ("Authorization", value)));
     let kept = ours.filter(|(name, _)| !added.iter().any(|header| header.is(name)));
     let all = kept.chain(added.iter().map(|header| (&*header.name, &*header.value)));
-    all.map(|(name, value)| format!("{name}: {value}\r\n")).collect()
+    all.map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
 }
 
 /// The path is left out, because some gateways take their key there.

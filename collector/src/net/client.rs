@@ -2,18 +2,14 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::time::Duration;
 
 use servescope_results::measure::{Cause, Failure};
 use tokio::time::{Instant, timeout_at};
 
 use super::exchange::{Exchange, Stream};
-use super::receiver::{Progress, Receiver};
+use super::receiver::Receiver;
 use super::redirect::{self, RedirectCatcher};
-use super::response::Head;
 use super::target::Target;
-
-const MAX_REPLY_BYTES: usize = 8 << 20;
 
 /// Each is an open file, and the usual limit of 1,024 is below the loads that people test. So this
 /// raises the limit as far as the system allows.
@@ -30,7 +26,7 @@ pub struct Client {
 }
 
 impl Client {
-    /// A client for probes and trial requests. It follows redirects within the server's origin,
+    /// A client for trial requests. It follows redirects within the server's origin,
     /// and tells the target where a POST ended up, so that later ones go straight there.
     pub fn new(target: Arc<Target>) -> Self {
         Self { target, idle: None, follows_redirects: true }
@@ -105,52 +101,5 @@ impl Client {
         let result = exchange.run(request).await;
         self.idle = exchange.into_reusable();
         result
-    }
-
-    /// Reads a route's whole reply.
-    pub async fn get(
-        &mut self,
-        route: &str,
-        timeout: Duration,
-    ) -> Result<(Head, Vec<u8>), Failure> {
-        self.fetch(&self.target.request(route, None), timeout).await
-    }
-
-    pub async fn fetch(
-        &mut self,
-        request: &[u8],
-        timeout: Duration,
-    ) -> Result<(Head, Vec<u8>), Failure> {
-        let mut reply = WholeReply {
-            head: Head::default(),
-            body: Vec::new(),
-            deadline: Instant::now() + timeout,
-        };
-        self.exchange(request, &mut reply).await?;
-        Ok((reply.head, reply.body))
-    }
-}
-
-struct WholeReply {
-    head: Head,
-    body: Vec<u8>,
-    deadline: Instant,
-}
-
-impl Receiver for WholeReply {
-    fn head(&mut self, head: Head) {
-        self.head = head;
-    }
-
-    fn body(&mut self, bytes: &[u8], _: Instant) -> Result<Progress, Failure> {
-        self.body.extend_from_slice(bytes);
-        if self.body.len() > MAX_REPLY_BYTES {
-            return Err(Failure::new(Cause::Protocol, "the reply is over 8 MiB"));
-        }
-        Ok(Progress::NeedsMore)
-    }
-
-    fn deadline(&self) -> Instant {
-        self.deadline
     }
 }

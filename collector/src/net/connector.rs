@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::Result;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
+use tokio_rustls::rustls::ClientConfig;
 use tokio_socks::tcp::Socks5Stream;
 
 use super::Reads;
@@ -79,6 +80,12 @@ impl Connector {
 
     pub fn proxy(&self) -> Option<&Proxy> {
         Some(&self.detour.as_ref()?.proxy)
+    }
+
+    /// The TLS settings, if the server or the proxy needs any. They are the same for both.
+    pub fn tls_config(&self) -> Option<&ClientConfig> {
+        let of_proxy = || self.detour.as_ref()?.proxy_tls.as_ref();
+        self.tls.as_ref().or_else(of_proxy).map(Tls::config)
     }
 
     /// The proxy, if it reads and forwards each request. Plain HTTP goes that way, because most

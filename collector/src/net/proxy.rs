@@ -6,6 +6,7 @@ use std::net::{IpAddr, UdpSocket};
 use anyhow::{Context, Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper_util::client::proxy::matcher::Matcher;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use url::{Position, Url};
 
 use super::address::{decode, host_and_port};
@@ -82,6 +83,27 @@ impl Proxy {
         Ok(Self { variable, protocol, host, port, credentials })
     }
 
+    /// The same proxy for `reqwest`. It resolves the server's name, whatever its variable says.
+    pub(super) fn for_reqwest(&self) -> reqwest::Result<reqwest::Proxy> {
+        let scheme = match self.protocol {
+            Protocol::Http => "http",
+            Protocol::Https => "https",
+            Protocol::Socks5 => "socks5h",
+        };
+        let login = self.credentials.as_ref().map(|(user, password)| {
+            let [user, password] =
+                [user, password].map(|text| utf8_percent_encode(text, NON_ALPHANUMERIC));
+            format!("{user}:{password}@")
+        });
+        reqwest::Proxy::all(format!("{scheme}://{}{}", login.unwrap_or_default(), self.authority()))
+    }
+
+    /// The host and the port, as an address spells them.
+    fn authority(&self) -> String {
+        let Self { host, port, .. } = self;
+        if host.contains(':') { format!("[{host}]:{port}") } else { format!("{host}:{port}") }
+    }
+
     fn basic_token(&self) -> Option<String> {
         let (user, password) = self.credentials.as_ref()?;
         Some(BASE64_STANDARD.encode(format!("{user}:{password}")))
@@ -100,10 +122,8 @@ impl Proxy {
 
 impl fmt::Display for Proxy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { variable, protocol, host, port, .. } = self;
-        let scheme = format!("{protocol:?}").to_lowercase();
-        let host = if host.contains(':') { format!("[{host}]") } else { host.clone() };
-        write!(f, "the proxy {scheme}://{host}:{port} ({variable})")
+        let scheme = format!("{:?}", self.protocol).to_lowercase();
+        write!(f, "the proxy {scheme}://{} ({})", self.authority(), self.variable)
     }
 }
 

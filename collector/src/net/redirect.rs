@@ -9,11 +9,15 @@ use tokio::time::Instant;
 use url::{Position, Url};
 
 use super::{Head, Progress, Receiver};
-use crate::cli::report;
 
 const MAX_REDIRECTS: usize = 5;
 /// This status says that the answer is to be fetched with a GET, which no completion stream is.
 const SEE_OTHER: u16 = 303;
+
+/// Whether a reply names another place to ask.
+pub fn is_redirect(head: &Head) -> bool {
+    matches!(head.status, 301..=303 | 307 | 308) && head.location.is_some()
+}
 
 /// Passes a reply on, unless it is a redirect.
 pub struct RedirectCatcher<'a, R> {
@@ -33,7 +37,7 @@ impl<'a, R> RedirectCatcher<'a, R> {
 
 impl<R: Receiver> Receiver for RedirectCatcher<'_, R> {
     fn head(&mut self, head: Head) {
-        if matches!(head.status, 301..=303 | 307 | 308) && head.location.is_some() {
+        if is_redirect(&head) {
             self.redirect = Some(head);
         } else {
             self.receiver.head(head);
@@ -85,12 +89,30 @@ pub fn follow(
     redirects: usize,
 ) -> Result<Vec<u8>, String> {
     let parts = RequestParts::of(request);
-    let is_path = parts.place.starts_with('/');
-    let origin = if is_path { &server[..Position::BeforePath] } else { "" };
-    let next = Url::parse(&format!("{origin}{}", parts.place))
-        .and_then(|asked| asked.join(head.location.as_deref().unwrap_or_default()))
-        .map_err(|_| "it redirects to an address that cannot be read")?;
-    if next.origin() != server.origin() {
+    let next = destination(&address_of(parts.place, server), parts.is_post(), head, redirects)?;
+    let place =
+        if parts.place.starts_with('/') { &next[Position::BeforePath..] } else { next.as_str() };
+    Ok([parts.method, place.as_bytes(), parts.rest].join(&b' '))
+}
+
+/// The whole address of a request's place, which is a path unless the request is for a proxy.
+pub fn address_of(place: &str, server: &Url) -> String {
+    let origin = if place.starts_with('/') { &server[..Position::BeforePath] } else { "" };
+    format!("{origin}{place}")
+}
+
+/// Returns where the reply to a request for `asked` leads, or the reason for not going there.
+/// `redirects` counts this one too.
+pub fn destination(
+    asked: &str,
+    is_post: bool,
+    head: &Head,
+    redirects: usize,
+) -> Result<Url, String> {
+    const UNREADABLE: &str = "it redirects to an address that cannot be read";
+    let asked = Url::parse(asked).map_err(|_| UNREADABLE)?;
+    let next = asked.join(head.location.as_deref().unwrap_or_default()).map_err(|_| UNREADABLE)?;
+    if next.origin() != asked.origin() {
         return Err(format!(
             "it redirects to {}, and neither keys nor prompts are sent to another origin than --url",
             next.origin().ascii_serialization()
@@ -99,14 +121,14 @@ pub fn follow(
     if redirects > MAX_REDIRECTS {
         return Err(format!("it redirects more than {MAX_REDIRECTS} times"));
     }
-    if head.status == SEE_OTHER && parts.is_post() {
+    if head.status == SEE_OTHER && is_post {
         return Err(
             "it redirects to a result to be fetched later, which is not a stream".to_owned()
         );
     }
-    let origin = if is_path { "" } else { &server[..Position::BeforePath] };
-    let place = format!("{origin}{}", &next[Position::BeforePath..Position::AfterQuery]);
-    Ok([parts.method, place.as_bytes(), parts.rest].join(&b' '))
+    // A user, a password or a fragment in the location is left out.
+    let place = &next[Position::BeforePath..Position::AfterQuery];
+    Url::parse(&address_of(place, &asked)).map_err(|_| UNREADABLE.to_owned())
 }
 
 /// Where redirects have led the POST requests to one server.
@@ -118,14 +140,12 @@ impl MovedRoutes {
         let [from, to] = [original, answered].map(RequestParts::of);
         if from.is_post() && from.place != to.place {
             let mut routes = self.0.write().expect("no holder of the lock panics");
-            if routes.is_empty() {
-                report::note(
-                    "The server redirects requests. Measured ones go straight to where the first \
-                     one ended, so no time includes a redirect.",
-                );
-            }
             routes.insert(from.place.to_owned(), to.place.to_owned());
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.read().expect("no holder of the lock panics").is_empty()
     }
 
     pub fn final_place(&self, place: String) -> String {

@@ -8,12 +8,12 @@ use url::Url;
 use super::address::{ServerUrl, host_and_port};
 use super::connector::Connector;
 use super::proxy::{self, Proxy};
-use super::redirect::MovedRoutes;
+use super::redirect::{self, MovedRoutes};
 use super::{Access, Reads};
 use crate::redact;
 
 pub struct Target {
-    url: ServerUrl,
+    pub(super) url: ServerUrl,
     pub reads: Reads,
     pub(super) connector: Connector,
     pub(super) moved_routes: MovedRoutes,
@@ -82,13 +82,28 @@ impl Target {
         format!("{}{endpoint}", self.url.api_prefix)
     }
 
+    /// Whether a trial request was redirected, so that later requests go where it ended.
+    pub fn has_moved_routes(&self) -> bool {
+        !self.moved_routes.is_empty()
+    }
+
+    /// What a request for `route` asks for: a path, or a whole URL if a proxy forwards the request.
+    fn place(&self, route: &str) -> String {
+        let (url, is_forwarded) = (&self.url, self.connector.forwarding_proxy().is_some());
+        let root = if is_forwarded { url.root.as_str() } else { url.root.path() };
+        format!("{}{route}{}", root.trim_end_matches('/'), url.query)
+    }
+
+    /// The whole address of a route. A POST goes to where redirects have led the earlier ones.
+    pub(super) fn address(&self, route: &str, is_post: bool) -> String {
+        let place = self.place(route);
+        let place = if is_post { self.moved_routes.final_place(place) } else { place };
+        redirect::address_of(&place, self.root())
+    }
+
     /// A whole request. `route` counts from the server's root; a body makes it a POST.
     pub fn request(&self, route: &str, json_body: Option<&[u8]>) -> Vec<u8> {
-        let url = &self.url;
-        // A proxy that forwards requests needs the whole URL in each, and its own credentials.
-        let forwarder = self.connector.forwarding_proxy();
-        let root = if forwarder.is_some() { url.root.as_str() } else { url.root.path() };
-        let place = format!("{}{route}{}", root.trim_end_matches('/'), url.query);
+        let (url, place) = (&self.url, self.place(route));
         let mut head = match json_body {
             None => format!("GET {place} HTTP/1.1\r\n{}", url.header_lines),
             Some(body) => format!(
@@ -99,7 +114,7 @@ impl Target {
                 body.len()
             ),
         };
-        head.extend(forwarder.and_then(Proxy::authorization_line));
+        head.extend(self.connector.forwarding_proxy().and_then(Proxy::authorization_line));
         [head.as_bytes(), b"\r\n", json_body.unwrap_or_default()].concat()
     }
 

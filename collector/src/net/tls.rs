@@ -15,7 +15,8 @@ use tokio_rustls::rustls::pki_types::pem::PemObject;
 use tokio_rustls::rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use tokio_rustls::rustls::server::ParsedCertificate;
 use tokio_rustls::rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
+    CertificateError, ClientConfig, ConfigBuilder, DigitallySignedStruct, Error, RootCertStore,
+    SignatureScheme, WantsVerifier,
 };
 
 use super::exchange::Stream;
@@ -25,19 +26,39 @@ pub struct Tls {
     server_name: ServerName<'static>,
 }
 
+/// Settings that trust the system's certificates, and those in the PEM file `ca_cert`.
+pub fn config(ca_cert: Option<&Path>) -> Result<ClientConfig> {
+    let mut trusted = rustls_native_certs::load_native_certs().certs;
+    trusted.extend(ca_cert.map(read_certificates).transpose()?.into_iter().flatten());
+    let mut config = builder()
+        .dangerous()
+        .with_custom_certificate_verifier(Arc::new(Verifier::new(trusted)?))
+        .with_no_client_auth();
+    config.alpn_protocols = vec![b"http/1.1".to_vec()];
+    Ok(config)
+}
+
+/// Settings that trust no server. They let plain HTTP work on a machine that has no certificates.
+pub fn config_without_trust() -> ClientConfig {
+    builder().with_root_certificates(RootCertStore::empty()).with_no_client_auth()
+}
+
+fn builder() -> ConfigBuilder<ClientConfig, WantsVerifier> {
+    ClientConfig::builder_with_provider(aws_lc_rs::default_provider().into())
+        .with_safe_default_protocol_versions()
+        .expect("the default provider supports the default versions")
+}
+
 impl Tls {
     pub fn new(host: &str, ca_cert: Option<&Path>) -> Result<Self> {
-        let mut trusted = rustls_native_certs::load_native_certs().certs;
-        trusted.extend(ca_cert.map(read_certificates).transpose()?.into_iter().flatten());
-        let mut config = ClientConfig::builder_with_provider(aws_lc_rs::default_provider().into())
-            .with_safe_default_protocol_versions()?
-            .dangerous()
-            .with_custom_certificate_verifier(Arc::new(Verifier::new(trusted)?))
-            .with_no_client_auth();
-        config.alpn_protocols = vec![b"http/1.1".to_vec()];
+        let config = config(ca_cert)?;
         let server_name =
             ServerName::try_from(host.to_owned()).context("--url has no valid host")?;
         Ok(Self { connector: Arc::new(config).into(), server_name })
+    }
+
+    pub fn config(&self) -> &ClientConfig {
+        self.connector.config()
     }
 
     pub async fn handshake(&self, stream: Box<dyn Stream>) -> io::Result<Box<dyn Stream>> {

@@ -7,7 +7,8 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use servescope_results::measure::{Cause, Failure, RequestRecord};
 
-use super::{OPEN_END, StepClock, StreamReader, Wanted};
+use super::stream::StreamReader;
+use super::{OPEN_END, StepClock, Wanted};
 use crate::net::{Part, Progress, Receiver, ResponseDecoder};
 
 /// What servers send in mid-stream, and the answer's text in it, if it holds a token.

@@ -1,31 +1,8 @@
-//! The body of a completion request.
+//! The parts of a request that every kind has: its messages, and the form that one server takes.
 
 use serde_json::{Value, json};
 
-use super::ExtraBody;
-
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
-pub enum Endpoint {
-    Chat,
-    Completions,
-}
-
-impl Endpoint {
-    pub fn route(self) -> &'static str {
-        match self {
-            Self::Chat => "/chat/completions",
-            Self::Completions => "/completions",
-        }
-    }
-
-    /// The `request_type` column, in GuideLLM's words.
-    pub fn request_type(self) -> &'static str {
-        match self {
-            Self::Chat => "chat_completions",
-            Self::Completions => "text_completions",
-        }
-    }
-}
+use super::{Endpoint, ExtraBody};
 
 /// OpenAI's reasoning models refuse a lower limit on their output.
 const STRICTEST_LEAST_OUTPUT: u32 = 16;
@@ -122,33 +99,46 @@ impl RequestShape {
     pub fn runs_to_length(&self) -> bool {
         self.dialect.ignore_eos && !self.extra.may_shorten()
     }
+
+    /// The endpoint's body, with the fields that the user adds.
     pub fn body(&self, messages: &[Message], output_tokens: u32) -> Vec<u8> {
-        let mut body = json!({ "model": self.model, "stream": true });
-        match self.endpoint {
-            Endpoint::Chat => body["messages"] = json!(messages),
-            Endpoint::Completions => {
-                body["prompt"] = messages.iter().map(Message::text).collect::<String>().into()
-            }
+        let mut fields = (self.endpoint.body)(self, messages, output_tokens);
+        self.extra.apply(&mut fields);
+        // vLLM refuses a minimum above the maximum, as a trial or a short request would have.
+        if let Some(least) = fields.get_mut("min_tokens")
+            && least.as_u64() > Some(output_tokens.into())
+        {
+            *least = output_tokens.into();
         }
-        body[self.dialect.length_field] = output_tokens.into();
-        if self.dialect.ignore_eos {
-            body["ignore_eos"] = true.into();
+        serde_json::to_vec(&fields).expect("a JSON value can be written")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn body(endpoint: &str) -> Value {
+        let shape = RequestShape {
+            endpoint: Endpoint::named(endpoint).unwrap(),
+            model: "m".to_owned(),
+            dialect: Dialect::FULL,
+            extra: ExtraBody::parse(&[r#"{"min_tokens": 50, "ignore_eos": null}"#.into()]).unwrap(),
+        };
+        serde_json::from_slice(&shape.body(&[Message::new(Message::USER, "Hi".into())], 7)).unwrap()
+    }
+
+    #[test]
+    fn each_endpoint_sends_the_prompt_in_its_form_and_the_users_fields_come_last() {
+        let messages = json!([{ "role": "user", "content": "Hi" }]);
+        for (endpoint, field, prompt) in
+            [("chat", "messages", messages), ("completions", "prompt", json!("Hi"))]
+        {
+            let options = json!({ "include_usage": true, "continuous_usage_stats": true });
+            let mut expected =
+                json!({ "model": "m", "stream": true, "max_tokens": 7, "min_tokens": 7 });
+            (expected["stream_options"], expected[field]) = (options, prompt);
+            assert_eq!(body(endpoint), expected);
         }
-        if self.dialect.stream_options {
-            body["stream_options"] = json!({ "include_usage": true });
-            if self.dialect.running_usage {
-                body["stream_options"]["continuous_usage_stats"] = true.into();
-            }
-        }
-        if let Value::Object(fields) = &mut body {
-            self.extra.apply(fields);
-            // vLLM refuses a minimum above the maximum, as a trial or a short request would have.
-            if let Some(least) = fields.get_mut("min_tokens")
-                && least.as_u64() > Some(output_tokens.into())
-            {
-                *least = output_tokens.into();
-            }
-        }
-        serde_json::to_vec(&body).expect("a JSON value can be written")
     }
 }

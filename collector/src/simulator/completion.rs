@@ -14,12 +14,18 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use super::{IDENTITY, Simulator};
-use crate::protocol::Endpoint;
 
 const TOKEN: &str = " token";
 const DEFAULT_OUTPUT_TOKENS: u32 = 16;
 /// What a chat template adds for each message.
 const TEMPLATE_TOKENS: usize = 4;
+
+/// The routes at which the simulator generates text.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Route {
+    Chat,
+    Completions,
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -35,7 +41,7 @@ struct Request {
 
 pub async fn respond(
     State(simulator): State<Arc<Simulator>>,
-    endpoint: Endpoint,
+    route: Route,
     body: Bytes,
 ) -> Response {
     let settings = &simulator.settings;
@@ -46,11 +52,11 @@ pub async fn respond(
     if let Some(model) = request.model.filter(|model| *model != settings.model) {
         return refuse(StatusCode::NOT_FOUND, format!("there is no model {model}"));
     }
-    let prompt_tokens = match endpoint {
-        Endpoint::Chat => {
+    let prompt_tokens = match route {
+        Route::Chat => {
             request.messages.iter().map(|m| count_tokens(&m["content"]) + TEMPLATE_TOKENS).sum()
         }
-        Endpoint::Completions => count_tokens(&request.prompt),
+        Route::Completions => count_tokens(&request.prompt),
     } as u32;
     let output_tokens =
         request.max_completion_tokens.or(request.max_tokens).unwrap_or(DEFAULT_OUTPUT_TOKENS);
@@ -67,7 +73,7 @@ pub async fn respond(
     }
 
     let tokens = simulator.engine.generate(prompt_tokens, output_tokens);
-    let reply = Reply { endpoint, model: &settings.model, prompt_tokens, output_tokens };
+    let reply = Reply { route, model: &settings.model, prompt_tokens, output_tokens };
     if request.stream {
         reply.streamed(tokens, request.stream_options["include_usage"] == true)
     } else {
@@ -92,7 +98,7 @@ fn refuse(status: StatusCode, message: String) -> Response {
 }
 
 struct Reply<'a> {
-    endpoint: Endpoint,
+    route: Route,
     model: &'a str,
     prompt_tokens: u32,
     output_tokens: u32,
@@ -127,15 +133,15 @@ impl Reply<'_> {
 
     fn choices(&self, chat_key: &str, text: &str, finish_reason: Option<&str>) -> Value {
         let mut choice = json!({ "index": 0, "finish_reason": finish_reason });
-        match self.endpoint {
-            Endpoint::Chat => choice[chat_key] = json!({ "role": "assistant", "content": text }),
-            Endpoint::Completions => choice["text"] = text.into(),
+        match self.route {
+            Route::Chat => choice[chat_key] = json!({ "role": "assistant", "content": text }),
+            Route::Completions => choice["text"] = text.into(),
         }
         json!([choice])
     }
 
     fn envelope(&self, chat_object: &str, choices: Value) -> Value {
-        let object = if self.endpoint == Endpoint::Chat { chat_object } else { "text_completion" };
+        let object = if self.route == Route::Chat { chat_object } else { "text_completion" };
         json!({
             "id": "simulated",
             "object": object,

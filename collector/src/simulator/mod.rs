@@ -18,11 +18,9 @@ use axum::{Json, Router, middleware};
 use serde_json::{Value, json};
 use tokio::net::{TcpListener, TcpSocket};
 
-use crate::protocol::Endpoint;
+use crate::backends::simulator::IDENTITY;
+use completion::Route;
 use engine::Engine;
-
-/// In every reply, so that no row measured here can pass for real hardware.
-pub const IDENTITY: &str = "servescope-simulator";
 
 const MAX_REQUEST_BYTES: usize = 64 << 20;
 /// With the default backlog, a burst of new streams waits a second for the kernel to retry.
@@ -48,14 +46,14 @@ pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
 
 pub async fn serve(listener: TcpListener, settings: Settings) -> io::Result<()> {
     let simulator = Arc::new(Simulator { engine: Engine::start(settings.max_num_seqs), settings });
-    let complete = |endpoint| post(move |state, body| completion::respond(state, endpoint, body));
+    let complete = |route| post(move |state, body| completion::respond(state, route, body));
     let router = Router::new()
         .route("/health", get(async || ()))
         .route("/version", get(version))
         .route("/metrics", get(metrics))
         .route("/v1/models", get(models))
-        .route("/v1/chat/completions", complete(Endpoint::Chat))
-        .route("/v1/completions", complete(Endpoint::Completions))
+        .route("/v1/chat/completions", complete(Route::Chat))
+        .route("/v1/completions", complete(Route::Completions))
         .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
         .layer(middleware::map_response(sign))
         .with_state(simulator);

@@ -1,22 +1,18 @@
 //! Writes a site into a folder, touching no file that an earlier build didn't write.
 
 use std::fs::{self, File};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use servescope_results::formats::manifest::{MANIFEST_PATH, Manifest};
 
-use super::{DATA_FOLDER, PAGE_PATH, Site, data_path};
-use crate::cli::report;
-use crate::files::{self, write_atomically};
+use super::{DATA_FOLDER, Notice, PAGE_PATH, Site, data_path};
+use crate::files::{self, UNFINISHED_PATH, published_files, write_atomically};
 
-/// While a build runs, this lists its files and those that it is to remove. If the build is killed,
-/// the next one still knows them all.
-const UNFINISHED_PATH: &str = ".servescope-unfinished";
 const DRAFT_PREFIX: &str = ".servescope-draft-";
 
 impl Site {
-    pub fn write_to(&self, folder: &Path) -> Result<()> {
+    pub fn write_to(&self, folder: &Path, notify: &dyn Fn(Notice)) -> Result<()> {
         let _turn = take_turn(folder)?;
         let earlier = published_files(folder);
         for (path, contents) in &self.files {
@@ -48,22 +44,18 @@ impl Site {
         let stale =
             stale.filter(|path| !self.files.contains_key(path)).map(|path| folder.join(path));
         let drafts = drafts(folder).chain(drafts(&folder.join(DATA_FOLDER)));
-        self.warn_of_inputs_in(folder);
+        if let Some(input) = self.input_inside(folder) {
+            notify(Notice::InputInsideSite(input.clone()));
+        }
         stale.chain(drafts).chain([folder.join(UNFINISHED_PATH)]).try_for_each(|path| remove(&path))
     }
 
     /// A host serves the whole folder, and nothing is hidden in the files that were read.
-    fn warn_of_inputs_in(&self, folder: &Path) {
-        let Ok(folder) = folder.canonicalize() else { return };
-        let is_inside =
-            |input: &&PathBuf| input.canonicalize().is_ok_and(|input| input.starts_with(&folder));
-        if let Some(input) = self.inputs.iter().find(is_inside) {
-            report::warning(format_args!(
-                "{} lies inside the site's folder. Nothing is hidden in it, or in the request files \
-                 and logs beside it, so choose another --out before you publish the folder",
-                input.display()
-            ));
-        }
+    fn input_inside(&self, folder: &Path) -> Option<&PathBuf> {
+        let folder = folder.canonicalize().ok()?;
+        self.inputs
+            .iter()
+            .find(|input| input.canonicalize().is_ok_and(|input| input.starts_with(&folder)))
     }
 
     /// The data files that no list names, as version 0.1.0 left them when it was killed. Only a
@@ -78,23 +70,6 @@ impl Site {
         };
         entries(&folder.join(DATA_FOLDER)).filter_map(is_ours).collect()
     }
-}
-
-/// What earlier builds wrote into a folder, whether or not they finished.
-pub fn published_files(folder: &Path) -> Vec<String> {
-    let listed = |list| {
-        let bytes = fs::read(folder.join(list)).unwrap_or_default();
-        serde_json::from_slice::<Manifest>(&bytes).unwrap_or_default().files
-    };
-    let mut files = listed(MANIFEST_PATH);
-    if !files.is_empty() {
-        files.push(MANIFEST_PATH.to_owned());
-    }
-    files.extend(listed(UNFINISHED_PATH));
-    files.retain(|path| Path::new(path).components().all(|c| matches!(c, Component::Normal(_))));
-    files.sort();
-    files.dedup();
-    files
 }
 
 /// Whoever else writes there holds this lock too, so the drafts that we find are abandoned. Not

@@ -14,20 +14,28 @@ use servescope_results::formats::codec;
 use servescope_results::formats::manifest::{self, MANIFEST_PATH, Manifest};
 use servescope_results::measure::readings::StepReadings;
 use servescope_results::measure::{StepRequests, profile};
-use servescope_results::model::format;
 use servescope_results::{Dataset, Field, Row, RowId, Table};
 
-use crate::cli::report;
 use crate::digest;
-use crate::files::Source;
+use crate::files::InputFile;
 use crate::files::records::{self, Records};
 use crate::redact::{self, Publication};
-pub use folder::published_files;
 
 static DASHBOARD: Dir = include_dir!("$SERVESCOPE_DASHBOARD");
 const READER: &str = "servescope-reader";
 const DATA_FOLDER: &str = "data";
 const PAGE_PATH: &str = "index.html";
+
+/// Something that whoever publishes a site should know about it.
+#[derive(Debug)]
+pub enum Notice {
+    /// What may be private was hidden in these columns, and perhaps in the settings.
+    Hidden { columns: Vec<String>, in_settings: bool },
+    /// A result file's records cannot be read, so its runs lack the charts that need them.
+    RecordsUnreadable(anyhow::Error),
+    /// This input lies in the site's folder, where it would be published with nothing hidden.
+    InputInsideSite(PathBuf),
+}
 
 pub struct Site {
     /// By path within the site.
@@ -38,14 +46,23 @@ pub struct Site {
 
 impl Site {
     /// `dataset` is the `sources` one after the other, and `rows` are the ones to publish.
-    pub fn new(dataset: &Dataset, sources: &[Source], rows: &[RowId]) -> Result<Self> {
+    pub fn new(
+        dataset: &Dataset,
+        sources: &[InputFile],
+        rows: &[RowId],
+        notify: &dyn Fn(Notice),
+    ) -> Result<Self> {
         let asset = |file: &'static include_dir::File| {
             (file.path().to_string_lossy().into_owned(), Bytes::from_static(file.contents()))
         };
         let mut files: BTreeMap<String, Bytes> = DASHBOARD.files().map(asset).collect();
         let publication = Publication::new(dataset, rows);
         let mut manifest = Manifest { config: publication.config.clone(), ..Manifest::default() };
-        note_hidden(&publication);
+        let (columns, in_settings) =
+            (publication.changed_columns.clone(), publication.hides_settings);
+        if in_settings || !columns.is_empty() {
+            notify(Notice::Hidden { columns, in_settings });
+        }
 
         let (mut start, mut source_end) = (0, 0);
         for source in sources {
@@ -56,7 +73,7 @@ impl Site {
                 continue;
             }
             let stored = rows[positions.clone()].iter().map(|&row| dataset.stored().row(row));
-            let profiles = profiles(&source.path, stored)
+            let profiles = profiles(&source.path, stored, notify)
                 .map(|all| add_data(&mut files, &publication.profiles(all)))
                 .transpose()?;
             let table = publication.table.take(&Vec::from_iter(positions.map(|at| at as RowId)));
@@ -79,17 +96,6 @@ impl Site {
     }
 }
 
-fn note_hidden(publication: &Publication) {
-    let settings = publication.hides_settings.then(|| "servescope.toml".to_owned());
-    let places = Vec::from_iter(publication.changed_columns.iter().cloned().chain(settings));
-    if !places.is_empty() {
-        report::note(format_args!(
-            "Hid what may be private in {}. Your own files are unchanged.",
-            format::list(&places)
-        ));
-    }
-}
-
 /// A data file is named by its content, so that no cache can show old results.
 fn data_path(contents: &[u8]) -> String {
     format!("{DATA_FOLDER}/{}.arrow", digest::of(contents))
@@ -104,10 +110,14 @@ fn add_data(files: &mut BTreeMap<String, Bytes>, table: &Table) -> Result<String
 }
 
 /// Of these rows' steps, where they are on record. The records themselves stay private.
-fn profiles<'a>(result_file: &Path, rows: impl Iterator<Item = Row<'a>>) -> Option<Table> {
-    fn read<R: Records>(result_file: &Path) -> Vec<R> {
+fn profiles<'a>(
+    result_file: &Path,
+    rows: impl Iterator<Item = Row<'a>>,
+    notify: &dyn Fn(Notice),
+) -> Option<Table> {
+    fn read<R: Records>(result_file: &Path, notify: &dyn Fn(Notice)) -> Vec<R> {
         records::read_beside(result_file).unwrap_or_else(|error| {
-            report::warning(format_args!("{error:#}. Its runs are shown without those charts"));
+            notify(Notice::RecordsUnreadable(error));
             Vec::new()
         })
     }
@@ -115,7 +125,7 @@ fn profiles<'a>(result_file: &Path, rows: impl Iterator<Item = Row<'a>>) -> Opti
         .filter_map(|row| Some((row.text(Field::RunId)?, row.number(Field::Step)? as u32)))
         .collect();
     let (requests, readings) =
-        (read::<StepRequests>(result_file), read::<StepReadings>(result_file));
+        (read::<StepRequests>(result_file, notify), read::<StepReadings>(result_file, notify));
     let requests = requests.iter().filter(|step| published.contains(&(&step.run_id, step.step)));
     let readings = readings.iter().filter(|step| published.contains(&(&step.run_id, step.step)));
     let profiles = requests.map(profile::of).chain(readings.map(profile::of_readings));

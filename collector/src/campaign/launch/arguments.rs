@@ -3,10 +3,9 @@
 use servescope_results::model::settings::is_word;
 
 use super::{flags, shell};
+use crate::backends::{self, Backend};
 use crate::redact::recorded::{self, is_plain, is_secret};
 
-const ALIASES: &[&str] = &["--served-model-name", "--alias", "-a"];
-const CHECKPOINTS: &[&str] = &["--model", "--model-path", "-m", "-hf", "--hf-repo"];
 /// No short flag is longer.
 const LONGEST_SHORT_FLAG: usize = 6;
 
@@ -24,8 +23,8 @@ fn is_flag(word: &str) -> bool {
     word.starts_with('-') && word.trim_start_matches('-').starts_with(char::is_alphabetic)
 }
 
-/// The first is always the one with no name.
-pub fn parse(words: &[String], backend: Option<&str>) -> Vec<Argument> {
+/// The first argument always has no name, and holds the words before any flag.
+pub fn parse(words: &[String], backend: Option<&Backend>) -> Vec<Argument> {
     let mut arguments = vec![Argument::default()];
     for word in words {
         // A generated key may begin with a dash.
@@ -51,17 +50,26 @@ pub fn parse(words: &[String], backend: Option<&str>) -> Vec<Argument> {
 }
 
 pub fn value_of<'a>(arguments: &'a [Argument], flag: &str) -> Option<&'a str> {
-    arguments.iter().rfind(|argument| argument.flag == flag)?.values.first().map(String::as_str)
+    arguments.iter().rfind(|argument| argument.flag == flag)?.first_value()
 }
 
+fn alias_flags() -> impl Iterator<Item = &'static &'static str> {
+    backends::launch_syntaxes().flat_map(|syntax| syntax.alias_flags)
+}
+
+fn checkpoint_flags() -> impl Iterator<Item = &'static &'static str> {
+    backends::launch_syntaxes().flat_map(|syntax| syntax.checkpoint_flags)
+}
+
+/// The name that the model is served under, if a flag gives it one.
 pub fn alias(arguments: &[Argument]) -> Option<&str> {
-    ALIASES.iter().find_map(|flag| value_of(arguments, flag))
+    alias_flags().find_map(|flag| value_of(arguments, flag))
 }
 
 pub fn checkpoint(arguments: &[Argument]) -> Option<&str> {
     let positional =
         || arguments[0].values.iter().map(String::as_str).find(|&word| word != "serve");
-    CHECKPOINTS.iter().find_map(|flag| value_of(arguments, flag)).or_else(positional)
+    checkpoint_flags().find_map(|flag| value_of(arguments, flag)).or_else(positional)
 }
 
 /// Without keys and addresses, which don't make a server another.
@@ -92,9 +100,8 @@ impl Argument {
         is_name.then(|| Self::variable(name, value))
     }
 
-    /// `--speculative-config` for vLLM's `-sc.method`.
-    pub fn flag_without_field(&self) -> &str {
-        self.flag.split('.').next().unwrap_or_default()
+    pub fn first_value(&self) -> Option<&str> {
+        self.values.first().map(String::as_str)
     }
 
     pub fn is_secret(&self) -> bool {
@@ -103,7 +110,7 @@ impl Argument {
 
     fn is_model(&self) -> bool {
         let flag = self.name.replace('_', "-");
-        ALIASES.iter().chain(CHECKPOINTS).any(|known| *known == flag)
+        alias_flags().chain(checkpoint_flags()).any(|known| *known == flag)
     }
 
     /// The values that results must not hold. A secret can have any name.

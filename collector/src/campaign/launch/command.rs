@@ -9,28 +9,9 @@ use super::arguments::{self, Argument};
 use super::container::{self, Container};
 use super::flags;
 use super::shell::{self, flat};
+use crate::backends::{self, Backend};
 use crate::redact::recorded::model_name;
 
-/// The last word before a server's own arguments, or before its `serve`.
-const SERVERS: [&str; 6] = [
-    "vllm",
-    "vllm.entrypoints.openai.api_server",
-    "sglang",
-    "sglang.launch_server",
-    "trtllm-serve",
-    "llama-server",
-];
-/// A part of a program's or an image's name, and the `backend` that it stands for.
-const BACKENDS: [(&str, &str); 6] = [
-    ("vllm", "vllm"),
-    ("sglang", "sglang"),
-    ("trtllm", "tensorrt-llm"),
-    ("tensorrt-llm", "tensorrt-llm"),
-    ("llama-server", "llama.cpp"),
-    ("llama.cpp", "llama.cpp"),
-];
-/// Where a server finds its key if no flag gives one.
-const KEY_VARIABLES: [(&str, &str); 2] = [("vllm", "VLLM_API_KEY"), ("llama.cpp", "LLAMA_API_KEY")];
 /// An edit of such a file is an edit of the command that names it.
 const SCRIPT_ENDINGS: [&str; 4] = [".sh", ".py", ".yaml", ".yml"];
 
@@ -44,7 +25,7 @@ pub struct LaunchCommand {
 #[derive(Default)]
 struct Parts {
     container: Option<Container>,
-    backend: Option<&'static str>,
+    backend: Option<&'static Backend>,
     /// Only the first server's arguments are read.
     has_more_servers: bool,
     variables: Vec<Argument>,
@@ -76,7 +57,7 @@ impl LaunchCommand {
         // An environment or a folder may have the server's name too: `conda run -n vllm vllm serve`.
         let is_server = |at: &usize| {
             let name = file_name(&rest[*at]);
-            SERVERS.contains(&name)
+            backends::launch_syntaxes().any(|syntax| syntax.programs.contains(&name))
                 && (name.contains(['.', '-'])
                     || rest.get(at + 1).is_some_and(|next| next == "serve"))
         };
@@ -88,8 +69,9 @@ impl LaunchCommand {
         parts.has_more_servers = started.next().is_some();
         let image = parts.container.as_ref().and_then(|container| container.image.as_deref());
         let name = server.map(|at| file_name(&rest[at])).or(image).unwrap_or_default();
-        parts.backend =
-            BACKENDS.into_iter().find(|(mark, _)| name.contains(mark)).map(|(_, backend)| backend);
+        let is_named =
+            |backend: &&Backend| backend.launch.name_parts.iter().any(|part| name.contains(part));
+        parts.backend = backends::ALL.iter().copied().find(is_named);
         let start =
             server.map_or(usize::from(parts.container.is_none()), |at| at + 1).min(rest.len());
         parts.variables.extend(rest[..start].iter().filter_map(|word| Argument::assignment(word)));
@@ -128,8 +110,9 @@ impl LaunchCommand {
     pub fn model(&self) -> Option<String> {
         let Parts { backend, arguments, .. } = self.parts();
         let model = arguments::alias(&arguments).or_else(|| arguments::checkpoint(&arguments))?;
-        // These two name a model by its whole path. An address may hold a key, so it is never kept.
-        let is_named_in_full = matches!(backend, Some("vllm" | "sglang")) && !model.contains("://");
+        // An address may hold a key, so it is never kept in full.
+        let is_named_in_full = backend.is_some_and(|backend| backend.launch.names_model_by_path)
+            && !model.contains("://");
         Some(if is_named_in_full { model.to_owned() } else { model_name(model) })
     }
 
@@ -146,19 +129,21 @@ impl LaunchCommand {
     /// The key that the server will ask for.
     pub fn api_key(&self) -> Option<String> {
         let Parts { backend, variables, arguments, .. } = self.parts();
-        let in_environment = |(server, name)| {
+        let in_environment = |server: &&Backend| {
+            let name = server.launch.key_variable?;
             let given = arguments::value_of(&variables, name).map(str::to_owned);
             match backend {
                 // The server inherits our environment.
-                Some(backend) if backend == server => given.or_else(|| std::env::var(name).ok()),
+                Some(backend) if backend.key == server.key => {
+                    given.or_else(|| std::env::var(name).ok())
+                }
                 Some(_) => None,
                 // A script may start any server, so only a key that was set for it counts.
                 None => given,
             }
         };
         let key = arguments::value_of(&arguments, "--api-key").map(str::to_owned);
-        key.or_else(|| KEY_VARIABLES.into_iter().find_map(in_environment))
-            .filter(|key| !key.is_empty())
+        key.or_else(|| backends::ALL.iter().find_map(in_environment)).filter(|key| !key.is_empty())
     }
 
     pub fn is_container(&self) -> bool {
@@ -210,7 +195,7 @@ impl LaunchCommand {
 
     /// The `backend` column, for a server that never comes to tell.
     pub fn backend(&self) -> Option<&'static str> {
-        self.parts().backend
+        self.parts().backend.map(|backend| backend.key)
     }
 }
 

@@ -28,7 +28,6 @@ pub use shell::runs_script;
 #[cfg(unix)]
 pub use supervisor::supervise;
 
-use crate::cli::report;
 use crate::digest;
 use crate::engine::monitor::{self, LocalLaunch};
 use crate::engine::probe;
@@ -40,6 +39,13 @@ const LOOK_EVERY: Duration = Duration::from_millis(250);
 const STARTED: &str = "started";
 /// Begins its last line if the server may still be running.
 const NOT_STOPPED: &str = "the stop command ";
+
+/// Something that the user should know about a launched server.
+#[derive(Debug)]
+pub enum Notice {
+    /// The server may still be running. `outcome` is such as "exited with status 1".
+    StopCommandFailed { outcome: String },
+}
 
 /// How to start and stop a server.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -72,9 +78,9 @@ impl Launch {
 
 /// What the supervisor is sent. Not as arguments, which other users can see.
 #[derive(Serialize, Deserialize)]
-struct Orders {
+struct Assignment {
     launch: Launch,
-    /// All of the campaign's. Any may have been left running.
+    /// Every launch of the campaign, because a killed campaign may have left any of them running.
     all: Vec<Launch>,
     log: PathBuf,
     /// Locked while a server of this campaign runs.
@@ -83,7 +89,7 @@ struct Orders {
 
 pub struct Launched {
     supervisor: Child,
-    news: Lines<BufReader<ChildStdout>>,
+    status_lines: Lines<BufReader<ChildStdout>>,
     ending: Option<String>,
     log: Log,
     pub local: LocalLaunch,
@@ -94,7 +100,7 @@ impl Launched {
     pub async fn start(launch: &Launch, all: &[Launch], log: &Path) -> Result<Self> {
         let (path, earlier_gpu_users) = (std::path::absolute(log)?, monitor::gpu_users());
         let log = Log::begin(&path, launch.command.secrets())?;
-        let orders = Orders {
+        let assignment = Assignment {
             launch: launch.clone(),
             all: all.to_vec(),
             lock: path.with_file_name(".running"),
@@ -103,10 +109,16 @@ impl Launched {
         let mut supervisor = supervisor_command()?.spawn().context("cannot start a process")?;
         let (stdin, stdout) = (supervisor.stdin.as_mut(), supervisor.stdout.take());
         let (stdin, stdout) = stdin.zip(stdout).expect("both are pipes");
-        stdin.write_all((serde_json::to_string(&orders)? + "\n").as_bytes()).await?;
+        stdin.write_all((serde_json::to_string(&assignment)? + "\n").as_bytes()).await?;
         let local =
             LocalLaunch { ancestor: supervisor.id().unwrap_or_default(), earlier_gpu_users };
-        Ok(Self { supervisor, news: BufReader::new(stdout).lines(), ending: None, log, local })
+        Ok(Self {
+            supervisor,
+            status_lines: BufReader::new(stdout).lines(),
+            ending: None,
+            log,
+            local,
+        })
     }
 
     pub async fn until_ready(
@@ -116,7 +128,7 @@ impl Launched {
         patience: Duration,
     ) -> Result<()> {
         // Until then, whatever answers there is not this server.
-        match self.news.next_line().await {
+        match self.status_lines.next_line().await {
             Ok(Some(line)) if line == STARTED => {}
             line => bail!(
                 self.ending
@@ -149,7 +161,7 @@ impl Launched {
     /// Returns when the server has ended by itself.
     pub async fn gone(&mut self) {
         if self.ending.is_none() {
-            let line = self.news.next_line().await.ok().flatten();
+            let line = self.status_lines.next_line().await.ok().flatten();
             self.ending = Some(line.unwrap_or("its supervisor was killed".into()));
         }
     }
@@ -161,24 +173,24 @@ impl Launched {
     }
 
     /// Returns when the last of its processes has ended.
-    pub async fn stop(&mut self) {
+    pub async fn stop(&mut self) -> Option<Notice> {
         // Waiting closes the supervisor's input first. It fails only if that has been waited for.
         let _ = self.supervisor.wait().await;
-        while let Ok(Some(line)) = self.news.next_line().await {
-            if line.starts_with(NOT_STOPPED) {
-                report::warning(format_args!(
-                    "{line}, so the server may still be running. See its log"
-                ));
+        let mut notice = None;
+        while let Ok(Some(line)) = self.status_lines.next_line().await {
+            if let Some(outcome) = line.strip_prefix(NOT_STOPPED) {
+                notice = Some(Notice::StopCommandFailed { outcome: outcome.to_owned() });
             }
         }
+        notice
     }
 }
 
 #[cfg(unix)]
 fn supervisor_command() -> Result<Command> {
     // Unlike the path that it was started by, this outlasts an upgrade in the middle of the night.
-    let own = Some(PathBuf::from("/proc/self/exe")).filter(|path| path.exists());
-    let mut command = Command::new(own.map_or_else(std::env::current_exe, Ok)?);
+    let running_program = Some(PathBuf::from("/proc/self/exe")).filter(|path| path.exists());
+    let mut command = Command::new(running_program.map_or_else(std::env::current_exe, Ok)?);
     command.arg0("servescope").arg("supervise").stdin(Stdio::piped()).stdout(Stdio::piped());
     // Signals to the campaign's group must leave it alive to clean up.
     command.stderr(Stdio::null()).process_group(0);

@@ -15,7 +15,7 @@ use tokio::net::TcpStream;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Launch, NOT_STOPPED, Orders, STARTED, container, log};
+use super::{Assignment, Launch, NOT_STOPPED, STARTED, container, log};
 use crate::os::processes;
 
 const LOOK_EVERY: Duration = Duration::from_millis(25);
@@ -29,47 +29,49 @@ const PORT_WAIT: Duration = Duration::from_secs(2);
 pub async fn supervise() -> Result<()> {
     let mut line = String::new();
     io::stdin().read_line(&mut line)?;
-    let orders: Orders = serde_json::from_str(&line).context("only `run` can use this command")?;
-    if let Err(error) = keep(&orders).await {
-        tell(&format!("{error:#}"));
+    let assignment: Assignment =
+        serde_json::from_str(&line).context("only `run` can use this command")?;
+    if let Err(error) = run_server(&assignment).await {
+        send_status(&format!("{error:#}"));
     }
     Ok(())
 }
 
-/// The campaign may be gone already.
-fn tell(news: &str) {
-    let _ = writeln!(io::stdout(), "{news}");
+/// Writes a line to the pipe that the campaign reads. The campaign may be gone already.
+fn send_status(status: &str) {
+    let _ = writeln!(io::stdout(), "{status}");
 }
 
-async fn keep(orders: &Orders) -> Result<()> {
+/// Starts the server, waits until it or the campaign ends, and then stops all of its processes.
+async fn run_server(assignment: &Assignment) -> Result<()> {
     let mut terminated = signal(SignalKind::terminate())?;
     // Orphans become our children, so that a server which detaches its workers loses none.
     #[cfg(target_os = "linux")]
     nix::sys::prctl::set_child_subreaper(true)?;
-    let mut lock = log::open(&orders.lock)?;
+    let mut lock = log::open(&assignment.lock)?;
     // A killed campaign's supervisor may still be stopping its server. Not every file system locks.
     let _ = lock.lock();
-    stop_leftover(orders, &mut lock).await;
-    until_free(&orders.launch.address).await?;
+    stop_leftover(assignment, &mut lock).await;
+    until_free(&assignment.launch.address).await?;
 
-    let server = spawn(&orders.launch, &orders.log, &orders.launch.command.words)?;
-    record(&lock, &orders.launch);
-    tell(STARTED);
+    let server = spawn(&assignment.launch, &assignment.log, &assignment.launch.command.words)?;
+    record(&lock, &assignment.launch);
+    send_status(STARTED);
     let campaign_ended = tokio::task::spawn_blocking(|| io::stdin().read(&mut [0]));
     let ending = tokio::select! {
-        ending = ending(server, &orders.launch, &lock) => Some(ending),
+        ending = ending(server, &assignment.launch, &lock) => Some(ending),
         _ = campaign_ended => None,
         _ = terminated.recv() => Some(WaitStatus::Signaled(server, Signal::SIGTERM, false)),
     };
-    ending.into_iter().for_each(|status| tell(&format!("it {}", describe(status))));
+    ending.into_iter().for_each(|status| send_status(&format!("it {}", describe(status))));
     // The name may then be another's container.
-    let made_none = orders.launch.command.is_container()
+    let made_none = assignment.launch.command.is_container()
         && ending == Some(WaitStatus::Exited(server, container::NOT_CREATED));
     if !made_none
-        && let Err(why) = run_stop_command(&orders.launch, &orders.log).await
+        && let Err(why) = run_stop_command(&assignment.launch, &assignment.log).await
         && ending.is_none()
     {
-        tell(&format!("{NOT_STOPPED}{why}"));
+        send_status(&format!("{NOT_STOPPED}{why}"));
     }
     stop(server, || processes::descendants(&[std::process::id()]), || reap().has_children).await;
     Ok(lock.set_len(0)?)
@@ -193,14 +195,14 @@ fn record(mut lock: &File, launch: &Launch) {
         lock.set_len(0).and_then(|()| lock.write_all(Vec::from_iter(lines).join("\n").as_bytes()));
 }
 
-async fn stop_leftover(orders: &Orders, lock: &mut File) {
+async fn stop_leftover(assignment: &Assignment, lock: &mut File) {
     let mut record = String::new();
     let _ = lock.read_to_string(&mut record);
     let mut lines = record.lines();
     let Some(mark) = lines.next() else { return };
-    if let Some(launch) = orders.all.iter().find(|launch| launch.mark() == mark) {
+    if let Some(launch) = assignment.all.iter().find(|launch| launch.mark() == mark) {
         // If it stays, its port is found taken.
-        let _ = run_stop_command(launch, &orders.log).await;
+        let _ = run_stop_command(launch, &assignment.log).await;
     }
     for line in lines {
         let id = line.split(' ').next().and_then(|id| id.parse::<u32>().ok());

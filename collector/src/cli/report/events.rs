@@ -1,6 +1,6 @@
 //! Words the engine's events.
 
-use super::note;
+use super::{note, notices};
 use crate::engine::{Event, Events};
 
 /// A sink that prints each event as it comes.
@@ -13,5 +13,7 @@ fn print(event: Event) {
         Event::Downloading { model, file_name } => {
             note(format_args!("Downloading {file_name} of {model}"));
         }
+        Event::Probe(notice) => notices::probe(notice),
+        Event::Monitor(notice) => notices::monitor(notice),
     }
 }

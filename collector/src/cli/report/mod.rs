@@ -4,6 +4,7 @@ pub mod comparison;
 mod document;
 mod events;
 pub mod findings;
+pub mod notices;
 pub mod plan;
 pub mod steps;
 mod table;

@@ -16,7 +16,7 @@ use crate::campaign::launch::LaunchCommand;
 use crate::cli::report;
 use crate::engine::load::{Shard, Shared, Sweep, Traffic};
 use crate::engine::monitor::{GpuClues, LocalLaunch, Monitor};
-use crate::engine::probe::{self, Backend, Server};
+use crate::engine::probe::{self, Server};
 use crate::engine::workload::Workload;
 use crate::net::Access;
 use crate::protocol::RequestShape;
@@ -67,7 +67,7 @@ impl Measurement {
     /// The columns that need no server.
     pub fn known_beforehand(&self, setup: Setup) -> Result<Record> {
         Ok((setup.command.map(LaunchCommand::columns).unwrap_or_default())
-            .with(Field::RequestType, self.server.endpoint.request_type())
+            .with(Field::RequestType, self.server.endpoint.request_type)
             .with(Field::ExtraBody, self.server.extra_body()?.presentable())
             .with(Field::SourceTool, concat!("servescope ", env!("CARGO_PKG_VERSION"))))
     }
@@ -103,9 +103,10 @@ impl Measurement {
     /// Adds to `known` what the server tells, even if it then fails.
     pub async fn prepare(&self, setup: Setup<'_>, known: &mut Record) -> Result<Sweep> {
         let (access, mut workload) = (self.access(setup.command)?, self.workload(setup.shard)?);
+        let events = &report::events();
         let url = self.url.as_deref().context("give --url")?;
         let target = self.server.reach(url, &access).await?;
-        let mut server = probe::identify(&target, self.server.model.clone()).await?;
+        let mut server = probe::identify(&target, self.server.model.clone(), events).await?;
         settings::merge(known, server.facts.clone().with(Field::Simulated, server.is_simulator()));
         known.extend(
             Record::default()
@@ -117,7 +118,10 @@ impl Measurement {
         let mut monitor = Monitor::default();
         if monitors {
             let urls = &self.monitor.metrics_urls;
-            settings::merge(known, monitor.find_metrics(&target, &server, urls, &access).await);
+            settings::merge(
+                known,
+                monitor.find_metrics(&target, &server, urls, &access, events).await,
+            );
         }
 
         let (model, dialect) = (server.model.clone(), probe::likely_dialect(&server));
@@ -128,16 +132,12 @@ impl Measurement {
             extra: self.server.extra_body()?,
         };
         let mut traffic = Traffic { target, shape, timeout: self.server.timeout };
-        if server.backend == Some(&Backend::OLLAMA) {
-            known.extend(probe::ollama::settings(&traffic).await);
-        }
+        known.extend(probe::settings_of_loaded_model(&traffic, &server).await);
         server.facts.clone_from(known);
-        probe::preflight(&mut traffic, &mut workload, &server).await?;
-        if server.backend == Some(&Backend::VLLM) {
-            known.extend(probe::fingerprint::parallelism(&traffic, known).await);
-        }
+        probe::preflight(&mut traffic, &mut workload, &server, events).await?;
+        known.extend(probe::settings_in_completion(&traffic, &server, known).await);
 
-        let is_balanced = monitor.drop_balanced_metrics().await;
+        let is_balanced = monitor.drop_balanced_metrics(events).await;
         if is_balanced || server.workers.total > self.replicas() {
             known.set(Field::GpusUnknown, true);
         }
@@ -145,7 +145,7 @@ impl Measurement {
         self.labels.count_replicas(known, self.replicas()).into_iter().for_each(report::warning);
         if monitors {
             let clues = self.gpu_clues(&server, known, setup);
-            known.extend(monitor.find_gpus(&traffic.target, clues, &access).await);
+            known.extend(monitor.find_gpus(&traffic.target, clues, &access, events).await);
         }
         if self.labels.lacks_gpu_count(known) && known.number(Field::GpusObserved).is_none() {
             report::warning(

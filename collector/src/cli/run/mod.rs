@@ -76,7 +76,7 @@ async fn measure(mut sweep: Sweep, mut output: ResultFile) -> Result<Exit> {
     let every_step = async {
         while let Some(step) = sweep.next(pending()).await {
             // If the row had to be saved elsewhere, its records follow it there.
-            let saved = output.add(&step.row);
+            let saved = output.add(&step.row, &report::notices::files);
             outcome::add_records(&output, &step);
             saved?;
             report::note(outcome::summary(&step));

@@ -9,8 +9,10 @@ use crate::engine::load::{Finished, Schedule};
 use crate::files::{ResultFile, records};
 
 pub fn add_records(output: &ResultFile, step: &Finished) {
-    records::add_beside(output.path(), &step.requests);
-    step.readings.iter().for_each(|readings| records::add_beside(output.path(), readings));
+    records::add_beside(output.path(), &step.requests, &report::notices::files);
+    step.readings
+        .iter()
+        .for_each(|readings| records::add_beside(output.path(), readings, &report::notices::files));
 }
 
 /// The line that says that a step is over and saved.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::waiting::{self, Patience};
 use crate::cli::arguments;
@@ -21,7 +22,7 @@ pub struct ServerFlags {
     #[arg(long)]
     pub model: Option<String>,
 
-    #[arg(long, default_value = "chat")]
+    #[arg(long, default_value = Endpoint::DEFAULT.name, value_parser = endpoint_parser())]
     pub endpoint: Endpoint,
 
     /// The variable that holds the API key [default: SERVESCOPE_API_KEY, then OPENAI_API_KEY]
@@ -53,6 +54,11 @@ pub struct ServerFlags {
     /// How replies are read and timed
     #[arg(long, default_value = "batched")]
     pub reads: Reads,
+}
+
+fn endpoint_parser() -> impl TypedValueParser<Value = Endpoint> {
+    PossibleValuesParser::new(Endpoint::ALL.iter().map(|endpoint| endpoint.name))
+        .try_map(|name| Endpoint::named(&name).context("no such endpoint"))
 }
 
 impl ServerFlags {

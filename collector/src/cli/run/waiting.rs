@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep};
 
 use crate::cli::report;
 use crate::engine::probe;
-use crate::net::{Access, Client, Reads, Target, Unreachable};
+use crate::net::{Access, Fetcher, Reads, Target, Unreachable};
 use crate::protocol::error_message;
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
@@ -74,7 +74,7 @@ fn announce_proxy(target: &Target) {
 
 /// Why the server is worth waiting for, or `None` if it is ready or waiting will not help.
 async fn obstacle(target: &Arc<Target>, patience: Patience) -> Result<Option<String>> {
-    let reply = Client::new(target.clone()).get(&target.api_route("/models"), LOOK_TIMEOUT).await;
+    let reply = Fetcher::new(target.clone(), LOOK_TIMEOUT).get(&target.api_route("/models")).await;
     let (status, body) = match reply {
         Ok((head, body)) => (head.status, body),
         Err(failure) => return obstacle_without_reply(target, &failure, patience),

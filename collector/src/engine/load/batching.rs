@@ -10,7 +10,7 @@ use tokio::sync::Notify;
 use tokio::time::Instant;
 
 use crate::net::{Batch, Head, Progress, Receiver};
-use crate::protocol::{Pace, StepClock, StreamReader};
+use crate::protocol::{Pace, ReplyReader, StepClock};
 
 const LONGEST_BATCH: Duration = Duration::from_millis(500);
 /// Batches end this long before the window opens or closes, so that none lies across its edge.
@@ -75,19 +75,19 @@ impl Batching {
 
 /// Reads a stream, in batches where that changes no figure.
 pub struct BatchingReader<'a> {
-    reader: StreamReader<'a>,
+    reader: Box<dyn ReplyReader + 'a>,
     batching: &'a Batching,
     /// The chunks that were last thought to be still to come.
     foreseen_chunks: f64,
 }
 
 impl<'a> BatchingReader<'a> {
-    pub fn new(reader: StreamReader<'a>, batching: &'a Batching) -> Self {
+    pub fn new(reader: Box<dyn ReplyReader + 'a>, batching: &'a Batching) -> Self {
         Self { reader, batching, foreseen_chunks: 0.0 }
     }
 
     /// `has_ended` is false for a stream that the step's end cut off.
-    pub fn into_reader(self, has_ended: bool) -> StreamReader<'a> {
+    pub fn into_reader(self, has_ended: bool) -> Box<dyn ReplyReader + 'a> {
         if has_ended && self.foreseen_chunks >= UNBATCHED_CHUNKS {
             self.batching.stop();
         }

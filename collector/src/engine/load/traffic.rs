@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::batching::{Batching, BatchingReader};
 use crate::net::{Client, Target};
-use crate::protocol::{Message, OPEN_END, RequestShape, StepClock, StreamReader, Wanted};
+use crate::protocol::{Message, OPEN_END, RequestShape, StepClock, Wanted};
 
 /// Requests in the form that one server takes.
 pub struct Traffic {
@@ -26,12 +26,11 @@ impl Traffic {
         messages: &[Message],
     ) -> Result<Option<u32>, Failure> {
         let clock = StepClock::new(Duration::ZERO..OPEN_END, self.timeout);
-        let output_tokens = self.shape.dialect.least_output;
-        let wanted = Wanted { output_tokens, gaps: true, answer: false };
+        let wanted = (self.shape.endpoint.trial)(&self.shape);
         let (record, _) = self
             .send(
                 client,
-                self.request(messages, output_tokens),
+                self.request(messages, wanted.output_tokens),
                 wanted,
                 &clock,
                 &Batching::default(),
@@ -46,7 +45,7 @@ impl Traffic {
 
     pub fn request(&self, messages: &[Message], output_tokens: u32) -> Vec<u8> {
         let body = self.shape.body(messages, output_tokens);
-        self.target.request(&self.target.api_route(self.shape.endpoint.route()), Some(&body))
+        self.target.request(&self.target.api_route(self.shape.endpoint.route), Some(&body))
     }
 
     /// A request that is still running at `cut_off` is cancelled.
@@ -59,8 +58,10 @@ impl Traffic {
         batching: &Batching,
         cut_off: impl Future<Output = ()>,
     ) -> (RequestRecord, String) {
-        let mut reader =
-            BatchingReader::new(StreamReader::new(clock, Instant::now(), wanted), batching);
+        let mut reader = BatchingReader::new(
+            (self.shape.endpoint.reader)(clock, Instant::now(), wanted),
+            batching,
+        );
         let ending = tokio::select! {
                     biased;
                     ending = client.exchange(&request, &mut reader) => Some(ending),

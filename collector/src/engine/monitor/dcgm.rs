@@ -6,7 +6,7 @@ use servescope_results::model::table::group_by;
 
 use super::gpu::Gpu;
 use super::page::Page;
-use super::prometheus::{self, Sample};
+use crate::backends::prometheus::{self, MetricLine};
 
 struct Metric {
     signal: Signal,
@@ -57,7 +57,7 @@ pub struct Exporter {
     last: Option<Vec<f64>>,
 }
 
-fn samples(page: &str) -> Vec<Sample<'_>> {
+fn samples(page: &str) -> Vec<MetricLine<'_>> {
     prometheus::parse(page, |name| {
         METRICS.iter().flat_map(|metric| metric.names).any(|(known, _)| known == name)
     })
@@ -71,7 +71,7 @@ impl Exporter {
         let cards =
             group_by(samples.iter().filter(|s| s.label("UUID").is_some()), |s| s.label("UUID"));
         ensure!(!cards.is_empty(), "it lists no GPU");
-        let describe = |lines: &Vec<&Sample>| {
+        let describe = |lines: &Vec<&MetricLine>| {
             let label = |name| lines.iter().find_map(|line| line.label(name)).map(str::to_owned);
             let labels = lines.iter().flat_map(|line| &line.labels);
             Gpu {
@@ -105,7 +105,7 @@ impl Exporter {
     }
 }
 
-fn values(samples: &[Sample], uuid: &str) -> Values {
+fn values(samples: &[MetricLine], uuid: &str) -> Values {
     let mut values = Values::default();
     for Metric { signal, names, limit } in METRICS {
         values[signal] = names.into_iter().find_map(|(name, factor)| {

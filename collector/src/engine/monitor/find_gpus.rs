@@ -9,8 +9,8 @@ use servescope_results::{Field, Record, Value};
 use super::dcgm::Exporter;
 use super::gpu::{self, Gpu, GpuId};
 use super::page::Page;
-use super::{Monitor, Probe, nvml, warn_of};
-use crate::cli::report;
+use super::{Instrument, Monitor, Notice, nvml};
+use crate::engine::Events;
 use crate::net::{Access, Target};
 use crate::os::processes;
 
@@ -40,39 +40,32 @@ impl Monitor {
         target: &Target,
         clues: GpuClues<'_>,
         access: &Access,
+        events: &Events,
     ) -> Record {
         // GPUs that the user names are the deployment's, whatever was guessed.
         let expected = clues.expected.filter(|_| !clues.is_guess);
-        let (probes, gpus) = if clues.exporters.is_empty() {
-            let gpus = local_gpus(target, &clues);
+        let (instruments, gpus) = if clues.exporters.is_empty() {
+            let gpus = local_gpus(target, &clues, events);
             let indices: Vec<u32> = gpus.iter().filter_map(|gpu| gpu.index).collect();
-            (Vec::from_iter((!gpus.is_empty()).then_some(Probe::Local(indices))), gpus)
+            (Vec::from_iter((!gpus.is_empty()).then_some(Instrument::Local(indices))), gpus)
         } else {
             let exporters = exported_gpus(&clues, access).await.unwrap_or_else(|error| {
-                warn_of("--dcgm-url", &error, "no GPU figures are recorded");
+                events.report(Notice::ExporterUnusable(error));
                 Vec::new()
             });
             let gpus = exporters.iter().flat_map(|exporter| exporter.gpus.clone()).collect();
-            (exporters.into_iter().map(Probe::Exporter).collect(), gpus)
+            (exporters.into_iter().map(Instrument::Exporter).collect(), gpus)
         };
         if clues.is_guess && clues.ids.is_empty() && Some(gpus.len()) != clues.expected {
             if !gpus.is_empty() {
-                report::note(format_args!(
-                    "Found {}, but perhaps not those of every worker. To record their figures, \
-                     name them all with --gpu-ids, or pass --gpus.",
-                    format::counted(gpus.len(), "GPU")
-                ));
+                events.report(Notice::GpusMayBeMissing { found: gpus.len() });
             }
             return gpu::columns(&Vec::from_iter(&gpus)).with(Field::GpusObserved, Value::Null);
         }
         match expected.filter(|&expected| !gpus.is_empty() && gpus.len() < expected) {
             // Their power over the whole throughput would flatter the deployment.
-            Some(expected) => report::warning(format_args!(
-                "only {} of the deployment's {expected} GPUs were found, so no GPU figures are \
-                 recorded. Give each of its machines a --dcgm-url",
-                gpus.len()
-            )),
-            None => probes.into_iter().for_each(|probe| self.add(probe)),
+            Some(expected) => events.report(Notice::GpusMissing { found: gpus.len(), expected }),
+            None => instruments.into_iter().for_each(|instrument| self.add(instrument)),
         }
         gpu::columns(&Vec::from_iter(&gpus))
     }
@@ -109,7 +102,7 @@ fn check_named<'a>(ids: &[GpuId], gpus: impl Iterator<Item = &'a Gpu> + Clone) -
     Ok(())
 }
 
-fn local_gpus(target: &Target, clues: &GpuClues) -> Vec<Gpu> {
+fn local_gpus(target: &Target, clues: &GpuClues, events: &Events) -> Vec<Gpu> {
     let is_local = target.is_on_this_machine();
     let all = if is_local { nvml::gpus() } else { Vec::new() };
     let those = |is_wanted: &dyn Fn(&Gpu) -> bool| {
@@ -117,8 +110,7 @@ fn local_gpus(target: &Target, clues: &GpuClues) -> Vec<Gpu> {
     };
     if !clues.ids.is_empty() {
         if let Err(error) = check_named(clues.ids, all.iter()) {
-            let advice = if is_local { "" } else { ". For another machine, pass --dcgm-url" };
-            report::warning(format_args!("no GPU figures are recorded: {error}{advice}"));
+            events.report(Notice::GpuIdUnmatched { error, is_server_local: is_local });
             return Vec::new();
         }
         return those(&|gpu| clues.ids.iter().any(|id| id.names(gpu)));
@@ -139,9 +131,7 @@ fn local_gpus(target: &Target, clues: &GpuClues) -> Vec<Gpu> {
         those(&|gpu| nvml::users(gpu).iter().any(|user| !launch.earlier_gpu_users.contains(user)))
     });
     taken.filter(|taken| Some(taken.len()) == clues.expected).unwrap_or_else(|| {
-        report::note(
-            "No GPU here was traced to the server. If it uses some, name them with --gpu-ids.",
-        );
+        events.report(Notice::NoGpuTraced);
         Vec::new()
     })
 }

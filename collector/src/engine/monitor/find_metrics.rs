@@ -7,17 +7,14 @@ use servescope_results::measure::readings::Values;
 use servescope_results::{Field, Record};
 
 use super::page::Page;
-use super::server::Snapshot;
-use super::{Monitor, Probe, settings, warn_of};
-use crate::cli::report;
+use super::server::{self, Snapshot};
+use super::{Instrument, Monitor, Notice};
+use crate::engine::Events;
 use crate::engine::probe::Server;
 use crate::net::{Access, Target};
 
 /// A balancer that picks one of two replicas at random passes this many reads 3 times in 100.
 const READS_TO_FIND_A_BALANCER: usize = 6;
-
-const SEVERAL_WORKERS: &str = "no server metrics are recorded, because the page of metrics is that \
-                               of one worker among several. Give each worker a --metrics-url";
 
 impl Monitor {
     /// `urls` replace the backend's own route. Gives the settings that the metrics tell.
@@ -27,10 +24,11 @@ impl Monitor {
         server: &Server,
         urls: &[String],
         access: &Access,
+        events: &Events,
     ) -> Record {
         // An unknown server is not asked: on one backend, GET /metrics empties a queue.
         let built_in =
-            server.backend.and_then(|backend| backend.metrics).filter(|_| urls.is_empty());
+            server.backend.and_then(|backend| backend.metrics.as_ref()).filter(|_| urls.is_empty());
         let open = async || {
             let mut pages = Vec::from_iter(built_in.map(|at| Page::of(target.clone(), at.route)));
             for url in urls {
@@ -44,38 +42,45 @@ impl Monitor {
                 let is_one_worker =
                     server.forwards_metrics() || settings.get(Field::Disaggregated) == true.into();
                 if built_in.is_some() && is_one_worker {
-                    report::warning(SEVERAL_WORKERS);
+                    events.report(Notice::MetricsOfOneWorker);
                 } else if !pages.is_empty() {
-                    self.add(Probe::Server { pages, logs_every_step: server.logs_every_step });
+                    self.add(Instrument::Server {
+                        pages,
+                        has_fresh_gauges: server.has_fresh_gauges,
+                    });
                 }
                 return settings;
             }
-            (Err(_), Some(_)) if server.forwards_metrics() => report::warning(SEVERAL_WORKERS),
-            (Err(error), Some(metrics)) => report::note(format_args!(
-                "No server metrics are recorded ({}: {error}). {}.",
-                metrics.route, metrics.remedy
-            )),
-            (Err(error), None) => {
-                warn_of("--metrics-url", &error, "no server metrics are recorded")
+            (Err(_), Some(_)) if server.forwards_metrics() => {
+                events.report(Notice::MetricsOfOneWorker)
             }
+            (Err(error), Some(metrics)) => {
+                events.report(Notice::NoMetrics {
+                    route: metrics.route,
+                    error,
+                    remedy: metrics.remedy,
+                });
+            }
+            (Err(error), None) => events.report(Notice::MetricsUrlUnusable(error)),
         }
         Record::default()
     }
 
     /// Stops reading the metrics if a page comes from several replicas in turn, and says whether
     /// it does. Call it after some requests, which make the replicas' counters differ.
-    pub async fn drop_balanced_metrics(&mut self) -> bool {
+    pub async fn drop_balanced_metrics(&mut self, events: &Events) -> bool {
         let mut is_balanced = false;
-        for source in &mut self.sources {
-            if let Probe::Server { pages, .. } = &mut source.probe {
+        for recorder in &mut self.recorders {
+            if let Instrument::Server { pages, .. } = &mut recorder.instrument {
                 for page in pages {
                     is_balanced |= has_several_sources(page).await;
                 }
             }
         }
         if is_balanced {
-            self.sources.retain(|source| !matches!(source.probe, Probe::Server { .. }));
-            report::warning(SEVERAL_WORKERS);
+            self.recorders
+                .retain(|recorder| !matches!(recorder.instrument, Instrument::Server { .. }));
+            events.report(Notice::MetricsOfOneWorker);
         }
         is_balanced
     }
@@ -86,7 +91,7 @@ async fn read_settings(pages: &mut [Page]) -> Result<Record> {
     for page in pages {
         let text = page.fetch().await?;
         ensure!(Snapshot::of(&text, true).values != Values::default(), "it has no known metric");
-        found = settings::read(&text);
+        found = server::settings(&text);
     }
     Ok(found)
 }

@@ -4,11 +4,10 @@ mod dcgm;
 mod find_gpus;
 mod find_metrics;
 mod gpu;
+mod notice;
 mod nvml;
 mod page;
-mod prometheus;
 mod server;
-mod settings;
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -19,6 +18,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 pub use find_gpus::{GpuClues, LocalLaunch};
 pub use gpu::GpuId;
+pub use notice::Notice;
 pub use nvml::all_users as gpu_users;
 
 use crate::protocol::StepClock;
@@ -32,55 +32,58 @@ const EARLY: Duration = Duration::from_secs(10);
 const SETTLING_PERIOD: Duration = Duration::from_millis(150);
 const MOST_SETTLING_READS: usize = 8;
 
+/// Takes readings of a deployment. It begins with nothing to read, and the `find_` methods add to it.
 #[derive(Default)]
 pub struct Monitor {
-    sources: Vec<Source>,
+    recorders: Vec<Recorder>,
 }
 
-enum Probe {
+/// Something that readings are taken from.
+enum Instrument {
     /// A page for each replica.
     Server {
         pages: Vec<page::Page>,
-        logs_every_step: bool,
+        has_fresh_gauges: bool,
     },
-    /// By index.
+    /// This machine's GPUs, by index.
     Local(Vec<u32>),
     Exporter(dcgm::Exporter),
 }
 
-struct Source {
-    probe: Probe,
+/// An instrument, and what it has read during this step.
+struct Recorder {
+    instrument: Instrument,
     log: Vec<(Instant, Values)>,
 }
 
 impl Monitor {
-    fn add(&mut self, probe: Probe) {
-        self.sources.push(Source { probe, log: Vec::new() });
+    fn add(&mut self, instrument: Instrument) {
+        self.recorders.push(Recorder { instrument, log: Vec::new() });
     }
 
     /// Just before a step, with none of our requests running.
     pub async fn begin(&mut self) {
-        join_all(self.sources.iter_mut().map(Source::begin)).await;
+        join_all(self.recorders.iter_mut().map(Recorder::begin)).await;
     }
 
     /// Runs until it is dropped.
     pub async fn watch(&mut self, clock: &StepClock) -> Infallible {
-        join_all(self.sources.iter_mut().map(|source| source.watch(clock))).await;
+        join_all(self.recorders.iter_mut().map(|recorder| recorder.watch(clock))).await;
         std::future::pending().await
     }
 
     /// The readings of a step that began at `start` and has ended.
     pub async fn finish(&mut self, start: Instant) -> Vec<Reading> {
         let (mut readings, mut machines) = (Vec::new(), SERVER + 1..);
-        for source in &mut self.sources {
-            let number = if matches!(source.probe, Probe::Server { .. }) {
-                source.settle().await;
-                count_from_zero(&mut source.log);
+        for recorder in &mut self.recorders {
+            let number = if matches!(recorder.instrument, Instrument::Server { .. }) {
+                recorder.settle().await;
+                count_from_zero(&mut recorder.log);
                 SERVER
             } else {
                 machines.next().unwrap_or_default()
             };
-            readings.extend(source.log.drain(..).map(|(at, values)| Reading {
+            readings.extend(recorder.log.drain(..).map(|(at, values)| Reading {
                 at: (at - start).as_secs_f64() - (start - at).as_secs_f64(),
                 source: number,
                 values,
@@ -90,14 +93,14 @@ impl Monitor {
     }
 }
 
-impl Source {
+impl Recorder {
     async fn begin(&mut self) {
         self.log.clear();
         let mut count = Values::default();
-        count[Signal::Gpus] = match &mut self.probe {
-            Probe::Server { .. } => None,
-            Probe::Local(indices) => Some(indices.len() as f64),
-            Probe::Exporter(exporter) => {
+        count[Signal::Gpus] = match &mut self.instrument {
+            Instrument::Server { .. } => None,
+            Instrument::Local(indices) => Some(indices.len() as f64),
+            Instrument::Exporter(exporter) => {
                 exporter.forget();
                 Some(exporter.gpus.len() as f64)
             }
@@ -130,28 +133,23 @@ impl Source {
     }
 
     async fn read(&mut self) -> Option<Values> {
-        let values = match &mut self.probe {
-            Probe::Server { pages, logs_every_step } => {
+        let values = match &mut self.instrument {
+            Instrument::Server { pages, has_fresh_gauges } => {
                 let texts = join_all(pages.iter_mut().map(page::Page::fetch)).await;
                 let read = |text: &anyhow::Result<String>| {
-                    Some(server::Snapshot::of(text.as_ref().ok()?, *logs_every_step))
+                    Some(server::Snapshot::of(text.as_ref().ok()?, *has_fresh_gauges))
                 };
                 server::pooled(&texts.iter().map(read).collect::<Option<Vec<_>>>()?)
             }
-            Probe::Local(indices) => {
+            Instrument::Local(indices) => {
                 let indices = indices.clone();
                 tokio::task::spawn_blocking(move || nvml::read(&indices)).await.ok()?
             }
-            Probe::Exporter(exporter) => exporter.read().await?,
+            Instrument::Exporter(exporter) => exporter.read().await?,
         };
         self.log.push((Instant::now(), values));
         Some(values)
     }
-}
-
-fn warn_of(flag: &str, error: &anyhow::Error, consequence: &str) {
-    let reason = format!("{error:#}").replace("--url", flag);
-    crate::cli::report::warning(format_args!("{consequence}. {flag}: {reason}"));
 }
 
 /// Some counters are not listed until they first move.

@@ -5,20 +5,20 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use crate::net::{Access, Client, Reads, Target};
+use crate::net::{Access, Fetcher, Reads, Target};
 
 /// llama.cpp answers only between two batches.
 const TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Page {
     target: Arc<Target>,
-    client: Client,
+    fetcher: Fetcher,
     route: &'static str,
 }
 
 impl Page {
     pub fn of(target: Arc<Target>, route: &'static str) -> Self {
-        Self { client: Client::new(target.clone()), target, route }
+        Self { fetcher: Fetcher::new(target.clone(), TIMEOUT), target, route }
     }
 
     /// The API key and headers are the deployment's, and are not sent here.
@@ -31,11 +31,11 @@ impl Page {
 
     /// A balancer that keeps each connection with one server may choose another for the next.
     pub fn reconnect(&mut self) {
-        self.client = Client::new(self.target.clone());
+        self.fetcher = Fetcher::new(self.target.clone(), TIMEOUT);
     }
 
     pub async fn fetch(&mut self) -> Result<String> {
-        let (head, body) = self.client.get(self.route, TIMEOUT).await?;
+        let (head, body) = self.fetcher.get(self.route).await?;
         ensure!(head.status == 200, "HTTP {}", head.status);
         Ok(String::from_utf8_lossy(&body).into_owned())
     }

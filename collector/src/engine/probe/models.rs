@@ -2,15 +2,14 @@
 
 use anyhow::{Result, bail};
 use serde_json::Value;
-use servescope_results::model::names;
 use servescope_results::model::settings::other;
 use servescope_results::{Field, Record};
 
-use crate::cli::report;
+use super::Notice;
+use crate::backends;
+use crate::engine::Events;
 use crate::redact::recorded::model_name;
 
-/// Where a model's entry gives its context: vLLM and SGLang, Dynamo, llama.cpp.
-const CONTEXT_POINTERS: [&str; 3] = ["/max_model_len", "/context_window", "/meta/n_ctx"];
 const MOST_MODELS_SHOWN: usize = 10;
 
 pub struct Listing(Vec<Value>);
@@ -31,16 +30,14 @@ impl Listing {
         self.entry(model).or(self.0.first())?["owned_by"].as_str()
     }
 
-    pub fn choose(&self, wanted: Option<String>) -> Result<String> {
+    pub fn choose(&self, wanted: Option<String>, events: &Events) -> Result<String> {
         let served: Vec<&str> = self.0.iter().filter_map(|entry| entry["id"].as_str()).collect();
         match (wanted, served.as_slice()) {
             (Some(wanted), _) => {
                 // Only a warning: gateways serve aliases that they don't list.
                 if !served.is_empty() && !served.contains(&wanted.as_str()) {
-                    let nearest = names::suggest(&names::nearest(&wanted, served));
-                    report::warning(format_args!(
-                        "the server does not list the model {wanted}{nearest}"
-                    ));
+                    let listed = served.iter().map(|&model| model.to_owned()).collect();
+                    events.report(Notice::ModelNotListed { wanted: wanted.clone(), listed });
                 }
                 Ok(wanted)
             }
@@ -85,7 +82,8 @@ fn context(entry: &Value) -> Option<i64> {
         let input = count("/max_input_tokens")?;
         count("/max_output_tokens").is_none_or(|output| output == input).then_some(input)
     };
-    CONTEXT_POINTERS.into_iter().find_map(count).or_else(shared_limit)
+    // Every backend's spelling is tried, because a gateway may pass any backend's entry on.
+    backends::ALL.iter().filter_map(|backend| backend.context).find_map(count).or_else(shared_limit)
 }
 
 /// The name of the checkpoint at `root`, which is a model on a hub or a folder on the server.
@@ -124,14 +122,20 @@ mod tests {
             ["org/big-fp8", "4096", "lora_adapter=sql"]
         );
         assert_eq!(texts(models.columns("local"), fields), ["small-awq", "", ""]);
-        assert!(models.choose(None).unwrap_err().to_string().contains("has 3 models"));
+        assert!(
+            models
+                .choose(None, &Events::ignored())
+                .unwrap_err()
+                .to_string()
+                .contains("has 3 models")
+        );
     }
 
     #[test]
     fn two_names_of_one_checkpoint_need_no_choice() {
         let models =
             listing(json!([{ "id": "a", "root": "org/m" }, { "id": "b", "root": "org/m" }]));
-        assert_eq!(models.choose(None).unwrap(), "a");
+        assert_eq!(models.choose(None, &Events::ignored()).unwrap(), "a");
     }
 
     #[test]

@@ -7,8 +7,8 @@ use fastrand::Rng;
 use servescope_results::Field;
 use servescope_results::measure::{Cause, Failure};
 
-use super::Server;
-use crate::cli::report;
+use super::{LongPrompt, Notice, Server};
+use crate::engine::Events;
 use crate::engine::load::Traffic;
 use crate::engine::workload::{MIN_PROMPT_WORDS, Source, Workload};
 use crate::net::{Client, Target};
@@ -30,15 +30,24 @@ pub async fn preflight(
     traffic: &mut Traffic,
     workload: &mut Workload,
     server: &Server,
+    events: &Events,
 ) -> Result<()> {
     let context = server.facts.number(Field::MaxSeqLen);
     if let Some(context) = context {
         workload.fit(context as u32)?;
     }
     if let Source::File { file, .. } = &workload.source {
-        file.left_out.iter().for_each(report::warning);
+        for left_out in &file.left_out {
+            events.report(Notice::PromptFile(left_out.clone()));
+        }
     }
-    let mut trials = Trials { client: Client::new(traffic.target.clone()), traffic, workload };
+    let mut trials = Trials {
+        client: Client::new(traffic.target.clone()),
+        traffic,
+        workload,
+        events,
+        was_redirected: false,
+    };
     match trials.run(context.is_some()).await {
         Err(failure) if is_permanent(&failure) => {
             let target = &traffic.target;
@@ -50,33 +59,30 @@ pub async fn preflight(
             bail!("{target} refused a trial request: {failure}. {}{also}", remedy(target, &failure))
         }
         // How often a server fails is for the run to measure.
-        Err(failure) => report::warning(format_args!(
-            "a trial request failed, so prompt lengths are unchecked: {failure}"
-        )),
+        Err(failure) => events.report(Notice::TrialFailed(failure)),
         Ok(()) => {}
     }
     if !traffic.shape.dialect.ignore_eos {
-        report::warning(
-            "the server does not take ignore_eos, so outputs may be shorter than --osl",
-        );
+        events.report(Notice::NoIgnoreEos);
     }
     Ok(())
 }
 
+/// The trial requests go through the client and the reader of measured requests, so that they meet
+/// whatever those would.
 struct Trials<'a> {
     client: Client,
     traffic: &'a mut Traffic,
     workload: &'a mut Workload,
+    events: &'a Events,
+    was_redirected: bool,
 }
 
 impl Trials<'_> {
     async fn run(&mut self, knows_context: bool) -> Result<(), Failure> {
         let Some(shortest) = self.settle_dialect().await? else {
-            report::warning(if self.workload.has_tokenizer {
-                "the server reports no token counts, so prompt lengths leave out its chat template"
-            } else {
-                "the server reports no token counts, so prompt lengths are unchecked. Pass --tokenizer"
-            });
+            self.events
+                .report(Notice::NoTokenCounts { has_tokenizer: self.workload.has_tokenizer });
             return Ok(());
         };
         self.workload.sizing.shortest_prompt = shortest;
@@ -100,18 +106,19 @@ impl Trials<'_> {
         let messages: Vec<Message> = roles.zip(words).map(message).collect();
         let say_why_waiting = async {
             tokio::time::sleep(PATIENCE).await;
-            report::warning(format_args!(
-                "a one-token trial request has no answer after {} s. Waiting up to {} (--timeout); \
-                 check that the server has loaded its model",
-                PATIENCE.as_secs(),
-                humantime::format_duration(self.traffic.timeout)
-            ));
+            self.events
+                .report(Notice::TrialIsSlow { waited: PATIENCE, timeout: self.traffic.timeout });
             std::future::pending().await
         };
-        tokio::select! {
+        let counted = tokio::select! {
             counted = self.traffic.trial(&mut self.client, &messages) => counted,
             never = say_why_waiting => never,
+        };
+        if !self.was_redirected && self.traffic.target.has_moved_routes() {
+            self.was_redirected = true;
+            self.events.report(Notice::Redirected);
         }
+        counted
     }
 
     /// Drops optional fields until the server takes a request. Gives the shortest prompt's length.
@@ -130,10 +137,7 @@ impl Trials<'_> {
     async fn size_prompts(&mut self) -> Result<(), Failure> {
         let shortest = self.workload.sizing.shortest_prompt;
         if let Some(asked) = self.workload.asked_prompt().filter(|&asked| asked < shortest) {
-            report::warning(format_args!(
-                "prompts will be {shortest} tokens, not {asked}: that is the server's template and \
-                 enough words to be fresh"
-            ));
+            self.events.report(Notice::PromptTooShort { asked, shortest });
         }
         let wanted = self.workload.typical_prompt();
         for _ in 0..if wanted > shortest { MAX_SIZING_REQUESTS } else { 0 } {
@@ -151,9 +155,7 @@ impl Trials<'_> {
             }
         }
         if self.workload.has_tokenizer && self.workload.sizing.tokens_per_word != 1.0 {
-            report::warning(
-                "the server counts tokens unlike --tokenizer, so its own counts are followed. Is it the model's?",
-            );
+            self.events.report(Notice::TokenizerDiffers);
         }
         Ok(())
     }
@@ -177,17 +179,14 @@ impl Trials<'_> {
         let answer = self.traffic.shape.dialect.least_output.into();
         let tokens =
             longest.saturating_sub(answer).min(crate::engine::workload::MAX_TOKENS.into()) as u32;
-        let complaint = match self.count(&[self.workload.sizing.words_in_prompt(tokens)]).await {
+        let long_prompt = match self.count(&[self.workload.sizing.words_in_prompt(tokens)]).await {
             Ok(Some(counted)) if f64::from(counted) < f64::from(tokens) * 0.9 => {
-                format!("it was cut to {counted}")
+                LongPrompt::CutTo(counted)
             }
-            Err(failure) if is_permanent(&failure) => failure.to_string(),
+            Err(failure) if is_permanent(&failure) => LongPrompt::Refused(failure),
             _ => return,
         };
-        report::warning(format_args!(
-            "the workload needs a context of {longest} tokens, and the server did not take a prompt \
-             of that length: {complaint}. Shorten the workload, or raise the server's context"
-        ));
+        self.events.report(Notice::ContextTooShort { needed: longest, long_prompt });
     }
 }
 

@@ -2,20 +2,17 @@
 //! Python library reads it, so that both find the same cache and token.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use tokio_rustls::rustls::crypto::aws_lc_rs;
-use ureq::tls::{RootCerts, TlsConfig};
+use servescope_results::formats::import;
 use url::Url;
 
 use crate::engine::{Event, Events};
+use crate::net::{self, DownloadError};
 
 const HUB: &str = "https://huggingface.co";
-const DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(300);
 /// The largest vocabularies take about 35 MB.
-const MAX_DOWNLOAD_BYTES: u64 = 256 << 20;
-const MAX_REDIRECTS: usize = 10;
+const MAX_DOWNLOAD_BYTES: usize = 256 << 20;
 
 pub fn file(model: &str, file_name: &str, events: &Events) -> Result<Vec<u8>> {
     let cache = cache_folder().map(hf_hub::Cache::new);
@@ -30,9 +27,10 @@ pub fn file(model: &str, file_name: &str, events: &Events) -> Result<Vec<u8>> {
     let url = format!("{}/{model}/resolve/main/{file_name}", hub.trim_end_matches('/'));
     let url =
         Url::parse(&url).with_context(|| format!("HF_ENDPOINT is not an address such as {HUB}"))?;
-    match download(&url) {
+    // The hub redirects to its own cache, which needs the token, and to file stores, which don't get it.
+    match net::download(&url, token().as_deref(), MAX_DOWNLOAD_BYTES) {
         Ok(bytes) => Ok(bytes),
-        Err(ureq::Error::StatusCode(status @ (401 | 403 | 404))) => bail!(
+        Err(DownloadError::Status(status @ (401 | 403 | 404))) => bail!(
             "{model} is no file, and Hugging Face gave no {file_name} for it (HTTP {status}). Check \
              the name, and set HF_TOKEN for a gated model"
         ),
@@ -75,39 +73,9 @@ fn offline_variable() -> Option<&'static str> {
 fn token() -> Option<String> {
     let saved = || {
         let path = path_variable("HF_TOKEN_PATH").or_else(|| Some(home_folder()?.join("token")))?;
-        std::fs::read_to_string(path).ok()
+        Some(import::decode_text(&std::fs::read(path).ok()?).ok()?.into_owned())
     };
     let token =
         ["HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"].into_iter().find_map(variable).or_else(saved)?;
     Some(token.trim().to_owned()).filter(|token| !token.is_empty())
-}
-
-/// The hub redirects to its own cache, which needs the token, and to file stores, which must not
-/// get it. Redirects are followed here, because ureq would take another port for the same server.
-fn download(first: &Url) -> Result<Vec<u8>, ureq::Error> {
-    let tls = TlsConfig::builder()
-        .root_certs(RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(aws_lc_rs::default_provider().into());
-    let agent = ureq::Agent::config_builder()
-        .tls_config(tls.build())
-        .timeout_global(Some(DOWNLOAD_TIMEOUT))
-        .max_redirects(0)
-        .build()
-        .new_agent();
-    let mut url = first.clone();
-    for _ in 0..=MAX_REDIRECTS {
-        let mut request = agent.get(url.as_str());
-        if let Some(token) = token().filter(|_| url.origin() == first.origin()) {
-            request = request.header("Authorization", format!("Bearer {token}"));
-        }
-        let response = request.call()?;
-        if !response.status().is_redirection() {
-            return response.into_body().with_config().limit(MAX_DOWNLOAD_BYTES).read_to_vec();
-        }
-        let location = response.headers().get("location").and_then(|value| value.to_str().ok());
-        url = location
-            .and_then(|location| url.join(location).ok())
-            .ok_or(ureq::Error::RedirectFailed)?;
-    }
-    Err(ureq::Error::TooManyRedirects)
 }

@@ -5,7 +5,7 @@ use super::*;
 use crate::protocol::Message;
 
 const PROMPTS: Usage = Usage {
-    endpoint: Endpoint::Chat,
+    endpoint: Endpoint::DEFAULT,
     is_trace: false,
     time_unit: None,
     turns: 1,

@@ -56,14 +56,15 @@ impl Unused {
 
 /// A completion's prompt is only text.
 pub fn attachments(entries: &[Entry], endpoint: Endpoint) -> Option<String> {
-    if endpoint == Endpoint::Chat {
+    if endpoint.sends_whole_messages {
         return None;
     }
     let messages = entries.iter().flat_map(Entry::messages);
     let kinds: BTreeSet<&str> = messages.flat_map(chat::attachments).collect();
     Some(format!(
-        "--endpoint completions sends only the text of messages, and not their {}. Pass \
+        "--endpoint {} sends only the text of messages, and not their {}. Pass \
          --endpoint chat to send them whole",
+        endpoint.name,
         quoted_list(kinds.into_iter())?
     ))
 }

@@ -1,22 +1,23 @@
 //! Prometheus's text format. The crates for it drop names with a colon, which is all of vLLM's.
 
+/// One line of a page: a metric, its labels and its value.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Sample<'a> {
+pub struct MetricLine<'a> {
     pub name: &'a str,
     pub labels: Vec<(&'a str, String)>,
     pub value: f64,
 }
 
-impl Sample<'_> {
+impl MetricLine<'_> {
     /// An empty label is an absent one.
     pub fn label(&self, name: &str) -> Option<&str> {
-        let found = self.labels.iter().find(|(own, _)| own.eq_ignore_ascii_case(name));
+        let found = self.labels.iter().find(|(label, _)| label.eq_ignore_ascii_case(name));
         found.map(|(_, value)| value.as_str()).filter(|value| !value.is_empty())
     }
 }
 
 /// The finite samples of the wanted metrics. Most of a page is histograms, which are not parsed.
-pub fn parse(text: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<Sample<'_>> {
+pub fn parse(text: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<MetricLine<'_>> {
     let sample = |line| {
         let line = str::trim_start(line);
         let (name, rest) = line.split_at(line.find(['{', ' ', '\t'])?);
@@ -28,12 +29,17 @@ pub fn parse(text: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<Sample<'_>> {
             None => (Vec::new(), rest),
         };
         let value: f64 = rest.split_whitespace().next()?.parse().ok()?;
-        value.is_finite().then_some(Sample { name, labels, value })
+        value.is_finite().then_some(MetricLine { name, labels, value })
     };
     text.lines().filter_map(sample).collect()
 }
 
-/// From after the opening brace. Also gives what follows the closing one.
+/// The finite samples of one metric.
+pub fn lines_of<'a>(text: &'a str, metric: &str) -> Vec<MetricLine<'a>> {
+    parse(text, |name| name == metric)
+}
+
+/// Reads labels from after the opening brace. Also returns what follows the closing one.
 fn labels(mut rest: &str) -> Option<(Vec<(&str, String)>, &str)> {
     let mut labels = Vec::new();
     loop {

@@ -1,31 +1,27 @@
-//! Ollama cuts a prompt that is too long instead of refusing it, so its context must be known.
+//! Ollama. It cuts a prompt that is too long instead of refusing it, so its context must be known.
 
 use serde_json::Value;
 use servescope_results::model::settings::{Setting, json_text};
 use servescope_results::{Field, Record};
 
-use super::identify::get_json;
-use crate::engine::load::Traffic;
-use crate::net::Client;
-use crate::protocol::Message;
+use super::common::{Backend, LoadedModels};
+
+pub const BACKEND: Backend = Backend {
+    key: "ollama",
+    name: "Ollama",
+    signature: Some("/version"),
+    detail_routes: &["/api/version"],
+    loaded_models: Some(LoadedModels { route: "/api/ps", settings: settings_of }),
+    takes_ignore_eos: false,
+    ..Backend::USUAL
+};
 
 const SETTINGS: [Setting; 2] = [
     Setting::new(Field::MaxSeqLen, "/context_length"),
     Setting::new(Field::WeightQuantization, "/details/quantization_level"),
 ];
 
-/// Costs one token, because Ollama tells the context only of a model that a request has loaded.
-pub async fn settings(traffic: &Traffic) -> Record {
-    let mut client = Client::new(traffic.target.clone());
-    let request = traffic.request(&[Message::new(Message::USER, "Hello".to_owned())], 1);
-    // If the request fails, the preflight that follows will say why.
-    if client.fetch(&request, traffic.timeout).await.is_err() {
-        return Record::default();
-    }
-    let loaded = get_json(&mut client, "/api/ps").await.unwrap_or_default();
-    settings_of(&traffic.shape.model, &loaded)
-}
-
+/// A model that was asked for without a tag is listed as `name:latest`.
 fn settings_of(model: &str, loaded: &Value) -> Record {
     let tagged = if model.contains(':') { model.to_owned() } else { format!("{model}:latest") };
     let is_ours =

@@ -1,0 +1,49 @@
+//! Words the notices about files that are read and written.
+
+use servescope_results::model::format;
+
+use crate::cli::report::{note, warning};
+use crate::files::{Notice, PassedOver, first_and_others};
+
+pub fn print(notice: Notice) {
+    match notice {
+        Notice::Duplicates { rows } => {
+            let rows = format::counted(rows, "row");
+            note(format_args!("Left out {rows} that another file has too."));
+        }
+        Notice::ConfigFound(path) => note(format_args!("Using {}", path.display())),
+        Notice::UnmatchedRule(mistake) => warning(mistake),
+        Notice::Import { first, files, warning: found } => {
+            let message = format!("{}: {found}", first_and_others(&first, files));
+            if found.is_minor() { note(message) } else { warning(message) }
+        }
+        Notice::Unreadable(file) => warning(format_args!("left out {file}")),
+        Notice::PassedOver { path, reason } => passed_over(&path.to_string_lossy(), reason),
+        Notice::RecordsNotSaved(error) => {
+            warning(format_args!("{error:#}. The step's row is saved without these records"));
+        }
+        Notice::RecordsNotCopied(error) => {
+            warning(format_args!("{error:#}. The rows are saved without these records"));
+        }
+        Notice::RecordsNotRemoved(error) => {
+            warning(format_args!("{error:#}. It still holds the replaced runs"));
+        }
+    }
+}
+
+/// It is a warning where results may be missing, and otherwise a note.
+fn passed_over(name: &str, reason: PassedOver) {
+    match reason {
+        PassedOver::Output => {
+            note(format_args!("Passed over {name}: it is the --out file. Name it to import it too"))
+        }
+        PassedOver::BesideReport(what) => note(format_args!("Passed over {name}: {what}")),
+        PassedOver::Pooled => note(format_args!(
+            "Passed over {name}: it pools several loads, and stage reports lie beside it"
+        )),
+        PassedOver::WithoutReport(error) => warning(format_args!("passed over {name}: {error}")),
+        PassedOver::Unknown => {
+            warning(format_args!("passed over {name}: it is no result that servescope knows"));
+        }
+    }
+}
