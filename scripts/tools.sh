@@ -73,11 +73,15 @@ need_browser() {
     has chromedriver || apt_install chromium chromium-driver
 }
 
-need_axe() {
-    if [ ! -f "$TOOLS/axe/node_modules/axe-core/axe.min.js" ]; then
+# The tests' accessibility checker, and the linter and type checker of the pages' scripts.
+need_node_tools() {
+    local packages=(axe-core@4.14.1 eslint@10.17.0 @eslint/js@10.0.1 globals@17.15.1 typescript@7.1.2)
+    local installed="$TOOLS/node/packages.txt"
+    if [ "$(cat "$installed" 2>/dev/null)" != "${packages[*]}" ]; then
         has npm || apt_install npm
-        say "Installing axe-core, the tests' accessibility checker"
-        npm install --silent --no-package-lock --ignore-scripts --prefix "$TOOLS/axe" axe-core@4.14.1
+        say "Installing ${packages[*]}"
+        npm install --silent --no-package-lock --ignore-scripts --prefix "$TOOLS/node" "${packages[@]}"
+        echo "${packages[*]}" >"$installed"
     fi
 }
 

@@ -1,12 +1,10 @@
 //! Download size, time to the first chart, and time from a filter change to its paint.
 
-use std::process::Command;
-
 use serde_json::json;
 use servescope_results::model::format;
 
 use crate::support::devtools::SETTLED;
-use crate::support::{Browser, Process, Workspace, fleet, repository};
+use crate::support::{Browser, Download, Process, Workspace, fleet, gzipped_bytes};
 
 const LOADS: usize = 3;
 const FILTER_CHANGES: usize = 10;
@@ -34,7 +32,8 @@ fn time_a_filter_change() -> String {
 }
 
 pub async fn measure() {
-    let [app, reader] = [false, true].map(|of_reader| gzipped_bytes(of_reader) as f64 / 1000.0);
+    let [app, reader] =
+        [Download::FirstScreen, Download::Reader].map(|part| gzipped_bytes(part) as f64 / 1000.0);
     println!("With gzip, without data: app {app:.1} kB, reader {reader:.1} kB\n");
     println!(
         "| Rows | View | First chart | Filter on | Filter off | Off, whole page |\n| ---: | --- | ---: | ---: | ---: | ---: |"
@@ -94,20 +93,4 @@ fn median(mut milliseconds: Vec<f64>) -> String {
     milliseconds.sort_by(f64::total_cmp);
     let median = milliseconds.get(milliseconds.len() / 2);
     median.map_or(format::MISSING.to_owned(), |&median| format::fixed(median, 0) + " ms")
-}
-
-fn gzipped_bytes(of_reader: bool) -> usize {
-    let files = repository("dist").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let gzipped = |path| {
-        Command::new("gzip")
-            .args(["--stdout", "--no-name"])
-            .arg(path)
-            .output()
-            .unwrap()
-            .stdout
-            .len()
-    };
-    let is_reader =
-        |path: &std::path::PathBuf| path.file_name().unwrap().to_string_lossy().contains("reader");
-    files.filter(|path| path.is_file() && is_reader(path) == of_reader).map(gzipped).sum()
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Workspace, assert_contains, assert_near, figure, shared};
+use crate::support::{Workspace, assert_contains, assert_near, figure, shared, two_accelerators};
 
 const SLO: &str = "--slo ttft_p95<=5s --slo itl_p95<=65ms --price H200=5.2025";
 
@@ -160,14 +160,24 @@ fn a_mistake_in_the_settings_names_its_place() {
 
 #[test]
 fn accelerators_are_compared_on_their_frontiers_and_unknowns_are_not_invalid() {
-    let Some(table) = shared("corpus/seven-accelerators.csv") else { return };
+    assert_b200_beats_h200_on_every_frontier(two_accelerators().into(), 48);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn real_accelerators_are_compared_on_their_frontiers() {
+    let table = std::fs::read(shared("corpus/seven-accelerators.csv")).unwrap();
+    assert_b200_beats_h200_on_every_frontier(table, 956);
+}
+
+fn assert_b200_beats_h200_on_every_frontier(table: Vec<u8>, unflagged_rows: usize) {
     let here = Workspace::new();
-    here.write("seven.csv", std::fs::read(table).unwrap());
-    let rows = here.rows("seven.csv");
-    assert_eq!(rows.iter().filter(|row| row["flags"] == json!([])).count(), 956);
+    here.write("table.csv", table);
+    let rows = here.rows("table.csv");
+    assert_eq!(rows.iter().filter(|row| row["flags"] == json!([])).count(), unflagged_rows);
 
     let comparison =
-        answer(&here, 0, "compare seven.csv --by accelerator --baseline H200 --candidate B200");
+        answer(&here, 0, "compare table.csv --by accelerator --baseline H200 --candidate B200");
     let matchups = comparison["matchups"].as_array().unwrap();
     assert_eq!(matchups.len(), 6, "three models under two workloads");
     for matchup in matchups {
@@ -176,18 +186,22 @@ fn accelerators_are_compared_on_their_frontiers_and_unknowns_are_not_invalid() {
             (&json!("frontier"), &json!("improvement"))
         );
         for accelerator in ["H200", "B200"] {
-            let is_own = |row: &&Value| {
+            let is_of_side = |row: &&Value| {
                 let workload = format!("{}/{}", row["isl"], row["osl"]);
                 row["accelerator"] == accelerator
                     && row["model"] == matchup["model"]
                     && matchup["workload"] == workload
             };
-            let speeds: Vec<f64> =
-                rows.iter().filter(is_own).map(|row| 1000.0 / figure(row, "itl_median")).collect();
+            let speeds: Vec<f64> = rows
+                .iter()
+                .filter(is_of_side)
+                .map(|row| 1000.0 / figure(row, "itl_median"))
+                .collect();
             for point in matchup["metrics"][0]["points"].as_array().unwrap() {
                 let at = figure(point, "interactivity");
                 assert!(
-                    speeds.iter().any(|&own| own <= at) && speeds.iter().any(|&own| own >= at),
+                    speeds.iter().any(|&speed| speed <= at)
+                        && speeds.iter().any(|&speed| speed >= at),
                     "extrapolated"
                 );
             }

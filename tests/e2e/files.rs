@@ -12,21 +12,36 @@ fn csv_rows(text: &[u8]) -> Vec<HashMap<String, String>> {
 }
 
 #[test]
+fn export_gives_back_every_value_of_a_table() {
+    let table = "model,concurrency,output_tok/sec,ttft_median,rack,note\n\
+                 llama,8,350.123456789012,,007,\"one, two\"\n\
+                 qwen,16,0.000001,41.5,B-2,\n";
+    assert_export_gives_back(table.into(), 2, 6);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
 fn export_gives_back_every_value_of_the_public_table_and_the_examples_equal_it() {
-    let Some(table) = shared("data/h200-deepseek-v4-pro.csv") else { return };
+    let table = std::fs::read(shared("data/h200-deepseek-v4-pro.csv")).unwrap();
+    let exported = assert_export_gives_back(table, 100, 54);
+    assert_eq!(exported, Workspace::new().run("export examples").stdout);
+}
+
+/// Imports the table and exports it again. Returns what was exported.
+fn assert_export_gives_back(table: Vec<u8>, rows: usize, columns: usize) -> String {
     let here = Workspace::new();
-    here.write("table.csv", std::fs::read(table).unwrap());
+    here.write("table.csv", table);
     here.run("import table.csv --out table.arrow");
     let exported = here.run("export table.arrow --format csv").stdout;
-    assert_eq!(exported, here.run("export examples").stdout);
 
     let (before, after) = (csv_rows(&here.read("table.csv")), csv_rows(exported.as_bytes()));
-    assert_eq!((before.len(), before[0].len(), after.len()), (100, 54, 100));
+    assert_eq!((before.len(), before[0].len(), after.len()), (rows, columns, rows));
     for (before, after) in before.iter().zip(&after) {
         for (column, value) in before {
             assert_eq!(value, &after[column], "{column}");
         }
     }
+    exported
 }
 
 #[test]

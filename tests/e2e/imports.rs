@@ -1,5 +1,6 @@
 //! Other tools' real files and whole folders, and our columns as JSON and Parquet.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
@@ -29,6 +30,7 @@ fn fixture(here: &Workspace, name: &str, copy: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs ../shared"]
 fn every_real_file_gives_its_expected_values() {
     let here = Workspace::new();
     for folder in PEERS
@@ -36,7 +38,7 @@ fn every_real_file_gives_its_expected_values() {
         .into_iter()
         .chain(["corpus".to_owned()])
     {
-        let Some(folder) = shared(&folder) else { return };
+        let folder = shared(&folder);
         for expected in csv::Reader::from_path(folder.join("expected.csv")).unwrap().into_records()
         {
             let expected = expected.unwrap();
@@ -55,10 +57,29 @@ fn every_real_file_gives_its_expected_values() {
 }
 
 #[test]
+fn a_folder_of_every_tools_reports_gives_the_runs_of_its_files_and_counts_a_copy_once() {
+    let here = Workspace::new();
+    let mut throughputs = BTreeSet::new();
+    for file in repository("results/tests/fixtures/tools").read_dir().unwrap() {
+        let name = file.unwrap().file_name().into_string().unwrap();
+        fixture(&here, &name, &format!("old/copies/{name}"));
+        let (rows, _) = import(&here, Path::new(&fixture(&here, &name, &format!("old/{name}"))));
+        assert!(rows.iter().any(|row| row["output_tok/sec"].is_number()), "{name}");
+        throughputs.extend(rows.iter().map(|row| row["output_tok/sec"].to_string()));
+    }
+    let (with_copies, _) = import(&here, &here.path("old"));
+    let found = with_copies.iter().map(|row| row["output_tok/sec"].to_string());
+    assert_eq!(BTreeSet::from_iter(found), throughputs);
+    std::fs::remove_dir_all(here.path("old/copies")).unwrap();
+    assert_eq!(import(&here, &here.path("old")).0.len(), with_copies.len());
+}
+
+#[test]
+#[ignore = "needs ../shared"]
 fn a_tools_whole_folder_counts_nothing_twice() {
     let here = Workspace::new();
     for (peer, runs) in PEERS {
-        let Some(folder) = shared(&format!("peer-output/{peer}")) else { return };
+        let folder = shared(&format!("peer-output/{peer}"));
         let (rows, said) = import(&here, &folder);
         assert_eq!(rows.len(), runs, "{said}");
         assert!(

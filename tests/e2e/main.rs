@@ -5,6 +5,7 @@ mod answers;
 mod campaign_files;
 mod campaigns;
 mod dashboard;
+mod download;
 mod faults;
 mod files;
 mod gpus;

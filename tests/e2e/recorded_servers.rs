@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use servescope_results::Field;
 
 use crate::support::{
-    Mock, MockSettings, Workspace, assert_contains, assert_near, figure, flags, repository,
+    Mock, MockSettings, Workspace, assert_contains, assert_near, figure, flags, repository, timed,
 };
 
 /// A server's page of metrics was recorded before its first request, after the trial requests,
@@ -139,14 +139,16 @@ fn vllm_columns(other_settings: &str) -> Value {
 
 #[test]
 fn both_of_vllms_front_ends_are_known_and_their_tokens_without_text_are_timed() {
-    for (name, settings) in
-        [("vllm", "block_size=16"), ("vllm-rust", "block_size=16 frontend=rust")]
-    {
-        let row = check_server(name, vllm_columns(settings));
-        // The second half of the reply has no text. Left untimed, it would halve the ITL.
-        let servers_itl = figure(&Recording::of(name).0, "server_itl_ms");
-        assert_near("ITL", figure(&row, "itl_mean"), servers_itl, 0.2);
-    }
+    timed(|| {
+        for (name, settings) in
+            [("vllm", "block_size=16"), ("vllm-rust", "block_size=16 frontend=rust")]
+        {
+            let row = check_server(name, vllm_columns(settings));
+            // The second half of the reply has no text. Left untimed, it would halve the ITL.
+            let servers_itl = figure(&Recording::of(name).0, "server_itl_ms");
+            assert_near("ITL", figure(&row, "itl_mean"), servers_itl, 0.2);
+        }
+    });
 }
 
 #[test]

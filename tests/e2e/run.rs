@@ -9,39 +9,41 @@ use servescope_results::Field;
 
 use crate::support::{
     Mock, Process, Request, Workspace, assert_contains, assert_near, figure, median, milliseconds,
-    wait_until,
+    timed, wait_until,
 };
 
 #[test]
 fn ttft_itl_and_throughput_are_within_two_percent_of_what_the_server_sent() {
-    for (endpoint, length) in [("chat", "--duration 4s"), ("completions", "--requests 48")] {
-        let (mock, here) = (Mock::start(|_, reply| reply.steady(300, 20)), Workspace::new());
-        let warmup = if endpoint == "chat" { 1 } else { 0 };
-        here.run(&format!(
-            "run --url {}/v1 --endpoint {endpoint} --isl 100 --osl 26 --concurrency 12 {length} \
-             --warmup {warmup}s --out run.arrow",
-            mock.url
-        ));
-        let (row, mut sent) = (&here.rows("run.arrow")[0], mock.record());
+    timed(|| {
+        for (endpoint, length) in [("chat", "--duration 4s"), ("completions", "--requests 48")] {
+            let (mock, here) = (Mock::start(|_, reply| reply.steady(300, 20)), Workspace::new());
+            let warmup = if endpoint == "chat" { 1 } else { 0 };
+            here.run(&format!(
+                "run --url {}/v1 --endpoint {endpoint} --isl 100 --osl 26 --concurrency 12 {length} \
+                 --warmup {warmup}s --out run.arrow",
+                mock.url
+            ));
+            let (row, mut sent) = (&here.rows("run.arrow")[0], mock.record());
 
-        let start = sent.iter().map(|request| request.received).min().unwrap()
-            + Duration::from_secs(warmup);
-        let tokens = || sent.iter().flat_map(|request| &request.tokens_sent);
-        let end =
-            if warmup > 0 { start + Duration::from_secs(4) } else { *tokens().max().unwrap() };
-        let throughput = tokens().filter(|&&at| start <= at && at <= end).count() as f64
-            / (end - start).as_secs_f64();
-        sent.retain(|request| request.tokens_sent.len() == 26);
-        let ttft = |request: &Request| milliseconds(request.received, request.tokens_sent[0]);
-        let itl = |request: &Request| {
-            milliseconds(request.tokens_sent[0], request.tokens_sent[25]) / 25.0
-        };
+            let start = sent.iter().map(|request| request.received).min().unwrap()
+                + Duration::from_secs(warmup);
+            let tokens = || sent.iter().flat_map(|request| &request.tokens_sent);
+            let end =
+                if warmup > 0 { start + Duration::from_secs(4) } else { *tokens().max().unwrap() };
+            let throughput = tokens().filter(|&&at| start <= at && at <= end).count() as f64
+                / (end - start).as_secs_f64();
+            sent.retain(|request| request.tokens_sent.len() == 26);
+            let ttft = |request: &Request| milliseconds(request.received, request.tokens_sent[0]);
+            let itl = |request: &Request| {
+                milliseconds(request.tokens_sent[0], request.tokens_sent[25]) / 25.0
+            };
 
-        assert_near("TTFT", figure(row, "ttft_median"), median(sent.iter().map(ttft)), 0.02);
-        assert_near("ITL", figure(row, "itl_median"), median(sent.iter().map(itl)), 0.02);
-        assert_near("throughput", figure(row, "output_tok/sec"), throughput, 0.02);
-        assert_near("concurrency", figure(row, "measured concurrency"), 12.0, 0.02);
-    }
+            assert_near("TTFT", figure(row, "ttft_median"), median(sent.iter().map(ttft)), 0.02);
+            assert_near("ITL", figure(row, "itl_median"), median(sent.iter().map(itl)), 0.02);
+            assert_near("throughput", figure(row, "output_tok/sec"), throughput, 0.02);
+            assert_near("concurrency", figure(row, "measured concurrency"), 12.0, 0.02);
+        }
+    });
 }
 
 #[test]
@@ -137,27 +139,29 @@ fn an_interruption_loses_only_the_step_in_flight() {
 
 #[test]
 fn the_simulator_saturates_and_never_passes_for_an_accelerator() {
-    let here = Workspace::new();
-    let (_simulator, url) = here.simulator("--max-num-seqs 8");
-    here.run(&format!(
-        "run --url {url} --isl 64 --osl 16 --concurrency 1,8,32 --duration 1500ms --warmup 500ms \
-         --accelerator H200 --out run.arrow"
-    ));
-    let rows = here.rows("run.arrow");
-    let column = |name| [0, 1, 2].map(|step| figure(&rows[step], name));
-    let ([one, full, queued], itl, ttft) =
-        (column("output_tok/sec"), column("itl_median"), column("ttft_median"));
-    assert!(full > 4.0 * one && queued < 1.3 * full, "{one} {full} {queued}");
-    assert!(itl[1] > itl[0] && ttft[2] > 5.0 * ttft[1], "{itl:?} {ttft:?}");
-    assert_eq!(
-        (&rows[0]["simulated"], &rows[0]["accelerator"]),
-        (&json!(true), &json!("H200 (simulated)"))
-    );
+    timed(|| {
+        let here = Workspace::new();
+        let (_simulator, url) = here.simulator("--max-num-seqs 8");
+        here.run(&format!(
+            "run --url {url} --isl 64 --osl 16 --concurrency 1,8,32 --duration 1500ms --warmup 500ms \
+             --accelerator H200 --out run.arrow"
+        ));
+        let rows = here.rows("run.arrow");
+        let column = |name| [0, 1, 2].map(|step| figure(&rows[step], name));
+        let ([one, full, queued], itl, ttft) =
+            (column("output_tok/sec"), column("itl_median"), column("ttft_median"));
+        assert!(full > 4.0 * one && queued < 1.3 * full, "{one} {full} {queued}");
+        assert!(itl[1] > itl[0] && ttft[2] > 5.0 * ttft[1], "{itl:?} {ttft:?}");
+        assert_eq!(
+            (&rows[0]["simulated"], &rows[0]["accelerator"]),
+            (&json!(true), &json!("H200 (simulated)"))
+        );
 
-    here.run("import run.arrow --set accelerator=H200 --out relabelled.arrow");
-    assert_eq!(here.rows("relabelled.arrow")[0]["accelerator"], "H200 (simulated)");
-    assert_contains(
-        &here.refusal("import run.arrow --set simulated=no --out x.arrow"),
-        "stays marked",
-    );
+        here.run("import run.arrow --set accelerator=H200 --out relabelled.arrow");
+        assert_eq!(here.rows("relabelled.arrow")[0]["accelerator"], "H200 (simulated)");
+        assert_contains(
+            &here.refusal("import run.arrow --set simulated=no --out x.arrow"),
+            "stays marked",
+        );
+    });
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::support::{Mock, Workspace, assert_contains, assert_near, figure};
+use crate::support::{Mock, Workspace, assert_contains, assert_near, figure, timed};
 
 fn column(rows: &[Value], name: &str) -> Vec<f64> {
     rows.iter().map(|row| figure(row, name)).collect()
@@ -76,21 +76,23 @@ fn a_sweep_can_skip_the_loads_above_saturation() {
 
 #[test]
 fn a_steady_step_ends_early_and_a_noisy_one_does_not() {
-    let steady = Mock::start(|_, reply| reply.steady(60, 20));
-    let noisy = Mock::start(|request, reply| reply.steady(20 + request.number as u64 * 2, 20));
-    for (mock, is_early) in [(steady, true), (noisy, false)] {
-        let here = Workspace::new();
-        here.run(&format!(
-            "run --url {} --isl 20 --osl 3 --concurrency 4 --duration 6s --warmup 200ms --until-within 5% --out run.arrow",
-            mock.url
-        ));
-        let row = &here.rows("run.arrow")[0];
-        assert_eq!(figure(row, "duration_s") < 6.0, is_early);
-        assert_contains(row["method"].as_str().unwrap(), "until ±5%");
-        if is_early {
-            assert_near("throughput", figure(row, "output_tok/sec"), 120.0, 0.1);
+    timed(|| {
+        let steady = Mock::start(|_, reply| reply.steady(60, 20));
+        let noisy = Mock::start(|request, reply| reply.steady(20 + request.number as u64 * 2, 20));
+        for (mock, is_early) in [(steady, true), (noisy, false)] {
+            let here = Workspace::new();
+            here.run(&format!(
+                "run --url {} --isl 20 --osl 3 --concurrency 4 --duration 6s --warmup 200ms --until-within 5% --out run.arrow",
+                mock.url
+            ));
+            let row = &here.rows("run.arrow")[0];
+            assert_eq!(figure(row, "duration_s") < 6.0, is_early);
+            assert_contains(row["method"].as_str().unwrap(), "until ±5%");
+            if is_early {
+                assert_near("throughput", figure(row, "output_tok/sec"), 120.0, 0.1);
+            }
         }
-    }
+    });
 }
 
 #[test]
@@ -104,17 +106,22 @@ fn a_step_in_which_everything_is_refused_is_not_run_to_its_end() {
 
 #[test]
 fn after_a_warm_up_the_load_is_held_until_the_last_counted_request_ends() {
-    let (mock, here) = (Mock::start(|_, reply| reply.steady(20, 20)), Workspace::new());
-    let run = format!(
-        "run --url {} --isl 20 --osl 20 --concurrency 8 --requests 9 --out run.arrow --overwrite",
-        mock.url
-    );
-    here.run(&format!("{run} --warmup 800ms"));
-    let row = &here.rows("run.arrow")[0];
-    assert_eq!(
-        (figure(row, "successful_requests"), figure(row, "incomplete_requests")),
-        (9.0, 0.0)
-    );
-    assert_near("throughput", figure(row, "output_tok/sec"), 400.0, 0.05);
-    assert_contains(&here.run(&format!("{run} --warmup 0s")).stdout, "Measured concurrency was 4.");
+    timed(|| {
+        let (mock, here) = (Mock::start(|_, reply| reply.steady(20, 20)), Workspace::new());
+        let run = format!(
+            "run --url {} --isl 20 --osl 20 --concurrency 8 --requests 9 --out run.arrow --overwrite",
+            mock.url
+        );
+        here.run(&format!("{run} --warmup 800ms"));
+        let row = &here.rows("run.arrow")[0];
+        assert_eq!(
+            (figure(row, "successful_requests"), figure(row, "incomplete_requests")),
+            (9.0, 0.0)
+        );
+        assert_near("throughput", figure(row, "output_tok/sec"), 400.0, 0.05);
+        assert_contains(
+            &here.run(&format!("{run} --warmup 0s")).stdout,
+            "Measured concurrency was 4.",
+        );
+    });
 }

@@ -4,7 +4,7 @@ use std::io;
 
 use serde_json::{Value, json};
 
-use crate::support::{Mock, Reply, Workspace, assert_contains, assert_near, figure, flags};
+use crate::support::{Mock, Reply, Workspace, assert_contains, assert_near, figure, flags, timed};
 
 const TTFT_MS: u64 = 50;
 const ITL_MS: u64 = 10;
@@ -36,51 +36,56 @@ fn measure(here: &Workspace, mock: &Mock, label: &str) -> Value {
 
 #[test]
 fn a_server_whose_tokens_have_no_text_is_no_faster_than_one_whose_tokens_have() {
-    let here = Workspace::new();
-    for (label, with_text, sent) in [
-        ("text", TOKENS, TOKENS),
-        ("empty", 30, TOKENS),
-        ("all-empty", 0, TOKENS),
-        ("unsent", 30, 30),
-    ] {
-        let mock = Mock::start(move |_, reply| {
-            let text = |token| if token <= with_text { " word" } else { "" };
-            (1..=sent).try_for_each(|token| counted(reply, text(token), token))?;
-            reply.at(due(TOKENS)).finish(TOKENS)
-        });
-        let row = measure(&here, &mock, label);
-        assert_near(&format!("{label}: ITL"), figure(&row, "itl_median"), ITL_MS as f64, 0.03);
-        assert!(
-            flags(&row).iter().all(|flag| ["thin_tail", "client_bound"].contains(flag)),
-            "{row}"
-        );
-    }
-    let compared = here.run("compare run.arrow --baseline text --candidate unsent --json").stdout;
-    assert_ne!(serde_json::from_str::<Value>(&compared).unwrap()["verdict"], "improvement");
+    timed(|| {
+        let here = Workspace::new();
+        for (label, with_text, sent) in [
+            ("text", TOKENS, TOKENS),
+            ("empty", 30, TOKENS),
+            ("all-empty", 0, TOKENS),
+            ("unsent", 30, 30),
+        ] {
+            let mock = Mock::start(move |_, reply| {
+                let text = |token| if token <= with_text { " word" } else { "" };
+                (1..=sent).try_for_each(|token| counted(reply, text(token), token))?;
+                reply.at(due(TOKENS)).finish(TOKENS)
+            });
+            let row = measure(&here, &mock, label);
+            assert_near(&format!("{label}: ITL"), figure(&row, "itl_median"), ITL_MS as f64, 0.03);
+            assert!(
+                flags(&row).iter().all(|flag| ["thin_tail", "client_bound"].contains(flag)),
+                "{row}"
+            );
+        }
+        let compared =
+            here.run("compare run.arrow --baseline text --candidate unsent --json").stdout;
+        assert_ne!(serde_json::from_str::<Value>(&compared).unwrap()["verdict"], "improvement");
+    });
 }
 
 #[test]
 fn hidden_reasoning_leaves_itl_true_and_the_row_says_that_ttft_includes_it() {
-    for (hidden, itl) in [(80, Some(ITL_MS as f64)), (TOKENS, None)] {
-        let mock = Mock::start(move |request, reply| {
-            (hidden + 1..=TOKENS).try_for_each(|token| reply.at(due(token)).token())?;
-            reply.at(due(TOKENS)).event(json!({
-                "choices": [{ "finish_reason": "length" }],
-                "usage": {
-                    "prompt_tokens": request.prompt_tokens(),
-                    "completion_tokens": TOKENS,
-                    "completion_tokens_details": { "reasoning_tokens": hidden },
-                },
-            }))?;
-            reply.done()
-        });
-        let row = measure(&Workspace::new(), &mock, "reasoner");
-        match itl {
-            Some(itl) => assert_near("ITL", figure(&row, "itl_median"), itl, 0.1),
-            None => assert_eq!(row["itl_median"], Value::Null),
+    timed(|| {
+        for (hidden, itl) in [(80, Some(ITL_MS as f64)), (TOKENS, None)] {
+            let mock = Mock::start(move |request, reply| {
+                (hidden + 1..=TOKENS).try_for_each(|token| reply.at(due(token)).token())?;
+                reply.at(due(TOKENS)).event(json!({
+                    "choices": [{ "finish_reason": "length" }],
+                    "usage": {
+                        "prompt_tokens": request.prompt_tokens(),
+                        "completion_tokens": TOKENS,
+                        "completion_tokens_details": { "reasoning_tokens": hidden },
+                    },
+                }))?;
+                reply.done()
+            });
+            let row = measure(&Workspace::new(), &mock, "reasoner");
+            match itl {
+                Some(itl) => assert_near("ITL", figure(&row, "itl_median"), itl, 0.1),
+                None => assert_eq!(row["itl_median"], Value::Null),
+            }
+            assert!(flags(&row).contains(&"hidden_tokens"), "{row}");
         }
-        assert!(flags(&row).contains(&"hidden_tokens"), "{row}");
-    }
+    });
 }
 
 #[test]

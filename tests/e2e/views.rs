@@ -5,7 +5,7 @@ use fantoccini::key::Key;
 use serde_json::json;
 
 use crate::support::{
-    Browser, Host, Process, Workspace, assert_contains, fleet, repository, shared,
+    Browser, Host, Process, Workspace, assert_contains, fleet, repository, two_accelerators,
 };
 
 const VIEWS: [&str; 6] = ["overview", "explore", "compare", "trends", "plan", "data"];
@@ -219,8 +219,8 @@ async fn no_view_has_an_accessibility_violation_or_overflows_a_phone() {
     let here = Workspace::new();
     let (_server, url) = Process::serving(&mut here.command("view examples --port 0"));
     let browser = Browser::start().await;
-    let axe =
-        std::fs::read_to_string(repository(".tools/axe/node_modules/axe-core/axe.min.js")).unwrap();
+    let axe = std::fs::read_to_string(repository(".tools/node/node_modules/axe-core/axe.min.js"))
+        .unwrap();
     browser.devtools("Page.addScriptToEvaluateOnNewDocument", json!({ "source": axe })).await;
     let check = async |state: &str| {
         browser.painted().await;
@@ -275,10 +275,9 @@ async fn every_view_starts_with_an_answer_on_a_large_fleet() {
 
 #[tokio::test]
 async fn results_without_versions_are_compared_by_accelerator() {
-    let Some(table) = shared("corpus/seven-accelerators.csv") else { return };
     let here = Workspace::new();
-    here.write("seven.csv", std::fs::read(table).unwrap());
-    let (_server, browser) = here.view("seven.csv", "view=trends").await;
+    here.write("table.csv", two_accelerators());
+    let (_server, browser) = here.view("table.csv", "view=trends").await;
     browser.click("Compare accelerators").await;
     browser.sees(".banner", "B200 against H200 ▲ Improvement").await;
 }

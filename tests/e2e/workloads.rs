@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
-use crate::support::{Mock, Request, Workspace, assert_contains, assert_near, figure};
+use crate::support::{Mock, Request, Workspace, assert_contains, assert_near, figure, timed};
 
 fn quick() -> Mock {
     Mock::start(|_, reply| reply.steady(1, 0))
@@ -128,31 +128,36 @@ fn a_files_prompts_are_sent_whole_and_fresh_in_every_pass() {
 
 #[test]
 fn a_trace_is_replayed_at_its_times_and_shares_its_blocks() {
-    let here = Workspace::new();
-    let request = |ms, blocks: &[u32]| {
-        json!({ "timestamp": ms, "input_length": 1000, "output_length": 4, "hash_ids": blocks })
-            .to_string()
-    };
-    let lines = [
-        request(5000, &[1, 2]),
-        request(5400, &[1, 3]),
-        request(7000, &[4, 5]),
-        request(9000, &[1, 2]),
-    ];
-    here.write("trace.jsonl", lines.join("\n"));
-    let (rows, sent) = send(&here, "--trace trace.jsonl --speed 1,2 --duration 3s");
-    assert_eq!(rows.iter().map(|row| figure(row, "request_rate")).collect::<Vec<_>>(), [1.0, 2.0]);
-    for (step, speed) in sent.chunks(3).zip([1.0, 2.0]) {
-        let since_first =
-            |request: usize| (step[request].received - step[0].received).as_secs_f64();
-        assert_near("second", since_first(1), 0.4 / speed, 0.15);
-        assert_near("third", since_first(2), 2.0 / speed, 0.15);
-    }
-    let shared = |a: usize, b: usize| {
-        words(&sent[a]).iter().zip(words(&sent[b])).take_while(|(a, b)| *a == b).count()
-    };
-    assert!((512..516).contains(&shared(0, 1)) && shared(0, 2) < 4 && shared(0, 3) < 4);
-    assert_eq!((sent.len(), sent[0].prompt_tokens()), (6, 1000));
+    timed(|| {
+        let here = Workspace::new();
+        let request = |ms, blocks: &[u32]| {
+            json!({ "timestamp": ms, "input_length": 1000, "output_length": 4, "hash_ids": blocks })
+                .to_string()
+        };
+        let lines = [
+            request(5000, &[1, 2]),
+            request(5400, &[1, 3]),
+            request(7000, &[4, 5]),
+            request(9000, &[1, 2]),
+        ];
+        here.write("trace.jsonl", lines.join("\n"));
+        let (rows, sent) = send(&here, "--trace trace.jsonl --speed 1,2 --duration 3s");
+        assert_eq!(
+            rows.iter().map(|row| figure(row, "request_rate")).collect::<Vec<_>>(),
+            [1.0, 2.0]
+        );
+        for (step, speed) in sent.chunks(3).zip([1.0, 2.0]) {
+            let since_first =
+                |request: usize| (step[request].received - step[0].received).as_secs_f64();
+            assert_near("second", since_first(1), 0.4 / speed, 0.15);
+            assert_near("third", since_first(2), 2.0 / speed, 0.15);
+        }
+        let shared = |a: usize, b: usize| {
+            words(&sent[a]).iter().zip(words(&sent[b])).take_while(|(a, b)| *a == b).count()
+        };
+        assert!((512..516).contains(&shared(0, 1)) && shared(0, 2) < 4 && shared(0, 3) < 4);
+        assert_eq!((sent.len(), sent[0].prompt_tokens()), (6, 1000));
+    });
 }
 
 #[test]

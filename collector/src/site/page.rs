@@ -14,7 +14,7 @@ use super::{PAGE_PATH, Site, folder};
 use crate::files::write_atomically;
 
 /// Answers the dashboard's requests from the files inside the page.
-const FILE_SERVER: &str = include_str!("file_server.html");
+const FILE_SERVER: &str = include_str!("file_server.js");
 /// By this a later build knows a page that it may replace.
 const FILES_TAG: &str = r#"<script id="servescope-files" type="application/json">"#;
 
@@ -62,7 +62,7 @@ impl Site {
         // Users' text is all inside the encoded files, so nothing here needs escaping.
         let (modules, fetched) = (json!({ "imports": modules }), json!(fetched));
         let head = format!(
-            r#"<script type="importmap">{modules}</script>{FILES_TAG}{fetched}</script>{FILE_SERVER}<title>"#
+            r#"<script type="importmap">{modules}</script>{FILES_TAG}{fetched}</script><script>{FILE_SERVER}</script><title>"#
         );
         Ok(page.replacen("<title>", &head, 1))
     }

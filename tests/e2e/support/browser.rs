@@ -140,7 +140,7 @@ impl Browser {
     pub async fn sees(&self, css: &str, text: &str) {
         let deadline = Instant::now() + PATIENCE;
         while let found = self.texts(css).await
-            && !found.iter().any(|own| own.contains(text))
+            && !found.iter().any(|found| found.contains(text))
         {
             assert!(Instant::now() < deadline, "no {css} says {text:?}: {found:#?}");
             tokio::time::sleep(Duration::from_millis(20)).await;

@@ -24,6 +24,7 @@ pub struct Output {
 impl Workspace {
     /// It starts with the example results as `examples/examples.arrow`, beside their settings.
     pub fn new() -> Self {
+        super::timing::share_the_machine();
         let workspace = Self(TempDir::new().unwrap());
         for (from, to) in [
             ("h200-deepseek-v4-pro.arrow", "examples.arrow"),

@@ -98,3 +98,26 @@ fn record(mut number: usize, random: &mut fastrand::Rng) -> Record {
     }
     row
 }
+
+/// A table without versions: three models under two workloads, on two accelerators that were measured
+/// at different loads. B200 is the faster at every load.
+pub fn two_accelerators() -> String {
+    let mut table =
+        "accelerator,model,backend,isl,osl,gpus,concurrency,output_tok/sec,itl_median\n".to_owned();
+    for (model, base_ms) in [("small", 6.0), ("medium", 10.0), ("large", 16.0)] {
+        for isl in [1000, 8000] {
+            for (accelerator, slowness, loads) in
+                [("H200", 1.0, [4, 16, 64, 128]), ("B200", 0.7, [2, 8, 32, 256])]
+            {
+                for streams in loads.map(f64::from) {
+                    let itl_ms = slowness * (base_ms + streams * (0.1 + f64::from(isl) / 4e4));
+                    let throughput = 950.0 * streams / itl_ms;
+                    table += &format!(
+                        "{accelerator},{model},vLLM,{isl},1000,8,{streams},{throughput},{itl_ms}\n"
+                    );
+                }
+            }
+        }
+    }
+    table
+}

@@ -89,6 +89,7 @@ impl Mock {
         change: impl FnOnce(&mut Settings),
         script: impl Fn(&Request, &mut Reply) -> io::Result<()> + Send + Sync + 'static,
     ) -> Self {
+        super::timing::share_the_machine();
         let models =
             json!({ "data": [{ "id": "org/model", "owned_by": "vllm", "max_model_len": 8192 }] });
         let routes =

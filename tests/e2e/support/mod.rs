@@ -3,35 +3,36 @@
 mod browser;
 mod cli;
 pub mod devtools;
+mod download;
 mod fleet;
 mod host;
 mod mock;
 mod process;
+mod timing;
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 pub use browser::Browser;
 pub use cli::{SERVESCOPE, Workspace, figure, flags};
-pub use fleet::fleet;
+pub use download::{Download, gzipped_bytes};
+pub use fleet::{fleet, two_accelerators};
 pub use host::Host;
 pub use mock::{Mock, Reply, Request, Settings as MockSettings};
 pub use process::{Process, free_port, is_listening, is_running, wait_until};
+pub use timing::timed;
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 
-/// Data kept beside the repository. Tests that need it say that they skip where it is absent.
-pub fn shared(path: &str) -> Option<PathBuf> {
-    use std::io::Write;
+/// Real data that is kept beside the repository, because it is not ours to publish. The tests that
+/// read it are ignored by default, and each has a twin that reads a fixture of our own.
+#[track_caller]
+pub fn shared(path: &str) -> PathBuf {
     let file = repository("../shared").join(path);
-    if !file.exists() {
-        // Not `eprintln!`, which the test runner hides.
-        let note = format!("skipped: there is no ../shared/{path}\n");
-        std::io::stderr().write_all(note.as_bytes()).unwrap();
-    }
-    file.exists().then_some(file)
+    assert!(file.exists(), "there is no ../shared/{path}");
+    file
 }
 
 #[track_caller]

@@ -1,8 +1,9 @@
 //! Programs that run beside a test, and end with it.
 
 use std::io::{BufRead, BufReader};
-use std::net::TcpListener;
+use std::ops::Range;
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -11,6 +12,7 @@ pub struct Process(Child);
 
 impl Process {
     pub fn start(command: &mut Command) -> Self {
+        super::timing::share_the_machine();
         // A group of its own, so that its children end with it.
         std::os::unix::process::CommandExt::process_group(command, 0);
         let program = command.get_program().to_owned();
@@ -75,8 +77,19 @@ pub fn is_running(id: &str) -> bool {
         .is_ok_and(|stat| !stat.contains(") Z "))
 }
 
+/// A port that nothing listens on, and that no other test is given. It lies below the range from
+/// which the system assigns ports, so that no other test's socket takes it in the meantime.
 pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    const PORTS: Range<u32> = 20_000..32_000;
+    static GIVEN: AtomicU32 = AtomicU32::new(0);
+    loop {
+        // Two runs of the tests start at different places.
+        let place = std::process::id().wrapping_mul(997).wrapping_add(GIVEN.fetch_add(1, Relaxed));
+        let port = (PORTS.start + place % (PORTS.end - PORTS.start)) as u16;
+        if !is_listening(port) {
+            return port;
+        }
+    }
 }
 
 #[track_caller]

@@ -1,0 +1,12 @@
+//! What a visitor must download before the first screen, without the data.
+
+use crate::support::{Download, gzipped_bytes};
+
+const BUDGET_BYTES: usize = 1_000_000;
+
+#[test]
+fn the_first_screen_downloads_at_most_one_megabyte() {
+    let bytes = gzipped_bytes(Download::FirstScreen);
+    println!("{bytes} bytes with gzip");
+    assert!(bytes <= BUDGET_BYTES, "{bytes} bytes with gzip");
+}
