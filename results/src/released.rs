@@ -3,13 +3,26 @@
 //! Only the crate's root names this module. It holds re-exports and nothing else, so a path here
 //! may gather items from any layer.
 
-pub use crate::analysis::{compare, curves, frontier, history, plan, standings, trust};
-pub use crate::dataset::{config, filter, validity};
-pub use crate::formats::{codec, import, manifest};
+pub use crate::analysis::{curves, frontier, history, standings, trust};
+pub use crate::dataset::{config, filter, manifest, validity};
+pub use crate::formats::{codec, import};
 pub use crate::model::{format, names, schema, sort, spellings, table};
 
 /// Writes rows and answers for other programs.
 pub mod export {
     pub use crate::dataset::json;
-    pub use crate::formats::export::{comparison, csv, parquet, plan};
+    pub use crate::formats::export::{csv, parquet};
+    pub use crate::present::{comparison, plan};
+}
+
+/// Compares two values of a column.
+pub mod compare {
+    pub use crate::analysis::compare::*;
+    pub use crate::present::comparison::{Difference, Observations};
+}
+
+/// Ranks deployments within some limits.
+pub mod plan {
+    pub use crate::analysis::plan::*;
+    pub use crate::present::plan::RankingColumn;
 }

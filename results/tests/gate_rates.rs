@@ -1,4 +1,4 @@
-//! The gate's error rates, by seeded simulation. `--nocapture` prints docs/analysis.md's table.
+//! The gate's error rates, by seeded simulation. The manual must state the very figures found here.
 
 mod common;
 
@@ -12,7 +12,6 @@ const TRIALS: u32 = 2_000;
 const NOISE: f64 = 0.02;
 
 struct Setting {
-    name: &'static str,
     /// The share of the noise's variance that moves a whole sweep at once.
     shared: f64,
     /// Whether throughput and ITL get the same noise, or each its own.
@@ -30,11 +29,11 @@ fn failure_rate(setting: &Setting, speed: f64) -> f64 {
         for (version, speed) in [("old", 1.0), ("new", speed)].repeat(setting.repeats) {
             let sweep_noise = noise(setting.shared);
             for load in LOADS {
-                let own = noise(1.0 - setting.shared);
+                let first = noise(1.0 - setting.shared);
                 let other =
-                    if setting.metrics_move_together { own } else { noise(1.0 - setting.shared) };
-                let [row, itl_row] =
-                    [own, other].map(|own| step(version, load, speed * (1.0 + sweep_noise + own)));
+                    if setting.metrics_move_together { first } else { noise(1.0 - setting.shared) };
+                let [row, itl_row] = [first, other]
+                    .map(|at_load| step(version, load, speed * (1.0 + sweep_noise + at_load)));
                 rows.push(row.with(Field::ItlMedian, itl_row.number(Field::ItlMedian)));
             }
         }
@@ -43,50 +42,36 @@ fn failure_rate(setting: &Setting, speed: f64) -> f64 {
     (0..TRIALS).filter(|_| trial()).count() as f64 / f64::from(TRIALS)
 }
 
-/// False alarms on unchanged software, and detections of a 10% slowdown.
-fn rates(setting: &Setting) -> (f64, f64) {
-    let [unchanged, slight, slower] = [1.0, 0.95, 0.9].map(|speed| failure_rate(setting, speed));
-    let [a, b, c] = [unchanged, slight, slower].map(|rate| rate * 100.0);
-    println!("| {} | {a:.1}% | {b:.1}% | {c:.1}% |", setting.name);
-    (unchanged, slower)
+/// Checks how often the gate fails on software that is unchanged, 5% slower and 10% slower, and
+/// that the manual's table has a line with those figures.
+fn assert_rates(setting: &Setting, expected: [&str; 3]) {
+    let percent = |speed| format!("{:.1}%", 100.0 * failure_rate(setting, speed));
+    assert_eq!([1.0, 0.95, 0.9].map(percent), expected);
+    let cells = format!("| {} |", expected.join(" | "));
+    assert!(include_str!("../../docs/analysis.md").contains(&cells), "the table lacks {cells}");
 }
 
 #[test]
-fn under_two_percent_false_alarms_and_over_ninety_five_percent_detection() {
-    for setting in [
-        Setting {
-            name: "Independent at every point",
-            shared: 0.0,
-            metrics_move_together: false,
-            repeats: 1,
-        },
-        Setting {
-            name: "Half of it moves a whole sweep",
-            shared: 0.5,
-            metrics_move_together: true,
-            repeats: 1,
-        },
-        Setting {
-            name: "Independent, each run three times",
-            shared: 0.0,
-            metrics_move_together: false,
-            repeats: 3,
-        },
-    ] {
-        let (false_alarms, detections) = rates(&setting);
-        assert!(false_alarms < 0.02 && detections > 0.95, "{}", setting.name);
-    }
+fn with_independent_noise_at_every_point() {
+    let setting = Setting { shared: 0.0, metrics_move_together: false, repeats: 1 };
+    assert_rates(&setting, ["0.9%", "74.1%", "100.0%"]);
+}
+
+#[test]
+fn with_noise_of_which_half_moves_a_whole_sweep() {
+    let setting = Setting { shared: 0.5, metrics_move_together: true, repeats: 1 };
+    assert_rates(&setting, ["0.8%", "43.1%", "99.0%"]);
 }
 
 /// Five points then hold one point's information, and no test can do much better on both rates.
 #[test]
-fn noise_that_only_moves_whole_sweeps_costs_little_more() {
-    let setting = Setting {
-        name: "All of it moves a whole sweep",
-        shared: 1.0,
-        metrics_move_together: true,
-        repeats: 1,
-    };
-    let (false_alarms, detections) = rates(&setting);
-    assert!(false_alarms < 0.03 && detections > 0.95);
+fn with_noise_that_only_moves_whole_sweeps() {
+    let setting = Setting { shared: 1.0, metrics_move_together: true, repeats: 1 };
+    assert_rates(&setting, ["2.4%", "43.1%", "95.5%"]);
+}
+
+#[test]
+fn with_independent_noise_and_each_run_made_three_times() {
+    let setting = Setting { shared: 0.0, metrics_move_together: false, repeats: 3 };
+    assert_rates(&setting, ["0.5%", "100.0%", "100.0%"]);
 }

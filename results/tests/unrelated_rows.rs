@@ -7,8 +7,7 @@ use servescope_results::analysis::compare::Comparison;
 use servescope_results::analysis::history::{Request, histories, newest_releases};
 use servescope_results::analysis::leaders::leaders;
 use servescope_results::analysis::plan::{Requirements, plan};
-use servescope_results::formats::export;
-use servescope_results::{Config, Dataset, Field, Record, RowId, Table};
+use servescope_results::{Config, Dataset, Field, Record, RowId, Table, present};
 
 const VERSIONS: [&str; 4] = ["0.9.0", "0.10.0", "0.10-tuned", "0.11.0"];
 const NEWEST: &str = "0.11.0";
@@ -81,7 +80,7 @@ impl Results {
     }
 
     fn json(&self, comparison: &Comparison) -> Value {
-        export::comparison::to_json(&self.dataset, comparison)
+        present::comparison::to_json(&self.dataset, comparison)
     }
 
     /// Overview's best deployments of each model, with the winner's lead.
@@ -133,7 +132,7 @@ proptest! {
             json!([
                 results.json(&results.compare(Some("0.9.0"))),
                 results.json(&results.compare(None)),
-                export::plan::to_json(&results.dataset, &plans, &requirements),
+                present::plan::to_json(&results.dataset, &plans, &requirements),
                 results.leaders(),
                 results.history(),
             ])

@@ -5,7 +5,7 @@ use servescope_results::Field;
 use servescope_results::analysis::compare::DEFAULT_THRESHOLD;
 use servescope_results::analysis::history::Request;
 use servescope_results::analysis::plan;
-use servescope_results::formats::export;
+use servescope_results::present;
 
 use super::Exit;
 use super::answer::AnswerFormat;
@@ -57,7 +57,7 @@ pub fn execute(args: Args) -> Result<Exit> {
     let comparison = request.answer(&dataset, &rows)?;
     args.format.print(
         || report::comparison::document(&dataset, &comparison, args.fail_on_regression),
-        || export::comparison::to_json(&dataset, &comparison),
+        || present::comparison::to_json(&dataset, &comparison),
     )?;
     Ok(if args.fail_on_regression && !comparison.passes_gate() {
         Exit::BadAnswer

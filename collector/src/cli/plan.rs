@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use servescope_results::analysis::plan::{Demand, Limit, Requirements, plan};
+use servescope_results::analysis::Query;
+use servescope_results::analysis::plan::{Demand, Limit, Requirements};
 use servescope_results::dataset::config::Price;
-use servescope_results::formats::export;
 use servescope_results::model::names;
-use servescope_results::model::spellings;
-use servescope_results::{Dataset, Field};
+use servescope_results::{Dataset, Field, present};
 
 use super::Exit;
 use super::answer::AnswerFormat;
@@ -48,13 +47,13 @@ pub fn execute(args: Args) -> Result<Exit> {
         prices.insert(accelerator, price);
     }
     let requirements = Requirements { limits: args.limits, prices, demand: args.load };
-    warn_of_unused_prices(&dataset, &requirements);
-    let plans = plan(&dataset, &rows, &requirements);
+    let answer = requirements.answer(&dataset, &rows);
+    warn_of_unused_prices(&dataset, &answer.unused_prices);
     args.format.print(
-        || report::plan::document(&dataset, &plans, &requirements, args.top),
-        || export::plan::to_json(&dataset, &plans, &requirements),
+        || report::plan::document(&dataset, &answer.plans, &requirements, args.top),
+        || present::plan::to_json(&dataset, &answer.plans, &requirements),
     )?;
-    Ok(if plans.iter().all(|plan| plan.choices.is_empty()) { Exit::BadAnswer } else { Exit::Done })
+    Ok(if answer.has_a_choice() { Exit::Done } else { Exit::BadAnswer })
 }
 
 fn price(text: &str) -> Result<(String, Price), String> {
@@ -62,13 +61,11 @@ fn price(text: &str) -> Result<(String, Price), String> {
     Ok((accelerator, usd.parse::<Price>().map_err(|error| error.to_string())?))
 }
 
-fn warn_of_unused_prices(dataset: &Dataset, requirements: &Requirements) {
+fn warn_of_unused_prices(dataset: &Dataset, unused: &[String]) {
     let accelerators = dataset.labels_of(Field::Accelerator);
-    let known = || accelerators.names().iter().map(String::as_str);
-    for name in requirements.prices.keys().filter(|name| {
-        !known().any(|known| spellings::accelerator(known) == spellings::accelerator(name))
-    }) {
-        let nearest = names::suggest(&names::nearest(name, known()));
+    for name in unused {
+        let known = accelerators.names().iter().map(String::as_str);
+        let nearest = names::suggest(&names::nearest(name, known));
         report::warning(format_args!("--price: no row has the accelerator {name}{nearest}"));
     }
 }

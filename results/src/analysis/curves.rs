@@ -1,5 +1,7 @@
 //! Arranges valid rows as curves: one deployment under one workload, across its loads.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 pub use crate::analysis::alike::{Load, deployments, repeats, scenarios};
@@ -7,11 +9,10 @@ use crate::analysis::frontier::{self, Point};
 use crate::dataset::Dataset;
 use crate::model::format;
 use crate::model::schema::Field;
-use crate::model::sort::Sort;
 use crate::model::table::{RowId, group_by};
 
-/// The valid rows of each deployment and workload, by rising load. A sweep of request rates and
-/// one of concurrencies are different curves.
+/// Returns the valid rows of each deployment and workload, by rising load. A sweep of request rates
+/// and one of concurrencies are different curves.
 pub fn curves(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
     let workloads = dataset.labels_of(Field::WorkloadName);
     let valid = rows.iter().copied().filter(|&row| dataset.is_valid(row));
@@ -19,29 +20,40 @@ pub fn curves(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
         (dataset.deployment_id(row), workloads.code(row), Load::of(dataset, row).is_rate())
     });
     for curve in &mut curves {
-        curve.order_by_key(|&row| Load::of(dataset, row));
+        curve.sort_by_key(|&row| Load::of(dataset, row));
     }
     curves
 }
 
-/// Scenarios with the most rows first: they have the most to show. The simulator's come after,
-/// and last those in which nothing worked.
+/// Returns the rows of each model and workload. Those with the most rows come first, because they
+/// have the most to show. The simulator's come after them, and those without a valid row last.
 pub fn richest_scenarios(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
     let mut scenarios = scenarios(dataset, rows);
-    scenarios.order_by_key(|rows| {
+    scenarios.sort_by_key(|rows| {
         let is_blank = !rows.iter().any(|&row| dataset.is_valid(row));
         (is_blank, dataset.row(rows[0]).is_set(Field::Simulated), std::cmp::Reverse(rows.len()))
     });
     scenarios
 }
 
-/// "llama, 1000/1000".
+/// Names a row's model and workload, as in "llama, 1000/1000". Links identify a chart by this name.
 pub fn scenario_name(dataset: &Dataset, row: RowId) -> String {
     let row = dataset.row(row);
     format!("{}, {}", row.model_name(), row.text(Field::WorkloadName).unwrap_or_default())
 }
 
-/// A curve's path: one vertex per load, at the mean of its repeats.
+/// Returns the place of the scenario whose [name](scenario_name) is `focus`, or 0 if there is none.
+/// `scenarios` has a row of each.
+pub fn focused(
+    dataset: &Dataset,
+    scenarios: impl IntoIterator<Item = RowId>,
+    focus: Option<&str>,
+) -> usize {
+    let is_focused = |row| focus == Some(&scenario_name(dataset, row));
+    scenarios.into_iter().position(is_focused).unwrap_or(0)
+}
+
+/// Returns the vertices of a curve's line: one for each load, at the mean of its repeats.
 pub fn path(dataset: &Dataset, points: &[Point]) -> Vec<(f64, f64)> {
     let mean = |repeats: &[Point]| {
         let count = repeats.len() as f64;
@@ -51,9 +63,12 @@ pub fn path(dataset: &Dataset, points: &[Point]) -> Vec<(f64, f64)> {
     points.chunk_by(same_load).map(mean).collect()
 }
 
-/// Orders one scenario's curves by how much they deserve a place on a crowded chart, and says
-/// how many to start with: the best of each accelerator (or, with one accelerator, each backend),
-/// the one with the highest throughput, then the best of the rest. Best is the largest area under throughput against interactivity.
+/// Orders one scenario's curves by how much they deserve a place on a crowded chart, and returns
+/// how many of them to start with.
+///
+/// The best curve of each accelerator comes first, or of each backend if there is one accelerator.
+/// So does the curve with the highest throughput. The rest follow, best first. The best curve is
+/// the one with the largest area under throughput against interactivity.
 pub fn rank_for_display(dataset: &Dataset, curves: Vec<Vec<RowId>>) -> (Vec<Vec<RowId>>, usize) {
     const USUAL_COUNT: usize = 5;
     const MAX_COUNT: usize = 7;
@@ -71,7 +86,7 @@ pub fn rank_for_display(dataset: &Dataset, curves: Vec<Vec<RowId>>) -> (Vec<Vec<
         points.iter().map(gain).sum::<f64>()
     };
     let mut scored: Vec<_> = curves.into_iter().map(|curve| (area(&curve), curve)).collect();
-    scored.order_by(|a, b| b.0.total_cmp(&a.0));
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
 
     let accelerators = dataset.labels_of(Field::Accelerator);
     let has_one_accelerator =
@@ -98,21 +113,26 @@ pub fn rank_for_display(dataset: &Dataset, curves: Vec<Vec<RowId>>) -> (Vec<Vec<
     (ranked, count)
 }
 
-/// "concurrency 1, 50 and 100", or a range where there are many.
+/// Names the loads of some rows, as in "concurrency 1, 50 and 100". Many loads become a range.
 pub fn describe_loads(dataset: &Dataset, rows: impl Iterator<Item = RowId>) -> String {
     const MOST_LISTED: usize = 6;
-    let mut rows: Vec<RowId> = rows.collect();
-    rows.order_by_key(|&row| Load::of(dataset, row));
-    let mut names: Vec<String> = rows.iter().map(|&row| dataset.row(row).load()).collect();
-    names.dedup();
-    let brief = |(position, name): (usize, &String)| match name.strip_prefix("concurrency ") {
-        Some(number) if position > 0 => number.to_owned(),
-        _ => name.clone(),
+    let loads = BTreeSet::from_iter(rows.map(|row| Load::of(dataset, row)));
+    let name = |(position, load): (usize, Load)| match position {
+        0 => load.to_string(),
+        _ => describe_further_load(load),
     };
-    let names: Vec<String> = names.iter().enumerate().map(brief).collect();
+    let names: Vec<String> = loads.into_iter().enumerate().map(name).collect();
     if names.len() > MOST_LISTED {
         format!("{} to {}", names[0], names[names.len() - 1])
     } else {
         format::list(&names)
+    }
+}
+
+/// Names a load that follows another in a sentence, where a concurrency needs only its number.
+pub(crate) fn describe_further_load(load: Load) -> String {
+    match load.concurrency() {
+        Some(streams) if !load.is_rate() => streams.to_string(),
+        _ => load.to_string(),
     }
 }

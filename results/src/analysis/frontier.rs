@@ -1,24 +1,31 @@
 //! The Pareto frontier: the operating points that no other point beats on both axes.
 
+use serde::{Deserialize, Serialize};
+
 use crate::dataset::Dataset;
 use crate::model::schema::{Better, Field};
 use crate::model::table::RowId;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// One run's place in a chart.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Point {
+    /// The value along the horizontal axis.
     pub x: f64,
+    /// The value along the vertical axis.
     pub y: f64,
+    /// The run.
     pub row: RowId,
 }
 
-/// The valid rows that have both values.
+/// Returns a point for each valid row that has both values.
 pub fn points(dataset: &Dataset, rows: &[RowId], x: Field, y: Field) -> Vec<Point> {
     let (xs, ys) = (dataset.table().column(x), dataset.table().column(y));
     let valid = rows.iter().filter(|&&row| dataset.is_valid(row));
     valid.filter_map(|&row| Some(Point { x: xs.number(row)?, y: ys.number(row)?, row })).collect()
 }
 
-/// Throughput per GPU where any row has it. Without GPU counts, only the total is left.
+/// Chooses the throughput by which to compare these rows: per GPU if any valid row has that, and
+/// otherwise the whole deployment's.
 pub fn throughput_field(dataset: &Dataset, rows: &[RowId]) -> Field {
     let has_it = |&row: &RowId| {
         dataset.is_valid(row) && dataset.row(row).number(Field::OutputPerGpu).is_some()
@@ -26,19 +33,21 @@ pub fn throughput_field(dataset: &Dataset, rows: &[RowId]) -> Field {
     if rows.iter().any(has_it) { Field::OutputPerGpu } else { Field::OutputThroughput }
 }
 
-/// Points by rising `x`.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// The points that no other point beats on both axes, by rising `x`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Frontier(Vec<Point>);
 
 /// A curve's height at some `x`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reading {
+    /// The height.
     pub y: f64,
     /// The measured points on either side, or twice the one that lies at that `x`.
     pub between: [Point; 2],
 }
 
 impl Reading {
+    /// Whether the reading lies between two measured points rather than on one.
     pub fn is_interpolated(&self) -> bool {
         self.between[0].row != self.between[1].row
     }
@@ -63,7 +72,7 @@ impl Reading {
 }
 
 impl Frontier {
-    /// Empty if an axis has no better direction.
+    /// Finds the frontier among some points. It is empty if an axis has no better direction.
     pub fn of(mut points: Vec<Point>, x_better: Better, y_better: Better) -> Self {
         let sign = |better| match better {
             Better::Higher => Some(1.0),
@@ -89,7 +98,8 @@ impl Frontier {
         Self(points)
     }
 
-    /// Throughput against interactivity, the trade that every deployment makes.
+    /// Finds the frontier of throughput against interactivity, the trade that every deployment
+    /// makes.
     pub fn of_throughput(dataset: &Dataset, rows: &[RowId], throughput: Field) -> Self {
         Self::of(
             points(dataset, rows, Field::Interactivity, throughput),
@@ -98,14 +108,16 @@ impl Frontier {
         )
     }
 
-    /// The same with each load's repeats averaged first, so that it doesn't pick the luckiest.
+    /// Finds that frontier after averaging each load's repeats, so that it doesn't pick the
+    /// luckiest.
     pub fn of_repeats(dataset: &Dataset, rows: &[RowId], throughput: Field) -> Self {
         let mean = |repeats: &Vec<RowId>| {
-            let own = points(dataset, repeats, Field::Interactivity, throughput);
-            let average =
-                |of: fn(&Point) -> f64| own.iter().map(of).sum::<f64>() / own.len() as f64;
+            let measured = points(dataset, repeats, Field::Interactivity, throughput);
+            let average = |of: fn(&Point) -> f64| {
+                measured.iter().map(of).sum::<f64>() / measured.len() as f64
+            };
             Some(Point {
-                row: own.first()?.row,
+                row: measured.first()?.row,
                 x: average(|point| point.x),
                 y: average(|point| point.y),
             })
@@ -115,13 +127,14 @@ impl Frontier {
         Self::of(means, Better::Higher, Better::Higher)
     }
 
+    /// Returns the points by rising `x`.
     pub fn points(&self) -> &[Point] {
         &self.0
     }
 
-    /// `None` outside the measured range: nothing is extrapolated. Between two points it follows
-    /// a straight line over log `x`, the least biased of the shapes tried on real sweeps
-    /// (docs/analysis.md).
+    /// Reads the frontier's height at `x`. Nothing is extrapolated, so there is no reading outside
+    /// the measured range. Between two points it follows a straight line over log `x`, the least
+    /// biased of the shapes tried on real sweeps (docs/analysis.md).
     pub fn at(&self, x: f64) -> Option<Reading> {
         let position = self.0.partition_point(|point| point.x < x);
         let right = *self.0.get(position)?;

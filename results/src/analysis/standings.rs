@@ -1,10 +1,11 @@
 //! Deployments side by side at equal interactivity.
 
-use crate::analysis::alike;
+use serde::{Deserialize, Serialize};
+
 use crate::analysis::frontier::{self, Frontier};
+use crate::analysis::{Query, alike};
 use crate::dataset::Dataset;
 use crate::model::schema::Field;
-use crate::model::sort::Sort;
 use crate::model::table::RowId;
 
 const ROUND_SPEEDS: [f64; 17] = [
@@ -13,49 +14,90 @@ const ROUND_SPEEDS: [f64; 17] = [
 ];
 const MOST_SPEEDS: usize = 7;
 
-#[derive(Clone, Debug)]
+/// Asks for the [`Standings`] of rows that share a model and a workload.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StandingsQuery;
+
+impl Query for StandingsQuery {
+    type Answer = Standings;
+
+    fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> Standings {
+        standings(dataset, rows)
+    }
+}
+
+/// Each deployment's throughput at a few round speeds per user.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Standings {
-    /// Throughput, per GPU where that is known.
+    /// The throughput that is compared, which is per GPU where that is known.
     pub field: Field,
-    /// Tokens per second per user, rising.
+    /// The speeds in tokens per second per user, in rising order.
     pub speeds: Vec<f64>,
-    /// Those nearest the best first.
+    /// The deployments, with those nearest the best first.
     pub deployments: Vec<Standing>,
     /// The highest reading at each speed.
     pub best: Vec<f64>,
 }
 
-#[derive(Clone, Debug)]
+/// One deployment's line in the [`Standings`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Standing {
     /// Any row of the deployment.
     pub row: RowId,
-    /// One per speed, and `None` where the deployment was never that fast.
+    /// The throughput at each speed, or `None` where the deployment was never that fast.
     pub readings: Vec<Option<(f64, Basis)>>,
     /// The lowest speed per user in any of its runs, on its frontier or behind it.
     slowest: f64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How a throughput at some speed was obtained.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Basis {
+    /// A run had exactly that speed.
     Measured,
+    /// It was read between two measured loads.
     Interpolated,
-    /// Its peak, which it reached while faster than asked. Leaving this out would hand the win to
-    /// a slower rival.
+    /// It is the deployment's peak, which it reached while faster than asked. Leaving this out
+    /// would hand the win to a slower rival.
     AtLeast,
 }
 
+/// How a deployment's throughput at one speed stands among its rivals'.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rank {
+    /// No rival has more.
+    Best,
+    /// No rival has more, but one was never loaded enough to be that slow.
+    BestSoFar,
+    /// Some rival has more.
+    Behind,
+}
+
 impl Standings {
+    /// Ranks a throughput that was read at the speed in place `at`.
+    pub fn rank_at(&self, at: usize, throughput: f64) -> Rank {
+        if throughput < self.best[at] {
+            Rank::Behind
+        } else if self.is_settled(at) {
+            Rank::Best
+        } else {
+            Rank::BestSoFar
+        }
+    }
+
     /// Whether the best at the speed in this place is known to be the best. It is not if a rival
     /// was never loaded enough to be that slow.
     pub fn is_settled(&self, at: usize) -> bool {
-        self.deployments.iter().all(|own| {
-            own.slowest <= self.speeds[at]
-                || own.readings[at].is_none_or(|(value, _)| value == self.best[at])
+        self.deployments.iter().all(|standing| {
+            standing.slowest <= self.speeds[at]
+                || standing.readings[at].is_none_or(|(value, _)| value == self.best[at])
         })
     }
 }
 
-/// `rows` share a model and a workload.
+/// Sets the deployments side by side. The rows must share a model and a workload.
 pub fn standings(dataset: &Dataset, rows: &[RowId]) -> Standings {
     let field = frontier::throughput_field(dataset, rows);
     let deployments = alike::deployments(dataset, &dataset.valid(rows));
@@ -92,14 +134,14 @@ pub fn standings(dataset: &Dataset, rows: &[RowId]) -> Standings {
     let best_at = |at: usize| {
         deployments
             .iter()
-            .filter_map(|own| own.readings[at])
+            .filter_map(|standing| standing.readings[at])
             .map(|(value, _)| value)
             .fold(0.0, f64::max)
     };
     let best: Vec<f64> = (0..speeds.len()).map(best_at).collect();
-    let score = |own: &Standing| -> f64 {
-        own.readings.iter().zip(&best).filter_map(|(r, best)| Some(r.as_ref()?.0 / best)).sum()
+    let score = |standing: &Standing| -> f64 {
+        standing.readings.iter().zip(&best).filter_map(|(r, best)| Some(r.as_ref()?.0 / best)).sum()
     };
-    deployments.order_by(|a, b| score(b).total_cmp(&score(a)).then(a.row.cmp(&b.row)));
+    deployments.sort_by(|a, b| score(b).total_cmp(&score(a)).then(a.row.cmp(&b.row)));
     Standings { field, speeds, deployments, best }
 }

@@ -8,6 +8,7 @@ pub mod filter;
 mod fingerprint;
 mod gpus;
 pub mod json;
+pub mod manifest;
 mod order;
 mod rules;
 pub mod validity;

@@ -3,4 +3,7 @@
 pub mod codec;
 pub mod export;
 pub mod import;
-pub mod manifest;
+
+// This former path goes once nothing names it.
+#[doc(hidden)]
+pub use crate::dataset::manifest;

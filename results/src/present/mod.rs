@@ -1,1 +1,9 @@
 //! Puts answers into sentences, tables and JSON, so that every front end words them alike.
+//!
+//! Most of the wording is methods on the types of [`crate::analysis`], such as
+//! [`Comparison::headline`](crate::analysis::compare::Comparison::headline). They are written here,
+//! and that module never calls them.
+
+mod charts;
+pub mod comparison;
+pub mod plan;

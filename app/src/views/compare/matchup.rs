@@ -2,9 +2,10 @@
 
 use leptos::prelude::*;
 use servescope_results::analysis::compare::{
-    Change, Comparison, Difference, Line, Matchup, MetricChange, Observations, PointChange,
+    Change, Comparison, Line, Matchup, MetricChange, PointChange,
 };
 use servescope_results::model::format;
+use servescope_results::present::comparison::{Difference, Observations};
 use servescope_results::{Dataset, Field};
 
 use super::charts;

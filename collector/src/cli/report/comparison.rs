@@ -2,9 +2,10 @@
 
 use servescope_results::Dataset;
 use servescope_results::analysis::compare::{
-    Change, Comparison, Matchup, MetricChange, Observations, PointChange,
+    Change, Comparison, Matchup, MetricChange, PointChange,
 };
 use servescope_results::model::format;
+use servescope_results::present::comparison::Observations;
 
 use super::{Document, TextTable};
 

@@ -2,6 +2,7 @@
 
 use servescope_results::Dataset;
 use servescope_results::analysis::curves;
+use servescope_results::analysis::frontier::Point;
 use servescope_results::analysis::plan::{Limit, Plan, Requirements};
 use servescope_results::model::format;
 
@@ -59,11 +60,7 @@ fn operating_point(dataset: &Dataset, row: u32) -> String {
 
 /// A line for each stretch of the frontier that one deployment holds.
 fn frontier_lines(dataset: &Dataset, plan: &Plan) -> Vec<String> {
-    let frontier = plan.frontier(dataset);
-    let stretches = frontier
-        .points()
-        .chunk_by(|a, b| dataset.deployment_id(a.row) == dataset.deployment_id(b.row));
-    let line = |points: &[servescope_results::analysis::frontier::Point]| {
+    let line = |points: Vec<Point>| {
         let mut speeds =
             vec![format::fixed(points[0].x, 1), format::fixed(points[points.len() - 1].x, 1)];
         speeds.dedup();
@@ -73,7 +70,7 @@ fn frontier_lines(dataset: &Dataset, plan: &Plan) -> Vec<String> {
             dataset.deployment_label(points[0].row)
         )
     };
-    stretches.map(line).collect()
+    plan.frontier_stretches(dataset).into_iter().map(line).collect()
 }
 
 fn choices_table(

@@ -2,6 +2,7 @@
 
 use super::Sides;
 use crate::dataset::Dataset;
+use crate::model::load::Load;
 use crate::model::schema::{Field, Role};
 use crate::model::table::{RowId, group_by};
 
@@ -25,27 +26,7 @@ const SIZE: [Field; 4] = [Field::GpuCount, Field::Tp, Field::Pp, Field::Dp];
 const OFF_WHEN_EMPTY: [Field; 5] =
     [Field::SpecDecoding, Field::Pcp, Field::AttentionDp, Field::Disaggregated, Field::GpusUnknown];
 
-/// A row's load, for ordering and pairing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Load {
-    /// The bits of a positive float, which sort as it does.
-    request_rate: Option<u64>,
-    concurrency: Option<u64>,
-}
-
-impl Load {
-    #[inline]
-    pub fn of(dataset: &Dataset, row: RowId) -> Self {
-        let bits = |field| dataset.row(row).number(field).map(f64::to_bits);
-        Self { request_rate: bits(Field::RequestRate), concurrency: bits(Field::Concurrency) }
-    }
-
-    pub fn is_rate(self) -> bool {
-        self.request_rate.is_some()
-    }
-}
-
-/// The rows of each deployment. A declared rerun counts as the deployment that it repeats.
+/// Returns the rows of each deployment. A declared rerun counts as the deployment that it repeats.
 pub fn deployments(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
     let config = dataset.config();
     let version = |row| dataset.row(row).text(Field::Version).unwrap_or_default();
@@ -72,7 +53,8 @@ pub fn deployments(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
     deployments
 }
 
-/// The rows of each deployment and load, among rows of one workload. Declared reruns are repeats.
+/// Returns the rows of each deployment and load, among rows of one workload. Declared reruns count
+/// as repeats.
 pub fn repeats(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
     let by_load = |rows| group_by(rows, |&row| Load::of(dataset, row));
     deployments(dataset, rows).into_iter().flat_map(by_load).collect()

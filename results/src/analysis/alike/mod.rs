@@ -14,51 +14,55 @@
 
 mod deployments;
 mod lineages;
-pub(crate) mod own_columns;
 mod rule;
+pub(crate) mod user_columns;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-pub use deployments::{Load, deployments, repeats};
+pub use deployments::{deployments, repeats};
 pub(crate) use deployments::{have_same_settings, have_same_shape, pair_configurations};
 pub(crate) use lineages::lineages;
 pub(crate) use rule::{Accelerators, Case, Group, Rule};
 
 use crate::dataset::Dataset;
+pub use crate::model::load::Load;
 use crate::model::schema::Field;
-use crate::model::sort::Sort;
 use crate::model::table::{RowId, group_by};
 
 /// No answer ever mixes rows that differ in one of these, unless it is asked about that column.
 const SCENARIO: [Field; 2] = [Field::Model, Field::WorkloadName];
 
-/// The rows of each model and workload, in name order. Only rows within one are comparable.
+/// Returns the rows of each model and workload, in name order. Only rows within one are comparable.
 pub fn scenarios(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
     let [models, workloads] = SCENARIO.map(|field| dataset.ranks_of(field));
     let key = |&row: &RowId| (models.of(row), workloads.of(row));
     let mut scenarios = group_by(rows.iter().copied(), key);
-    scenarios.order_by_key(|rows| key(&rows[0]));
+    scenarios.sort_by_key(|rows| key(&rows[0]));
     scenarios
 }
 
-/// A test for whether a row has the same model and workload as `example`.
+/// Returns a test for whether a row has the same model and workload as `example`.
 pub fn in_scenario_of(dataset: &Dataset, example: RowId) -> impl Fn(RowId) -> bool + use<> {
     let columns = SCENARIO.map(|field| dataset.labels_of(field));
     move |row| columns.iter().all(|labels| labels.code(row) == labels.code(example))
 }
 
-/// One thing for each side.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+/// A value for each side of a comparison.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sides<T> {
+    /// The value of the side that is compared against.
     pub baseline: T,
+    /// The value of the side that is under test.
     pub candidate: T,
 }
 
 impl<T> Sides<T> {
+    /// Converts each side's value.
     pub fn map<'a, U>(&'a self, mut convert: impl FnMut(&'a T) -> U) -> Sides<U> {
         Sides { baseline: convert(&self.baseline), candidate: convert(&self.candidate) }
     }
 
+    /// Returns the baseline's value and then the candidate's.
     pub fn both(&self) -> [&T; 2] {
         [&self.baseline, &self.candidate]
     }

@@ -1,5 +1,6 @@
 //! The columns in which rows must agree for one question, and the groups that follow from them.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{SCENARIO, Sides};
@@ -7,7 +8,6 @@ use crate::dataset::versions;
 use crate::dataset::{Dataset, Ranks};
 use crate::model::format;
 use crate::model::schema::{Field, Role};
-use crate::model::sort::{Sort, set_of};
 use crate::model::table::{MISSING, RowId};
 
 pub(crate) struct Rule<'a> {
@@ -34,10 +34,19 @@ pub(crate) struct Case(Vec<u32>, bool);
 
 /// Rows that may be compared with each other, valid or not. One side may have none.
 pub(crate) struct Group {
+    /// What the rows have in common, such as "llama, 1000/1000, H200".
     pub name: String,
+    /// The settings that tell it from other groups of that name, such as " · TP4". Often empty.
+    pub settings: String,
     pub rows: Sides<Vec<RowId>>,
     /// The rows are of a backend that only one side ran, so they merely share its label.
     pub is_other_backend: bool,
+}
+
+impl Group {
+    pub fn full_name(&self) -> String {
+        format!("{}{}", self.name, self.settings)
+    }
 }
 
 impl<'a> Rule<'a> {
@@ -100,7 +109,7 @@ impl<'a> Rule<'a> {
             };
             cases = cases.into_iter().flat_map(split).collect();
         }
-        cases.order_by_key(|rows| self.case(rows.any_row()));
+        cases.sort_by_key(|rows| self.case(rows.any_row()));
         cases.into_iter().flat_map(|rows| self.split_by_backend(rows)).collect()
     }
 
@@ -123,7 +132,7 @@ impl<'a> Rule<'a> {
     /// In order. The name is empty where it is not recorded.
     fn accelerator_names(&self, rows: &[RowId]) -> Vec<&'a str> {
         let name = |&row: &RowId| self.dataset.row(row).text(Field::Accelerator);
-        Vec::from_iter(set_of(rows.iter().map(|row| name(row).unwrap_or_default())))
+        Vec::from_iter(BTreeSet::from_iter(rows.iter().map(|row| name(row).unwrap_or_default())))
     }
 
     fn are_releases_of_one_backend(&self, rows: &Sides<Vec<RowId>>) -> bool {
@@ -132,7 +141,8 @@ impl<'a> Rule<'a> {
             let text = |field| self.dataset.row(row).text(field).unwrap_or_default();
             (text(Field::Backend), text(versions))
         };
-        let Sides { baseline, candidate } = rows.map(|rows| set_of(rows.iter().map(software)));
+        let Sides { baseline, candidate } =
+            rows.map(|rows| BTreeSet::from_iter(rows.iter().map(software)));
         let follows = |&a| candidate.iter().any(|&b| versions::are_releases_of_one_backend(a, b));
         baseline.iter().any(follows)
     }
@@ -145,16 +155,18 @@ impl<'a> Rule<'a> {
             !rows.is_empty() && rows.iter().all(|&row| backends.code(row) == MISSING)
         };
         if self.shared_backends.is_empty() || rows.both().iter().any(is_unrecorded) {
-            return vec![Group { name: self.name(&rows), rows, is_other_backend: false }];
+            let name = self.name(&rows);
+            return vec![Group { name, settings: String::new(), rows, is_other_backend: false }];
         }
         let mut parts = rows.split_by(|&row| backends.code(row));
-        parts.order_by_key(|rows| ranks.of(rows.any_row()));
+        parts.sort_by_key(|rows| ranks.of(rows.any_row()));
         let group = |rows: Sides<Vec<RowId>>| {
             let (code, backend) = (backends.code(rows.any_row()), backends.name(rows.any_row()));
             let name = self.name(&rows);
             let needs_naming = code != MISSING && self.shared_backends != [code];
             Group {
                 name: if needs_naming { format!("{name}, {backend}") } else { name },
+                settings: String::new(),
                 is_other_backend: code != MISSING && !self.shared_backends.contains(&code),
                 rows,
             }

@@ -3,30 +3,53 @@
 use rustc_hash::FxHashSet;
 
 use super::differences::distinct_values;
-use super::{Comparison, Matchup, Method, Sides};
+use super::{Evidence, Matchup, Method, SettingValue, Sides};
 use crate::analysis::alike::{self, Load};
 use crate::dataset::validity::{Problem, Status};
 use crate::dataset::{Dataset, GpuSource};
-use crate::model::format;
 use crate::model::schema::Field;
-use crate::model::sort::Sort;
 use crate::model::table::{RowId, group_by};
 
+/// Something that limits the trust in a matchup's figures.
+pub(crate) enum Caution<'a> {
+    /// Some compared rows of one side have one kind of problem.
+    FlawedRuns {
+        is_baseline: bool,
+        /// The one at the lowest load, and its problem.
+        example: (RowId, Problem),
+        runs: usize,
+        /// Whether the side has several deployments, so that a load alone doesn't identify a run.
+        has_several_deployments: bool,
+    },
+    /// The sides were measured with these different tools.
+    AcrossTools(Sides<Vec<SettingValue>>),
+    LengthsNotRecorded,
+    /// One side knows its GPU count, and the other doesn't.
+    GpuCountUnknown,
+    /// The side that is ahead per GPU has a row whose GPU count is only inferred.
+    GpuCountInferred {
+        winner: RowId,
+        rivals: Vec<RowId>,
+    },
+    /// This loss would be a regression if the matchup were judged alone.
+    ExcusedLoss(Evidence<'a>),
+}
+
 impl Matchup {
-    /// What limits the trust in its figures. Every caution of a compared row is among them.
-    pub fn cautions(&self, dataset: &Dataset) -> Vec<String> {
+    /// Every caution of a compared row is among these.
+    pub(crate) fn find_cautions(&self, dataset: &Dataset) -> Vec<Caution<'_>> {
         let compared = self.compared_rows(dataset);
-        let mut cautions = of_rows(dataset, "Baseline", &compared.baseline);
-        cautions.extend(of_rows(dataset, "Candidate", &compared.candidate));
+        let mut cautions = flawed_runs(dataset, &compared.baseline, true);
+        cautions.extend(flawed_runs(dataset, &compared.candidate, false));
         cautions.extend(across_tools(dataset, &self.rows));
         let row = dataset.row(self.rows.baseline[0]);
         if row.length(Field::Isl).is_none_or(|(_, is_exact)| !is_exact)
             && !row.has_prompts_from_file()
         {
-            cautions.push("The lengths asked for are not recorded, so the sides may have run different workloads.".to_owned());
+            cautions.push(Caution::LengthsNotRecorded);
         }
         cautions.extend(self.doubt_about_gpus(dataset));
-        cautions.extend(self.doubt_about_allowance());
+        cautions.extend(self.strongest_loss_if_alone().map(Caution::ExcusedLoss));
         cautions
     }
 
@@ -60,7 +83,8 @@ impl Matchup {
         })
     }
 
-    fn bending_problems(&self, dataset: &Dataset) -> Vec<(RowId, Problem)> {
+    /// The problems of compared rows that can bend this matchup's result.
+    pub(crate) fn bending_problems(&self, dataset: &Dataset) -> Vec<(RowId, Problem)> {
         let is_flagged = |&row: &RowId| dataset.status(row) == Status::Caution;
         if !self.rows.both().into_iter().flatten().any(is_flagged) {
             return Vec::new();
@@ -83,14 +107,12 @@ impl Matchup {
         }
     }
 
-    fn doubt_about_gpus(&self, dataset: &Dataset) -> Option<String> {
+    fn doubt_about_gpus(&self, dataset: &Dataset) -> Option<Caution<'static>> {
         let metric = &self.metrics[0];
         if metric.field != Field::OutputPerGpu {
             let is_known =
                 self.rows.map(|rows| dataset.row(rows[0]).number(Field::GpuCount).is_some());
-            return (is_known.baseline != is_known.candidate).then(|| {
-                "One side's GPU count is unknown, so the sides may differ in size.".to_owned()
-            });
+            return (is_known.baseline != is_known.candidate).then_some(Caution::GpuCountUnknown);
         }
         let points = || metric.points.iter();
         let baseline: Vec<RowId> = points().flat_map(|point| point.rows.baseline.clone()).collect();
@@ -98,27 +120,7 @@ impl Matchup {
         let (ahead, behind) =
             if metric.mean.is_worse { (baseline, candidate) } else { (candidate, baseline) };
         let inferred = ahead.iter().find(|&&row| dataset.gpu_source(row) == GpuSource::Inferred)?;
-        dataset.gpu_caveat(*inferred, &behind)
-    }
-}
-
-impl Comparison {
-    /// One sentence to stand beside the verdict, if a compared row has a caution that can bend it.
-    /// [`Matchup::cautions`] has the details.
-    pub fn caution(&self, dataset: &Dataset) -> Option<String> {
-        let problems: Vec<(RowId, Problem)> =
-            self.matchups.iter().flat_map(|matchup| matchup.bending_problems(dataset)).collect();
-        let kinds = group_by(&problems, |(_, problem)| problem.code());
-        let titles: Vec<&str> = kinds.iter().map(|same| same[0].1.title()).collect();
-        let runs = group_by(&problems, |(row, _)| *row).len();
-        (runs > 0).then(|| {
-            format!(
-                "{} {} a caution that can bend this result: {}.",
-                format::counted(runs, "compared run"),
-                if runs == 1 { "has" } else { "have" },
-                titles.join("; ")
-            )
-        })
+        Some(Caution::GpuCountInferred { winner: *inferred, rivals: behind })
     }
 }
 
@@ -126,38 +128,37 @@ impl Comparison {
 fn problems(dataset: &Dataset, rows: &[RowId]) -> Vec<(RowId, Problem)> {
     let mut flagged = rows.to_vec();
     flagged.retain(|&row| dataset.status(row) == Status::Caution);
-    flagged.order_by_key(|&row| Load::of(dataset, row));
+    flagged.sort_by_key(|&row| Load::of(dataset, row));
     let of_row = |row| dataset.findings(row).into_iter().map(move |finding| (row, finding.problem));
     flagged.into_iter().flat_map(of_row).collect()
 }
 
-/// A line for each kind of problem that one side's rows have.
-fn of_rows(dataset: &Dataset, side: &str, rows: &[RowId]) -> Vec<String> {
+/// A caution for each kind of problem that one side's rows have.
+fn flawed_runs(dataset: &Dataset, rows: &[RowId], is_baseline: bool) -> Vec<Caution<'static>> {
     let has_several_deployments =
         rows.iter().any(|&row| dataset.deployment_id(row) != dataset.deployment_id(rows[0]));
-    let line = |same: &Vec<(RowId, Problem)>| {
-        let (row, problem) = &same[0];
-        let mut place = dataset.row(*row).load();
-        if has_several_deployments {
-            place = format!("{} at {place}", dataset.deployment_label(*row));
-        }
-        if let more @ 1.. = group_by(same, |(row, _)| *row).len() - 1 {
-            place += &format!(" (and {} like it)", format::counted(more, "run"));
-        }
-        format!("{side}, {place}: {}", problem.reason())
+    let caution = |mut same: Vec<(RowId, Problem)>| Caution::FlawedRuns {
+        is_baseline,
+        runs: group_by(&same, |(row, _)| *row).len(),
+        example: same.swap_remove(0),
+        has_several_deployments,
     };
-    group_by(problems(dataset, rows), |(_, problem)| problem.code()).iter().map(line).collect()
+    let kinds = group_by(problems(dataset, rows), |(_, problem)| problem.code());
+    kinds.into_iter().map(caution).collect()
 }
 
-fn across_tools(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<String> {
+fn across_tools(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<Caution<'static>> {
     let tools = rows.map(|rows| {
         let mut tools = distinct_values(dataset, rows, Field::SourceTool);
         // Two versions of one tool count as the same tool.
-        tools.iter_mut().for_each(|tool| {
-            tool.truncate(tool.find(|c: char| c.is_ascii_digit()).unwrap_or(tool.len()))
-        });
+        for tool in &mut tools {
+            if let SettingValue::Stated(name) = tool {
+                let version = name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len());
+                *name = name[..version].trim().to_owned();
+            }
+        }
         tools.dedup();
-        tools.iter().map(|tool| tool.trim()).collect::<Vec<_>>().join(", ")
+        tools
     });
-    (tools.baseline != tools.candidate).then(|| format!("This compares across tools ({} against {}). They choose their requests and windows differently, which can move figures by several percent.", tools.baseline, tools.candidate))
+    (tools.baseline != tools.candidate).then_some(Caution::AcrossTools(tools))
 }

@@ -1,106 +1,122 @@
 //! What else differs between the sides, and so might explain a change.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Matchup, Sides};
 use crate::dataset::Dataset;
 use crate::measure::Distribution;
-use crate::model::format;
 use crate::model::names::natural_order;
 use crate::model::schema::{Field, Role};
 use crate::model::settings;
-use crate::model::sort::Sort;
 use crate::model::table::{RowId, group_by};
 
 const HOW_MEASURED: [Field; 3] = [Field::Warmup, Field::SourceTool, Field::Method];
 /// Estimates of one run length scatter by less than this.
 const RUN_LENGTH_TOLERANCE: f64 = 1.15;
-const NOT_RECORDED: &str = "not recorded";
-const MOST_VALUES_LISTED: usize = 5;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Difference {
-    pub column: &'static str,
-    pub label: &'static str,
-    #[serde(flatten)]
-    pub values: Sides<String>,
+/// A setting of the deployments, or of the measurement, in which the sides differ.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SettingChange {
+    /// The column that records the setting.
+    pub field: Field,
+    /// The distinct values of each side.
+    pub values: Sides<Vec<SettingValue>>,
 }
 
-impl Matchup {
-    /// The settings that differ, other than the column `by` which the sides are compared.
-    pub fn differences(&self, dataset: &Dataset, by: &str) -> Vec<Difference> {
-        between(dataset, &self.rows, by)
+/// What some rows of one side say about a setting.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SettingValue {
+    /// The value, as its column spells it.
+    Stated(String),
+    /// The rows don't record the setting.
+    NotRecorded,
+    /// The rows have a list of further settings, but others have none to hold it against.
+    Recorded,
+    /// The rows' list of further settings has none of the entries that tell the others apart.
+    NoDifferingEntry,
+    /// The warm-up lasted until the load was steady. That is one method, however long it took.
+    UntilSteady,
+    /// The median length of the runs, in seconds, which may be estimated.
+    RunLength(f64),
+}
+
+impl SettingValue {
+    fn stated(&self) -> Option<&str> {
+        if let Self::Stated(text) = self { Some(text) } else { None }
     }
 }
 
-fn between(dataset: &Dataset, rows: &Sides<Vec<RowId>>, by: &str) -> Vec<Difference> {
-    // Settings are the same in all rows of a deployment.
-    let deployments = rows.map(|rows| {
-        let deployments = group_by(rows.iter().copied(), |&row| dataset.deployment_id(row));
-        deployments.iter().map(|rows| rows[0]).collect::<Vec<_>>()
-    });
-    let settings = Field::with_role(Role::Identity).chain(Field::with_role(Role::Setting));
-    let settings = settings.map(|field| if field == Field::Gpus { Field::GpuCount } else { field });
-    let fields =
-        settings.map(|field| (field, &deployments)).chain(HOW_MEASURED.map(|field| (field, rows)));
-    let difference = |(field, rows): (Field, &Sides<Vec<RowId>>)| {
-        let values = match field {
-            Field::OtherSettings => differing_settings(dataset, rows),
-            _ => rows.map(|rows| distinct_values(dataset, rows, field)),
+impl Matchup {
+    /// Returns the settings that differ, other than the column `by` that the sides were chosen by.
+    pub fn setting_changes(&self, dataset: &Dataset, by: &str) -> Vec<SettingChange> {
+        // Settings are the same in all rows of a deployment.
+        let deployments = self.rows.map(|rows| {
+            let deployments = group_by(rows.iter().copied(), |&row| dataset.deployment_id(row));
+            deployments.iter().map(|rows| rows[0]).collect::<Vec<_>>()
+        });
+        let settings = Field::with_role(Role::Identity).chain(Field::with_role(Role::Setting));
+        let settings =
+            settings.map(|field| if field == Field::Gpus { Field::GpuCount } else { field });
+        let fields = (settings.map(|field| (field, &deployments)))
+            .chain(HOW_MEASURED.map(|field| (field, &self.rows)));
+        let change = |(field, rows): (Field, &Sides<Vec<RowId>>)| {
+            let values = match field {
+                Field::OtherSettings => differing_settings(dataset, rows),
+                _ => rows.map(|rows| distinct_values(dataset, rows, field)),
+            };
+            (field.key() != by && values.baseline != values.candidate)
+                .then_some(SettingChange { field, values })
         };
-        (field.key() != by && values.baseline != values.candidate)
-            .then(|| (field, values.map(|v| abbreviate(v))))
-    };
-    let differences = fields.filter_map(difference).chain(run_lengths(dataset, rows));
-    differences
-        .map(|(field, values)| Difference { column: field.key(), label: field.label(), values })
-        .collect()
+        fields.filter_map(change).chain(run_lengths(dataset, &self.rows)).collect()
+    }
 }
 
-pub(super) fn distinct_values(dataset: &Dataset, rows: &[RowId], field: Field) -> Vec<String> {
+/// The order depends only on the values, so that two sides with the same ones are equal.
+pub(super) fn distinct_values(
+    dataset: &Dataset,
+    rows: &[RowId],
+    field: Field,
+) -> Vec<SettingValue> {
     let column = dataset.table().column(field);
-    // A warm-up that lasts until the load is steady is one method, however long it took.
     let is_until_steady =
         |row| field == Field::Warmup && dataset.row(row).is_set(Field::WarmedUntilSteady);
     let identity = |&row: &RowId| (!is_until_steady(row)).then(|| column.identity(row));
-    let describe = |same: &Vec<RowId>| match column.value(same[0]) {
-        _ if is_until_steady(same[0]) => "until steady".to_owned(),
-        value if value.is_null() => NOT_RECORDED.to_owned(),
-        value if field == Field::Warmup => format!("{value} s"),
-        value => value.to_string(),
+    let value = |same: &Vec<RowId>| match column.value(same[0]) {
+        _ if is_until_steady(same[0]) => SettingValue::UntilSteady,
+        value if value.is_null() => SettingValue::NotRecorded,
+        value => SettingValue::Stated(value.to_string()),
     };
-    let mut values: Vec<String> =
-        group_by(rows.iter().copied(), identity).iter().map(describe).collect();
-    values.order_by(|a, b| natural_order(a, b));
+    let mut values = Vec::from_iter(group_by(rows.iter().copied(), identity).iter().map(value));
+    let kind =
+        |value: &SettingValue| (value.stated().is_none(), *value == SettingValue::UntilSteady);
+    values.sort_by(|a, b| match a.stated().zip(b.stated()) {
+        Some((a, b)) => natural_order(a, b),
+        None => kind(a).cmp(&kind(b)),
+    });
     values
 }
 
 /// Of the long lists of settings that servers report, only the entries that are not common to all.
-fn differing_settings(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Sides<Vec<String>> {
-    let Sides { baseline, candidate } =
-        rows.map(|rows| distinct_values(dataset, rows, Field::OtherSettings));
-    let lists = [&baseline[..], &candidate].concat();
-    if baseline == candidate || lists.iter().any(|list| list == NOT_RECORDED) {
-        let recorded = |lists: &Vec<String>| {
-            vec![if *lists == [NOT_RECORDED] { NOT_RECORDED } else { "recorded" }.to_owned()]
-        };
-        return Sides { baseline, candidate }.map(recorded);
-    }
-    let differing = settings::other::differences(&lists).into_iter();
-    let mut differing =
-        Vec::from_iter(differing.map(|list| list.unwrap_or("none of these".to_owned())));
-    Sides { candidate: differing.split_off(baseline.len()), baseline: differing }
-}
-
-fn abbreviate(values: &[String]) -> String {
-    match values.len().checked_sub(MOST_VALUES_LISTED) {
-        Some(more @ 1..) => format!("{} and {more} more", values[..MOST_VALUES_LISTED].join(", ")),
-        _ => values.join(", "),
-    }
+fn differing_settings(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Sides<Vec<SettingValue>> {
+    let sides = rows.map(|rows| distinct_values(dataset, rows, Field::OtherSettings));
+    let lists = sides.both().into_iter().flatten().map(|list| list.stated().map(str::to_owned));
+    let lists: Option<Vec<String>> = lists.collect();
+    let Some(lists) = lists.filter(|_| sides.baseline != sides.candidate) else {
+        return sides.map(|lists| match lists[..] {
+            [SettingValue::NotRecorded] => vec![SettingValue::NotRecorded],
+            _ => vec![SettingValue::Recorded],
+        });
+    };
+    let value = |entries: Option<String>| {
+        entries.map_or(SettingValue::NoDifferingEntry, SettingValue::Stated)
+    };
+    let mut differing = Vec::from_iter(settings::other::differences(&lists).into_iter().map(value));
+    Sides { candidate: differing.split_off(sides.baseline.len()), baseline: differing }
 }
 
 /// Where a run's length is not recorded, its request count and rate give it.
-fn run_lengths(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<(Field, Sides<String>)> {
+fn run_lengths(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<SettingChange> {
     let seconds = |&row: &RowId| {
         let row = dataset.row(row);
         let estimate = || Some(row.number(Field::Successes)? / row.number(Field::MeasuredRps)?);
@@ -108,10 +124,8 @@ fn run_lengths(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<(Field, Si
     };
     let medians = rows.map(|rows| Distribution::of(rows.iter().filter_map(seconds)).quantile(0.5));
     let (baseline, candidate) = (medians.baseline?, medians.candidate?);
-    let about = |&seconds: &f64| match seconds {
-        100.0.. => format!("about {} s", format::fixed((seconds / 10.0).round() * 10.0, 0)),
-        _ => format!("about {} s", format::fixed(seconds, usize::from(seconds < 10.0))),
-    };
     let differ = baseline.max(candidate) > baseline.min(candidate) * RUN_LENGTH_TOLERANCE;
-    differ.then(|| (Field::Duration, Sides { baseline, candidate }.map(about)))
+    let values =
+        Sides { baseline, candidate }.map(|&seconds| vec![SettingValue::RunLength(seconds)]);
+    differ.then_some(SettingChange { field: Field::Duration, values })
 }

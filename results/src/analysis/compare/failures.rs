@@ -1,17 +1,16 @@
-//! Rows that give no ratio: where the candidate broke, and what had no partner.
+//! Finds the loads at which the candidate broke although the baseline worked.
 
-use rustc_hash::{FxHashMap, FxHashSet};
-use serde::Serialize;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
-use super::points::{Draft, by_load};
-use super::{Method, Sides};
+use super::Sides;
+use super::points::by_load;
 use crate::analysis::alike::{self, Group, Load};
-use crate::analysis::curves::describe_loads;
 use crate::dataset::Dataset;
 use crate::dataset::validity::{Finding, Problem, Severity};
 use crate::model::format;
 use crate::model::schema::Field;
-use crate::model::table::{RowId, group_by};
+use crate::model::table::RowId;
 
 /// Standard deviations by which the candidate's error rate must exceed the baseline's.
 const ERROR_RATE_MARGIN: f64 = 3.0;
@@ -19,27 +18,18 @@ const ERROR_RATE_MARGIN: f64 = 3.0;
 /// Without a count of successes there is no rate, and only a leap in errors says anything.
 const UNCOUNTED_ERROR_FACTOR: f64 = 10.0;
 
-/// The candidate fails where the baseline worked.
-#[derive(Clone, Debug, Serialize)]
+/// A load at which the candidate fails although the baseline worked.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CandidateFailure {
+    /// The name of the matchup that it belongs to.
     pub matchup: String,
+    /// The load in words, such as "concurrency 50".
     pub load: String,
-    /// Unless versions are compared, this begins with the deployment that fails: a backend or an
-    /// accelerator is seldom at fault as a whole.
+    /// What happened, in a sentence or two. Unless versions are compared, this begins with the
+    /// deployment that fails, because a backend or an accelerator is seldom at fault as a whole.
     pub reason: String,
-    #[serde(skip)]
+    /// The run that failed.
     pub row: RowId,
-}
-
-/// Rows of one side that were left out for one reason.
-#[derive(Clone, Debug, Serialize)]
-pub struct Unpartnered {
-    pub matchup: String,
-    pub side: &'static str,
-    pub loads: String,
-    pub reason: String,
-    #[serde(rename = "runs")]
-    pub count: usize,
 }
 
 pub(super) fn find(dataset: &Dataset, group: &Group, by: &str) -> Vec<CandidateFailure> {
@@ -72,7 +62,7 @@ pub(super) fn find(dataset: &Dataset, group: &Group, by: &str) -> Vec<CandidateF
             format!("{} fails. {reason}", dataset.deployment_label(row))
         };
         Some(CandidateFailure {
-            matchup: group.name.clone(),
+            matchup: group.full_name(),
             load: dataset.row(row).load(),
             reason,
             row,
@@ -209,52 +199,4 @@ fn higher_error_rate(dataset: &Dataset, valid: Sides<&[RowId]>) -> Option<(RowId
         let [old, new] = [old, new].map(|rate| format::fixed(rate * 100.0, 1));
         (valid.candidate[0], format!("{new}% of requests failed, against {old}% in the baseline."))
     })
-}
-
-/// `handed_on` are rows that an earlier baseline answers for.
-pub(super) fn unpartnered(
-    dataset: &Dataset,
-    group: &Group,
-    draft: &Result<Draft, &'static str>,
-    failures: &[CandidateFailure],
-    handed_on: &FxHashSet<RowId>,
-) -> Vec<Unpartnered> {
-    let failed: FxHashSet<RowId> = failures.iter().map(|failure| failure.row).collect();
-    let side = |side, rows: &[RowId], left_over: Option<&Vec<RowId>>, other: &str| {
-        let left_over: FxHashSet<RowId> = left_over.into_iter().flatten().copied().collect();
-        let reason = |row: RowId| match draft {
-            _ if failed.contains(&row) || handed_on.contains(&row) => None,
-            _ if !dataset.is_valid(row) => {
-                Some(format!("invalid: {}", dataset.findings(row)[0].problem.title()))
-            }
-            Err(reason) => Some((*reason).to_owned()),
-            Ok(_) if !left_over.contains(&row) => None,
-            Ok(Draft { method: Method::Paired, .. }) => {
-                Some(format!("no {other} figure at that load"))
-            }
-            Ok(_) => Some(format!("not on a part of the frontier that the {other} shares")),
-        };
-        let explained = rows.iter().filter_map(|&row| Some((row, reason(row)?)));
-        let summary = |alike: Vec<(RowId, String)>| Unpartnered {
-            matchup: group.name.clone(),
-            side,
-            loads: describe_loads(dataset, alike.iter().map(|(row, _)| *row)),
-            reason: alike[0].1.clone(),
-            count: alike.len(),
-        };
-        group_by(explained, |(_, reason)| reason.clone())
-            .into_iter()
-            .map(summary)
-            .collect::<Vec<_>>()
-    };
-    let left_over = draft.as_ref().ok().map(|draft| &draft.left_over);
-    let mut all =
-        side("baseline", &group.rows.baseline, left_over.map(|rows| &rows.baseline), "candidate");
-    all.extend(side(
-        "candidate",
-        &group.rows.candidate,
-        left_over.map(|rows| &rows.candidate),
-        "baseline",
-    ));
-    all
 }

@@ -79,6 +79,7 @@ pub(super) fn metric(draft: &DraftMetric, tests: Tests, threshold: f64) -> (Metr
         let change = change(log_ratio(point), band, point.decides);
         PointChange {
             place: point.place.clone(),
+            loads: point.loads,
             values: point.values,
             rows: point.rows.clone(),
             change,

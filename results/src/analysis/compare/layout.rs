@@ -3,19 +3,19 @@
 use super::{Comparison, Matchup, MetricChange, Place, PointChange, Verdict};
 use crate::dataset::Dataset;
 use crate::model::schema::Field;
-use crate::model::sort::Sort;
 use crate::model::table::group_by;
 
 /// One line of a matchup's table.
 #[derive(Clone, Debug)]
 pub struct Line<'a> {
+    /// Where the sides were compared.
     pub place: &'a Place,
-    /// One for each of the matchup's metrics, and `None` where that was not compared here.
+    /// The change of each of the matchup's metrics, or `None` if that was not compared here.
     pub points: Vec<Option<&'a PointChange>>,
 }
 
 impl Matchup {
-    /// A line for each place at which some metric was compared.
+    /// Returns a line for each place at which some metric was compared.
     pub fn lines(&self) -> Vec<Line<'_>> {
         let metrics = self.metrics.iter().enumerate();
         let points = metrics
@@ -37,20 +37,21 @@ impl Matchup {
         lines
     }
 
-    /// Each place at which some metric was compared.
+    /// Returns each place at which some metric was compared.
     pub fn places(&self) -> Vec<&Place> {
         self.lines().iter().map(|line| line.place).collect()
     }
 }
 
 impl MetricChange {
+    /// Returns the metric's change at one place, if it was compared there.
     pub fn at(&self, place: &Place) -> Option<&PointChange> {
         self.points.iter().find(|point| point.place == *place)
     }
 }
 
 impl Verdict {
-    /// Sorts the verdicts that most need a reader's attention first.
+    /// Returns a key that sorts the verdicts that most need a reader's attention first.
     pub fn urgency(self) -> u8 {
         match self {
             Self::Regression => 0,
@@ -63,14 +64,15 @@ impl Verdict {
 }
 
 impl Comparison {
+    /// Puts the matchups with the gravest verdicts first.
     #[must_use]
     pub fn worst_first(mut self) -> Self {
-        self.matchups.order_by_key(|matchup| matchup.verdict.urgency());
+        self.matchups.sort_by_key(|matchup| matchup.verdict.urgency());
         self
     }
 
-    /// The baseline of one matchup. That is the question's, unless each matchup is compared with
-    /// the last release that ran it.
+    /// Returns the baseline of one matchup. That is the question's, unless each matchup is compared
+    /// with the last release that ran it.
     pub fn baseline_of<'a>(&'a self, dataset: &'a Dataset, matchup: &Matchup) -> &'a str {
         let original = |label| dataset.config().original_version(label);
         let asked = &*self.question.baseline;
@@ -81,6 +83,7 @@ impl Comparison {
         }
     }
 
+    /// Whether the matchups differ in their baseline, so that each has to name its own.
     pub fn has_several_baselines(&self, dataset: &Dataset) -> bool {
         let differs = |matchup| self.baseline_of(dataset, matchup) != self.question.baseline;
         self.matchups.iter().any(differs)

@@ -2,10 +2,9 @@
 //! tells their rows apart.
 
 use super::Sides;
-use crate::analysis::alike::{self, Group, Rule, own_columns};
+use crate::analysis::alike::{self, Group, Rule, user_columns};
 use crate::dataset::Dataset;
 use crate::model::schema::Field;
-use crate::model::sort::Sort;
 use crate::model::table::{RowId, group_by};
 
 pub(super) fn split(
@@ -25,16 +24,17 @@ pub(super) fn split(
 
 /// Rows are not alike if a text column of the user's own, such as `cluster`, tells them apart.
 fn by_users_column(dataset: &Dataset, group: Group, by: &str) -> Vec<Group> {
-    let Some((column, labels)) = own_columns::splitting(dataset, &group.rows, by) else {
+    let Some((column, labels)) = user_columns::splitting(dataset, &group.rows, by) else {
         return vec![group];
     };
-    let Group { name, rows, is_other_backend } = group;
+    let Group { name, settings, rows, is_other_backend } = group;
     let mut parts = rows.split_by(|&row| labels.code(row));
-    parts.order_by_key(|rows| labels.name(rows.any_row()));
+    parts.sort_by_key(|rows| labels.name(rows.any_row()));
     let part = |rows: Sides<Vec<RowId>>| {
         let value = labels.get(rows.any_row()).unwrap_or("not recorded");
         let name = format!("{name}, {column} {value}");
-        by_users_column(dataset, Group { name, rows, is_other_backend }, by)
+        let settings = settings.clone();
+        by_users_column(dataset, Group { name, settings, rows, is_other_backend }, by)
     };
     parts.into_iter().flat_map(part).collect()
 }
@@ -47,12 +47,14 @@ fn by_configuration(dataset: &Dataset, group: Group) -> Vec<Group> {
         return vec![group];
     }
     let (pairs, rest) = alike::pair_configurations(dataset, configurations);
-    let part = |suffix: &str, rows| Group { name: group.name.clone() + suffix, rows, ..group };
-    let mut groups: Vec<Group> = (pairs.into_iter())
-        .map(|rows| part(dataset.telling_settings(rows.candidate[0]), rows))
-        .collect();
+    let pair = |rows: Sides<Vec<RowId>>| {
+        let settings = dataset.telling_settings(rows.candidate[0]).to_owned();
+        Group { name: group.name.clone(), settings, rows, ..group }
+    };
+    let mut groups: Vec<Group> = pairs.into_iter().map(pair).collect();
     if rest.both().iter().any(|rows| !rows.is_empty()) {
-        groups.push(part(if groups.is_empty() { "" } else { ", other configurations" }, rest));
+        let suffix = if groups.is_empty() { "" } else { ", other configurations" };
+        groups.push(Group { name: group.name + suffix, rows: rest, ..group });
     }
     groups
 }
@@ -62,13 +64,11 @@ fn by_configuration(dataset: &Dataset, group: Group) -> Vec<Group> {
 pub(super) fn tell_namesakes_apart(dataset: &Dataset, comparisons: &mut [Vec<Group>]) {
     let groups = comparisons.iter_mut().flatten().filter(|group| !group.rows.candidate.is_empty());
     let settings = |group: &Group| dataset.telling_settings(group.rows.candidate[0]);
-    let bare_name =
-        |group: &Group| group.name.strip_suffix(settings(group)).unwrap_or(&group.name).to_owned();
-    for namesakes in group_by(groups, |group| bare_name(group)) {
+    for namesakes in group_by(groups, |group| group.name.clone()) {
         // One configuration whose loads have different baselines keeps one name.
         if namesakes.iter().any(|group| settings(group) != settings(namesakes[0])) {
             for group in namesakes {
-                group.name = bare_name(group) + settings(group);
+                group.settings = settings(group).to_owned();
             }
         }
     }

@@ -15,53 +15,63 @@
 //! ```
 
 mod cautions;
+mod charts;
 mod differences;
+mod evidence;
 mod failures;
 mod judge;
 mod layout;
 mod matchups;
 mod noise;
 mod observations;
+mod omissions;
 mod points;
-mod reasons;
-mod sentences;
 mod sides;
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize, de};
 
-pub use differences::Difference;
-pub use failures::{CandidateFailure, Unpartnered};
+pub(crate) use cautions::Caution;
+pub use charts::{MatchupCurves, SideCurve};
+pub use differences::{SettingChange, SettingValue};
+pub(crate) use evidence::Evidence;
+pub use failures::CandidateFailure;
 pub use layout::Line;
 pub use noise::floor as noise_floor;
-pub use observations::Observations;
+pub use observations::{Observed, ObservedLoad};
+pub use omissions::{Omission, Unpartnered};
 pub use sides::CompareError;
 pub(crate) use sides::check_candidate;
 
 pub use crate::analysis::alike::Sides;
 use crate::analysis::alike::{Accelerators, Group, Rule};
 use crate::dataset::Dataset;
+use crate::model::load::Load;
 use crate::model::schema::Field;
 use crate::model::table::RowId;
 
-/// Changes under this are not worth a verdict, however real.
+/// A relative change under this is not worth a verdict, however real it is.
 pub const DEFAULT_THRESHOLD: f64 = 0.02;
 
-#[derive(Clone, Debug, PartialEq)]
+/// Two values of a column to compare, and what decides between them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Question {
     /// The column whose values are compared.
     pub by: String,
+    /// The value to compare against.
     pub baseline: String,
+    /// The value under test.
     pub candidate: String,
-    /// Metrics that decide the verdict besides throughput and ITL.
+    /// The metrics that decide the verdict besides throughput and ITL.
     pub metrics: Vec<Field>,
     /// The smallest relative change that counts as big.
     pub threshold: f64,
 }
 
 impl Question {
+    /// Makes a question with the usual metrics and threshold.
     pub fn new(by: &str, baseline: &str, candidate: &str) -> Self {
         Self {
             by: by.to_owned(),
@@ -73,30 +83,25 @@ impl Question {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+/// What a comparison, or a part of one, concludes about the candidate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
+    /// Something really got worse, or the candidate fails where the baseline worked.
     Regression,
+    /// Something really got better, and nothing got worse.
     Improvement,
     /// Something really got better and something really got worse.
     Mixed,
+    /// No change is both real and big.
     NoChange,
-    /// Nothing to compare, too much noise to tell, or a gain that a flawed run may have faked.
+    /// There is nothing to compare, too much noise to tell, or a gain that a flawed run may have
+    /// faked.
     Inconclusive,
 }
 
 impl Verdict {
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Regression => "Regression",
-            Self::Improvement => "Improvement",
-            Self::Mixed => "Mixed",
-            Self::NoChange => "No change",
-            Self::Inconclusive => "Inconclusive",
-        }
-    }
-
-    /// The verdict over several parts. No parts at all is inconclusive.
+    /// Returns the verdict over several parts. Without any parts, it is inconclusive.
     pub fn combine(parts: impl IntoIterator<Item = Self>) -> Self {
         let combine = |a, b| match (a, b) {
             (Self::NoChange, other) | (other, Self::NoChange) => other,
@@ -108,23 +113,29 @@ impl Verdict {
     }
 }
 
-#[derive(Clone, Debug)]
+/// The answer to a [`Question`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Comparison {
+    /// What was asked.
     pub question: Question,
+    /// The verdict over all matchups and failures.
     pub verdict: Verdict,
-    /// One for each group of rows that [`crate::analysis::alike`] lets be compared.
+    /// A matchup for each group of rows that [`crate::analysis::alike`] lets be compared.
     pub matchups: Vec<Matchup>,
+    /// The loads at which the candidate fails although the baseline worked.
     pub failures: Vec<CandidateFailure>,
+    /// The rows that the verdict leaves out.
     pub unpartnered: Vec<Unpartnered>,
-    /// Metrics that the question names and that some matchup could not compare.
+    /// The metrics that the question names and that some matchup could not compare.
     pub uncompared_metrics: Vec<Field>,
-    /// Failed deployments that may be the candidate's.
+    /// The deployments that failed before they told their version, and so may be the candidate.
     pub failures_of_unknown_version: Vec<RowId>,
 }
 
 impl Comparison {
-    /// False if anything really got worse, if the candidate fails where the baseline worked, or
-    /// if there was nothing to compare.
+    /// Whether a release may go ahead. It may not if anything really got worse, if the candidate
+    /// fails or may have failed where the baseline worked, or if something that was asked for could
+    /// not be compared.
     pub fn passes_gate(&self) -> bool {
         !self.matchups.is_empty()
             && self.uncompared_metrics.is_empty()
@@ -134,73 +145,110 @@ impl Comparison {
 }
 
 /// The two sides under one model and workload. Nothing is ever averaged across matchups.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Matchup {
+    /// What the rows have in common, such as "llama, 1000/1000, H200".
     pub name: String,
+    /// How the sides were lined up.
     pub method: Method,
+    /// The verdict over this matchup's metrics and failures.
     pub verdict: Verdict,
-    /// The valid rows.
+    /// Each side's valid rows.
     pub rows: Sides<Vec<RowId>>,
+    /// The changes of each metric that both sides have. There is at least one.
     pub metrics: Vec<MetricChange>,
     /// A metric that would make this a regression if no other matchup shared the allowance of false
     /// alarms, as it would then be judged.
     pub loss_if_alone: Option<MetricChange>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How the two sides of a matchup are lined up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Method {
-    /// Rows of equal load.
+    /// Rows of equal load are compared.
     Paired,
-    /// Frontiers at equal interactivity, and why pairs would not do.
-    Frontier(&'static str),
+    /// Frontiers are compared at equal interactivity. The phrase says why pairs would not do.
+    Frontier(#[serde(deserialize_with = "frontier_reason")] Phrase),
 }
 
-#[derive(Clone, Debug)]
+/// One of a fixed set of phrases. Behind an alias, serde doesn't try to borrow it from its input.
+type Phrase = &'static str;
+
+fn frontier_reason<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Phrase, D::Error> {
+    one_of(deserializer, &points::FRONTIER_REASONS)
+}
+
+fn one_of<'de, D: Deserializer<'de>>(
+    deserializer: D,
+    phrases: &'static [Phrase],
+) -> Result<Phrase, D::Error> {
+    let text = String::deserialize(deserializer)?;
+    let known = phrases.iter().copied().find(|&phrase| phrase == text);
+    known.ok_or_else(|| de::Error::unknown_variant(&text, phrases))
+}
+
+/// How one metric changed in one matchup.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MetricChange {
+    /// The metric.
     pub field: Field,
     /// Whether repeats gave the noise. Otherwise it is the metric's floor.
     pub is_noise_known: bool,
     /// The geometric mean over the points.
     pub mean: Change,
-    /// Never empty.
+    /// The change at each place where the sides were compared. There is at least one.
     pub points: Vec<PointChange>,
 }
 
-#[derive(Clone, Debug)]
+/// How one metric changed at one load or speed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PointChange {
+    /// Where the sides were compared.
     pub place: Place,
+    /// Each side's load, if the sides are paired. The two differ only if load itself is compared.
+    pub loads: Option<Sides<Load>>,
     /// The geometric mean of each side's repeats.
     pub values: Sides<f64>,
     /// Each side's repeats, or the rows that it was interpolated between.
     pub rows: Arc<Sides<Vec<RowId>>>,
+    /// The change from the baseline's value to the candidate's.
     pub change: Change,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// Where on their curves two sides are compared.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Place {
-    /// As [`crate::Row::load`] words it.
+    /// At one load, which this names for people. [`PointChange::loads`] has its numbers.
     Load(Arc<str>),
+    /// At one speed per user, on both frontiers.
     Interactivity {
+        /// The speed.
         tokens_per_second: f64,
+        /// Whether either side was read between two of its measured points.
         is_interpolated: bool,
     },
-    /// The frontiers share no interactivity, and one is ahead on both axes by at least this.
+    /// At the ends of two frontiers that share no speed. One is ahead on both axes, so the true
+    /// change is at least as large.
     NearestEnds,
 }
 
-/// A relative change, where -0.1 is 10% less than the baseline.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+/// A relative change, and whether it is real and big.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Change {
+    /// The change as a fraction of the baseline, so that -0.1 is 10% less.
     #[serde(rename = "change")]
     pub fraction: f64,
-    /// The changes that noise alone could give.
+    /// The lowest and the highest change that noise alone could give.
     pub noise_band: (f64, f64),
-    /// Outside the noise band, and not [in doubt](Self::is_in_doubt).
+    /// Whether it is outside the noise band, and not [in doubt](Self::is_in_doubt).
     #[serde(rename = "real")]
     pub is_real: bool,
-    /// At least the threshold.
+    /// Whether it is at least as large as the question's threshold.
     #[serde(rename = "big")]
     pub is_big: bool,
+    /// Whether it goes in the metric's bad direction.
     #[serde(rename = "worse")]
     pub is_worse: bool,
     /// Whether it counts towards the verdict.
@@ -222,17 +270,19 @@ impl Change {
 }
 
 impl MetricChange {
-    /// The lowest and highest change among the points.
+    /// Returns the lowest and the highest change among the points.
     pub fn range(&self) -> (f64, f64) {
         let fractions = || self.points.iter().map(|point| point.change.fraction);
         (fractions().fold(f64::MAX, f64::min), fractions().fold(f64::MIN, f64::max))
     }
 
+    /// Returns the change at each point, and then that of the mean.
     pub fn changes(&self) -> impl Iterator<Item = &Change> {
         self.points.iter().map(|point| &point.change).chain([&self.mean])
     }
 }
 
+/// Compares the two sides that the question names among `rows`.
 pub fn compare(
     dataset: &Dataset,
     rows: &[RowId],
@@ -292,7 +342,7 @@ impl Unjudged {
         for group in groups {
             let failed = failures::find(dataset, &group, &question.by);
             let draft = points::draft(dataset, &group, &question);
-            unpartnered.extend(failures::unpartnered(dataset, &group, &draft, &failed, handed_on));
+            unpartnered.extend(omissions::unpartnered(dataset, &group, &draft, &failed, handed_on));
             if let Ok(draft) = draft {
                 drafts.push((group, draft, !failed.is_empty()));
             }
@@ -309,7 +359,7 @@ impl Unjudged {
             let (metrics, mut verdicts): (Vec<_>, Vec<_>) = draft.metrics.iter().map(judge).unzip();
             verdicts.extend(has_failures.then_some(Verdict::Regression));
             let mut matchup = Matchup {
-                name: group.name,
+                name: group.full_name(),
                 method: draft.method,
                 verdict: Verdict::combine(verdicts),
                 metrics,

@@ -1,18 +1,19 @@
 //! How much a figure varies between runs of the same software. Everything is a log ratio.
 
-use std::f64::consts::FRAC_PI_2;
+use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 use crate::model::schema::{Family, Field};
 
-/// More degrees of freedom narrow Student's t by under 3%, and cost time.
+/// More degrees of freedom would narrow Student's t by under 3%.
 const AS_GOOD_AS_KNOWN: u32 = 120;
 /// With fewer degrees of freedom, one odd run would set the noise for a whole matchup.
 const FEWEST_TO_TRUST: u32 = 4;
 
-/// One run's assumed standard deviation where no repeats tell it. In the example results' rerun,
-/// throughput and ITL stay under 2%; TTFT has far more, which is why it doesn't decide unasked.
+/// Returns one run's assumed standard deviation, as a fraction, where no repeats tell it. In the
+/// example results' rerun, throughput and ITL stay under 2%. TTFT varies far more, which is why it
+/// doesn't decide unasked.
 pub fn floor(field: Field) -> f64 {
-    let is_in = |family: Family| family.fields().any(|own| own == field);
+    let is_in = |family: Family| family.fields().any(|member| member == field);
     let is_tail = Family::quantile_of(field).is_some_and(|quantile| quantile != 0.5);
     match field {
         _ if is_in(Family::TTFT) => 0.10,
@@ -44,7 +45,7 @@ impl Repeats {
 }
 
 /// One side's runs at one load.
-pub(super) struct Sample {
+pub(super) struct RunsAtLoad {
     pub geometric_mean: f64,
     pub count: f64,
     /// How far the furthest lies from the mean.
@@ -52,27 +53,27 @@ pub(super) struct Sample {
     pub repeats: Repeats,
 }
 
-impl Sample {
+impl RunsAtLoad {
     /// Only values above zero have a ratio.
     pub fn of(values: impl Iterator<Item = f64> + Clone) -> Option<Self> {
         let values = values.filter(|&value| value > 0.0);
         let (first, count) = (values.clone().next()?, values.clone().count());
-        let mut sample = Self {
+        let mut runs = Self {
             geometric_mean: first,
             count: count as f64,
             scatter: 0.0,
             repeats: Repeats::default(),
         };
         if count > 1 {
-            let mean = values.clone().map(f64::ln).sum::<f64>() / sample.count;
-            sample.geometric_mean = mean.exp();
-            sample.repeats.degrees_of_freedom = count as u32 - 1;
+            let mean = values.clone().map(f64::ln).sum::<f64>() / runs.count;
+            runs.geometric_mean = mean.exp();
+            runs.repeats.degrees_of_freedom = count as u32 - 1;
             for distance in values.map(|value| (value.ln() - mean).abs()) {
-                sample.scatter = sample.scatter.max(distance);
-                sample.repeats.squares += distance * distance;
+                runs.scatter = runs.scatter.max(distance);
+                runs.repeats.squares += distance * distance;
             }
         }
-        Some(sample)
+        Some(runs)
     }
 }
 
@@ -99,12 +100,12 @@ impl Band {
         Self { from_floor: floor(field) * normal_quantile(chance), pooled, t }
     }
 
-    /// `gain` is the ratio's standard deviation in units of one run's. `own` are the repeats
+    /// `gain` is the ratio's standard deviation in units of one run's. `at_point` are the repeats
     /// behind this ratio, and `scatter` is how far the furthest of them lie from their means.
-    pub fn around(&self, gain: f64, own: Repeats, scatter: f64) -> f64 {
+    pub fn around(&self, gain: f64, at_point: Repeats, scatter: f64) -> f64 {
         // Beyond this, every run of one side is clear of every run of the other.
         let separated = self.from_floor * gain + scatter;
-        let from_repeats = self.t * self.pooled.deviation().max(own.deviation()) * gain;
+        let from_repeats = self.t * self.pooled.deviation().max(at_point.deviation()) * gain;
         match self.pooled {
             pooled if pooled.are_enough() => from_repeats,
             pooled if pooled.exist() => from_repeats.min(separated),
@@ -113,38 +114,16 @@ impl Band {
     }
 }
 
-/// The value that a standard normal exceeds with the given chance, to within 0.0005
-/// (Abramowitz and Stegun, 26.2.23).
+/// The value that a standard normal exceeds with the given chance.
 fn normal_quantile(chance: f64) -> f64 {
-    let t = (-2.0 * chance.ln()).sqrt();
-    t - (2.515_517 + t * (0.802_853 + t * 0.010_328))
-        / (1.0 + t * (1.432_788 + t * (0.189_269 + t * 0.001_308)))
+    -Normal::standard().inverse_cdf(chance)
 }
 
-/// The value that Student's t exceeds with the given chance, by bisection.
+/// The value that Student's t exceeds with the given chance. This is found by iteration, so a
+/// [`Band`] asks once for a whole metric, however many loads that has.
 fn t_quantile(chance: f64, degrees_of_freedom: u32) -> f64 {
-    let (mut low, mut high) = (0.0, FRAC_PI_2);
-    for _ in 0..32 {
-        let angle = (low + high) / 2.0;
-        if (1.0 - t_within(angle, degrees_of_freedom)) / 2.0 > chance {
-            low = angle
-        } else {
-            high = angle
-        }
-    }
-    f64::from(degrees_of_freedom).sqrt() * low.tan()
-}
-
-/// P(|t| < √ν · tan(angle)), by the finite series in Abramowitz and Stegun, 26.7.3 and 26.7.4.
-fn t_within(angle: f64, degrees_of_freedom: u32) -> f64 {
-    let (sin, cos) = angle.sin_cos();
-    let is_even = degrees_of_freedom.is_multiple_of(2);
-    let (mut sum, mut term) = (0.0, if is_even { 1.0 } else { cos });
-    for k in (if is_even { 2 } else { 3 }..=degrees_of_freedom).step_by(2) {
-        sum += term;
-        term *= cos * cos * f64::from(k - 1) / f64::from(k);
-    }
-    if is_even { sin * sum } else { (angle + sin * sum) / FRAC_PI_2 }
+    let t = StudentsT::new(0.0, 1.0, degrees_of_freedom.into());
+    -t.expect("repeats give a degree of freedom").inverse_cdf(chance)
 }
 
 #[cfg(test)]
@@ -165,10 +144,23 @@ mod tests {
         }
     }
 
+    /// A comparison of a million loads shares its allowance down to the smallest of these chances.
+    #[test]
+    fn t_is_right_far_into_its_tail() {
+        for freedom in 1..=AS_GOOD_AS_KNOWN {
+            let t = StudentsT::new(0.0, 1.0, freedom.into()).unwrap();
+            for chance in (0..=32).map(|step| 0.05 / 1.7_f64.powi(step)) {
+                let found = t.sf(t_quantile(chance, freedom));
+                assert!((found / chance - 1.0).abs() < 1e-4, "{chance}, {freedom}: {found}");
+            }
+        }
+    }
+
     #[test]
     fn few_repeats_widen_the_band_by_their_scatter_at_most_and_many_set_it() {
         let band = |values: &[f64]| {
-            let Sample { repeats, scatter, .. } = Sample::of(values.iter().copied()).unwrap();
+            let RunsAtLoad { repeats, scatter, .. } =
+                RunsAtLoad::of(values.iter().copied()).unwrap();
             Band::new(Field::OutputThroughput, repeats, 0.001).around(1.0, repeats, scatter)
         };
         let floor = band(&[100.0]);

@@ -1,27 +1,36 @@
 //! What the servers and their GPUs were doing at each load. It may explain a change, and has no
 //! part in the verdict.
 
-use super::{Matchup, Place, PointChange};
+use serde::{Deserialize, Serialize};
+
+use super::{Matchup, Place, PointChange, Sides};
 use crate::dataset::Dataset;
 use crate::measure::Distribution;
 use crate::measure::readings::OBSERVED;
-use crate::model::format;
 use crate::model::schema::Field;
 
-/// A table of "baseline → candidate", each the mean of its repeats.
-pub struct Observations {
-    /// Those that either side has at some load.
+/// The readings of both sides' servers and GPUs, at each load that they share.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Observed {
+    /// The readings that either side has at some load.
     pub fields: Vec<Field>,
-    /// The load, and then a cell for each field.
-    pub lines: Vec<Vec<String>>,
+    /// The loads, in rising order.
+    pub loads: Vec<ObservedLoad>,
+}
+
+/// The readings of both sides at one load.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ObservedLoad {
+    /// The load.
+    pub place: Place,
+    /// For each of the fields, the mean over each side's repeats, if any of them has the reading.
+    pub means: Vec<Sides<Option<f64>>>,
 }
 
 impl Matchup {
-    pub fn observations(&self, dataset: &Dataset) -> Option<Observations> {
-        let points = || {
-            let points = self.metrics.iter().take(1).flat_map(|metric| &metric.points);
-            points.filter(|point| matches!(point.place, Place::Load(_)))
-        };
+    /// Returns what was read from the servers and GPUs, if the sides are paired and have readings.
+    pub fn observed(&self, dataset: &Dataset) -> Option<Observed> {
+        let points = || self.metrics[0].points.iter().filter(|point| point.loads.is_some());
         let means = |point: &PointChange, field| {
             point.rows.map(|rows| {
                 Distribution::of(rows.iter().filter_map(|&row| dataset.row(row).number(field)))
@@ -29,18 +38,14 @@ impl Matchup {
             })
         };
         let mut fields = OBSERVED.to_vec();
-        fields.retain(|&field| points().any(|point| means(point, field) != Default::default()));
-        let line = |point: &PointChange| {
-            let mut cells = vec![point.place.to_string()];
-            for &field in &fields {
-                let sides = means(point, field).map(|mean| {
-                    mean.map_or(format::MISSING.into(), |mean| format::figure(field, mean))
-                });
-                cells.push(format!("{} → {}", sides.baseline, sides.candidate));
-            }
-            cells
+        fields.retain(|&field| points().any(|point| means(point, field) != Sides::default()));
+        if fields.is_empty() {
+            return None;
+        }
+        let at_load = |point: &PointChange| ObservedLoad {
+            place: point.place.clone(),
+            means: fields.iter().map(|&field| means(point, field)).collect(),
         };
-        let lines = points().map(line).collect();
-        (!fields.is_empty()).then_some(Observations { fields, lines })
+        Some(Observed { loads: points().map(at_load).collect(), fields })
     }
 }

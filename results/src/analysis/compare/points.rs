@@ -5,19 +5,23 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-use super::noise::{Repeats, Sample};
-use super::{Method, Place, Question, Sides};
+use super::noise::{Repeats, RunsAtLoad};
+use super::{Method, Omission, Place, Question, Sides};
 use crate::analysis::alike::{self, Group, Load};
 use crate::analysis::frontier::{self, Frontier, Reading};
 use crate::dataset::Dataset;
 use crate::model::schema::{Field, Role};
-use crate::model::sort::Sort;
 use crate::model::table::{RowId, group_by};
 
 /// Shown in every paired comparison, and deciding only where repeats tell their noise.
 const TTFT: [Field; 2] = [Field::TtftMedian, Field::TtftP95];
 
-pub(super) const NO_BASELINE: &str = "no valid baseline";
+const SEVERAL_CONFIGURATIONS: &str = "there are several configurations";
+const GPU_COUNTS_DIFFER: &str = "the GPU counts differ";
+const NO_SHARED_LOAD: &str = "the sides share no load level";
+/// Everything that [`Method::Frontier`] can hold.
+pub(super) const FRONTIER_REASONS: [&str; 3] =
+    [SEVERAL_CONFIGURATIONS, GPU_COUNTS_DIFFER, NO_SHARED_LOAD];
 
 /// A matchup before its changes are judged.
 pub(super) struct Draft {
@@ -36,6 +40,7 @@ pub(super) struct DraftMetric {
 
 pub(super) struct DraftPoint {
     pub place: Place,
+    pub loads: Option<Sides<Load>>,
     pub values: Sides<f64>,
     pub rows: Arc<Sides<Vec<RowId>>>,
     pub decides: bool,
@@ -54,26 +59,26 @@ pub(super) fn draft(
     dataset: &Dataset,
     group: &Group,
     question: &Question,
-) -> Result<Draft, &'static str> {
+) -> Result<Draft, Omission> {
     let valid = group.rows.map(|rows| dataset.valid(rows));
     if valid.baseline.is_empty() {
-        return Err(NO_BASELINE);
+        return Err(Omission::NoBaseline);
     } else if valid.candidate.is_empty() {
-        return Err("no valid candidate");
+        return Err(Omission::NoCandidate);
     }
     let loads = by_load(dataset, &valid, &question.by);
     let gpus = valid.map(|rows| dataset.row(rows[0]).number(Field::GpuCount));
     let draft = if valid.both().iter().any(|rows| alike::deployments(dataset, rows).len() > 1) {
-        along_frontiers(dataset, &valid, "there are several configurations")?
+        along_frontiers(dataset, &valid, SEVERAL_CONFIGURATIONS)?
     } else if gpus.baseline.zip(gpus.candidate).is_some_and(|(a, b)| a != b) {
-        along_frontiers(dataset, &valid, "the GPU counts differ")?
+        along_frontiers(dataset, &valid, GPU_COUNTS_DIFFER)?
     } else if !loads.values().any(is_pair) {
-        along_frontiers(dataset, &valid, "the sides share no load level")?
+        along_frontiers(dataset, &valid, NO_SHARED_LOAD)?
     } else {
         paired(dataset, loads, question)
     };
     let decides = draft.metrics.iter().flat_map(|metric| &metric.points).any(|point| point.decides);
-    if decides { Ok(draft) } else { Err("the sides share no metric that decides") }
+    if decides { Ok(draft) } else { Err(Omission::NoDecidingMetric) }
 }
 
 fn is_pair(rows: &Sides<Vec<RowId>>) -> bool {
@@ -102,8 +107,8 @@ fn distinct(dataset: &Dataset, rows: Vec<RowId>) -> Vec<RowId> {
     group_by(rows, |&row| dataset.fingerprint(row)).iter().map(|same| same[0]).collect()
 }
 
-fn sample(dataset: &Dataset, rows: &[RowId], field: Field) -> Option<Sample> {
-    Sample::of(rows.iter().filter_map(|&row| dataset.row(row).number(field)))
+fn runs_at_load(dataset: &Dataset, rows: &[RowId], field: Field) -> Option<RunsAtLoad> {
+    RunsAtLoad::of(rows.iter().filter_map(|&row| dataset.row(row).number(field)))
 }
 
 fn paired(
@@ -145,32 +150,33 @@ fn paired(
 /// A load that both sides ran. Its metrics share it.
 struct Pair {
     place: Place,
+    loads: Sides<Load>,
     rows: Arc<Sides<Vec<RowId>>>,
 }
 
 impl Pair {
     fn new(dataset: &Dataset, rows: Sides<Vec<RowId>>) -> Self {
-        let [baseline, candidate] = rows.both().map(|rows| dataset.row(rows[0]));
-        let is_same = Load::of(dataset, baseline.id) == Load::of(dataset, candidate.id);
-        let name = if is_same {
-            baseline.load()
+        let loads = rows.map(|rows| Load::of(dataset, rows[0]));
+        let name = if loads.baseline == loads.candidate {
+            loads.baseline.to_string()
         } else {
-            format!("{} → {}", baseline.load(), candidate.load())
+            format!("{} → {}", loads.baseline, loads.candidate)
         };
         let rows = Sides {
             baseline: distinct(dataset, rows.baseline),
             candidate: distinct(dataset, rows.candidate),
         };
-        Self { place: Place::Load(name.into()), rows: Arc::new(rows) }
+        Self { place: Place::Load(name.into()), loads, rows: Arc::new(rows) }
     }
 
     fn point(&self, dataset: &Dataset, field: Field) -> Option<DraftPoint> {
         let (baseline, candidate) = (
-            sample(dataset, &self.rows.baseline, field)?,
-            sample(dataset, &self.rows.candidate, field)?,
+            runs_at_load(dataset, &self.rows.baseline, field)?,
+            runs_at_load(dataset, &self.rows.candidate, field)?,
         );
         Some(DraftPoint {
             place: self.place.clone(),
+            loads: Some(self.loads),
             values: Sides {
                 baseline: baseline.geometric_mean,
                 candidate: candidate.geometric_mean,
@@ -189,16 +195,16 @@ fn along_frontiers(
     dataset: &Dataset,
     rows: &Sides<Vec<RowId>>,
     why: &'static str,
-) -> Result<Draft, &'static str> {
+) -> Result<Draft, Omission> {
     let fields = rows.map(|rows| frontier::throughput_field(dataset, rows));
     if fields.baseline != fields.candidate {
-        return Err("one side's GPU count is unknown");
+        return Err(Omission::GpuCountUnknown);
     }
     let field = fields.baseline;
     let frontiers = rows.map(|rows| Frontier::of_repeats(dataset, rows, field));
     let mut xs: Vec<f64> =
         frontiers.both().iter().flat_map(|side| side.points()).map(|point| point.x).collect();
-    xs.order_by(f64::total_cmp);
+    xs.sort_by(f64::total_cmp);
     xs.dedup();
     let at = |&x: &f64| {
         let readings =
@@ -211,11 +217,11 @@ fn along_frontiers(
     };
     let mut points: Vec<DraftPoint> = xs.iter().filter_map(at).collect();
     if points.is_empty() {
-        points.push(nearest_ends(&frontiers).ok_or("the frontiers share no interactivity")?);
+        points.push(nearest_ends(&frontiers).ok_or(Omission::NoSharedSpeed)?);
     }
     let cells = rows.both().into_iter().flat_map(|rows| alike::repeats(dataset, rows));
     let repeats = cells
-        .filter_map(|cell| Some(sample(dataset, &distinct(dataset, cell), field)?.repeats))
+        .filter_map(|cell| Some(runs_at_load(dataset, &distinct(dataset, cell), field)?.repeats))
         .sum();
     let metrics = vec![DraftMetric { field, points, repeats }];
     // Of a deployment's own loads, those behind its frontier are missed by whoever looks for them.
@@ -276,6 +282,7 @@ fn frontier_point(place: Place, readings: Sides<Reading>) -> DraftPoint {
     });
     DraftPoint {
         place,
+        loads: None,
         values: readings.map(|reading| reading.y),
         rows: Arc::new(rows),
         decides: true,

@@ -7,16 +7,27 @@ use crate::model::names;
 use crate::model::schema::{Better, Field, Unit};
 use crate::model::table::RowId;
 
+/// Why a [`Question`] has no answer.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum CompareError {
+    /// The results have no such column.
     #[error(transparent)]
     Column(#[from] UnknownColumn),
+    /// No row has the baseline's or the candidate's value.
     #[error(transparent)]
     Value(FilterError),
+    /// Some rows have the value, but none of them passes the filters.
     #[error("the filters leave no row with {column} {value:?}. Loosen them")]
-    FilteredOut { column: String, value: String },
+    FilteredOut {
+        /// The column that is compared.
+        column: String,
+        /// The value whose rows are missing.
+        value: String,
+    },
+    /// Both sides are this value.
     #[error("the baseline and the candidate are both {0:?}. Name two different values")]
     SameValue(String),
+    /// This metric has no better direction, or is a count or a share, so it cannot decide.
     #[error("{} cannot decide a comparison: name a latency or a throughput. Errors are always checked", .0.key())]
     Unfit(Field),
 }

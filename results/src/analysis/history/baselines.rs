@@ -9,7 +9,6 @@ use super::History;
 use crate::analysis::alike::{Case, Load, Rule, Sides, have_same_settings, have_same_shape};
 use crate::dataset::Dataset;
 use crate::model::schema::Field;
-use crate::model::sort::set_of;
 use crate::model::table::{RowId, group_by};
 
 /// The rows of each deployment that one version ran, by model, workload and accelerator.
@@ -137,7 +136,7 @@ impl<'a> Search<'a> {
         }
         for same_version in group_by(handed_on, |&(version, _)| version) {
             let version = same_version[0].0;
-            let wanted = set_of(same_version.iter().map(|(_, row)| load_of(row)));
+            let wanted = BTreeSet::from_iter(same_version.iter().map(|(_, row)| load_of(row)));
             let needs_whole_sweep = !wanted.is_subset(loads(version));
             let partners = self.partners(version, case, rows[0]).flatten();
             let part = sides.entry(version).or_default();
@@ -171,7 +170,7 @@ impl<'a> Search<'a> {
         deployments: impl IntoIterator<Item = &'r Vec<RowId>>,
     ) -> BTreeSet<Load> {
         let valid = deployments.into_iter().flatten().filter(|&&row| self.dataset.is_valid(row));
-        set_of(valid.map(|&row| Load::of(self.dataset, row)))
+        BTreeSet::from_iter(valid.map(|&row| Load::of(self.dataset, row)))
     }
 
     /// A server that never started may have told neither model nor accelerator. Its version still

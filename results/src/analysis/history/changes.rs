@@ -1,18 +1,20 @@
 //! What changed in a version: each model, workload, accelerator and load against the last release
 //! that ran it.
 
+use serde::{Deserialize, Serialize};
+
 use super::baselines::Search;
 use super::{History, Request, histories};
+use crate::analysis::Query;
 use crate::analysis::alike::{Accelerators, Sides};
 use crate::analysis::compare::{self, Comparison, Question, Verdict};
 use crate::dataset::Dataset;
 use crate::model::format;
 use crate::model::schema::Field;
-use crate::model::sort::Sort;
 use crate::model::table::{RowId, group_by};
 
 /// One version against every earlier release that was the last to run something of it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Changes {
     /// A comparison for each baseline, newest first. Never empty.
     parts: Vec<Comparison>,
@@ -49,18 +51,19 @@ impl Changes {
         })
     }
 
-    /// A comparison for each baseline, the gravest verdict first.
+    /// Returns a comparison for each baseline, with the gravest verdict first.
     pub fn by_baseline(&self) -> Vec<&Comparison> {
         let mut parts = Vec::from_iter(&self.parts);
-        parts.order_by_key(|part| part.verdict.urgency());
+        parts.sort_by_key(|part| part.verdict.urgency());
         parts
     }
 
+    /// Returns the verdict over all baselines.
     pub fn verdict(&self) -> Verdict {
         Verdict::combine(self.parts.iter().map(|part| part.verdict))
     }
 
-    /// The request that gives this comparison again, among the rows of the same backend and
+    /// Returns the request that gives this comparison again, among the rows of the same backend and
     /// workloads. It names its baseline if one release ran all that the candidate did.
     pub fn request(&self) -> Request {
         let Question { by, baseline, candidate, .. } = &self.parts[0].question;
@@ -68,8 +71,8 @@ impl Changes {
         Request::new(by, is_only_baseline.then_some(baseline), candidate)
     }
 
-    /// All of it as one comparison. Its question's baseline lists the releases, newest first, and
-    /// [`Comparison::baseline_of`] gives each matchup's.
+    /// Joins the parts into one comparison. Its question's baseline lists the releases, newest
+    /// first, and [`Comparison::baseline_of`] gives each matchup's.
     pub fn into_comparison(mut self) -> Comparison {
         let verdict = self.verdict();
         let labels = Vec::from_iter(self.parts.iter().map(|part| &part.question.baseline));
@@ -88,8 +91,8 @@ impl Changes {
 }
 
 impl History {
-    /// What changed in the version at `index`, under one workload or all. `None` if no earlier
-    /// release ran anything of it.
+    /// Finds what changed in the version at `index`, under one workload or all. Returns `None` if
+    /// no earlier release ran anything of it.
     pub fn changes(
         &self,
         dataset: &Dataset,
@@ -99,7 +102,7 @@ impl History {
         Changes::of(dataset, &[], &[(self, index)], workload, &self.question_about(index))
     }
 
-    /// [`Self::changes`] as one comparison.
+    /// Returns [`Self::changes`] as one comparison.
     pub fn change(
         &self,
         dataset: &Dataset,
@@ -117,14 +120,15 @@ impl History {
 /// One backend's newest release.
 #[derive(Clone, Debug)]
 pub struct Newest {
+    /// The backend's name, which is empty if it is not recorded.
     pub backend: String,
     /// The version's label, after the backend's name if the label doesn't say that.
     pub name: String,
-    /// `None` if no earlier release ran anything of it.
+    /// What changed, or `None` if no earlier release ran anything of it.
     pub changes: Option<Changes>,
 }
 
-/// What changed in each backend's newest release.
+/// Finds what changed in each backend's newest release.
 pub fn newest_releases(dataset: &Dataset, rows: &[RowId]) -> Vec<Newest> {
     let backends = dataset.labels_of(Field::Backend);
     let mut failed = rows.to_vec();
@@ -141,4 +145,50 @@ pub fn newest_releases(dataset: &Dataset, rows: &[RowId]) -> Vec<Newest> {
         }
     };
     histories(dataset, rows).iter().map(newest).collect()
+}
+
+/// Asks what changed in each backend's newest release.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct NewestQuery;
+
+/// The newest release of each backend that has versions.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct NewestReleases {
+    /// The releases that could be compared with an earlier one.
+    pub compared: Vec<NewestRelease>,
+    /// The names of the releases for which no earlier one was measured alike.
+    pub first_measured: Vec<String>,
+}
+
+/// One backend's newest release, and what changed in it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NewestRelease {
+    /// The backend's name, which is empty if it is not recorded.
+    pub backend: String,
+    /// The version's label, after the backend's name if the label doesn't say that.
+    pub name: String,
+    /// The comparisons with earlier releases.
+    pub changes: Changes,
+}
+
+impl NewestReleases {
+    /// Whether no row names a version.
+    pub fn is_empty(&self) -> bool {
+        self.compared.is_empty() && self.first_measured.is_empty()
+    }
+}
+
+impl Query for NewestQuery {
+    type Answer = NewestReleases;
+
+    fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> NewestReleases {
+        let mut releases = NewestReleases::default();
+        for Newest { backend, name, changes } in newest_releases(dataset, rows) {
+            match changes {
+                Some(changes) => releases.compared.push(NewestRelease { backend, name, changes }),
+                None => releases.first_measured.push(name),
+            }
+        }
+        releases
+    }
 }

@@ -4,34 +4,44 @@ mod baselines;
 mod changes;
 mod request;
 mod trend;
+mod trend_charts;
+mod verdicts;
 
-pub use changes::{Changes, Newest, newest_releases};
-pub use request::{Request, RequestError, likely_question};
+use serde::{Deserialize, Serialize};
+
+pub use changes::{Changes, Newest, NewestQuery, NewestRelease, NewestReleases, newest_releases};
+pub use request::{PartialRequest, Request, RequestError, likely_question};
 pub use trend::{Trend, featured, trends};
+pub use trend_charts::{FEATURED_LINES, TrendChart, TrendLine, Trends, TrendsQuery, USUAL_METRIC};
+pub use verdicts::{VerdictCell, Verdicts, VerdictsQuery};
 
 use crate::analysis::curves;
 use crate::dataset::Dataset;
 use crate::dataset::versions;
 use crate::model::names::name_before_number;
 use crate::model::schema::Field;
-use crate::model::sort::Sort;
 use crate::model::table::{RowId, group_by};
 
 /// One backend's versions, oldest first.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct History {
+    /// The backend's name, which is empty if it is not recorded.
     pub backend: String,
+    /// The versions, oldest first. There is at least one.
     pub versions: Vec<Version>,
 }
 
-#[derive(Clone, Debug)]
+/// One version of a backend, and what was measured of it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Version {
+    /// The version's label in the results.
     pub label: String,
-    /// With those of its declared reruns.
+    /// Its rows, with those of its declared reruns.
     pub rows: Vec<RowId>,
 }
 
-/// A history for each backend that has versions: the longest first, the simulator's last.
+/// Returns a history for each backend that has versions. The longest comes first, and the
+/// simulator's last.
 pub fn histories(dataset: &Dataset, rows: &[RowId]) -> Vec<History> {
     let (backends, names) = (dataset.labels_of(Field::Backend), dataset.labels_of(Field::Version));
     let versioned = rows.iter().copied().filter(|&row| names.get(row).is_some());
@@ -52,13 +62,19 @@ pub fn histories(dataset: &Dataset, rows: &[RowId]) -> Vec<History> {
     };
     let mut histories: Vec<History> =
         group_by(labels, |rows| backends.code(rows[0])).into_iter().map(history).collect();
-    histories.order_by_key(|history| {
+    histories.sort_by_key(|history| {
         (
             dataset.row(history.versions[0].rows[0]).is_set(Field::Simulated),
             std::cmp::Reverse(history.versions.len()),
         )
     });
     histories
+}
+
+/// Takes the history of the named backend, or the first if that backend has none.
+fn choose(histories: Vec<History>, backend: Option<&str>) -> Option<History> {
+    let named = histories.iter().position(|history| Some(&*history.backend) == backend);
+    histories.into_iter().nth(named.unwrap_or(0))
 }
 
 impl History {
@@ -71,6 +87,7 @@ impl History {
         index - self.versions[..index].iter().rev().take_while(|other| is_same(other)).count()
     }
 
+    /// Returns the place of the newest release, under its plainest label.
     pub fn newest(&self) -> usize {
         self.release_start(self.versions.len() - 1)
     }
@@ -80,7 +97,8 @@ impl History {
         self.versions.iter().position(|version| dataset.is_same_version(&version.label, label))
     }
 
-    /// "vLLM-0.24.0" as it is, but "sglang 0.6.0" for a label that names no software.
+    /// Names the version at `index`. A label such as "vLLM-0.24.0" stays as it is, but one that
+    /// names no software follows the backend, as in "sglang 0.6.0".
     pub fn name(&self, index: usize) -> String {
         let label = &self.versions[index].label;
         if self.backend.is_empty() || !name_before_number(label).is_empty() {
@@ -90,8 +108,8 @@ impl History {
         }
     }
 
-    /// The newest of the releases that the version at `index` is compared with. For a tagged
-    /// version, that may be its own release.
+    /// Returns the place of the newest release that the version at `index` is compared with. For a
+    /// tagged version, that may be its own release.
     pub fn predecessor(
         &self,
         dataset: &Dataset,
@@ -102,19 +120,19 @@ impl History {
         sides.first().map(|(version, _)| *version)
     }
 
-    /// A row of each model and workload, the most measured first.
+    /// Returns a row of each model and workload, the most measured first.
     pub fn scenarios(&self, dataset: &Dataset) -> Vec<RowId> {
         let rows = Vec::from_iter(self.versions.iter().flat_map(|version| &version.rows).copied());
         curves::richest_scenarios(dataset, &rows).iter().map(|rows| rows[0]).collect()
     }
 
-    /// The workloads of the newest `count` versions, the most measured first.
+    /// Returns the workloads of the newest `count` versions, the most measured first.
     pub fn recent_workloads(&self, dataset: &Dataset, count: usize) -> Vec<String> {
         let recent = self.versions.iter().rev().take(count);
         let rows = Vec::from_iter(recent.flat_map(|version| &version.rows).copied());
         let ranks = dataset.ranks_of(Field::WorkloadName);
         let mut workloads = ranks.counted(&rows);
-        workloads.order_by_key(|&(_, runs)| std::cmp::Reverse(runs));
+        workloads.sort_by_key(|&(_, runs)| std::cmp::Reverse(runs));
         workloads.into_iter().map(|(name, _)| name.to_owned()).collect()
     }
 }

@@ -1,39 +1,103 @@
 //! A comparison as a user asks for it, in the terminal or in the dashboard.
 
+use serde::{Deserialize, Serialize, Serializer};
+
 use super::{Changes, History, histories};
+use crate::analysis::Query;
 use crate::analysis::compare::{
     self, CompareError, Comparison, DEFAULT_THRESHOLD, Question, compare,
 };
 use crate::dataset::Dataset;
 use crate::model::schema::Field;
-use crate::model::sort::Sort;
 use crate::model::table::RowId;
 
-/// A [`Question`] whose baseline may be left open.
-#[derive(Clone, Debug, PartialEq)]
+/// Asks whether a candidate is worse or better than its baseline. Unlike a [`Question`], it may
+/// leave the baseline open.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Request {
+    /// The column whose values are compared.
     pub by: String,
-    /// Without one, each model, workload, accelerator and load of a version is compared with the
-    /// last release that ran it.
+    /// The value to compare against. Without one, each model, workload, accelerator and load of a
+    /// version is compared with the last release that ran it.
     pub baseline: Option<String>,
+    /// The value under test.
     pub candidate: String,
+    /// The metrics that decide the verdict besides throughput and ITL.
+    #[serde(default)]
     pub metrics: Vec<Field>,
+    /// The smallest relative change that counts as big.
+    #[serde(default = "default_threshold")]
     pub threshold: f64,
 }
 
+fn default_threshold() -> f64 {
+    DEFAULT_THRESHOLD
+}
+
+/// Why a [`Request`] has no answer.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum RequestError {
+    /// The request names a column, a value or a metric that cannot be compared.
     #[error(transparent)]
     Compare(#[from] CompareError),
+    /// The baseline is open, but this column holds no versions.
     #[error("only versions follow one another, so a comparison by {0} needs a baseline. Name one")]
     NeedsBaseline(String),
+    /// The baseline is open, and no release before this version ran anything alike.
     #[error(
         "no earlier release of its backend ran the same model, workload and accelerator as {0:?}. Name a baseline"
     )]
     NothingEarlier(String),
 }
 
+/// An error is serialised as its message.
+impl Serialize for RequestError {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl Query for Request {
+    type Answer = Result<Comparison, RequestError>;
+
+    fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> Self::Answer {
+        Request::answer(self, dataset, rows)
+    }
+}
+
+/// Asks what to compare, when the user has chosen only some of it. If the choices are not enough
+/// for a [`Request`], the answer is the [likely](Request::likely) one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PartialRequest {
+    /// The column whose values are compared.
+    pub by: Option<String>,
+    /// The value to compare against.
+    pub baseline: Option<String>,
+    /// The value under test.
+    pub candidate: Option<String>,
+    /// The metrics that decide the verdict besides throughput and ITL.
+    pub metrics: Vec<Field>,
+}
+
+impl Query for PartialRequest {
+    /// There is no request if the rows have fewer than two values to compare.
+    type Answer = Option<Request>;
+
+    fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> Option<Request> {
+        let by = self.by.as_deref().unwrap_or(Field::Version.key());
+        let request = match &self.candidate {
+            Some(candidate) if self.baseline.is_some() || by == Field::Version.key() => {
+                Request::new(by, self.baseline.as_deref(), candidate)
+            }
+            _ => Request::likely(dataset, rows, self.by.as_deref())?,
+        };
+        Some(Request { metrics: self.metrics.clone(), ..request })
+    }
+}
+
 impl Request {
+    /// Makes a request with the usual metrics and threshold.
     pub fn new(by: &str, baseline: Option<&str>, candidate: &str) -> Self {
         Self {
             by: by.to_owned(),
@@ -44,14 +108,15 @@ impl Request {
         }
     }
 
-    /// The comparison that most people want of these rows: what changed in the newest version,
-    /// else the two commonest accelerators, backends or other values of `by`.
+    /// Returns the comparison that most people want of these rows. That is what changed in the
+    /// newest version, or else the two commonest accelerators, backends or other values of `by`.
     pub fn likely(dataset: &Dataset, rows: &[RowId], by: Option<&str>) -> Option<Self> {
         let (question, is_of_releases) = likely(dataset, rows, by)?;
         let baseline = (!is_of_releases).then_some(&*question.baseline);
         Some(Self::new(&question.by, baseline, &question.candidate))
     }
 
+    /// Makes the comparison.
     pub fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> Result<Comparison, RequestError> {
         let question = Question {
             metrics: self.metrics.clone(),
@@ -73,8 +138,8 @@ impl Request {
             .ok_or_else(|| RequestError::NothingEarlier(self.candidate.clone()))
     }
 
-    /// The same request with its sides exchanged. An open baseline becomes the newest release
-    /// that the candidate is compared with.
+    /// Returns the same request with its sides exchanged. An open baseline becomes the newest
+    /// release that the candidate is compared with.
     pub fn swapped(&self, dataset: &Dataset, rows: &[RowId]) -> Option<Self> {
         let predecessor = |history: &History| {
             let index = history.position(dataset, &self.candidate)?;
@@ -88,8 +153,8 @@ impl Request {
     }
 }
 
-/// [`Request::likely`] with one baseline. Of versions, that is the newest release that ran
-/// anything of the candidate's, which need not have run all of it.
+/// Returns [`Request::likely`] with one named baseline. Of versions, that is the newest release
+/// that ran anything of the candidate's, which need not have run all of it.
 pub fn likely_question(dataset: &Dataset, rows: &[RowId], by: Option<&str>) -> Option<Question> {
     likely(dataset, rows, by).map(|(question, _)| question)
 }
@@ -110,7 +175,7 @@ fn likely(dataset: &Dataset, rows: &[RowId], by: Option<&str>) -> Option<(Questi
         let ranks = dataset.ranks(column).ok()?;
         let mut values = ranks.counted(rows);
         values.retain(|(value, _)| !value.is_empty());
-        values.order_by_key(|&(_, count)| std::cmp::Reverse(count));
+        values.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         Some((Question::new(column, values.get(1)?.0, values[0].0), false))
     };
     match by {

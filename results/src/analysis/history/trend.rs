@@ -1,26 +1,28 @@
 //! One metric across versions, with everything else held equal.
 
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 
 use super::History;
 use crate::analysis::alike::{self, Load};
 use crate::analysis::frontier::Point;
 use crate::dataset::Dataset;
 use crate::model::schema::Field;
-use crate::model::sort::Sort;
 use crate::model::table::{RowId, group_by};
 
 /// One configuration at one load. A point's `x` is its version's place in the history.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trend {
     /// Trends of one configuration share a number. The most measured configuration is 0.
     pub configuration: usize,
+    /// A point for each run, with the oldest version first.
     pub points: Vec<Point>,
-    /// Through each release's plainest label, at the mean of its repeats.
+    /// The line's vertices: one for each release's plainest label, at the mean of its repeats.
     pub path: Vec<(f64, f64)>,
 }
 
-/// The trends among the rows for which `is_wanted` holds, which must share a model and a workload.
+/// Finds the trends among the rows for which `is_wanted` holds. Those rows must share a model and a
+/// workload.
 pub fn trends(
     dataset: &Dataset,
     history: &History,
@@ -37,12 +39,12 @@ pub fn trends(
     }
     let mut configurations =
         alike::lineages(dataset, points, |point| (point.row, point.x as usize));
-    configurations.order_by_key(|points| std::cmp::Reverse(points.len()));
+    configurations.sort_by_key(|points| std::cmp::Reverse(points.len()));
 
     let mut trends = Vec::new();
     for (configuration, points) in configurations.into_iter().enumerate() {
         let mut loads = group_by(points, |point| Load::of(dataset, point.row));
-        loads.order_by_key(|points| Load::of(dataset, points[0].row));
+        loads.sort_by_key(|points| Load::of(dataset, points[0].row));
         trends.extend(loads.into_iter().map(|points| Trend {
             configuration,
             path: path(history, &points),
@@ -52,9 +54,9 @@ pub fn trends(
     trends
 }
 
-/// The places of at most `most` trends that a chart starts with. With several accelerators, those
-/// are the main configuration of each at one load. With one, they are its main configuration at the
-/// loads that most versions ran.
+/// Returns the places of at most `most` trends that a chart starts with. With several accelerators,
+/// those are the main configuration of each at one load. With one, they are its main configuration
+/// at the loads that most versions ran.
 pub fn featured(dataset: &Dataset, trends: &[Trend], most: usize) -> Vec<usize> {
     let row = |at: usize| trends[at].points[0].row;
     let accelerator = |at| dataset.row(row(at)).text(Field::Accelerator);

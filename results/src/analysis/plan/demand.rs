@@ -3,62 +3,46 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::model::schema::Field;
 use crate::model::table::Row;
 
-/// A twelfth of a year.
+/// The hours in a twelfth of a year.
 pub const HOURS_PER_MONTH: f64 = 730.0;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// A load to be served. It is written like `50000tok/s`, `20rps` or `500users`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Demand {
-    /// Finite and above zero.
+    /// The size of the load, which is finite and above zero.
     pub amount: f64,
+    /// What the amount counts.
     pub unit: DemandUnit,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// What a [`Demand`] counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum DemandUnit {
+    /// The tokens generated each second, for all users together.
     #[default]
     OutputTokensPerSecond,
+    /// The requests completed each second.
     RequestsPerSecond,
-    /// Requests in flight at once.
+    /// The requests in flight at once.
     Users,
 }
 
 impl DemandUnit {
+    /// Every unit, in the order in which to offer them.
     pub const ALL: [Self; 3] = [Self::OutputTokensPerSecond, Self::RequestsPerSecond, Self::Users];
 
-    /// As written after the number.
+    /// Returns the unit as it is written after a number, such as `rps`.
     pub fn key(self) -> &'static str {
         match self {
             Self::OutputTokensPerSecond => "tok/s",
             Self::RequestsPerSecond => "rps",
             Self::Users => "users",
-        }
-    }
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::OutputTokensPerSecond => "output tokens/s",
-            Self::RequestsPerSecond => "requests/s",
-            Self::Users => "concurrent users",
-        }
-    }
-
-    /// Why a row may have no capacity in this unit, and what to do about it.
-    pub(super) fn missing_figure(self) -> &'static str {
-        match self {
-            Self::OutputTokensPerSecond => {
-                "no output throughput above zero is recorded. Measure again"
-            }
-            Self::RequestsPerSecond => {
-                "neither an output length nor a request throughput is recorded. Add an osl column, or give the load in output tokens/s"
-            }
-            Self::Users => {
-                "the number of requests in flight is not recorded. Add it, or give the load in output tokens/s"
-            }
         }
     }
 
@@ -83,10 +67,14 @@ impl DemandUnit {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+/// What it takes to serve a [`Demand`] with one deployment, with no headroom.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fleet {
+    /// How many copies of the deployment are needed.
     pub replicas: u64,
+    /// The GPUs of all copies together, if the deployment's GPU count is known.
     pub gpus_needed: Option<u64>,
+    /// What those GPUs cost in a month, if they have a price.
     pub usd_per_month: Option<f64>,
 }
 
@@ -105,13 +93,9 @@ impl Demand {
                 .map(|(gpus, price)| gpus * price * HOURS_PER_MONTH),
         })
     }
-
-    /// "50,000 output tokens/s".
-    pub fn describe(self) -> String {
-        format!("{} {}", crate::model::format::exact(self.amount), self.unit.label())
-    }
 }
 
+/// The error for text that is not a [`Demand`].
 #[derive(Debug, PartialEq, thiserror::Error)]
 #[error("write a number above 0 and its unit: 50000tok/s, 20rps or 500users")]
 pub struct BadDemand;

@@ -19,41 +19,48 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod caveats;
 mod demand;
 mod near_miss;
-mod report;
 pub mod search;
+mod suggestions;
 mod unfinished;
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-pub use crate::model::limit::{Limit, LimitError, Relation, metric_named};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use caveats::{Affected, Caveat};
 pub use demand::{BadDemand, Demand, DemandUnit, Fleet, HOURS_PER_MONTH};
 pub use near_miss::{Miss, NearMiss};
-pub use report::RankingColumn;
+pub use suggestions::{speed_limit, typical_limit, usual_limits};
 
+use crate::analysis::Query;
 use crate::analysis::alike::{self, Load};
 use crate::analysis::compare::noise_floor;
-use crate::analysis::frontier::{self, Frontier};
+use crate::analysis::frontier::{self, Frontier, Point};
 use crate::dataset::Dataset;
 use crate::dataset::config::Price;
+pub use crate::model::limit::{Limit, LimitError, Relation, metric_named};
 use crate::model::schema::Field;
-use crate::model::sort::Sort;
 use crate::model::spellings;
 use crate::model::table::{Row, RowId};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+/// Asks which deployments are within some limits, and what they cost.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Requirements {
-    /// One and the same row must meet them all.
+    /// The limits, all of which one and the same run must meet.
     pub limits: Vec<Limit>,
-    /// By accelerator, however it is spelt. These come before the configuration's.
+    /// The price of each accelerator, however it is spelt. These override the configuration's.
     pub prices: BTreeMap<String, Price>,
+    /// The load for which to size a fleet.
     pub demand: Option<Demand>,
 }
 
 impl Requirements {
-    /// Only ever the user's own.
+    /// Returns the price that the user or the configuration gives an accelerator. None is assumed.
     pub fn price(&self, dataset: &Dataset, accelerator: &str) -> Option<Price> {
         let mut prices = self.prices.iter().chain(&dataset.config().prices);
         let wanted = spellings::accelerator(accelerator);
@@ -65,27 +72,67 @@ impl Requirements {
     }
 }
 
+impl Query for Requirements {
+    type Answer = Plans;
+
+    fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> Plans {
+        let accelerators = dataset.labels_of(Field::Accelerator);
+        let is_unknown = |name: &&String| {
+            let wanted = spellings::accelerator(name);
+            accelerators.names().iter().all(|known| spellings::accelerator(known) != wanted)
+        };
+        Plans {
+            plans: plan(dataset, rows, self),
+            unused_prices: self.prices.keys().filter(is_unknown).cloned().collect(),
+        }
+    }
+}
+
+/// The answer to some [`Requirements`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Plans {
+    /// A plan for each model and workload, in name order.
+    pub plans: Vec<Plan>,
+    /// The accelerators that were given a price, but that no row of the dataset has.
+    pub unused_prices: Vec<String>,
+}
+
+impl Plans {
+    /// Whether any deployment is within the limits.
+    pub fn has_a_choice(&self) -> bool {
+        self.plans.iter().any(|plan| !plan.choices.is_empty())
+    }
+}
+
 /// The answer for one model and workload.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Plan {
     /// Any row of the model and workload, valid or not.
     pub scenario: RowId,
     /// Each deployment's best operating point, best first.
     pub choices: Vec<Choice>,
-    /// Nearest first.
+    /// The operating points that would do better but miss a limit, nearest first.
     pub near_misses: Vec<NearMiss>,
-    /// Valid or not.
+    /// The rows of the model and workload, valid or not.
     rows: Vec<RowId>,
+    /// How many rows were left out because they are invalid.
     pub invalid_rows: usize,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// One deployment at its best load within the limits.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Choice {
+    /// The run at that load. Of several repeats, it is the middle one.
     pub row: RowId,
+    /// The output tokens per second of each GPU, if the GPU count is known.
     pub output_per_gpu: Option<f64>,
+    /// The accelerator's price, if it has one.
     pub usd_per_gpu_hour: Option<f64>,
+    /// The cost of the output, if the price and the GPU count are known.
     pub usd_per_million_output_tokens: Option<f64>,
+    /// What serving the demand takes, if there is one and the run's capacity is known.
     pub fleet: Option<Fleet>,
+    /// The output tokens per second of the whole deployment.
     pub throughput: f64,
 }
 
@@ -105,8 +152,9 @@ impl Choice {
         })
     }
 
-    /// Best first: the priced by cost, then the rest by GPUs, then those of unknown size. With a
-    /// demand, whole replicas count, so a large efficient deployment can lose to a small one.
+    /// Orders choices with the best first: those with a price by cost, then the rest by GPUs, then
+    /// those of unknown size. With a demand, whole replicas count, so a large efficient deployment
+    /// can lose to a small one.
     pub fn order(&self, other: &Self) -> Ordering {
         let by = |cost: fn(&Self) -> Option<f64>| {
             cost(self).unwrap_or(f64::INFINITY).total_cmp(&cost(other).unwrap_or(f64::INFINITY))
@@ -119,7 +167,7 @@ impl Choice {
     }
 }
 
-/// A plan for each model and workload among the rows.
+/// Makes a plan for each model and workload among the rows.
 pub fn plan(dataset: &Dataset, rows: &[RowId], requirements: &Requirements) -> Vec<Plan> {
     alike::scenarios(dataset, rows)
         .iter()
@@ -127,7 +175,7 @@ pub fn plan(dataset: &Dataset, rows: &[RowId], requirements: &Requirements) -> V
         .collect()
 }
 
-/// `rows` share a model and a workload, and are not empty.
+/// Makes the plan for rows that share a model and a workload. There must be at least one row.
 pub fn plan_scenario(dataset: &Dataset, rows: &[RowId], requirements: &Requirements) -> Plan {
     plan_with_prices(dataset, rows, requirements, &|name| requirements.price(dataset, name))
 }
@@ -145,7 +193,7 @@ pub(crate) fn plan_with_prices(
         let throughput =
             |row: RowId| dataset.row(row).number(Field::OutputThroughput).unwrap_or(0.0);
         let load = |row: RowId| Load::of(dataset, row);
-        deployment.order_by(|&a, &b| {
+        deployment.sort_by(|&a, &b| {
             load(a).cmp(&load(b)).then_with(|| throughput(a).total_cmp(&throughput(b)))
         });
         // A load qualifies only if every repeat does, and its middle repeat stands for it.
@@ -166,8 +214,8 @@ pub(crate) fn plan_with_prices(
         ));
         choices.extend(best);
     }
-    choices.order_by(Choice::order);
-    near_misses.order_by(|a, b| a.distance.total_cmp(&b.distance));
+    choices.sort_by(Choice::order);
+    near_misses.sort_by(|a, b| a.distance.total_cmp(&b.distance));
 
     Plan {
         scenario: rows[0],
@@ -179,15 +227,22 @@ pub(crate) fn plan_with_prices(
 }
 
 impl Plan {
-    /// Throughput against interactivity, whatever the limits.
+    /// Returns the frontier of throughput against interactivity, whatever the limits.
     pub fn frontier(&self, dataset: &Dataset) -> Frontier {
         let throughput = frontier::throughput_field(dataset, &self.rows);
         Frontier::of_throughput(dataset, &self.rows, throughput)
     }
 
-    /// How far the best choice's throughput is ahead, in a plan whose one limit is this speed per
-    /// user. A rival counts at its interpolated throughput there: one that merely skipped the right
-    /// load would otherwise look hopeless.
+    /// Splits the frontier into the stretches that one deployment holds, by rising interactivity.
+    pub fn frontier_stretches(&self, dataset: &Dataset) -> Vec<Vec<Point>> {
+        let is_one_deployment =
+            |a: &Point, b: &Point| dataset.deployment_id(a.row) == dataset.deployment_id(b.row);
+        self.frontier(dataset).points().chunk_by(is_one_deployment).map(<[Point]>::to_vec).collect()
+    }
+
+    /// Returns how far the best choice's throughput is ahead, in a plan whose one limit is this
+    /// speed per user. A rival counts at its interpolated throughput there, because one that merely
+    /// skipped the right load would otherwise look hopeless.
     pub fn lead(&self, dataset: &Dataset, speed: f64) -> Option<Lead> {
         let (best, rivals) = self.choices.split_first()?;
         let field = frontier::throughput_field(dataset, &[best.row]);
@@ -219,11 +274,13 @@ impl Plan {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// How far the best choice is ahead of the next.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Lead {
+    /// The extra throughput as a fraction of the next best's.
     pub fraction: f64,
-    /// More than noise alone would usually give, and over a rival that was measured far enough.
+    /// Whether it is more than noise would usually give, over a rival that was measured far enough.
     pub is_real: bool,
-    /// Some rival's sweep stopped too early to tell, and the lead says nothing about that one.
+    /// Whether some rival's sweep stopped too early to tell. The lead says nothing about that one.
     pub has_unfinished_rivals: bool,
 }

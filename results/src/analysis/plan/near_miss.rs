@@ -1,48 +1,37 @@
 //! Operating points just outside the limits, and what stops each.
 
+use serde::{Deserialize, Serialize};
+
 use super::Limit;
 use crate::dataset::Dataset;
-use crate::model::format;
 use crate::model::table::{Row, RowId};
 
-#[derive(Clone, Debug, PartialEq)]
+/// A run that would beat its deployment's best choice, but misses a limit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NearMiss {
+    /// The run.
     pub row: RowId,
     /// The largest of its misses.
     pub(super) distance: f64,
 }
 
 /// A limit that a row doesn't meet.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Miss {
+    /// The limit.
     pub limit: Limit,
-    /// `None` if the row lacks the metric.
+    /// The row's value, or `None` if it lacks the metric.
     pub actual: Option<f64>,
 }
 
 impl Miss {
-    /// The factor by which it misses. A missing value is furthest of all.
+    /// The factor by which it misses. A missing value is furthest of all. The result is finite,
+    /// because JSON has no infinity.
     fn distance(self) -> f64 {
         let factor = |actual: f64| {
-            (actual.max(self.limit.value) / actual.min(self.limit.value)).min(f64::MAX)
+            (actual.max(self.limit.value) / actual.min(self.limit.value)).min(f64::MAX / 2.0)
         };
-        self.actual.map_or(f64::INFINITY, factor)
-    }
-
-    /// "ITL p95 is 65.82 ms, over the 65 ms limit".
-    pub fn describe(self) -> String {
-        let Limit { field, value, .. } = self.limit;
-        let Some(actual) = self.actual else {
-            return format!("{} was not measured", field.label());
-        };
-        let side = match actual.total_cmp(&value) {
-            std::cmp::Ordering::Greater => "over",
-            std::cmp::Ordering::Less => "under",
-            std::cmp::Ordering::Equal => "at",
-        };
-        let (actual, limit) =
-            (format::quantity(field, actual), format::exact_quantity(field, value));
-        format!("{} is {actual}, {side} the limit of {limit}", field.label())
+        self.actual.map_or(f64::MAX, factor)
     }
 }
 
@@ -52,13 +41,9 @@ fn misses<'a>(row: Row<'a>, limits: &'a [Limit]) -> impl Iterator<Item = Miss> {
 }
 
 impl NearMiss {
+    /// Returns each of the limits that the run doesn't meet.
     pub fn misses(&self, dataset: &Dataset, limits: &[Limit]) -> Vec<Miss> {
         misses(dataset.row(self.row), limits).collect()
-    }
-
-    /// Every limit that stops it, as one line.
-    pub fn describe(&self, dataset: &Dataset, limits: &[Limit]) -> String {
-        misses(dataset.row(self.row), limits).map(Miss::describe).collect::<Vec<_>>().join("; ")
     }
 }
 

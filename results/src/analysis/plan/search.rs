@@ -19,12 +19,14 @@ const MOST_STRIDES_DOWN: i32 = 3;
 pub(super) const MORE_LOAD: f64 = 1.5;
 pub(super) const MORE_THROUGHPUT: f64 = 1.05;
 
+/// A search for the highest load within some limits.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Search {
+    /// The limits that a step must meet.
     pub limits: Vec<Limit>,
-    /// `Concurrency` or `RequestRate`.
+    /// The kind of load that is varied: `Concurrency` or `RequestRate`.
     pub load: Field,
-    /// Climbed in rising order until one fails. The last is the highest load ever tried.
+    /// The loads to climb in rising order until one fails. No higher load is ever tried.
     pub rungs: Vec<f64>,
     /// How many steps at the best load must all pass.
     pub repeats: usize,
@@ -39,11 +41,12 @@ pub struct Standing {
     pub top: Option<RowId>,
     /// The step that failed at the lowest load, and why.
     pub first_miss: Option<(RowId, String)>,
+    /// Whether more load has stopped bringing more throughput.
     pub is_saturated: bool,
 }
 
 impl Search {
-    /// 1, 4, 16 … 4,096 streams.
+    /// Returns the concurrencies to climb if the user names none: 1, 4, 16 and so on up to 4,096.
     pub fn default_rungs() -> Vec<f64> {
         (0..=HIGHEST_DEFAULT_RUNG).map(|rung| STRIDE.powi(rung)).collect()
     }
@@ -52,6 +55,7 @@ impl Search {
         steps.row(row).number(self.load).unwrap_or(0.0)
     }
 
+    /// Works out what the steps so far show.
     pub fn standing(&self, steps: &Dataset) -> Standing {
         let load = |row: RowId| self.load_of(steps, row);
         // More load helps to meet a floor on throughput, so that must not turn the search back.
@@ -74,7 +78,7 @@ impl Search {
         }
     }
 
-    /// `None` when the search is over.
+    /// Returns the load to measure next, or `None` when the search is over.
     pub fn next_load(&self, steps: &Dataset) -> Option<f64> {
         let standing = self.standing(steps);
         let good = standing.top.map(|row| self.load_of(steps, row));
@@ -97,7 +101,8 @@ impl Search {
         new_load.or(best.filter(|_| standing.best.len() < self.repeats))
     }
 
-    /// The middle step of those at the best load, or why there is none within every limit.
+    /// Returns the middle step of those at the best load. If no load is within every limit, the
+    /// error has a step that missed one and says why.
     pub fn answer(&self, steps: &Dataset) -> Result<RowId, (RowId, String)> {
         let Standing { mut best, top, first_miss, .. } = self.standing(steps);
         let short = top.and_then(|row| Some((row, miss(steps, row, &self.limits)?)));
@@ -113,7 +118,7 @@ impl Search {
     }
 }
 
-/// A rate as a person would write it.
+/// Rounds a rate to three significant digits, as a person would write it.
 pub fn three_digits(rate: f64) -> f64 {
     format!("{rate:.2e}").parse().unwrap_or(rate)
 }
@@ -137,7 +142,7 @@ fn miss(steps: &Dataset, row: RowId, limits: &[Limit]) -> Option<String> {
         let limit = limits.iter().find(|limit| !limit.is_met_by(steps.row(row)))?;
         let actual = steps.row(row).number(limit.field);
         let actual =
-            actual.map_or("not measured".to_owned(), |own| format::quantity(limit.field, own));
+            actual.map_or("not measured".to_owned(), |value| format::quantity(limit.field, value));
         Some(format!("The limit is {}, and it was {actual}.", limit.describe()))
     })
 }
@@ -157,7 +162,7 @@ pub fn is_saturated(steps: &Dataset, row: RowId) -> bool {
     })
 }
 
-/// Why a higher load than this step's would teach nothing, if that is so.
+/// Returns "failing" or "saturated" if a higher load than this step's would teach nothing.
 pub fn dead_end(steps: &Dataset, row: RowId) -> Option<&'static str> {
     match (is_failing(steps, row), is_saturated(steps, row)) {
         (true, _) => Some("failing"),

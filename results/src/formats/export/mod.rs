@@ -1,7 +1,8 @@
-//! Gives results and answers back for other programs.
+//! Writes rows in formats that other programs read.
 
-pub mod comparison;
 pub mod csv;
-pub mod json;
 pub mod parquet;
-pub mod plan;
+
+// This former path goes once nothing names it.
+#[doc(hidden)]
+pub use crate::dataset::json;

@@ -2,27 +2,27 @@
 
 use serde_json::{Value, json};
 
-use super::json::{JsonRow, merged};
 use crate::analysis::frontier::Frontier;
 use crate::analysis::plan::{Choice, Miss, NearMiss, Plan, Requirements};
 use crate::dataset::Dataset;
+use crate::dataset::json::{JsonRow, merged};
 use crate::model::schema::Field;
-use crate::model::sort::Sort;
 use crate::model::table::RowId;
 
+/// Returns what `servescope plan --json` prints. Its choices are those of all plans, best first.
 pub fn to_json(dataset: &Dataset, plans: &[Plan], requirements: &Requirements) -> Value {
     let frontiers: Vec<Frontier> = plans.iter().map(|plan| plan.frontier(dataset)).collect();
     let mut choices: Vec<(&Frontier, usize, &Choice)> = Vec::new();
     for (plan, frontier) in plans.iter().zip(&frontiers) {
         choices.extend((1..).zip(&plan.choices).map(|(rank, choice)| (frontier, rank, choice)));
     }
-    choices.order_by(|a, b| a.2.order(b.2));
+    choices.sort_by(|a, b| a.2.order(b.2));
     let near_misses = plans.iter().flat_map(|plan| &plan.near_misses);
     json!({
         "limits": Vec::from_iter(requirements.limits.iter().map(ToString::to_string)),
         "load": requirements.demand.map(|demand| demand.to_string()),
-        "choices": Vec::from_iter(choices.into_iter().map(|(frontier, rank, own)| choice(dataset, frontier, rank, own))),
-        "near_misses": Vec::from_iter(near_misses.map(|own| near_miss(dataset, own, requirements))),
+        "choices": Vec::from_iter(choices.into_iter().map(|(frontier, rank, each)| choice(dataset, frontier, rank, each))),
+        "near_misses": Vec::from_iter(near_misses.map(|each| near_miss(dataset, each, requirements))),
         "scenarios": Vec::from_iter(plans.iter().map(|plan| scenario(dataset, plan, requirements))),
     })
 }
@@ -77,6 +77,6 @@ fn scenario(dataset: &Dataset, plan: &Plan, requirements: &Requirements) -> Valu
         "choices": plan.choices.len(),
         "invalid_rows": plan.invalid_rows,
         "caveats": plan.caveats(dataset, requirements),
-        "frontier": Vec::from_iter(plan.frontier(dataset).points().iter().map(|own| point(own.row))),
+        "frontier": Vec::from_iter(plan.frontier(dataset).points().iter().map(|each| point(each.row))),
     })
 }

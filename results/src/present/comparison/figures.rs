@@ -1,9 +1,11 @@
-//! The parts of a comparison in words, shared by the terminal and the dashboard.
+//! A comparison's figures, and the places where they were measured, in words.
 
 use std::fmt;
 
-use super::{Change, Method, MetricChange, Place, PointChange};
+use crate::analysis::compare::{Change, Method, MetricChange, Place, PointChange};
+use crate::analysis::curves::describe_further_load;
 use crate::model::format;
+use crate::model::load::Load;
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -19,6 +21,7 @@ impl fmt::Display for Place {
 }
 
 impl Method {
+    /// Says how the sides were lined up, and why if it was not by load.
     pub fn describe(self) -> String {
         match self {
             Self::Paired => "Paired by load".to_owned(),
@@ -28,7 +31,7 @@ impl Method {
 }
 
 impl Change {
-    /// The answers to "is it real?" and "is it big?".
+    /// Answers "is it real?" and "is it big?" in a word or three.
     pub fn judgement(&self) -> &'static str {
         match self {
             Self { decides: false, .. } => "not judged",
@@ -40,14 +43,40 @@ impl Change {
         }
     }
 
-    /// "-8.4% to +9.2%".
+    /// Returns the noise band in words, such as "-8.4% to +9.2%".
     pub fn band(&self) -> String {
         format!("{} to {}", format::change(self.noise_band.0), format::change(self.noise_band.1))
     }
 }
 
+/// A load under an axis whose title gives the unit.
+fn load_without_unit(load: Load) -> String {
+    match (load.concurrency(), load.request_rate()) {
+        (Some(figure), None) | (None, Some(figure)) => figure.to_string(),
+        (Some(streams), Some(rate)) => format!("{rate}, at most {streams} at once"),
+        (None, None) => load.to_string(),
+    }
+}
+
 impl PointChange {
-    /// "1,348.4 → 1,256.8".
+    /// Names the point's place under an axis that is titled with [`MetricChange::place_field`].
+    pub fn tick(&self) -> String {
+        match (self.loads, &self.place) {
+            (Some(loads), _) if loads.baseline == loads.candidate => {
+                load_without_unit(loads.baseline)
+            }
+            (Some(loads), _) => {
+                let [baseline, candidate] = loads.both().map(|&load| load_without_unit(load));
+                format!("{baseline} → {candidate}")
+            }
+            (None, Place::Interactivity { tokens_per_second, .. }) => {
+                format::fixed(*tokens_per_second, 0)
+            }
+            (None, _) => "nearest ends".to_owned(),
+        }
+    }
+
+    /// Returns both sides' values, such as "1,348.4 → 1,256.8".
     pub fn describe_values(&self) -> String {
         format!(
             "{} → {}",
@@ -58,17 +87,19 @@ impl PointChange {
 }
 
 impl MetricChange {
+    /// Returns the lowest and the highest change in words, such as "-7.2% to +3.5%".
     pub fn describe_range(&self) -> String {
         let (lowest, highest) = self.range();
         format!("{} to {}", format::change(lowest), format::change(highest))
     }
 
+    /// Says whether the noise was measured from repeats or is only assumed.
     pub fn noise_source(&self) -> &'static str {
         if self.is_noise_known { "noise from repeats" } else { "noise unknown" }
     }
 
-    /// For a sweep that changes sign once, which its mean would hide:
-    /// "+3.5% at concurrency 1, -7.2% from concurrency 50 to 300".
+    /// Describes a sweep whose change turns from gain to loss or back, which its mean would hide.
+    /// An example is "+3.5% at concurrency 1, -7.2% from concurrency 50 to 300".
     pub fn stretches(&self) -> Option<String> {
         let stretches: Vec<_> =
             self.points.chunk_by(|a, b| a.change.is_worse == b.change.is_worse).collect();
@@ -78,12 +109,11 @@ impl MetricChange {
             let change = format::change(mean.exp_m1());
             match points {
                 [first, .., last] => {
-                    let last = last.place.to_string();
-                    format!(
-                        "{change} from {} to {}",
-                        first.place,
-                        last.trim_start_matches("concurrency ")
-                    )
+                    let last = match last.loads {
+                        Some(loads) => describe_further_load(loads.candidate),
+                        None => last.place.to_string(),
+                    };
+                    format!("{change} from {} to {last}", first.place)
                 }
                 _ => format!("{change} at {}", points[0].place),
             }

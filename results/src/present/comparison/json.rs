@@ -2,12 +2,15 @@
 
 use serde_json::{Value, json};
 
-use super::json::merged;
-use crate::analysis::compare::{Comparison, Matchup, Method, MetricChange, Place, PointChange};
+use crate::analysis::compare::{
+    CandidateFailure, Comparison, Matchup, Method, MetricChange, Place, PointChange, Unpartnered,
+};
 use crate::dataset::Dataset;
+use crate::dataset::json::merged;
 use crate::model::schema::Field;
 use crate::model::table::RowId;
 
+/// Returns what `servescope compare --json` prints: the figures together with their wording.
 pub fn to_json(dataset: &Dataset, comparison: &Comparison) -> Value {
     let question = &comparison.question;
     json!({
@@ -21,8 +24,8 @@ pub fn to_json(dataset: &Dataset, comparison: &Comparison) -> Value {
         "caution": comparison.caution(dataset),
         "coverage": comparison.coverage(),
         "matchups": Vec::from_iter(comparison.matchups.iter().map(|each| matchup(dataset, comparison, each))),
-        "failures": comparison.failures,
-        "unpartnered": comparison.unpartnered,
+        "failures": Vec::from_iter(comparison.failures.iter().map(failure)),
+        "unpartnered": Vec::from_iter(comparison.unpartnered.iter().map(unpartnered)),
     })
 }
 
@@ -73,4 +76,18 @@ fn point(dataset: &Dataset, point: &PointChange) -> Value {
         json!(point.values),
         json!(point.change),
     ])
+}
+
+fn failure(failure: &CandidateFailure) -> Value {
+    json!({ "matchup": failure.matchup, "load": failure.load, "reason": failure.reason })
+}
+
+fn unpartnered(rows: &Unpartnered) -> Value {
+    json!({
+        "matchup": rows.matchup,
+        "side": rows.side,
+        "loads": rows.loads,
+        "reason": rows.reason,
+        "runs": rows.count,
+    })
 }

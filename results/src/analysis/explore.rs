@@ -1,0 +1,241 @@
+//! Any metric against any other: which charts there are, and which rows make each line.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
+
+use super::frontier::{self, Frontier, Point};
+use super::{Query, curves};
+use crate::dataset::Dataset;
+use crate::model::schema::{Field, Unit};
+use crate::model::table::{RowId, group_by};
+
+/// More lines than this are a smear, and slow to draw.
+pub(crate) const MOST_LINES: usize = 120;
+
+/// Asks for the rows of each model and workload, in the order in which to show them: those with
+/// rows that the user added come first, and then the most measured.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ScenariosQuery {
+    /// The rows from this one on are from files that the user added to published results.
+    pub first_local_row: Option<RowId>,
+}
+
+impl Query for ScenariosQuery {
+    type Answer = Vec<Vec<RowId>>;
+
+    fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> Self::Answer {
+        let mut scenarios = curves::richest_scenarios(dataset, rows);
+        scenarios.sort_by_cached_key(|rows| !has_local_row(rows, self.first_local_row));
+        scenarios
+    }
+}
+
+fn has_local_row(rows: &[RowId], first_local_row: Option<RowId>) -> bool {
+    first_local_row.is_some_and(|first| rows.iter().any(|&row| row >= first))
+}
+
+/// The lines that the user turned on or off, by their keys.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Legend {
+    /// The lines to show although a chart starts without them.
+    pub shown: BTreeSet<String>,
+    /// The lines to hide although a chart starts with them.
+    pub hidden: BTreeSet<String>,
+}
+
+impl Legend {
+    /// Whether a line is on, given whether a chart starts with it.
+    pub fn shows(&self, key: &str, by_default: bool) -> bool {
+        !self.hidden.contains(key) && (by_default || self.shown.contains(key))
+    }
+}
+
+/// Asks for one chart, with a line for each deployment. The rows must share a model and a workload.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CurvesQuery {
+    /// The metric along the horizontal axis.
+    pub x: Field,
+    /// The metric along the vertical axis. The default is throughput, per GPU where that is known.
+    pub y: Option<Field>,
+    /// Whether the horizontal axis is logarithmic, and so has no place for zero or less.
+    pub log_x: bool,
+    /// Whether the vertical axis is logarithmic.
+    pub log_y: bool,
+    /// The column whose values colour the lines. By default, each deployment has its own colour.
+    pub colour_by: Option<String>,
+    /// Whether to find the frontier over all the lines.
+    pub frontier: bool,
+    /// Whether to start with every line, rather than with a few good ones.
+    pub all_curves: bool,
+    /// If there are any, the chart starts with the deployments of these rows.
+    pub named: Vec<RowId>,
+    /// The rows from this one on are from files that the user added. The chart starts with them.
+    pub first_local_row: Option<RowId>,
+    /// The user's changes to the lines that the chart starts with.
+    pub legend: Legend,
+}
+
+impl Default for CurvesQuery {
+    fn default() -> Self {
+        Self {
+            x: Field::Interactivity,
+            y: None,
+            log_x: false,
+            log_y: false,
+            colour_by: None,
+            frontier: true,
+            all_curves: false,
+            named: Vec::new(),
+            first_local_row: None,
+            legend: Legend::default(),
+        }
+    }
+}
+
+/// The lines of one chart, and what it leaves out.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Curves {
+    /// The metric along the horizontal axis.
+    pub x: Field,
+    /// The metric along the vertical axis.
+    pub y: Field,
+    /// The lines, with those that most deserve a place first.
+    pub lines: Vec<Curve>,
+    /// The points that no other beats. It is empty unless it was asked for and there are rivals.
+    pub frontier: Vec<Point>,
+    /// The rows that have a point in the chart.
+    pub placed: Vec<RowId>,
+    /// How many runs are left out because they are invalid.
+    pub invalid_runs: usize,
+    /// How many valid runs are left out because the axes have no place for their values.
+    pub unplaced_runs: usize,
+    /// The row with the most output per GPU, if an axis is per GPU and no deployments were named.
+    pub best_per_gpu: Option<RowId>,
+    /// Whether the default metric fell back to total throughput, as no GPU count is known.
+    pub lacks_gpu_counts: bool,
+    /// Whether the simulator produced any of the points.
+    pub is_simulated: bool,
+}
+
+/// One deployment's points across its loads.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Curve {
+    /// The line's name in a [`Legend`]. Lines of one colour share it.
+    pub key: String,
+    /// Any row of the line.
+    pub row: RowId,
+    /// The value that colours the line, unless lines are coloured by deployment.
+    pub colour: Option<ColourValue>,
+    /// Whether the deployment has rows that the user added.
+    pub is_local: bool,
+    /// Whether the line is drawn.
+    pub is_shown: bool,
+    /// Whether the chart started without the line, and the user has not turned it on.
+    pub is_spare: bool,
+    /// A point for each run, by rising load.
+    pub points: Vec<Point>,
+    /// The line's vertices, at the mean of each load's repeats. It is empty unless it is drawn.
+    pub path: Vec<(f64, f64)>,
+}
+
+/// A value of the column by which lines are coloured.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ColourValue {
+    /// The value, which is empty where it is not recorded.
+    pub value: String,
+    /// Its place among all of the column's values, which no filter changes.
+    pub rank: u32,
+}
+
+impl Query for CurvesQuery {
+    type Answer = Curves;
+
+    fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> Curves {
+        let (x, y) = (self.x, self.y.unwrap_or_else(|| frontier::throughput_field(dataset, rows)));
+        let has_place = |value: f64, is_log: bool| value.is_finite() && (!is_log || value > 0.0);
+        let mut points = frontier::points(dataset, rows, x, y);
+        points.retain(|point| has_place(point.x, self.log_x) && has_place(point.y, self.log_y));
+        let placed: Vec<RowId> = points.iter().map(|point| point.row).collect();
+        let lines = self.lines(dataset, &placed, y);
+        let frontier = if self.frontier && lines.len() > 1 {
+            Frontier::of(points, x.better(), y.better()).points().to_vec()
+        } else {
+            Vec::new()
+        };
+
+        let is_per_gpu = [x, y].iter().any(|field| field.unit() == Unit::TokensPerSecondPerGpu);
+        let per_gpu = |row: RowId| dataset.row(row).number(Field::OutputPerGpu).unwrap_or(0.0);
+        let best = || placed.iter().copied().max_by(|&a, &b| per_gpu(a).total_cmp(&per_gpu(b)));
+        let invalid_runs = rows.iter().filter(|&&row| !dataset.is_valid(row)).count();
+        Curves {
+            x,
+            y,
+            lines,
+            frontier,
+            invalid_runs,
+            unplaced_runs: rows.len() - invalid_runs - placed.len(),
+            best_per_gpu: (is_per_gpu && self.named.is_empty()).then(best).flatten(),
+            lacks_gpu_counts: self.y.is_none() && y != Field::OutputPerGpu && !placed.is_empty(),
+            is_simulated: placed.iter().any(|&row| dataset.row(row).is_set(Field::Simulated)),
+            placed,
+        }
+    }
+}
+
+impl CurvesQuery {
+    fn lines(&self, dataset: &Dataset, rows: &[RowId], y: Field) -> Vec<Curve> {
+        let (ranked, featured) = curves::rank_for_display(dataset, curves::curves(dataset, rows));
+        let column = self.colour_by.as_deref().filter(|&key| key != Field::Deployment.key());
+        let colours = column.and_then(|column| Some((column, dataset.ranks(column).ok()?)));
+        // A stored query may name rows of a larger dataset.
+        let named = self.named.iter().filter(|&&row| (row as usize) < dataset.len());
+        let named: FxHashSet<u32> = named.map(|&row| dataset.deployment_id(row)).collect();
+
+        let (mut lines, mut shown) = (Vec::with_capacity(ranked.len()), 0);
+        for (position, curve) in ranked.into_iter().enumerate() {
+            let is_local = has_local_row(&curve, self.first_local_row);
+            let is_chosen = if named.is_empty() {
+                position < featured
+            } else {
+                named.contains(&dataset.deployment_id(curve[0]))
+            };
+            let is_featured = is_chosen || is_local || self.all_curves || colours.is_some();
+            let parts = match &colours {
+                Some((_, ranks)) => group_by(curve, |&row| ranks.of(row)),
+                None => vec![curve],
+            };
+            for part in parts {
+                let row = part[0];
+                let (key, colour) = match &colours {
+                    Some((column, ranks)) => {
+                        let value = ranks.labels().name(row).to_owned();
+                        (
+                            format!("{column}={value}"),
+                            Some(ColourValue { value, rank: ranks.of(row) }),
+                        )
+                    }
+                    None => (
+                        dataset.row(row).text(Field::Deployment).unwrap_or_default().to_owned(),
+                        None,
+                    ),
+                };
+                let has_room = shown < MOST_LINES;
+                let is_featured = is_featured && has_room;
+                // A key of a colour stands for many lines, so turning it on cannot pass the limit.
+                let is_shown =
+                    self.legend.shows(&key, is_featured) && (has_room || colour.is_none());
+                shown += usize::from(is_shown);
+                let points = frontier::points(dataset, &part, self.x, y);
+                let path = if is_shown { curves::path(dataset, &points) } else { Vec::new() };
+                let is_spare = !is_featured && !is_shown;
+                lines.push(Curve { key, row, colour, is_local, is_shown, is_spare, points, path });
+            }
+        }
+        lines
+    }
+}
