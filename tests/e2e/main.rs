@@ -9,6 +9,7 @@ mod download;
 mod faults;
 mod files;
 mod gpus;
+mod guides;
 mod imports;
 mod inputs;
 mod like_with_like;
