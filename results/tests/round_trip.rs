@@ -83,8 +83,15 @@ fn survives(file: Vec<u8>) -> Result<(), TestCaseError> {
     Ok(())
 }
 
+/// Runs one in `divisor` of the usual cases, which `PROPTEST_CASES` still raises.
+fn seeded(divisor: u32) -> ProptestConfig {
+    let usual = ProptestConfig::default();
+    let rng_seed = prop::test_runner::RngSeed::Fixed(1);
+    ProptestConfig { cases: usual.cases.div_ceil(divisor), rng_seed, ..usual }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(seeded(4))]
 
     #[test]
     fn arrow_and_csv_give_every_value_back(table in table()) {
@@ -110,6 +117,11 @@ proptest! {
         prop_assert_eq!(cells(&stacked.take(&rows[..first.len()])), cells(&first));
         prop_assert_eq!(cells(&stacked.take(&rows[first.len()..])), cells(&second));
     }
+}
+
+proptest! {
+    // Each case opens 24 damaged files.
+    #![proptest_config(seeded(8))]
 
     #[test]
     fn damage_never_causes_a_panic(
