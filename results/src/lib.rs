@@ -33,9 +33,7 @@
 pub mod analysis;
 pub mod dataset;
 pub mod formats;
-#[deny(missing_docs)]
 pub mod measure;
-#[deny(missing_docs)]
 pub mod model;
 pub mod present;
 mod released;

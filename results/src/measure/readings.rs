@@ -131,8 +131,7 @@ impl Values {
 /// What one source reported at one moment.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reading {
-    /// Seconds from the step's start. The first reading is taken before that, so its time is
-    /// negative.
+    /// Seconds from the step's start. The first reading is taken before the step begins.
     pub at: f64,
     /// [`SERVER`], or the number of a machine whose GPUs were read.
     pub source: u32,

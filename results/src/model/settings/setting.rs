@@ -89,7 +89,7 @@ pub fn json_text(value: &serde_json::Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
-/// Whether the text is a number or one short word such as `fp8_e4m3`, and so no path or address.
+/// Whether the text is a number or one short word, such as `fp8_e4m3`.
 pub fn is_word(text: &str) -> bool {
     text.len() <= LONGEST_WORD
         && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-.,+".contains(c))
