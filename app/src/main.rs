@@ -1,14 +1,35 @@
 //! The dashboard: it loads result files in the browser and draws what `results` computes.
+//!
+//! Each module uses only those above it in this table.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `browser`, `palette`, `shared` | Browser calls, colours, and a cheap handle for large values |
+//! | `state` | Everything that the user has chosen, and its form in a link |
+//! | `data` | The result files, and the data set made from them |
+//! | `session` | The signals that hold the state and the data |
+//! | `components` | Controls, tables and text that several views use |
+//! | `chart` | Charts: their layout, drawing, legends and downloads |
+//! | `views` | One module per tab, which turns the state into a query and draws the answer |
+//! | `shell` | The page around the views |
+//!
+//! Components return `AnyView`. Otherwise a parent's type would spell out the markup of all its
+//! children, which makes the build slow and the download large.
 
 mod browser;
 mod chart;
 mod components;
 mod data;
+mod palette;
 mod session;
 mod shared;
 mod shell;
 mod state;
 mod views;
+
+use leptos::prelude::*;
+
+use shell::Dashboard;
 
 fn main() {
     std::panic::set_hook(Box::new(|panic| {
@@ -19,6 +40,6 @@ fn main() {
     wasm_bindgen_futures::spawn_local(async {
         let published = data::fetch_published().await;
         browser::remove_splash();
-        leptos::mount::mount_to_body(move || shell::shell(published));
+        mount_to_body(move || view! { <Dashboard published /> });
     });
 }

@@ -1,14 +1,15 @@
 //! The signals that every view shares, and the link between them and the address bar.
 
 use leptos::prelude::*;
+use leptos::text_prop::TextProp;
 use servescope_results::RowId;
 use servescope_results::formats::import::Override;
 use servescope_results::model::format;
 
 use crate::browser;
-use crate::chart::Theme;
 use crate::data::{self, Data, Inputs};
-use crate::shared::{Shared, memo};
+use crate::palette::Theme;
+use crate::shared::Shared;
 use crate::state::State;
 
 #[derive(Clone, Copy)]
@@ -24,24 +25,27 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn start(published: Inputs) -> Self {
+    /// Creates the signals, and provides them to every component below the caller.
+    ///
+    /// `views` are the keys of the views that a link may name, with the default one first.
+    pub fn start(published: Inputs, views: Vec<&'static str>) -> Self {
         let inputs = RwSignal::new(published);
-        let data = memo(move || Shared::new(inputs.with(Data::new)));
-        let state = RwSignal::new(State::default());
-        let filter = memo(move || state.read().filter.clone());
+        let data = Memo::new(move |_| Shared::new(inputs.with(Data::new)));
+        let state = RwSignal::new(State { view: views[0], ..State::default() });
+        let filter = Memo::new(move |_| state.read().filter.clone());
         let prefers_dark = browser::media_matches("(prefers-color-scheme: dark)");
         let is_dark = move || state.read().dark.unwrap_or_else(|| prefers_dark.get());
         let session = Self {
             inputs,
             data,
             state,
-            rows: memo(move || Shared::new(filter.get().rows(&data.get().dataset))),
-            theme: memo(move || if is_dark() { Theme::Dark } else { Theme::Light }),
+            rows: Memo::new(move |_| Shared::new(filter.get().rows(&data.get().dataset))),
+            theme: Memo::new(move |_| if is_dark() { Theme::Dark } else { Theme::Light }),
             notice: RwSignal::new(None),
         };
-        session.follow_address();
+        session.follow_address(&views);
         browser::watch_scrolling();
-        browser::listen(&window(), "popstate", move |_| session.follow_address());
+        browser::listen(&window(), "popstate", move |_| session.follow_address(&views));
         provide_context(session);
         session
     }
@@ -50,7 +54,8 @@ impl Session {
         expect_context()
     }
 
-    fn follow_address(self) {
+    /// Sets the state from the address bar, and tells the user what had to be ignored.
+    fn follow_address(self, views: &[&'static str]) {
         let mut link = browser::fragment();
         if link.is_empty()
             && let Some(default) = &self.inputs.read_untracked().config.default_view
@@ -59,7 +64,7 @@ impl Session {
             link =
                 if default.contains('=') { default.to_owned() } else { format!("view={default}") };
         }
-        let (mut state, mut ignored) = State::from_link(&link);
+        let (mut state, mut ignored) = State::from_link(&link, views);
         ignored.extend(state.drop_stale(&self.data.get_untracked().dataset));
         self.notice.set((!ignored.is_empty()).then(|| {
             format!(
@@ -68,7 +73,7 @@ impl Session {
                 format::list(&ignored)
             )
         }));
-        if state.view() != self.state.read_untracked().view() {
+        if state.view != self.state.read_untracked().view {
             window().scroll_to_with_x_and_y(0.0, 0.0);
         }
         self.state.set(state);
@@ -85,11 +90,25 @@ impl Session {
         }
     }
 
-    /// The address of the present state with a change, for an `href`.
+    /// Like [`Self::update`], for a change of a chart's axes. It also clears the zooms, which are
+    /// ranges of the old axes and mean nothing on the new ones.
+    pub fn update_axes(self, change: impl FnOnce(&mut State)) {
+        self.update(|state| {
+            change(state);
+            state.zooms.clear();
+        });
+    }
+
+    /// The address of the present state with a change.
     pub fn link(self, change: impl FnOnce(&mut State)) -> String {
         let mut state = self.state.get();
         change(&mut state);
         format!("#{}", state.to_link())
+    }
+
+    /// An `href` that leads to the present state with a change, and follows the state.
+    pub fn href(self, change: impl Fn(&mut State) + Send + Sync + 'static) -> TextProp {
+        TextProp::from(move || self.link(&change))
     }
 
     /// A part of the state, which wakes its readers only when that part changes.
@@ -97,7 +116,7 @@ impl Session {
         self,
         part: impl Fn(&State) -> T + Send + Sync + 'static,
     ) -> Memo<T> {
-        memo(move || self.state.with(&part))
+        Memo::new(move |_| self.state.with(&part))
     }
 
     pub fn open_run(self, row: RowId) {

@@ -1,22 +1,7 @@
-//! Helpers for signals.
+//! A cheap handle for large values.
 
 use std::ops::Deref;
 use std::sync::Arc;
-
-use leptos::prelude::Memo;
-
-/// A memo. Boxing the closure gives one copy of Leptos's machinery per type, not per use.
-pub fn memo<T: PartialEq + Send + Sync + 'static>(
-    compute: impl Fn() -> T + Send + Sync + 'static,
-) -> Memo<T> {
-    #[inline(never)]
-    fn boxed<T: PartialEq + Send + Sync + 'static>(
-        compute: Box<dyn Fn() -> T + Send + Sync>,
-    ) -> Memo<T> {
-        Memo::new(move |_| compute())
-    }
-    boxed(Box::new(compute))
-}
 
 /// A large value that signals pass around and compare for free: it equals only its own clones.
 #[derive(Debug, Default)]

@@ -9,7 +9,7 @@ use plotters::style::{Color, RGBAColor};
 use super::layout::{LABEL_LINE, Layout, Position, Rect, text_width};
 use super::model::{Chart, Series, Values};
 use super::painter::Painter;
-use super::palette::Theme;
+use crate::palette::Theme;
 
 pub const MARKER_RADIUS: f64 = 4.0;
 pub const FRONTIER_WIDTH: f64 = 8.0;

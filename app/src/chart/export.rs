@@ -14,8 +14,8 @@ use super::layout::{Layout, Position, Rect, text_width};
 use super::legend::{FRONTIER_LABEL, entries};
 use super::model::{Chart, Series};
 use super::painter::Painter;
-use super::palette::Theme;
 use crate::browser;
+use crate::palette::Theme;
 use crate::state::Zoom;
 
 const WIDTH: f64 = 960.0;

@@ -2,15 +2,14 @@
 
 use leptos::prelude::*;
 use servescope_results::model::format;
-use servescope_results::model::sort::Sort;
+use servescope_results::model::names::natural_order;
 use servescope_results::model::table::group_by;
 
 use super::model::{Chart, Series};
-use super::palette::{Style, css};
-use crate::components::layout::live;
-use crate::components::{Choice, Menu, checklist};
+use crate::components::{Checklist, Choice, Menu};
+use crate::palette::{Style, css};
 use crate::session::Session;
-use crate::shared::{Shared, memo};
+use crate::shared::Shared;
 
 pub const FRONTIER_LABEL: &str = "Pareto frontier";
 /// Beyond this many, entries go in the menu even when they are on.
@@ -33,10 +32,15 @@ struct Entry {
     is_dashed: bool,
 }
 
-pub fn legend(chart: Memo<Shared<Chart>>, highlight: RwSignal<Option<String>>) -> AnyView {
+#[component]
+pub fn Legend(
+    chart: Memo<Shared<Chart>>,
+    /// The key of the series whose entry the pointer or the focus is on.
+    highlight: RwSignal<Option<String>>,
+) -> AnyView {
     let session = Session::current();
     // Toggling an entry leaves this list as it is, so the button keeps the focus.
-    let listed = memo(move || {
+    let listed = Memo::new(move |_| {
         let chart = chart.get();
         let listed =
             group_by(chart.series.iter().filter(|series| !series.is_spare), |series| &series.key);
@@ -64,7 +68,7 @@ pub fn legend(chart: Memo<Shared<Chart>>, highlight: RwSignal<Option<String>>) -
                 on:pointerleave=move |_| highlight.set(None)
                 on:blur=move |_| highlight.set(None)
             >
-                {swatch(style, is_dashed)}
+                <Swatch style is_dashed />
                 {label}
             </button>
         }
@@ -74,21 +78,24 @@ pub fn legend(chart: Memo<Shared<Chart>>, highlight: RwSignal<Option<String>>) -
         let frontier = (chart.frontier.len() > 1).then(|| FRONTIER_LABEL.to_owned());
         let labels =
             frontier.into_iter().chain(chart.band.as_ref().map(|(_, label)| label.clone()));
-        labels.map(|label| wash_key(session, label)).collect_view()
+        labels.map(|label| view! { <WashKey label /> }).collect_view()
     };
-    let unlisted = memo(move || entries(&chart.get()).len().saturating_sub(listed.read().len()));
-    let has_menu = memo(move || unlisted.get() > 0);
+    let unlisted =
+        Memo::new(move |_| entries(&chart.get()).len().saturating_sub(listed.read().len()));
+    let has_menu = Memo::new(move |_| unlisted.get() > 0);
     view! {
         <div class="legend row" role="group" aria-label="Legend">
-            {live(move || listed.get().into_iter().map(|entry| button(entry).into_any()).collect_view())}
-            {live(washes)}
-            {live(move || has_menu.get().then(|| more_menu(chart, unlisted)))}
+            {move || listed.get().into_iter().map(button).collect_view()}
+            {washes}
+            {move || has_menu.get().then(|| view! { <MoreMenu chart unlisted /> })}
         </div>
     }
     .into_any()
 }
 
-fn more_menu(chart: Memo<Shared<Chart>>, unlisted: Memo<usize>) -> AnyView {
+/// A checklist of every series, for a chart where `unlisted` of them have no entry in the legend.
+#[component]
+fn MoreMenu(chart: Memo<Shared<Chart>>, unlisted: Memo<usize>) -> AnyView {
     let session = Session::current();
     let label = move || format!("{} more", format::count(unlisted.get()));
     let choices = move || {
@@ -99,27 +106,32 @@ fn more_menu(chart: Memo<Shared<Chart>>, unlisted: Memo<usize>) -> AnyView {
             is_checked: series.is_shown,
         };
         let mut choices: Vec<Choice> = entries(&chart.get()).into_iter().map(choice).collect();
-        choices
-            .order_by(|a, b| servescope_results::model::names::natural_order(&a.label, &b.label));
+        choices.sort_by(|a, b| natural_order(&a.label, &b.label));
         choices
     };
-    let set = move |key: &str, is_on| session.update(|state| state.set_shown(key, is_on));
-    Menu::quiet(move || label().into_any()).with(move || checklist("curves", choices, set))
+    let on_toggle =
+        move |key: String, is_on: bool| session.update(|state| state.set_shown(&key, is_on));
+    view! { <Menu label><Checklist subject="curves" choices on_toggle /></Menu> }.into_any()
 }
 
-fn wash_key(session: Session, label: String) -> impl IntoView {
+/// The entry for a wide stroke or a band behind the data, which cannot be turned off.
+#[component]
+fn WashKey(label: String) -> AnyView {
+    let theme = Session::current().theme;
     view! {
         <span class="legend-key muted">
             <svg class="swatch" viewBox="0 0 24 12" aria-hidden="true">
-                <rect y="2" width="24" height="8" rx="2" fill=move || css(session.theme.get().wash()) />
+                <rect y="2" width="24" height="8" rx="2" fill=move || css(theme.get().wash()) />
             </svg>
             {label}
         </span>
     }
+    .into_any()
 }
 
 /// A series' line and marker.
-pub fn swatch(style: Style, is_dashed: bool) -> AnyView {
+#[component]
+pub fn Swatch(style: Style, #[prop(optional)] is_dashed: bool) -> AnyView {
     const CIRCLE: &str = "M8 6a4 4 0 1 0 8 0a4 4 0 1 0-8 0";
     let theme = Session::current().theme;
     let colour = move || css(style.paint(theme.get()));

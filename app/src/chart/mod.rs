@@ -7,12 +7,10 @@ mod layout;
 mod legend;
 mod model;
 mod painter;
-mod palette;
 mod plot;
 mod scale;
 mod values;
 
-pub use card::{bare_chart, chart_card, chart_panels};
-pub use legend::swatch;
+pub use card::{BareChart, ChartCard, ChartPanels};
+pub use legend::Swatch;
 pub use model::{Axis, Chart, Series};
-pub use palette::{COLOURS, Style, Theme};

@@ -6,7 +6,7 @@ use servescope_results::measure::profile::Trace;
 use servescope_results::model::format;
 use servescope_results::model::schema::Better;
 
-use super::Style;
+use crate::palette::Style;
 
 #[derive(Clone, Debug, Default)]
 pub struct Chart {

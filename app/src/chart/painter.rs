@@ -5,7 +5,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use plotters::style::{Color, RGBAColor, RGBColor};
 
 use super::layout::{FONT_SIZE, Position, Rect};
-use super::palette::Style;
+use crate::palette::Style;
 
 const FONT: &str = "Inter, system-ui, sans-serif";
 const DASH: f64 = 5.0;

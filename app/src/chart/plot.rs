@@ -12,18 +12,19 @@ use super::draw::Scene;
 use super::layout::{Layout, Pick, Position, Rect};
 use super::model::Chart;
 use super::painter::Painter;
-use super::values::tooltip;
+use super::values::PointFacts;
 use crate::browser::{self, SizeWatch};
-use crate::components::layout::live;
+
 use crate::session::Session;
-use crate::shared::{Shared, memo};
+use crate::shared::Shared;
 use crate::state::Zoom;
 
 /// A shorter drag is a click.
 const MIN_DRAG: f64 = 10.0;
 
+/// The signals of one plot, which its drawing and its event handlers share.
 #[derive(Clone, Copy)]
-struct Plot {
+struct PlotState {
     session: Session,
     chart: Memo<Shared<Chart>>,
     layout: Memo<Option<Layout>>,
@@ -32,14 +33,16 @@ struct Plot {
     drag: RwSignal<Option<(Position, Position)>>,
 }
 
-pub fn plot(
+#[component]
+pub fn Plot(
     chart: Memo<Shared<Chart>>,
     zoom: Memo<Option<Zoom>>,
+    /// The key of a series to draw in front of the others.
     highlight: RwSignal<Option<String>>,
 ) -> AnyView {
     let (area, canvas) = (NodeRef::<Div>::new(), NodeRef::<Canvas>::new());
     let size = watch_size(area);
-    let layout = memo(move || {
+    let layout = Memo::new(move |_| {
         let (width, height, _) = size.get()?;
         Some(Layout::new(
             &chart.get(),
@@ -47,7 +50,7 @@ pub fn plot(
             zoom.get().as_ref(),
         ))
     });
-    let plot = Plot {
+    let plot = PlotState {
         session: Session::current(),
         chart,
         layout,
@@ -88,8 +91,8 @@ pub fn plot(
             on:keydown=move |event| plot.key(&event)
         >
             <canvas node_ref=canvas aria-hidden="true"></canvas>
-            {live(move || plot.selection())}
-            <div aria-live="polite">{live(move || plot.pointer_marks())}</div>
+            {move || plot.selection()}
+            <div aria-live="polite">{move || plot.pointer_marks()}</div>
         </div>
     }
     .into_any()
@@ -113,10 +116,10 @@ fn watch_size(area: NodeRef<Div>) -> Memo<Option<(f64, f64, f64)>> {
     Effect::watch(move || is_dense.track(), move |(), _, _| measure(), false);
     let watch = StoredValue::new_local(None);
     area.on_load(move |area| watch.set_value(SizeWatch::new(&area, measure)));
-    memo(move || size.get())
+    Memo::new(move |_| size.get())
 }
 
-impl Plot {
+impl PlotState {
     fn draw(
         self,
         canvas: web_sys::HtmlCanvasElement,
@@ -253,11 +256,11 @@ impl Plot {
         // Sliding the tooltip by the point's own share of the width keeps it inside the chart.
         let slide = 100.0 * x / layout.frame.width();
         let vertical = if y > layout.frame.height() / 2.0 { "calc(-100% - 16px)" } else { "16px" };
-        let chart = self.chart.get();
+        let (data, chart) = (self.session.data.get(), self.chart.get());
         Some(view! {
             <div class="ring" style=format!("left:{x}px;top:{y}px")></div>
             <div class="tooltip" style=format!("left:{x}px;top:{y}px;translate:-{slide}% {vertical}")>
-                {tooltip(&self.session.data.get().dataset, &chart, point)}
+                <PointFacts dataset=&data.dataset chart=&chart point />
             </div>
         })
     }

@@ -6,22 +6,25 @@ use servescope_results::model::format;
 use servescope_results::{Dataset, Field};
 
 use super::model::{Chart, Values};
-use crate::components::{Cell, Heading, facts, finding_badges, table};
+use crate::components::{Cell, DataTable, Facts, FindingBadges, Heading, Remark};
 
 const MAX_TABLE_ROWS: usize = 500;
 /// What people look for next in any run.
 const ALWAYS_TOLD: [Field; 4] =
     [Field::OutputThroughput, Field::TtftMedian, Field::TtftP95, Field::ErrorRate];
 
-pub fn tooltip(dataset: &Dataset, chart: &Chart, point: Point) -> AnyView {
+/// What the tooltip says about the point under the pointer.
+#[component]
+pub fn PointFacts<'a>(dataset: &'a Dataset, chart: &'a Chart, point: Point) -> AnyView {
     let row = dataset.row(point.row);
     let axes = [(&chart.y, point.y), (&chart.x, point.x)];
-    let is_on_an_axis =
-        |field| axes.iter().any(|(axis, _)| matches!(axis.values, Values::Of(own) if own == field));
+    let is_on_an_axis = |field| {
+        axes.iter().any(|(axis, _)| matches!(axis.values, Values::Of(plotted) if plotted == field))
+    };
     let mut pairs =
         axes.map(|(axis, value)| (axis.name().to_owned(), axis.describe(value))).to_vec();
     if chart.is_within_one_run() {
-        return facts(pairs);
+        return view! { <Facts pairs /> }.into_any();
     }
     for field in ALWAYS_TOLD.into_iter().filter(|&field| !is_on_an_axis(field)) {
         let value = row.number(field).filter(|&value| value > 0.0);
@@ -31,13 +34,15 @@ pub fn tooltip(dataset: &Dataset, chart: &Chart, point: Point) -> AnyView {
     view! {
         <strong>{dataset.deployment_label(point.row).to_owned()}</strong>
         <div class="muted">{place}</div>
-        {facts(pairs)}
-        {finding_badges(dataset, point.row)}
+        <Facts pairs />
+        <FindingBadges findings=dataset.findings(point.row) />
     }
     .into_any()
 }
 
-pub fn values_table(dataset: &Dataset, chart: &Chart) -> AnyView {
+/// The points of the series that are on, and those of the frontier.
+#[component]
+pub fn ValuesTable<'a>(dataset: &'a Dataset, chart: &'a Chart) -> AnyView {
     let on_frontier = |point: &Point| chart.frontier.iter().any(|best| best.row == point.row);
     let points = chart.series.iter().flat_map(|series| {
         series
@@ -68,8 +73,8 @@ pub fn values_table(dataset: &Dataset, chart: &Chart) -> AnyView {
             "{} are not listed. Narrow the filters to see them.",
             format::counted(left_out, "further point")
         );
-        view! { <p class="muted small">{text}</p> }
+        view! { <Remark text /> }
     });
-    (table(&format!("{}, {}", chart.title, chart.subtitle), headings, rows.collect()), remark)
-        .into_any()
+    let name = format!("{}, {}", chart.title, chart.subtitle);
+    view! { <DataTable name headings rows=rows.collect() /> {remark} }.into_any()
 }

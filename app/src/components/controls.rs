@@ -1,138 +1,136 @@
 //! Form controls. Each reads its value from a signal and reports changes, and holds no state.
-
-use std::rc::Rc;
+//!
+//! A control puts the signals that it is given behind memos, so that callers can pass plain
+//! closures and the page still changes only when a value does.
 
 use leptos::prelude::*;
-use servescope_results::model::sort::Sort;
-use servescope_results::{Dataset, Field};
 
-use super::layout::{keyed, live};
+use crate::session::Session;
 
-pub fn action(label: &'static str, act: impl Fn() + 'static) -> AnyView {
-    let act: Box<dyn Fn()> = Box::new(act);
-    view! { <button class="button quiet" on:click=move |_| act()>{label}</button> }.into_any()
+/// A plain button for a secondary action.
+#[component]
+pub fn ActionButton(label: &'static str, #[prop(into)] on_press: Callback<()>) -> AnyView {
+    view! { <button class="button quiet" on:click=move |_| on_press.run(())>{label}</button> }
+        .into_any()
 }
 
-pub fn checkbox(
+#[component]
+pub fn Checkbox(
     label: &'static str,
     is_checked: Memo<bool>,
-    set: impl Fn(bool) + 'static,
+    #[prop(into)] on_toggle: Callback<bool>,
 ) -> AnyView {
-    let set: Box<dyn Fn(bool)> = Box::new(set);
+    let toggle = move |event| on_toggle.run(event_target_checked(&event));
     view! {
         <label class="field">
-            <input type="checkbox" prop:checked=is_checked on:change=move |event| set(event_target_checked(&event)) />
+            <input type="checkbox" prop:checked=is_checked on:change=toggle />
             {label}
         </label>
     }
     .into_any()
 }
 
-/// `options` are values with their labels.
-pub fn select(
+/// A drop-down list.
+#[component]
+pub fn Select(
     label: &'static str,
-    options: Options,
-    chosen: Memo<String>,
-    choose: impl Fn(String) + 'static,
+    /// Shows the label to screen readers only, for a list that the text around it explains.
+    #[prop(optional)]
+    hide_label: bool,
+    /// Values with their labels.
+    #[prop(into)]
+    options: Signal<Vec<(String, String)>>,
+    #[prop(into)] chosen: Signal<String>,
+    #[prop(into)] on_choose: Callback<String>,
 ) -> AnyView {
-    dropdown(label, "", options, chosen, Box::new(choose))
-}
-
-/// For where the text around it says what it is for. Screen readers still get the label.
-pub fn unlabelled_select(
-    label: &'static str,
-    options: Options,
-    chosen: Memo<String>,
-    choose: impl Fn(String) + 'static,
-) -> AnyView {
-    dropdown(label, "visually-hidden", options, chosen, Box::new(choose))
-}
-
-type Options = Memo<Vec<(String, String)>>;
-
-fn dropdown(
-    label: &'static str,
-    label_class: &'static str,
-    options: Options,
-    chosen: Memo<String>,
-    choose: Box<dyn Fn(String)>,
-) -> AnyView {
+    let options = Memo::new(move |_| options.get());
+    let chosen = Memo::new(move |_| chosen.get());
     let option = move |(value, label): (String, String)| {
-        let own = value.clone();
-        view! { <option value=value prop:selected=move || options.with(|_| *chosen.read() == own)>{label}</option> }.into_any()
+        let attribute = value.clone();
+        // The browser may select another option when the list changes, so this is set again then.
+        let is_selected = move || options.with(|_| *chosen.read() == value);
+        view! { <option value=attribute prop:selected=is_selected>{label}</option> }
     };
     view! {
         <label class="field">
-            <span class=label_class>{label}</span>
-            <select on:change=move |event| choose(event_target_value(&event))>
+            <span class=hide_label.then_some("visually-hidden")>{label}</span>
+            <select on:change=move |event| on_choose.run(event_target_value(&event))>
                 // Keyed, so that an option is never reused for another value while it is selected.
-                {keyed(move || options.get(), |(value, label)| format!("{value}\0{label}"), option)}
+                <For each=move || options.get() key=Clone::clone children=option />
             </select>
         </label>
     }
     .into_any()
 }
 
-/// A few options side by side, as values with their labels.
-pub fn segments(
+/// A few options side by side, of which one is pressed.
+#[component]
+pub fn Segments(
     label: &'static str,
+    /// Values with their labels.
     options: Vec<(String, &'static str)>,
-    chosen: Memo<String>,
-    choose: impl Fn(&str) + 'static,
+    #[prop(into)] chosen: Signal<String>,
+    #[prop(into)] on_choose: Callback<String>,
 ) -> AnyView {
-    let choose: Rc<dyn Fn(&str)> = Rc::new(choose);
+    let chosen = Memo::new(move |_| chosen.get());
     let button = |(value, label): (String, &'static str)| {
-        let (choose, own) = (choose.clone(), value.clone());
-        view! { <button aria-pressed=move || (*chosen.read() == own).to_string() on:click=move |_| choose(&value)>{label}</button> }
+        let reported = value.clone();
+        view! {
+            <button
+                aria-pressed=move || (*chosen.read() == value).to_string()
+                on:click=move |_| on_choose.run(reported.clone())
+            >
+                {label}
+            </button>
+        }
     };
-    view! { <div class="segments" role="group" aria-label=label>{options.into_iter().map(button).collect_view()}</div> }.into_any()
+    let buttons = options.into_iter().map(button).collect_view();
+    view! { <div class="segments" role="group" aria-label=label>{buttons}</div> }.into_any()
 }
 
-/// A box for a number. `set` may refuse what was typed, and says what to type instead.
-pub fn text_field(
-    label: &str,
-    placeholder: &'static str,
-    value: Memo<String>,
-    set: impl Fn(&str) -> Result<(), &'static str> + 'static,
+/// A box to type a number in.
+#[component]
+pub fn NumberField(
+    /// Only screen readers get it.
+    #[prop(into)]
+    label: String,
+    #[prop(optional)] placeholder: &'static str,
+    #[prop(into)] value: Signal<String>,
+    /// Applies what was typed, or refuses it and says what to type instead.
+    #[prop(into)]
+    on_enter: Callback<String, Result<(), &'static str>>,
 ) -> AnyView {
-    type Set = Box<dyn Fn(&str) -> Result<(), &'static str>>;
-    let set: Set = Box::new(set);
+    let value = Memo::new(move |_| value.get());
     let refusal = RwSignal::new(None);
     let input = NodeRef::<leptos::html::Input>::new();
-    let state = crate::session::Session::current().state;
+    let state = Session::current().state;
     // Any change puts back the value in force, which a refused entry was hiding.
     Effect::new(move || {
         state.track();
         refusal.set(None);
         input.get().inspect(|input| input.set_value(&value.get()));
     });
+    let enter = move |event| {
+        // Removing a box in the middle of an edit also fires this, after its callback is gone.
+        if let Some(outcome) = on_enter.try_run(event_target_value(&event).trim().to_owned()) {
+            refusal.set(outcome.err());
+        }
+    };
     view! {
         <span class="number-field">
             <input
                 type="text"
                 inputmode="decimal"
-                aria-label=label.to_owned()
+                aria-label=label
                 placeholder=placeholder
                 node_ref=input
                 aria-invalid=move || refusal.read().is_some().to_string()
-                on:change=move |event| refusal.set(set(event_target_value(&event).trim()).err())
+                on:change=enter
             />
-            <span class="problem small" role="alert">{live(move || refusal.get().map(|remedy| format!("Not applied. {remedy}")))}</span>
+            <span class="problem small" role="alert">
+                {move || refusal.get().map(|remedy| format!("Not applied. {remedy}"))}
+            </span>
         </span>
     }
     .into_any()
-}
-
-/// The metrics that have values, and `chosen` in any case, by name.
-pub fn metric_options(dataset: &Dataset, chosen: Option<Field>) -> Vec<(String, String)> {
-    let is_offered =
-        |&field: &Field| Some(field) == chosen || !dataset.table().column(field).is_empty();
-    let mut fields: Vec<Field> = Field::plottable().filter(is_offered).collect();
-    fields.order_by(|a, b| servescope_results::model::names::natural_order(a.label(), b.label()));
-    fields.into_iter().map(|field| (field.key().to_owned(), field.label().to_owned())).collect()
-}
-
-/// A known column's label, or the name of the user's own.
-pub fn column_label(key: &str) -> String {
-    Field::from_key(key).map_or(key, |field| field.label()).to_owned()
 }

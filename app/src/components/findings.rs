@@ -1,8 +1,7 @@
 //! A run's findings, briefly or in full.
 
 use leptos::prelude::*;
-use servescope_results::dataset::validity::Severity;
-use servescope_results::{Dataset, RowId};
+use servescope_results::dataset::validity::{Finding, Severity};
 
 pub fn badge_class(severity: Severity) -> &'static str {
     match severity {
@@ -11,15 +10,19 @@ pub fn badge_class(severity: Severity) -> &'static str {
     }
 }
 
-pub fn finding_badges(dataset: &Dataset, row: RowId) -> AnyView {
-    let badges = dataset.findings(row).into_iter().map(|finding| {
+/// A badge with the title of each finding.
+#[component]
+pub fn FindingBadges(findings: Vec<Finding>) -> AnyView {
+    let badges = findings.into_iter().map(|finding| {
         view! { <span class=badge_class(finding.severity)>{finding.problem.title()}</span>" " }
     });
     badges.collect_view().into_any()
 }
 
-pub fn finding_notices(dataset: &Dataset, row: RowId) -> AnyView {
-    let notices = dataset.findings(row).into_iter().map(|finding| {
+/// A notice with the reason and the remedy of each finding.
+#[component]
+pub fn FindingNotices(findings: Vec<Finding>) -> AnyView {
+    let notices = findings.into_iter().map(|finding| {
         let is_invalid = finding.severity == Severity::Invalid;
         view! {
             <p class="notice" class:error=is_invalid>

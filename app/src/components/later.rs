@@ -2,25 +2,34 @@
 
 use leptos::prelude::*;
 
-use super::layout::live;
 use crate::browser;
 
-/// On a scrolled page the part is built at once, because the reader may be looking at its place.
-pub fn later(build: impl Fn() -> AnyView + Send + Sync + 'static) -> AnyView {
-    deferred(Box::new(build))
-}
-
-fn deferred(build: Box<dyn Fn() -> AnyView + Send + Sync>) -> AnyView {
+/// Builds its children after the next paint, and only once.
+///
+/// On a scrolled page they are built at once, because the reader may be looking at their place.
+#[component]
+pub fn Later(
+    /// Builds the children at once, for the part of a list that is on the first screen.
+    #[prop(optional)]
+    is_in_sight: bool,
+    children: ChildrenFn,
+) -> AnyView {
+    if is_in_sight {
+        return children();
+    }
     let is_due = RwSignal::new(browser::is_scrolled());
     if !is_due.get_untracked() {
         // The view may be gone by then.
         browser::after_paint(move || is_due.try_set(true).map_or((), drop));
     }
-    live(move || {
-        if is_due.get() {
-            untrack(&build)
-        } else {
-            view! { <div class="pending" aria-busy="true"></div> }.into_any()
-        }
-    })
+    let content = move || {
+        if is_due.get() { untrack(&*children) } else { view! { <Pending /> }.into_any() }
+    };
+    content.into_any()
+}
+
+/// Holds the place of a part that is still to come.
+#[component]
+pub fn Pending() -> AnyView {
+    view! { <div class="pending" aria-busy="true"></div> }.into_any()
 }

@@ -10,9 +10,9 @@ use servescope_results::{Dataset, Field, RowId};
 
 use super::column_label;
 use super::findings::badge_class;
-use crate::components::layout::live;
+
 use crate::session::Session;
-use crate::shared::{Shared, memo};
+use crate::shared::Shared;
 use crate::state::Sort;
 
 /// As in tables.css.
@@ -24,20 +24,32 @@ const WHOLE_UP_TO: usize = 150;
 /// Browsers cap an element's height; past this, a pixel of scrolling passes several rows.
 const MAX_HEIGHT: f64 = 8e6;
 
-pub fn run_table(columns: Memo<Vec<String>>) -> AnyView {
+#[component]
+pub fn RunTable(
+    /// The keys of the columns to show.
+    columns: Memo<Vec<String>>,
+) -> AnyView {
     let session = Session::current();
     let rows = sorted_rows(session);
     let scroller = NodeRef::<Div>::new();
     let scroll_top = RwSignal::new(0.0);
-    let window = memo(move || Window::at(scroll_top.get(), rows.get().len()));
-    let built = memo(move || window.read().rows.clone());
+    let window = Memo::new(move |_| Window::at(scroll_top.get(), rows.get().len()));
+    let built = Memo::new(move |_| window.read().rows.clone());
 
+    let headings = move || {
+        let data = session.data.get();
+        let heading = |column: String| {
+            let class = cell_class(&data.dataset, &column);
+            view! { <SortingHeading column class /> }
+        };
+        columns.get().into_iter().map(heading).collect_view()
+    };
     let body = move || {
         let (data, rows, columns) = (session.data.get(), rows.get(), columns.get());
-        built
-            .get()
-            .map(|at| table_row(session, &data.dataset, &columns, rows[at], at))
-            .collect_view()
+        let line = |position: usize| {
+            view! { <RunRow dataset=&data.dataset columns=&columns row=rows[position] position /> }
+        };
+        built.get().map(line).collect_view()
     };
     let spacer = move |height: fn(&Window) -> f64| {
         let style = move || format!("height:{}px", height(&window.read()));
@@ -47,15 +59,22 @@ pub fn run_table(columns: Memo<Vec<String>>) -> AnyView {
         scroll_top.set(scroller.get_untracked().map_or(0.0, |area| area.scroll_top().into()))
     };
     view! {
-        <div class="scroller" node_ref=scroller tabindex="0" role="group" aria-label="Runs" on:scroll=follow_scroll>
+        <div
+            class="scroller"
+            node_ref=scroller
+            tabindex="0"
+            role="group"
+            aria-label="Runs"
+            on:scroll=follow_scroll
+        >
             <table class="runs" aria-rowcount=move || rows.get().len() + 1>
                 <thead>
                     <tr aria-rowindex="1">
                         <th scope="col"><span class="heading">"Status"</span></th>
-                        {live(move || columns.get().into_iter().map(|key| heading(session, key)).collect_view())}
+                        {headings}
                     </tr>
                 </thead>
-                <tbody>{spacer(|window| window.above)} {live(body)} {spacer(|window| window.below)}</tbody>
+                <tbody>{spacer(|window| window.above)} {body} {spacer(|window| window.below)}</tbody>
             </table>
         </div>
     }
@@ -65,11 +84,11 @@ pub fn run_table(columns: Memo<Vec<String>>) -> AnyView {
 /// All rows are sorted once per choice of order; a change of filter only picks from them.
 fn sorted_rows(session: Session) -> Memo<Shared<Vec<RowId>>> {
     let sort = session.select(|state| state.sort.clone());
-    let order = memo(move || {
+    let order = Memo::new(move |_| {
         let Sort { column, descending } = sort.get()?;
         session.data.get().dataset.sorted_rows(&column, descending).ok().map(Shared::new)
     });
-    memo(move || {
+    Memo::new(move |_| {
         let rows = session.rows.get();
         let Some(order) = order.get() else { return rows };
         let mut passes = vec![false; order.len()];
@@ -110,12 +129,14 @@ fn cell_class(dataset: &Dataset, key: &str) -> &'static str {
     }
 }
 
-fn heading(session: Session, key: String) -> AnyView {
-    let field = Field::from_key(&key);
-    let (label, class) = (column_label(&key), cell_class(&session.data.get().dataset, &key));
-    let own = key.clone();
-    let descending = session
-        .select(move |state| state.sort.as_ref().filter(|s| s.column == own).map(|s| s.descending));
+/// A column's heading, which sorts the table by that column when it is pressed.
+#[component]
+fn SortingHeading(column: String, class: &'static str) -> AnyView {
+    let session = Session::current();
+    let (field, label, key) = (Field::from_key(&column), column_label(&column), column.clone());
+    let descending = session.select(move |state| {
+        state.sort.as_ref().filter(|sort| sort.column == column).map(|sort| sort.descending)
+    });
     let sort = move |_| {
         let best_first = field.is_some_and(|field| field.better() == Better::Higher);
         let descending = descending.get_untracked().map_or(best_first, |descending| !descending);
@@ -135,13 +156,10 @@ fn heading(session: Session, key: String) -> AnyView {
     .into_any()
 }
 
-fn table_row(
-    session: Session,
-    dataset: &Dataset,
-    columns: &[String],
-    row: RowId,
-    at: usize,
-) -> AnyView {
+/// One run. Its `position` in the table counts from 0.
+#[component]
+fn RunRow<'a>(dataset: &'a Dataset, columns: &'a [String], row: RowId, position: usize) -> AnyView {
+    let session = Session::current();
     let cell = |key: &String| {
         let text = match Field::from_key(key) {
             Some(field) => format::cell(dataset.row(row), field),
@@ -156,8 +174,13 @@ fn table_row(
     let class = findings.first().map_or("badge", |finding| badge_class(finding.severity));
     let reasons: Vec<String> = findings.iter().map(|finding| finding.problem.reason()).collect();
     view! {
-        <tr class:invalid=is_invalid aria-rowindex=at + 2 on:click=move |_| session.open_run(row)>
-            <td><button class=class title=reasons.join(" ")>{dataset.status(row).label()}<span class="visually-hidden">", open the run"</span></button></td>
+        <tr class:invalid=is_invalid aria-rowindex=position + 2 on:click=move |_| session.open_run(row)>
+            <td>
+                <button class=class title=reasons.join(" ")>
+                    {dataset.status(row).label()}
+                    <span class="visually-hidden">", open the run"</span>
+                </button>
+            </td>
             {columns.iter().map(cell).collect_view()}
         </tr>
     }

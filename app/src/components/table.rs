@@ -5,6 +5,7 @@ use servescope_results::{Field, RowId};
 
 use crate::session::Session;
 
+/// A column's heading, which also says how its cells are laid out.
 pub struct Heading {
     label: String,
     unit: String,
@@ -40,19 +41,24 @@ impl Heading {
     }
 }
 
-pub struct Cell(pub AnyView);
+/// The content of one cell.
+pub struct Cell(AnyView);
 
 impl Cell {
-    pub fn run(row: RowId, label: String) -> Self {
-        Self(run_link(row, label))
+    pub fn new(content: impl IntoAny) -> Self {
+        Self(content.into_any())
     }
-}
 
-/// Text that opens a run's details.
-pub fn run_link(row: RowId, label: String) -> AnyView {
-    let session = Session::current();
-    view! { <button class="link" on:click=move |_| session.open_run(row)>{label}</button> }
-        .into_any()
+    /// Text with a CSS class.
+    pub fn styled(class: &'static str, text: impl Into<String>) -> Self {
+        let text: String = text.into();
+        Self::new(view! { <span class=class>{text}</span> })
+    }
+
+    /// Text that opens a run's details.
+    pub fn run(row: RowId, label: String) -> Self {
+        Self::new(view! { <RunLink row label /> })
+    }
 }
 
 impl From<String> for Cell {
@@ -67,7 +73,22 @@ impl From<&str> for Cell {
     }
 }
 
-pub fn table(name: &str, headings: Vec<Heading>, rows: Vec<Vec<Cell>>) -> AnyView {
+/// Text that opens a run's details.
+#[component]
+pub fn RunLink(row: RowId, #[prop(into)] label: String) -> AnyView {
+    let session = Session::current();
+    view! { <button class="link" on:click=move |_| session.open_run(row)>{label}</button> }
+        .into_any()
+}
+
+#[component]
+pub fn DataTable(
+    /// Names the table for screen readers.
+    #[prop(into)]
+    name: String,
+    headings: Vec<Heading>,
+    rows: Vec<Vec<Cell>>,
+) -> AnyView {
     let row = |cells: Vec<Cell>| {
         let cells = cells
             .into_iter()
@@ -79,10 +100,11 @@ pub fn table(name: &str, headings: Vec<Heading>, rows: Vec<Vec<Cell>>) -> AnyVie
     let heading = |Heading { label, unit, class }| {
         view! { <th scope="col" class=class>{label}<span class="unit">{unit}</span></th> }
     };
+    let label = name.clone();
     view! {
-        <div class="scroller" tabindex="0" role="group" aria-label=name.to_owned()>
+        <div class="scroller" tabindex="0" role="group" aria-label=label>
             <table>
-                <caption class="visually-hidden">{name.to_owned()}</caption>
+                <caption class="visually-hidden">{name}</caption>
                 <thead><tr>{headings.into_iter().map(heading).collect_view()}</tr></thead>
                 <tbody>{rows}</tbody>
             </table>
@@ -92,7 +114,8 @@ pub fn table(name: &str, headings: Vec<Heading>, rows: Vec<Vec<Cell>>) -> AnyVie
 }
 
 /// Names with their values.
-pub fn facts(pairs: Vec<(String, String)>) -> AnyView {
+#[component]
+pub fn Facts(pairs: Vec<(String, String)>) -> AnyView {
     let pair = |(name, value)| view! { <dt>{name}</dt><dd>{value}</dd> };
     view! { <dl class="facts">{pairs.into_iter().map(pair).collect_view()}</dl> }.into_any()
 }

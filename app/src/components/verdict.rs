@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use servescope_results::analysis::compare::Verdict;
 
+/// The CSS class that colours a verdict.
 pub fn tone(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Regression => "bad",
@@ -12,7 +13,8 @@ pub fn tone(verdict: Verdict) -> &'static str {
     }
 }
 
-pub fn verdict_badge(verdict: Verdict) -> AnyView {
+#[component]
+pub fn VerdictBadge(verdict: Verdict) -> AnyView {
     let sign = match verdict {
         Verdict::Regression => "▼ ",
         Verdict::Improvement => "▲ ",
@@ -21,12 +23,16 @@ pub fn verdict_badge(verdict: Verdict) -> AnyView {
         Verdict::Inconclusive => "? ",
     };
     view! {
-        <span class=format!("badge verdict {}", tone(verdict))><span aria-hidden="true">{sign}</span>{verdict.label()}</span>
+        <span class=format!("badge verdict {}", tone(verdict))>
+            <span aria-hidden="true">{sign}</span>
+            {verdict.label()}
+        </span>
     }
     .into_any()
 }
 
 /// Stands beside a verdict that a caution on one of its runs can bend.
-pub fn caution_badge() -> AnyView {
-    super::layout::span("badge warn", "caution")
+#[component]
+pub fn CautionBadge() -> AnyView {
+    view! { <span class="badge warn">"caution"</span> }.into_any()
 }

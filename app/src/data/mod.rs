@@ -7,18 +7,20 @@ use std::hash::{DefaultHasher, Hasher};
 
 use futures_util::future::join_all;
 use gloo_net::http::Request;
-use servescope_results::analysis::curves;
+use servescope_results::analysis::Query;
+use servescope_results::analysis::explore::ScenariosQuery;
+use servescope_results::dataset::manifest::{MANIFEST_PATH, Manifest};
 use servescope_results::formats::codec;
 use servescope_results::formats::codec::DecodeError;
 use servescope_results::formats::import;
 use servescope_results::formats::import::duplicates;
-use servescope_results::formats::manifest::{MANIFEST_PATH, Manifest};
 use servescope_results::{Config, Dataset, Field, RowId, Table};
 
 pub use styles::Styles;
 
+/// One file of the site or of the user, and what reading it gave.
 #[derive(Clone, Debug)]
-pub struct Source {
+pub struct DataSource {
     pub name: String,
     /// Added by the user. These come after the site's own.
     pub is_local: bool,
@@ -33,7 +35,7 @@ pub struct Source {
     checksum: Option<u64>,
 }
 
-impl Source {
+impl DataSource {
     fn published(name: String, content: Result<Table, String>, profiles: Option<Profiles>) -> Self {
         Self {
             name,
@@ -56,9 +58,10 @@ pub enum Profiles {
     Local(Table),
 }
 
+/// Every file that is loaded, and the site's configuration.
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
-    pub sources: Vec<Source>,
+    pub sources: Vec<DataSource>,
     pub config: Config,
 }
 
@@ -67,14 +70,14 @@ impl Inputs {
     ///
     /// Tools give every report the same name, so a name alone never displaces a file that was read.
     /// Only the error about an unreadable file goes when another of its name comes.
-    pub fn add(&mut self, files: Vec<Source>) -> Vec<String> {
-        let is_namesake = |old: &Source, new: &Source| old.is_local && old.name == new.name;
+    pub fn add(&mut self, files: Vec<DataSource>) -> Vec<String> {
+        let is_namesake = |old: &DataSource, new: &DataSource| old.is_local && old.name == new.name;
         self.sources
             .retain(|old| old.content.is_ok() || !files.iter().any(|new| is_namesake(old, new)));
         let (earlier, mut shared_names) = (self.sources.len(), Vec::new());
         for new in files {
             let is_same_file =
-                |old: &Source| is_namesake(old, &new) && old.checksum == new.checksum;
+                |old: &DataSource| is_namesake(old, &new) && old.checksum == new.checksum;
             if self.sources.iter().any(is_same_file) {
                 continue;
             }
@@ -97,10 +100,12 @@ impl Inputs {
     }
 }
 
+/// The runs of all the files as one data set, with each deployment's colour.
 pub struct Data {
     pub dataset: Dataset,
     pub styles: Styles,
-    first_local_row: RowId,
+    /// The rows from here on come from the user's files.
+    pub first_local_row: RowId,
 }
 
 impl Data {
@@ -124,17 +129,9 @@ impl Data {
         Self { styles: Styles::of(&dataset), dataset, first_local_row }
     }
 
-    pub fn is_local(&self, row: RowId) -> bool {
-        row >= self.first_local_row
-    }
-
     /// The rows of each model and workload: the user's own first, then the most measured.
     pub fn scenarios(&self, rows: &[RowId]) -> Vec<Vec<RowId>> {
-        let scenarios = curves::richest_scenarios(&self.dataset, rows).into_iter();
-        let (mut local, published): (Vec<_>, Vec<_>) =
-            scenarios.partition(|rows| rows.last().is_some_and(|&row| self.is_local(row)));
-        local.extend(published);
-        local
+        ScenariosQuery { first_local_row: Some(self.first_local_row) }.answer(&self.dataset, rows)
     }
 }
 
@@ -148,20 +145,20 @@ pub async fn fetch_published() -> Inputs {
     let manifest = match manifest {
         Ok(manifest) => manifest,
         Err(reason) => {
-            let source = Source::published(MANIFEST_PATH.to_owned(), Err(reason), None);
+            let source = DataSource::published(MANIFEST_PATH.to_owned(), Err(reason), None);
             return Inputs { sources: vec![source], config: Config::default() };
         }
     };
     let sources = manifest.sources.into_iter().map(async |source| {
         let (content, profiles) =
             (fetch_table(&source.path).await, source.profiles.map(Profiles::Published));
-        Source::published(source.name, content, profiles)
+        DataSource::published(source.name, content, profiles)
     });
     Inputs { sources: join_all(sources).await, config: manifest.config }
 }
 
 /// Reads a file that the user picked or dropped. Nothing is sent anywhere.
-pub async fn read_local(file: web_sys::File) -> Source {
+pub async fn read_local(file: web_sys::File) -> DataSource {
     /// Decoding needs room for the file and its columns, in an address space of 4 GiB.
     const MAX_BYTES: f64 = (1 << 30) as f64;
     let mut checksum = None;
@@ -195,7 +192,15 @@ pub async fn read_local(file: web_sys::File) -> Source {
         Err(reason) => (Err(reason), None),
     };
     let unstated = content.as_ref().map(import::unstated).unwrap_or_default();
-    Source { name: file.name(), is_local: true, content, profiles, unstated, warnings, checksum }
+    DataSource {
+        name: file.name(),
+        is_local: true,
+        content,
+        profiles,
+        unstated,
+        warnings,
+        checksum,
+    }
 }
 
 /// Every table that may hold this row's profile.

@@ -3,7 +3,7 @@
 use servescope_results::analysis::curves;
 use servescope_results::{Dataset, RowId};
 
-use crate::chart::{COLOURS, Style};
+use crate::palette::{COLOURS, Style};
 
 /// Enough to cover the charts that the first screens show.
 const SCENARIOS_CONSIDERED: usize = 8;

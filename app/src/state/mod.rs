@@ -7,12 +7,12 @@ mod stale;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use servescope_results::analysis::explore::Legend;
 use servescope_results::analysis::plan::Demand;
 use servescope_results::dataset::RunKey;
 use servescope_results::dataset::config::Price;
 use servescope_results::{Field, Filter};
 
-use crate::views::View;
 use param::Param;
 pub use param::{Limits, Sort, Speed, Text, Zoom};
 
@@ -21,18 +21,25 @@ pub const MAIN_FILTERS: [Field; 5] =
     [Field::Accelerator, Field::Backend, Field::Version, Field::Model, Field::WorkloadName];
 /// A filter on any other column is `where.COLUMN=VALUE`.
 const OTHER_FILTER_PREFIX: &str = "where.";
+const VIEW_KEY: &str = "view";
 
 macro_rules! state {
     ($($(#[$doc:meta])* $key:literal => $name:ident: $type:ty $(= $default:expr)?,)*) => {
         #[derive(Clone, Debug, PartialEq)]
         pub struct State {
+            /// The key of the view on show.
+            pub view: &'static str,
             pub filter: Filter,
             $($(#[$doc])* pub $name: $type,)*
         }
 
         impl Default for State {
             fn default() -> Self {
-                Self { filter: Filter::default(), $($name: state!(@default $($default)?),)* }
+                Self {
+                    view: "",
+                    filter: Filter::default(),
+                    $($name: state!(@default $($default)?),)*
+                }
             }
         }
 
@@ -58,8 +65,6 @@ macro_rules! state {
 }
 
 state! {
-    /// Always written, so that a link keeps its view when the first one changes.
-    "view" => view: Option<View>,
     /// Further columns in the filter bar.
     "facet" => facets: BTreeSet<String>,
     "x" => x: Field = Field::Interactivity,
@@ -110,13 +115,20 @@ state! {
 }
 
 impl State {
-    /// Also gives the parts of the link that could not be read.
-    pub fn from_link(fragment: &str) -> (Self, Vec<String>) {
-        let (mut state, mut unreadable) = (Self::default(), Vec::new());
+    /// Reads a link, and also returns the parts of it that could not be read.
+    ///
+    /// `views` are the keys of the views that exist. A link that names none shows the first.
+    pub fn from_link(fragment: &str, views: &[&'static str]) -> (Self, Vec<String>) {
+        let mut state = Self { view: views[0], ..Self::default() };
+        let mut unreadable = Vec::new();
         for (key, text) in form_urlencoded::parse(fragment.as_bytes()) {
             let main_filter = is_main_filter(&key).then_some(&*key);
             if let Some(column) = main_filter.or(key.strip_prefix(OTHER_FILTER_PREFIX)) {
                 state.filter.add(column, &text);
+            } else if key == VIEW_KEY
+                && let Some(view) = views.iter().find(|view| **view == text)
+            {
+                state.view = view;
             } else if state.read_setting(&key, &text).is_none() {
                 unreadable.push(format!("{key}={text}"));
             }
@@ -126,8 +138,9 @@ impl State {
 
     pub fn to_link(&self) -> String {
         let mut link = form_urlencoded::Serializer::new(String::new());
-        let explicit = Self { view: Some(self.view()), ..self.clone() };
-        explicit.write_settings(&mut |key, text| {
+        // The view is always written, so that a link keeps it when the first view changes.
+        link.append_pair(VIEW_KEY, self.view);
+        self.write_settings(&mut |key, text| {
             link.append_pair(key, text);
         });
         for (column, value) in self.filter.pairs() {
@@ -137,25 +150,12 @@ impl State {
         link.finish()
     }
 
-    pub fn view(&self) -> View {
-        self.view.unwrap_or_default()
+    /// The legend entries that the user turned on or off.
+    pub fn legend(&self) -> Legend {
+        Legend { shown: self.shown.clone(), hidden: self.hidden.clone() }
     }
 
-    /// The defaults with this state's legend choices, for charts that depend on nothing else.
-    pub fn legend_only(&self) -> Self {
-        Self { shown: self.shown.clone(), hidden: self.hidden.clone(), ..Self::default() }
-    }
-
-    /// Whether a legend entry is on, given whether it is on by default.
-    pub fn shows(&self, key: &str, by_default: bool) -> bool {
-        !self.hidden.contains(key) && (by_default || self.shown.contains(key))
-    }
-
-    pub fn set_zoom(&mut self, chart: &str, zoom: Option<Zoom>) {
-        self.zooms.retain(|zoom| zoom.chart != chart);
-        self.zooms.extend(zoom.filter(|zoom| zoom.x.0 < zoom.x.1 && zoom.y.0 < zoom.y.1));
-    }
-
+    /// Turns a legend entry on or off.
     pub fn set_shown(&mut self, key: &str, is_shown: bool) {
         let (to, from) = if is_shown {
             (&mut self.shown, &mut self.hidden)
@@ -164,6 +164,11 @@ impl State {
         };
         from.remove(key);
         to.insert(key.to_owned());
+    }
+
+    pub fn set_zoom(&mut self, chart: &str, zoom: Option<Zoom>) {
+        self.zooms.retain(|zoom| zoom.chart != chart);
+        self.zooms.extend(zoom.filter(|zoom| zoom.x.0 < zoom.x.1 && zoom.y.0 < zoom.y.1));
     }
 }
 
@@ -177,16 +182,26 @@ mod tests {
 
     use super::*;
 
+    const VIEWS: [&str; 2] = ["overview", "explore"];
+
+    #[test]
+    fn an_unknown_view_is_named_and_the_first_is_shown() {
+        let (state, unreadable) = State::from_link("view=gone", &VIEWS);
+        assert_eq!(state.to_link(), "view=overview");
+        assert_eq!(unreadable, ["view=gone"]);
+    }
+
     #[test]
     fn a_link_names_only_what_was_changed() {
         let filter = Filter::from_iter([("model", "org/llama"), ("tp", "8")]);
-        let state = State { view: Some(View::EXPLORE), log_y: true, filter, ..State::default() };
+        let state = State { view: "explore", log_y: true, filter, ..State::default() };
         assert_eq!(state.to_link(), "view=explore&logy=1&model=org%2Fllama&where.tp=8");
     }
 
     #[test]
     fn unreadable_parts_are_named_and_the_rest_is_kept() {
-        let (state, unreadable) = State::from_link("x=gone&y=ttft_p95&zoom=2_1_0_1_a&what=1");
+        let (state, unreadable) =
+            State::from_link("x=gone&y=ttft_p95&zoom=2_1_0_1_a&what=1", &VIEWS);
         assert_eq!((state.x, state.y), (Field::Interactivity, Some(Field::TtftP95)));
         assert_eq!(unreadable, ["x=gone", "zoom=2_1_0_1_a", "what=1"]);
     }
@@ -204,7 +219,7 @@ mod tests {
             let filter_len = filter.len();
             let zoom = |chart: &String| Zoom { chart: chart.clone(), x: (low, low + 1.0), y: (0.0, 0.1) };
             let state = State {
-                view: Some(View::EXPLORE),
+                view: "explore",
                 filter: filter.into_iter().collect(),
                 hidden: names.iter().cloned().collect(),
                 zooms: names.iter().map(zoom).collect(),
@@ -220,7 +235,7 @@ mod tests {
                 dark,
                 ..State::default()
             };
-            prop_assert_eq!(State::from_link(&state.to_link()), (state, vec![]));
+            prop_assert_eq!(State::from_link(&state.to_link(), &VIEWS), (state, vec![]));
         }
     }
 }

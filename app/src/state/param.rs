@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use servescope_results::Field;
-use servescope_results::analysis::plan::{Demand, Limit, Relation};
+use servescope_results::analysis::plan::Demand;
 use servescope_results::dataset::RunKey;
 use servescope_results::dataset::config::Price;
+use servescope_results::model::limit::Limit;
 
 /// A value that is one piece of text in a link.
 pub trait Text: Sized {
@@ -161,12 +162,6 @@ impl Text for Zoom {
 /// Tokens per second per user.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Speed(pub f64);
-
-impl Speed {
-    pub fn limit(self) -> Limit {
-        Limit { field: Field::Interactivity, relation: Relation::AtLeast, value: self.0 }
-    }
-}
 
 impl Text for Speed {
     fn parse(text: &str) -> Option<Self> {

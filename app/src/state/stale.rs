@@ -53,7 +53,7 @@ impl State {
         let has = |name: &String| {
             curves::scenarios(dataset, &rows())
                 .iter()
-                .any(|own| curves::scenario_name(dataset, own[0]) == *name)
+                .any(|scenario| curves::scenario_name(dataset, scenario[0]) == *name)
         };
         dropped.extend(self.focus.take_if(|name| !has(name)));
         if self.run.take_if(|run| dataset.find_run(*run).is_none()).is_some() {

@@ -1,4 +1,7 @@
 //! The views: one module each, and one entry in [`View::ALL`].
+//!
+//! A view turns the state into a query of `servescope_results::analysis`, and words and draws the
+//! answer. It decides nothing about the results itself.
 
 mod compare;
 mod data;
@@ -12,14 +15,15 @@ use servescope_results::RowId;
 
 use crate::chart::Chart;
 use crate::data::Data;
-use crate::state::{State, Text};
+use crate::state::State;
 
+/// One tab of the dashboard.
 #[derive(Clone, Copy, Debug)]
 pub struct View {
     /// Its name in links.
     pub key: &'static str,
     pub label: &'static str,
-    pub render: fn() -> AnyView,
+    pub component: fn() -> AnyView,
     /// The charts that it shows for these rows, so that one can be embedded alone.
     pub charts: fn(&Data, &[RowId], &State) -> Vec<Chart>,
     /// Whether it has nothing to say when the filters leave no row.
@@ -27,32 +31,18 @@ pub struct View {
 }
 
 impl View {
-    pub const EXPLORE: Self = explore::VIEW;
-    pub const COMPARE: Self = compare::VIEW;
-    pub const PLAN: Self = plan::VIEW;
-    pub const DATA: Self = data::VIEW;
-    pub const ALL: [Self; 6] =
-        [overview::VIEW, Self::EXPLORE, Self::COMPARE, trends::VIEW, Self::PLAN, Self::DATA];
-}
+    /// In the order of the tabs. The first is the default.
+    pub const ALL: &[Self] =
+        &[overview::VIEW, explore::VIEW, compare::VIEW, trends::VIEW, plan::VIEW, data::VIEW];
 
-impl Default for View {
-    fn default() -> Self {
-        Self::ALL[0]
+    /// The view that a state shows.
+    pub fn of(state: &State) -> Self {
+        *Self::ALL.iter().find(|view| view.key == state.view).unwrap_or(&Self::ALL[0])
     }
 }
 
 impl PartialEq for View {
     fn eq(&self, other: &Self) -> bool {
         self.key == other.key
-    }
-}
-
-impl Text for View {
-    fn parse(text: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|view| view.key == text)
-    }
-
-    fn print(&self) -> String {
-        self.key.to_owned()
     }
 }

@@ -1,23 +1,37 @@
 //! A matchup's two charts: its changes against the noise, and its curves overlaid.
 
-use servescope_results::analysis::compare::{Comparison, Matchup, Method, MetricChange, Place};
-use servescope_results::analysis::curves;
-use servescope_results::analysis::frontier::{self, Frontier, Point};
-use servescope_results::model::format;
-use servescope_results::model::sort::Sort;
+use servescope_results::analysis::Query;
+use servescope_results::analysis::compare::{
+    Comparison, Matchup, Method, MetricChange, PointChange,
+};
+use servescope_results::analysis::explore::Legend;
 use servescope_results::{Dataset, Field, RowId};
 
-use super::{Asked, answer};
-use crate::chart::{Axis, Chart, Series, Style};
+use super::{answer, partial_request};
+use crate::chart::{Axis, Chart, Series};
 use crate::data::Data;
+use crate::palette::Style;
 use crate::state::State;
 
+/// The part of the state that a matchup's charts depend on.
+#[derive(Clone, PartialEq)]
+pub struct ChartOptions {
+    /// The metric whose changes are charted. Without one, the matchup's first.
+    pub metric: Option<Field>,
+    legend: Legend,
+}
+
+impl ChartOptions {
+    pub fn of(state: &State) -> Self {
+        Self { metric: state.metric, legend: state.legend() }
+    }
+}
+
 pub fn all(data: &Data, rows: &[RowId], state: &State) -> Vec<Chart> {
-    let request = Asked::of(state).request(&data.dataset, rows);
+    let request = partial_request(state).answer(&data.dataset, rows);
     let Ok(comparison) = answer(&data.dataset, rows, request.as_ref()) else { return Vec::new() };
-    let both = |matchup| {
-        [changes(data, &comparison, matchup, state), overlay(data, &comparison, matchup, state)]
-    };
+    let options = ChartOptions::of(state);
+    let both = |matchup| [changes, overlay].map(|make| make(data, &comparison, matchup, &options));
     comparison.matchups.iter().flat_map(both).collect()
 }
 
@@ -29,54 +43,27 @@ fn subtitle(dataset: &Dataset, comparison: &Comparison, matchup: &Matchup) -> St
 /// A side keeps its deployment's colour if it is one deployment.
 fn styles(data: &Data, matchup: &Matchup) -> [Style; 2] {
     let dataset = &data.dataset;
-    let is_single = |rows: &&Vec<RowId>| {
-        rows.iter().all(|&row| dataset.deployment_id(row) == dataset.deployment_id(rows[0]))
-    };
-    if matchup.method == Method::Paired || matchup.rows.both().iter().all(is_single) {
+    if matchup.has_one_deployment_per_side(dataset) {
         matchup.rows.both().map(|rows| data.styles.deployment(dataset, rows[0]))
     } else {
         [0, 1].map(Style::numbered)
     }
 }
 
-pub fn charted_metric(matchup: &Matchup, chosen: Option<Field>) -> &MetricChange {
-    matchup
-        .metrics
-        .iter()
-        .find(|metric| Some(metric.field) == chosen)
-        .unwrap_or(&matchup.metrics[0])
+fn place_axis(metric: &MetricChange) -> Axis {
+    let ticks = metric.points.iter().map(PointChange::tick).collect();
+    Axis::names(metric.place_field().label_with_unit(), ticks)
 }
 
-fn place_axis(dataset: &Dataset, metric: &MetricChange) -> Axis {
-    let first = dataset.row(metric.points[0].rows.candidate[0]);
-    let load = if first.number(Field::RequestRate).is_some() {
-        Field::RequestRate
-    } else {
-        Field::Concurrency
-    };
-    let name = |place: &Place| match place {
-        Place::Load(load) => load.replace("concurrency ", "").replace(" requests/s", ""),
-        Place::Interactivity { tokens_per_second, .. } => format::fixed(*tokens_per_second, 0),
-        Place::NearestEnds => "nearest ends".to_owned(),
-    };
-    let field =
-        if matches!(metric.points[0].place, Place::Load(_)) { load } else { Field::Interactivity };
-    Axis::names(
-        field.label_with_unit(),
-        metric.points.iter().map(|point| name(&point.place)).collect(),
-    )
-}
-
-pub fn changes(data: &Data, comparison: &Comparison, matchup: &Matchup, state: &State) -> Chart {
-    let metric = charted_metric(matchup, state.metric);
-    let placed = || (0..).map(f64::from).zip(&metric.points);
-    let points: Vec<Point> = placed()
-        .map(|(x, point)| Point { x, y: point.change.fraction, row: point.rows.candidate[0] })
-        .collect();
-    let band = placed()
-        .filter(|(_, point)| point.change.decides)
-        .map(|(x, point)| (x, point.change.noise_band.0, point.change.noise_band.1));
-    let band: Vec<_> = band.collect();
+/// One metric's change at each point, over the band of its noise.
+pub fn changes(
+    data: &Data,
+    comparison: &Comparison,
+    matchup: &Matchup,
+    options: &ChartOptions,
+) -> Chart {
+    let metric = matchup.metric_or_first(options.metric);
+    let (points, band) = (metric.change_points(), metric.noise_bands());
     let mut notes = Vec::new();
     if band.is_empty() {
         notes.push("This metric is not judged, because no repeats tell its noise.".to_owned());
@@ -90,14 +77,14 @@ pub fn changes(data: &Data, comparison: &Comparison, matchup: &Matchup, state: &
     let band_label =
         if metric.is_noise_known { "Noise, from repeats" } else { "Noise unknown: assumed floor" };
     let series = Series {
-        is_shown: state.shows("change", true),
+        is_shown: options.legend.shows("change", true),
         ..Series::line("change", &comparison.question.candidate, styles(data, matchup)[1], points)
     };
     Chart {
         id: chart_id("changes", data, comparison, matchup),
         title: "Change at each point".to_owned(),
         subtitle: subtitle(&data.dataset, comparison, matchup),
-        x: place_axis(&data.dataset, metric),
+        x: place_axis(metric),
         y: Axis::changes(metric.field),
         series: vec![series],
         band: (!band.is_empty()).then(|| (band, band_label.to_owned())),
@@ -106,32 +93,34 @@ pub fn changes(data: &Data, comparison: &Comparison, matchup: &Matchup, state: &
     }
 }
 
-pub fn overlay(data: &Data, comparison: &Comparison, matchup: &Matchup, state: &State) -> Chart {
+/// The curves of both sides, or their frontiers where they did not run the same loads.
+pub fn overlay(
+    data: &Data,
+    comparison: &Comparison,
+    matchup: &Matchup,
+    options: &ChartOptions,
+) -> Chart {
     let dataset = &data.dataset;
-    let fields = matchup.rows.map(|rows| frontier::throughput_field(dataset, rows));
-    let y =
-        if fields.baseline == fields.candidate { fields.baseline } else { Field::OutputThroughput };
+    let curves = matchup.curves(dataset);
     let names = [
         ("baseline", comparison.baseline_of(dataset, matchup)),
         ("candidate", &*comparison.question.candidate),
     ];
     let mut series = Vec::new();
-    for ((rows, (key, name)), style) in
-        matchup.rows.both().into_iter().zip(names).zip(styles(data, matchup))
-    {
-        let mut rows = rows.clone();
-        rows.order_by_key(|&row| curves::Load::of(dataset, row));
-        let all = frontier::points(dataset, &rows, Field::Interactivity, y);
+    let sides = [curves.sides.baseline, curves.sides.candidate];
+    for ((side, (key, name)), style) in sides.into_iter().zip(names).zip(styles(data, matchup)) {
         let line = |points| Series {
             is_dashed: key == "baseline",
-            is_shown: state.shows(key, true),
+            is_shown: options.legend.shows(key, true),
             ..Series::line(key, &format!("{name} ({key})"), style, points)
         };
-        if matchup.method == Method::Paired {
-            series.push(Series { path: curves::path(dataset, &all), ..line(all) });
-        } else {
-            series.push(line(Frontier::of_repeats(dataset, &rows, y).points().to_vec()));
-            series.push(Series { is_shown: false, path: Vec::new(), ..line(all) });
+        let measured = Series { path: side.path, ..line(side.points) };
+        match side.frontier {
+            // The measured points are then faint dots behind the frontier.
+            Some(frontier) => {
+                series.extend([line(frontier), Series { is_shown: false, ..measured }])
+            }
+            None => series.push(measured),
         }
     }
     Chart {
@@ -140,7 +129,7 @@ pub fn overlay(data: &Data, comparison: &Comparison, matchup: &Matchup, state: &
             .to_owned(),
         subtitle: subtitle(&data.dataset, comparison, matchup),
         x: Axis::of(Field::Interactivity),
-        y: Axis::of(y),
+        y: Axis::of(curves.y),
         series,
         ..Chart::default()
     }

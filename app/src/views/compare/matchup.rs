@@ -8,156 +8,188 @@ use servescope_results::model::format;
 use servescope_results::present::comparison::{Difference, Observations};
 use servescope_results::{Dataset, Field};
 
-use super::charts;
-use crate::chart::{Chart, chart_card};
-use crate::components::later;
-use crate::components::layout::{boxed, caution, remark, span, subheading, text};
-use crate::components::{Cell, Heading, segments, table, verdict_badge};
+use super::charts::{self, ChartOptions};
+use crate::chart::{Chart, ChartCard};
+use crate::components::{Caution, Cell, DataTable, Heading, Later, Remark, Segments, VerdictBadge};
 use crate::data::Data;
 use crate::session::Session;
-use crate::shared::{Shared, memo};
-use crate::state::{State, Text};
+use crate::shared::Shared;
+use crate::state::Text;
 
 /// A table of more loads than this is slow to build, and nobody reads it.
 const MOST_LINES: usize = 200;
 
-pub fn section(comparison: Shared<Comparison>, at: usize) -> AnyView {
+/// The matchup at the place `at`. `data` is what the comparison was made from.
+#[component]
+pub fn MatchupSection(data: Shared<Data>, comparison: Shared<Comparison>, at: usize) -> AnyView {
     let session = Session::current();
-    let options = session.select(|state| State { metric: state.metric, ..state.legend_only() });
-    let chart = |make: fn(&Data, &Comparison, &Matchup, &State) -> Chart| {
-        // The comparison's rows belong to this very data.
-        let (comparison, data) = (comparison.clone(), session.data.get_untracked());
-        chart_card(memo(move || {
+    let options = session.select(ChartOptions::of);
+    let chart = |make: fn(&Data, &Comparison, &Matchup, &ChartOptions) -> Chart| {
+        let (data, comparison) = (data.clone(), comparison.clone());
+        Memo::new(move |_| {
             Shared::new(make(&data, &comparison, &comparison.matchups[at], &options.get()))
-        }))
+        })
     };
     let matchup = &comparison.matchups[at];
-    let metrics: Vec<_> =
-        matchup.metrics.iter().map(|metric| (metric.field.print(), metric.field.label())).collect();
-    let shared = comparison.clone();
-    let charted = memo(move || {
-        charts::charted_metric(&shared.matchups[at], options.read().metric).field.print()
+    let picker = (matchup.metrics.len() > 1).then(|| {
+        let metrics = matchup.metrics.iter();
+        let metrics = metrics.map(|metric| (metric.field.print(), metric.field.label())).collect();
+        let comparison = comparison.clone();
+        let chosen =
+            move || comparison.matchups[at].metric_or_first(options.read().metric).field.print();
+        let on_choose =
+            move |key: String| session.update_axes(|state| state.metric = Field::parse(&key));
+        view! { <Segments label="Metric to chart" options=metrics chosen on_choose /> }
     });
-    let choose = move |key: &str| {
-        session.update(|state| {
-            state.metric = Field::parse(key);
-            state.zooms.clear();
-        });
-    };
-    let picker = (metrics.len() > 1).then(|| segments("Metric to chart", metrics, charted, choose));
-
-    let (data, shared) = (session.data.get_untracked(), comparison.clone());
-    let against = (comparison.has_several_baselines(&data.dataset)).then(|| {
-        span("muted small", format!("against {}", comparison.baseline_of(&data.dataset, matchup)))
+    let against = comparison.has_several_baselines(&data.dataset).then(|| {
+        let baseline = comparison.baseline_of(&data.dataset, matchup);
+        view! { <span class="muted small">{format!("against {baseline}")}</span> }
     });
     view! {
         <section class="stack snug">
             <div class="row spread section-head">
-                <div class="row"><h2>{matchup.name.clone()}</h2>{against}{verdict_badge(matchup.verdict)}</div>
+                <div class="row">
+                    <h2>{matchup.name.clone()}</h2>
+                    {against}
+                    <VerdictBadge verdict=matchup.verdict />
+                </div>
                 {picker}
             </div>
-            <div class="columns">{chart(charts::changes)}{chart(charts::overlay)}</div>
-            {later(move || figures(&data.dataset, &shared, at))}
+            <div class="columns">
+                <ChartCard chart=chart(charts::changes) />
+                <ChartCard chart=chart(charts::overlay) />
+            </div>
+            <Later clone:data clone:comparison>
+                <Figures
+                    dataset=&data.dataset
+                    matchup=&comparison.matchups[at]
+                    by=&comparison.question.by
+                />
+            </Later>
         </section>
     }
     .into_any()
 }
 
-fn figures(dataset: &Dataset, comparison: &Comparison, at: usize) -> AnyView {
-    let matchup = &comparison.matchups[at];
+/// The tables below a matchup's charts. `by` is the column that tells its sides apart.
+#[component]
+fn Figures<'a>(dataset: &'a Dataset, matchup: &'a Matchup, by: &'a str) -> AnyView {
+    let name = matchup.name.as_str();
     let cautions = matchup.cautions(dataset);
-    let mut details = Vec::from_iter((!cautions.is_empty()).then(|| subheading("Cautions")));
-    details.extend(cautions.into_iter().map(caution));
-    details.push(subheading("Also different"));
-    let different = matchup.differences(dataset, &comparison.question.by);
-    details.push(if different.is_empty() {
-        remark("No recorded setting differs.")
-    } else {
-        differences(&matchup.name, &different)
-    });
-
-    let mut lines = matchup.lines();
-    let left_out = lines.split_off(lines.len().min(MOST_LINES)).len();
-    let mut figures = vec![
-        subheading("Every point"),
-        remark(matchup.method.describe() + "."),
-        points(matchup, &lines),
-    ];
-    figures.extend((left_out > 0).then(|| {
-        remark(format!(
-            "The mean and the range also cover {}, which the command `servescope compare` lists.",
-            format::counted(left_out, "further point")
-        ))
-    }));
-    let mut parts = vec![boxed(
-        "columns wide-first",
-        vec![boxed("card stack tight", figures), boxed("card stack tight", details)],
-    )];
-    parts.extend(matchup.observations(dataset).map(|found| observations(&matchup.name, found)));
-    boxed("stack snug", parts)
-}
-
-fn observations(name: &str, Observations { fields, lines }: Observations) -> AnyView {
-    let headings = [Heading::text("At")].into_iter().chain(fields.into_iter().map(Heading::of));
-    let rows =
-        lines.into_iter().take(MOST_LINES).map(|cells| cells.into_iter().map(Cell::from).collect());
-    let parts = vec![
-        subheading("Inside the deployments"),
-        remark("Baseline → candidate. These have no part in the verdict."),
-        table(&format!("Inside the deployments, {name}"), headings.collect(), rows.collect()),
-    ];
-    boxed("card stack tight", parts)
-}
-
-fn judged(change: &Change) -> AnyView {
-    let figure = format::change(change.fraction);
-    match (change.matters(), change.is_worse) {
-        (true, true) => span("badge bad", figure + " worse"),
-        (true, false) => span("badge good", figure + " better"),
-        _ if change.is_in_doubt() => span("badge warn", figure + " in doubt"),
-        (false, _) => span("unjudged", figure),
+    let cautions_heading = (!cautions.is_empty()).then(|| view! { <h3>"Cautions"</h3> });
+    let observations = matchup.observations(dataset);
+    view! {
+        <div class="stack snug">
+            <div class="columns wide-first">
+                <div class="card stack tight">
+                    <h3>"Every point"</h3>
+                    <Remark text={matchup.method.describe() + "."} />
+                    <PointsTable matchup />
+                </div>
+                <div class="card stack tight">
+                    {cautions_heading}
+                    {cautions.into_iter().map(|text| view! { <Caution text /> }).collect_view()}
+                    <h3>"Also different"</h3>
+                    <DifferencesTable name differences=matchup.differences(dataset, by) />
+                </div>
+            </div>
+            {observations.map(|observations| view! { <ObservationsCard name observations /> })}
+        </div>
     }
+    .into_any()
 }
 
-fn points(matchup: &Matchup, lines: &[Line]) -> AnyView {
-    let line = |name: String, cell: &dyn Fn(&MetricChange) -> Cell| {
-        [name.into()].into_iter().chain(matchup.metrics.iter().map(cell)).collect()
-    };
-    let cell = |point: &Option<&PointChange>| match point {
-        Some(point) => Cell(boxed(
-            "pair",
-            vec![span("muted small", point.describe_values()), judged(&point.change)],
-        )),
+/// Every metric's change at every point, and then their means.
+#[component]
+fn PointsTable<'a>(matchup: &'a Matchup) -> AnyView {
+    let point_cell = |point: &Option<&PointChange>| match point {
+        Some(point) => Cell::new(view! {
+            <div class="pair">
+                <span class="muted small">{point.describe_values()}</span>
+                <JudgedChange change=&point.change />
+            </div>
+        }),
         None => format::MISSING.into(),
     };
-    let cells = |Line { place, points }: &Line| {
-        [place.to_string().into()].into_iter().chain(points.iter().map(cell)).collect()
+    let point_line = |Line { place, points }: &Line| {
+        [place.to_string().into()].into_iter().chain(points.iter().map(point_cell)).collect()
     };
-    let mut rows: Vec<Vec<Cell>> = lines.iter().map(cells).collect();
-    rows.push(line("Geometric mean".into(), &|metric| Cell(judged(&metric.mean))));
-    rows.push(line("Range".into(), &|metric| metric.describe_range().into()));
-    rows.push(line("Noise band of the mean".into(), &|metric| {
-        Cell(if metric.mean.decides {
-            text(metric.mean.band())
-        } else {
-            span("muted", metric.noise_source())
-        })
-    }));
-    rows.push(line("The mean is".into(), &|metric| metric.mean.judgement().into()));
-    let headings = [Heading::text("At")]
-        .into_iter()
-        .chain(matchup.metrics.iter().map(|metric| Heading::of(metric.field)));
-    table(&format!("Changes, {}", matchup.name), headings.collect(), rows)
+    let summary_line = |name: &str, cell: fn(&MetricChange) -> Cell| {
+        [name.into()].into_iter().chain(matchup.metrics.iter().map(cell)).collect()
+    };
+    let lines = matchup.lines();
+    let mut rows: Vec<Vec<Cell>> = lines.iter().take(MOST_LINES).map(point_line).collect();
+    rows.extend([
+        summary_line("Geometric mean", |metric| {
+            Cell::new(view! { <JudgedChange change=&metric.mean /> })
+        }),
+        summary_line("Range", |metric| metric.describe_range().into()),
+        summary_line("Noise band of the mean", |metric| match metric.mean.decides {
+            true => metric.mean.band().into(),
+            false => Cell::styled("muted", metric.noise_source()),
+        }),
+        summary_line("The mean is", |metric| metric.mean.judgement().into()),
+    ]);
+    let metrics = matchup.metrics.iter().map(|metric| Heading::of(metric.field));
+    let headings = [Heading::text("At")].into_iter().chain(metrics).collect();
+    let cut_off = (lines.len() > MOST_LINES).then(|| {
+        let text = format!(
+            "The mean and the range also cover {}, which the command `servescope compare` lists.",
+            format::counted(lines.len() - MOST_LINES, "further point")
+        );
+        view! { <Remark text /> }
+    });
+    view! { <DataTable name=format!("Changes, {}", matchup.name) headings rows /> {cut_off} }
+        .into_any()
 }
 
-fn differences(name: &str, differences: &[Difference]) -> AnyView {
-    let rows = differences
-        .iter()
-        .map(|d| [d.label, &d.values.baseline, &d.values.candidate].map(Cell::from).into());
+/// A change in percent, as a badge where it matters or is in doubt.
+#[component]
+fn JudgedChange<'a>(change: &'a Change) -> AnyView {
+    let (class, judgement) = match (change.matters(), change.is_worse) {
+        (true, true) => ("badge bad", " worse"),
+        (true, false) => ("badge good", " better"),
+        _ if change.is_in_doubt() => ("badge warn", " in doubt"),
+        (false, _) => ("unjudged", ""),
+    };
+    view! { <span class=class>{format::change(change.fraction) + judgement}</span> }.into_any()
+}
+
+/// The settings in which the two sides of the matchup called `name` differ.
+#[component]
+fn DifferencesTable<'a>(name: &'a str, differences: Vec<Difference>) -> AnyView {
+    if differences.is_empty() {
+        return view! { <Remark text="No recorded setting differs." /> }.into_any();
+    }
     let headings = vec![
         Heading::text("Setting"),
         Heading::wrapping("Baseline"),
         Heading::wrapping("Candidate"),
     ];
-    table(&format!("Differences, {name}"), headings, rows.collect())
+    let rows = differences.iter().map(|Difference { label, values, .. }| {
+        [*label, &values.baseline, &values.candidate].map(Cell::from).into()
+    });
+    view! { <DataTable name=format!("Differences, {name}") headings rows=rows.collect() /> }
+        .into_any()
+}
+
+/// What the servers and GPUs of the matchup called `name` reported.
+#[component]
+fn ObservationsCard<'a>(name: &'a str, observations: Observations) -> AnyView {
+    let Observations { fields, lines } = observations;
+    let headings = [Heading::text("At")].into_iter().chain(fields.into_iter().map(Heading::of));
+    let rows =
+        lines.into_iter().take(MOST_LINES).map(|cells| cells.into_iter().map(Cell::from).collect());
+    view! {
+        <div class="card stack tight">
+            <h3>"Inside the deployments"</h3>
+            <Remark text="Baseline → candidate. These have no part in the verdict." />
+            <DataTable
+                name=format!("Inside the deployments, {name}")
+                headings=headings.collect()
+                rows=rows.collect()
+            />
+        </div>
+    }
+    .into_any()
 }

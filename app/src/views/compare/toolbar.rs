@@ -5,21 +5,21 @@ use servescope_results::Field;
 use servescope_results::analysis::history::Request;
 
 use super::open;
-use crate::components::layout::boxed;
-use crate::components::{action, checkbox, groupings, select, value_label};
+use crate::components::{ActionButton, Checkbox, Select, groupings, value_label};
 use crate::session::Session;
-use crate::shared::memo;
 
 /// The option for an open baseline. The empty value is taken: it stands for "not recorded".
 const LAST_RELEASE: &str = "\u{1}last release";
 
-pub fn toolbar(session: Session, request: Memo<Option<Request>>) -> AnyView {
-    let by = memo(move || {
+#[component]
+pub fn Toolbar(request: Memo<Option<Request>>) -> AnyView {
+    let session = Session::current();
+    let by = Memo::new(move |_| {
         let by = request.get().map(|request| request.by).or(session.state.read().by.clone());
         by.unwrap_or_else(|| Field::Version.key().to_owned())
     });
-    let columns = memo(move || groupings(&session.data.get().dataset, &by.get()));
-    let set_by = move |column| {
+    let columns = move || groupings(&session.data.get().dataset, &by.get());
+    let set_by = move |column: String| {
         session.update(|state| {
             (state.by, state.baseline, state.candidate) = (Some(column), None, None)
         })
@@ -30,20 +30,23 @@ pub fn toolbar(session: Session, request: Memo<Option<Request>>) -> AnyView {
         }
     };
     let chosen = move |side: fn(Request) -> String| {
-        memo(move || request.get().map(side).unwrap_or_default())
+        Memo::new(move |_| request.get().map(side).unwrap_or_default())
     };
     let baseline = chosen(|request| request.baseline.unwrap_or(LAST_RELEASE.to_owned()));
-    let baselines = memo(move || {
+    let baselines = move || {
         let last_release = (by.get() == Field::Version.key())
             .then(|| (LAST_RELEASE.to_owned(), "Last release that ran it".to_owned()));
-        last_release.into_iter().chain(values(session, &by.get(), baseline.get())).collect()
-    });
+        last_release
+            .into_iter()
+            .chain(values(session, &by.get(), baseline.get()))
+            .collect::<Vec<_>>()
+    };
     let set_baseline = move |value: String| {
         let baseline = Some(value).filter(|value| value != LAST_RELEASE);
         change(&|request| Some(Request { baseline: baseline.clone(), ..request }))
     };
     let candidate = chosen(|request| request.candidate);
-    let candidates = memo(move || values(session, &by.get(), candidate.get()));
+    let candidates = move || values(session, &by.get(), candidate.get());
     let set_candidate = move |value: String| {
         change(&|request| Some(Request { candidate: value.clone(), ..request }))
     };
@@ -52,21 +55,21 @@ pub fn toolbar(session: Session, request: Memo<Option<Request>>) -> AnyView {
         change(&|request| request.swapped(&data.dataset, &rows))
     };
     let judges_ttft = session.select(|state| state.deciding.contains(&Field::TtftMedian));
-    let set_ttft = move |is_on| {
+    let set_ttft = move |is_on: bool| {
         session.update(|state| {
             state.deciding = if is_on { vec![Field::TtftMedian] } else { Vec::new() }
         })
     };
-    boxed(
-        "row toolbar",
-        vec![
-            select("By", columns, by, set_by),
-            select("Baseline", baselines, baseline, set_baseline),
-            select("Candidate", candidates, candidate, set_candidate),
-            action("Swap", swap),
-            checkbox("Let TTFT decide too", judges_ttft, set_ttft),
-        ],
-    )
+    view! {
+        <div class="row toolbar">
+            <Select label="By" options=columns chosen=by on_choose=set_by />
+            <Select label="Baseline" options=baselines chosen=baseline on_choose=set_baseline />
+            <Select label="Candidate" options=candidates chosen=candidate on_choose=set_candidate />
+            <ActionButton label="Swap" on_press=swap />
+            <Checkbox label="Let TTFT decide too" is_checked=judges_ttft on_toggle=set_ttft />
+        </div>
+    }
+    .into_any()
 }
 
 /// The column's values among the filtered rows, and the chosen one even if the filters hide it.

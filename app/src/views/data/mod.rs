@@ -4,49 +4,58 @@ mod facts;
 mod sources;
 
 use leptos::prelude::*;
-use servescope_results::analysis::curves;
-use servescope_results::analysis::trust;
+use servescope_results::analysis::trust::FlaggedQuery;
+use servescope_results::analysis::{Query, curves};
 use servescope_results::dataset::validity::Status;
 use servescope_results::model::format;
 use servescope_results::model::schema::{Better, Family};
-use servescope_results::model::sort::Sort;
 use servescope_results::{Dataset, Field, RowId};
 
 use super::View;
-use crate::components::layout::{boxed, card, live, remark, span, text};
-use crate::components::{Cell, Heading, finding_badges, run_link, table};
+use crate::components::{Card, Cell, DataTable, FindingBadges, Heading, Remark, RunLink};
 use crate::session::Session;
+use sources::Sources;
 
-pub const VIEW: View =
-    View { key: "data", label: "Data", render, charts: |_, _, _| Vec::new(), needs_rows: false };
+pub const VIEW: View = View {
+    key: "data",
+    label: "Data",
+    component: AboutTheData,
+    charts: |_, _, _| Vec::new(),
+    needs_rows: false,
+};
 
 const MOST_LISTED: usize = 100;
 
-fn render() -> AnyView {
-    let session = Session::current();
-    let flagged = move |title, status| {
-        card(
-            title,
-            vec![live(move || {
-                flagged(&session.data.get().dataset, &session.rows.get(), title, status)
-            })],
-        )
-    };
-    boxed(
-        "stack",
-        vec![
-            sources::card(),
-            flagged("Runs left out of every answer", Status::Invalid),
-            flagged("Runs used with a caution", Status::Caution),
-            card("Metrics", vec![definitions()]),
-        ],
-    )
+#[component]
+fn AboutTheData() -> AnyView {
+    view! {
+        <div class="stack">
+            <Sources />
+            <FlaggedRuns title="Runs left out of every answer" status=Status::Invalid />
+            <FlaggedRuns title="Runs used with a caution" status=Status::Caution />
+            <Card title="Metrics"><Definitions /></Card>
+        </div>
+    }
+    .into_any()
 }
 
-fn flagged(dataset: &Dataset, rows: &[RowId], title: &str, status: Status) -> AnyView {
-    let groups = trust::flagged(dataset, rows, status, MOST_LISTED);
+/// A card of the filtered runs that have this status.
+#[component]
+fn FlaggedRuns(title: &'static str, status: Status) -> AnyView {
+    let session = Session::current();
+    let table = move || {
+        let (data, rows) = (session.data.get(), session.rows.get());
+        let groups = FlaggedQuery { status, most: MOST_LISTED }.answer(&data.dataset, &rows);
+        view! { <FlaggedTable name=title dataset=&data.dataset groups /> }
+    };
+    view! { <Card title>{table}</Card> }.into_any()
+}
+
+/// A line for each group of runs, which tells the findings of the group's first run.
+#[component]
+fn FlaggedTable<'a>(name: &'static str, dataset: &'a Dataset, groups: Vec<Vec<RowId>>) -> AnyView {
     if groups.is_empty() {
-        return remark("None among the runs that pass the filters.");
+        return view! { <Remark text="None among the runs that pass the filters." /> }.into_any();
     }
     let line = |rows: &Vec<RowId>| {
         let (row, findings) = (rows[0], dataset.findings(rows[0]));
@@ -59,19 +68,23 @@ fn flagged(dataset: &Dataset, rows: &[RowId], title: &str, status: Status) -> An
         } else {
             String::new()
         };
-        let what = vec![
-            run_link(row, dataset.deployment_label(row).to_owned()),
-            span("muted small", curves::scenario_name(dataset, row)),
-        ];
-        let why = vec![
-            text(example + &Vec::from_iter(reasons).join(" ")),
-            span("muted small", findings[0].problem.remedy()),
-        ];
+        let what = view! {
+            <div class="lines">
+                <RunLink row label=dataset.deployment_label(row) />
+                <span class="muted small">{curves::scenario_name(dataset, row)}</span>
+            </div>
+        };
+        let why = view! {
+            <div class="lines">
+                {example + &Vec::from_iter(reasons).join(" ")}
+                <span class="muted small">{findings[0].problem.remedy()}</span>
+            </div>
+        };
         vec![
-            Cell(boxed("lines", what)),
+            Cell::new(what),
             curves::describe_loads(dataset, rows.iter().copied()).into(),
-            Cell(finding_badges(dataset, row)),
-            Cell(boxed("lines", why)),
+            Cell::new(view! { <FindingBadges findings /> }),
+            Cell::new(why),
         ]
     };
     let headings = vec![
@@ -80,24 +93,24 @@ fn flagged(dataset: &Dataset, rows: &[RowId], title: &str, status: Status) -> An
         Heading::wrapping("Finding"),
         Heading::prose("Why, and what to do"),
     ];
-    let mut parts = vec![table(title, headings, groups.iter().map(line).collect())];
-    if groups.len() == MOST_LISTED {
-        parts.push(remark(format!(
-            "The first {}. Narrow the filters for the rest.",
-            format::count(MOST_LISTED)
-        )));
-    }
-    boxed("stack tight", parts)
+    let rows = groups.iter().map(line).collect();
+    let cut_off = (groups.len() == MOST_LISTED).then(|| {
+        let listed = format::count(MOST_LISTED);
+        view! { <Remark text=format!("The first {listed}. Narrow the filters for the rest.") /> }
+    });
+    view! { <div class="stack tight"><DataTable name headings rows />{cut_off}</div> }.into_any()
 }
 
-/// A family of percentiles shares one line.
-fn definitions() -> AnyView {
-    let family_of =
-        |field| Family::ALL.into_iter().find(|family| family.fields().any(|own| own == field));
+/// A table of what each metric means. A family of percentiles shares one line.
+#[component]
+fn Definitions() -> AnyView {
+    let family_of = |field| {
+        Family::ALL.into_iter().find(|family| family.fields().any(|member| member == field))
+    };
     let mut metrics: Vec<Field> = Field::plottable()
         .filter(|&field| family_of(field).is_none_or(|family| family.mean == field))
         .collect();
-    metrics.order_by_key(|field| !field.is_derived());
+    metrics.sort_by_key(|field| !field.is_derived());
     let line = |&field: &Field| {
         let better = match field.better() {
             Better::Higher => "higher",
@@ -113,7 +126,7 @@ fn definitions() -> AnyView {
             field.spec().definition.into(),
             field.unit().symbol().into(),
             better.into(),
-            Cell(span("code", key)),
+            Cell::styled("code", key),
         ]
     };
     let headings = vec![
@@ -123,14 +136,14 @@ fn definitions() -> AnyView {
         Heading::text("Better"),
         Heading::text("Column"),
     ];
-    let percentiles = remark(
-        "The median is the typical request. p95 is the value that 95% of requests stay within.",
-    );
-    boxed(
-        "stack tight tall",
-        vec![
-            percentiles,
-            table("Metric definitions", headings, metrics.iter().map(line).collect()),
-        ],
-    )
+    let rows = metrics.iter().map(line).collect();
+    let percentiles =
+        "The median is the typical request. p95 is the value that 95% of requests stay within.";
+    view! {
+        <div class="stack tight tall">
+            <Remark text=percentiles />
+            <DataTable name="Metric definitions" headings rows />
+        </div>
+    }
+    .into_any()
 }

@@ -4,12 +4,13 @@ use leptos::prelude::*;
 use servescope_results::model::format;
 use web_sys::HtmlInputElement;
 
-use crate::components::layout::{self, live, remark, span};
-use crate::components::{Cell, Heading, action, table};
-use crate::data::{Profiles, Source};
+use super::facts::FactForms;
+use crate::components::{ActionButton, Card, Caution, Cell, DataTable, Heading, Remark};
+use crate::data::{DataSource, Profiles};
 use crate::session::Session;
 
-pub fn card() -> AnyView {
+#[component]
+pub fn Sources() -> AnyView {
     let session = Session::current();
     let pick = move |event: web_sys::Event| {
         let input: HtmlInputElement = event_target(&event);
@@ -17,13 +18,10 @@ pub fn card() -> AnyView {
         // Lets the same file be picked again after it was corrected.
         input.set_value("");
     };
-    let drop_zone = view! {
-        <div class="drop-zone">
-            <label class="button">"Add your own results"<input class="visually-hidden" type="file" multiple on:change=pick /></label>
-            {remark("Or drop them anywhere on the page: servescope's files, tables with its columns, or the reports of GuideLLM, vLLM, SGLang, AIPerf, inference-perf, InferenceX and MLPerf. They never leave this browser, and are gone when it reloads.")}
-        </div>
-    };
-    let list = live(move || {
+    let advice = "Or drop them anywhere on the page: servescope's files, tables with its columns, \
+                  or the reports of GuideLLM, vLLM, SGLang, AIPerf, inference-perf, InferenceX and \
+                  MLPerf. They never leave this browser, and are gone when it reloads.";
+    let table = move || {
         let inputs = session.inputs.read();
         let sources = inputs.sources.iter().enumerate();
         let rows =
@@ -34,31 +32,47 @@ pub fn card() -> AnyView {
             Heading::figure("Runs"),
             Heading::prose("State"),
         ];
-        table("Sources", headings, rows)
-    });
-    layout::card("Sources", vec![list, super::facts::forms(), drop_zone.into_any()])
+        view! { <DataTable name="Sources" headings rows /> }
+    };
+    view! {
+        <Card title="Sources">
+            {table}
+            <FactForms />
+            <div class="drop-zone">
+                <label class="button">
+                    "Add your own results"
+                    <input class="visually-hidden" type="file" multiple on:change=pick />
+                </label>
+                <Remark text=advice />
+            </div>
+        </Card>
+    }
+    .into_any()
 }
 
-fn line(session: Session, at: usize, title: String, source: &Source) -> Vec<Cell> {
+/// The cells for the source at the place `at`.
+fn line(session: Session, at: usize, title: String, source: &DataSource) -> Vec<Cell> {
+    let styled = |class: &'static str, text: &str| {
+        view! { <span class=class>{text.to_owned()}</span> }.into_any()
+    };
     let (runs, state) = match &source.content {
         Ok(_) if matches!(source.profiles, Some(Profiles::Local(_))) => {
-            (format::MISSING.to_owned(), span("badge good", "for charts"))
+            (None, styled("badge good", "for charts"))
         }
         Ok(table) if !source.warnings.is_empty() => {
-            let words = format!("Loaded, but {}.", source.warnings.join(". Also, "));
-            (format::count(table.len()), layout::caution(words))
+            let text = format!("Loaded, but {}.", source.warnings.join(". Also, "));
+            (Some(table.len()), view! { <Caution text /> }.into_any())
         }
-        Ok(table) => (format::count(table.len()), span("badge good", "loaded")),
-        Err(reason) => {
-            (format::MISSING.to_owned(), span("problem", format!("Left out: {reason}.")))
-        }
+        Ok(table) => (Some(table.len()), styled("badge good", "loaded")),
+        Err(reason) => (None, styled("problem", &format!("Left out: {reason}."))),
     };
-    let remove = source.is_local.then(|| action("Remove", move || session.remove_source(at)));
-    let state = layout::boxed("row spread", [state].into_iter().chain(remove).collect());
+    let remove = source.is_local.then(
+        || view! { <ActionButton label="Remove" on_press=move || session.remove_source(at) /> },
+    );
     vec![
         title.into(),
         if source.is_local { "this computer" } else { "the site" }.into(),
-        runs.into(),
-        Cell(state),
+        runs.map_or(format::MISSING.to_owned(), format::count).into(),
+        Cell::new(view! { <div class="row spread">{state}{remove}</div> }),
     ]
 }

@@ -8,77 +8,112 @@ use leptos::prelude::*;
 use servescope_results::Field;
 
 use super::View;
-use crate::chart::chart_panels;
-use crate::components::layout::{live, show_more};
-use crate::components::{checkbox, groupings, metric_options, select};
+use crate::chart::ChartPanels;
+use crate::components::{Checkbox, Select, ShowMore, groupings, metric_options};
 use crate::session::Session;
-use crate::shared::{Shared, memo};
-use crate::state::{State, Text};
+use crate::shared::Shared;
+use crate::state::Text;
 pub use panels::panel;
+use runs::Tables;
 
-pub const VIEW: View =
-    View { key: "explore", label: "Explore", render, charts: panels::charts, needs_rows: true };
+pub const VIEW: View = View {
+    key: "explore",
+    label: "Explore",
+    component: Explore,
+    charts: panels::charts,
+    needs_rows: true,
+};
 
-fn render() -> AnyView {
+#[component]
+fn Explore() -> AnyView {
     let session = Session::current();
-    let scenarios = memo(move || Shared::new(session.data.get().scenarios(&session.rows.get())));
-    let options = session.select(panels::options);
-    let count = session.select(|state| state.panels);
-    let charts = memo(move || {
-        let (data, options) = (session.data.get(), options.get());
-        scenarios
-            .get()
-            .iter()
-            .take(count.get())
-            .map(|rows| Shared::new(panel(&data, rows, &options, &[])))
-            .collect()
+    let scenarios =
+        Memo::new(move |_| Shared::new(session.data.get().scenarios(&session.rows.get())));
+    let query = session.select(panels::query);
+    let shown = session.select(|state| state.panels);
+    let charts = Memo::new(move |_| {
+        let (data, scenarios) = (session.data.get(), scenarios.get());
+        let scenarios = scenarios.iter().take(shown.get());
+        scenarios.map(|rows| Shared::new(panel(&data, rows, query.get()))).collect::<Vec<_>>()
     });
-    let total = memo(move || scenarios.get().len());
+    let total = Memo::new(move |_| scenarios.get().len());
     view! {
         <h2 class="visually-hidden">"Charts"</h2>
-        {toolbar(session)}
-        {chart_panels(charts)}
-        {live(move || show_more(total.get(), "further chart"))}
-        {runs::section(scenarios)}
+        <Toolbar />
+        <ChartPanels charts />
+        {move || view! { <ShowMore total=total.get() noun="further chart" /> }}
+        <Tables scenarios />
     }
     .into_any()
 }
 
-fn toolbar(session: Session) -> impl IntoView {
-    // A zoom is a range of the old axes, and means nothing on new ones.
-    let change_axes = move |change: &dyn Fn(&mut State)| {
-        session.update(|state| {
-            change(state);
-            state.zooms.clear();
-        });
+#[component]
+fn Toolbar() -> AnyView {
+    let session = Session::current();
+    let x = session.select(|state| state.x);
+    let set_x = move |key: String| {
+        session.update_axes(|state| state.x = Field::parse(&key).unwrap_or(state.x))
     };
-    let metrics = move |chosen: fn(&State) -> Field| {
-        let chosen = session.select(chosen);
-        let options = memo(move || metric_options(&session.data.get().dataset, Some(chosen.get())));
-        (options, memo(move || chosen.get().key().to_owned()))
-    };
-    let (x_options, x) = metrics(|state| state.x);
-    let (y_options, y) = metrics(|state| state.y.unwrap_or(Field::OutputPerGpu));
-    let colour = session.select(|state| state.colour.clone());
-    let colours = memo(move || groupings(&session.data.get().dataset, &colour.get()));
+    // Output per GPU is the default, which gives way to the total where no GPU count is known.
+    let y = session.select(|state| state.y.unwrap_or(Field::OutputPerGpu));
     let set_y = move |key: String| {
-        change_axes(&|state| state.y = Field::parse(&key).filter(|&y| y != Field::OutputPerGpu))
+        let y = Field::parse(&key).filter(|&y| y != Field::OutputPerGpu);
+        session.update_axes(|state| state.y = y)
     };
-    let set_x =
-        move |key: String| change_axes(&|state| state.x = Field::parse(&key).unwrap_or(state.x));
+    let colour = session.select(|state| state.colour.clone());
     view! {
         <div class="row toolbar" role="group" aria-label="Chart options">
-            <div class="row">
-                {select("Y axis", y_options, y, set_y)}
-                {checkbox("Log", session.select(|s| s.log_y), move |on| change_axes(&|s| s.log_y = on))}
-            </div>
-            <div class="row">
-                {select("X axis", x_options, x, set_x)}
-                {checkbox("Log", session.select(|s| s.log_x), move |on| change_axes(&|s| s.log_x = on))}
-            </div>
-            {select("Colour", colours, colour, move |key| session.update(|s| s.colour = key))}
-            {checkbox("Frontier", session.select(|s| s.frontier), move |on| session.update(|s| s.frontier = on))}
-            {checkbox("All curves", session.select(|s| s.all_curves), move |on| session.update(|s| s.all_curves = on))}
+            <AxisControls
+                label="Y axis"
+                metric=y
+                on_choose=set_y
+                is_log=session.select(|state| state.log_y)
+                on_log=move |is_on: bool| session.update_axes(|state| state.log_y = is_on)
+            />
+            <AxisControls
+                label="X axis"
+                metric=x
+                on_choose=set_x
+                is_log=session.select(|state| state.log_x)
+                on_log=move |is_on: bool| session.update_axes(|state| state.log_x = is_on)
+            />
+            <Select
+                label="Colour"
+                options=move || groupings(&session.data.get().dataset, &colour.get())
+                chosen=colour
+                on_choose=move |key: String| session.update(|state| state.colour = key)
+            />
+            <Checkbox
+                label="Frontier"
+                is_checked=session.select(|state| state.frontier)
+                on_toggle=move |is_on: bool| session.update(|state| state.frontier = is_on)
+            />
+            <Checkbox
+                label="All curves"
+                is_checked=session.select(|state| state.all_curves)
+                on_toggle=move |is_on: bool| session.update(|state| state.all_curves = is_on)
+            />
         </div>
     }
+    .into_any()
+}
+
+/// The choice of one axis's metric, and of a logarithmic scale for it.
+#[component]
+fn AxisControls(
+    label: &'static str,
+    metric: Memo<Field>,
+    #[prop(into)] on_choose: Callback<String>,
+    is_log: Memo<bool>,
+    #[prop(into)] on_log: Callback<bool>,
+) -> AnyView {
+    let data = Session::current().data;
+    let options = move || metric_options(&data.get().dataset, Some(metric.get()));
+    view! {
+        <div class="row">
+            <Select label options chosen=move || metric.get().print() on_choose />
+            <Checkbox label="Log" is_checked=is_log on_toggle=on_log />
+        </div>
+    }
+    .into_any()
 }

@@ -6,12 +6,13 @@ use servescope_results::formats::export;
 use servescope_results::{Field, RowId};
 use wasm_bindgen::JsValue;
 
-use super::standings;
+use super::standings::StandingsSection;
 use crate::browser;
-use crate::components::layout::{boxed, live};
-use crate::components::{Choice, Menu, action, checklist, dimensions, later, run_table, segments};
+use crate::components::{
+    ActionButton, Checklist, Choice, Later, Menu, RunTable, Segments, dimensions,
+};
 use crate::session::Session;
-use crate::shared::{Shared, memo};
+use crate::shared::Shared;
 use crate::state::Text;
 
 const USUAL_COLUMNS: [Field; 12] = [
@@ -29,7 +30,9 @@ const USUAL_COLUMNS: [Field; 12] = [
     Field::ErrorRate,
 ];
 
-pub fn section(scenarios: Memo<Shared<Vec<Vec<RowId>>>>) -> AnyView {
+/// The table of runs, or the one at equal interactivity, as the user chooses.
+#[component]
+pub fn Tables(scenarios: Memo<Shared<Vec<Vec<RowId>>>>) -> AnyView {
     let session = Session::current();
     let columns = session.select(move |state| {
         let data = session.data.get();
@@ -46,38 +49,44 @@ pub fn section(scenarios: Memo<Shared<Vec<Vec<RowId>>>>) -> AnyView {
     });
     let shows_standings = session.select(|state| state.shows_standings);
     let tables = vec![(false.print(), "Runs"), (true.print(), "At equal interactivity")];
-    let choose =
-        move |key: &str| session.update(|state| state.shows_standings = key == true.print());
-    let menus = move || {
-        let picker = (!shows_standings.get()).then(|| {
-            Menu::quiet(|| "Columns".into_any())
-                .at_end()
-                .with(move || column_picker(session, columns))
-        });
-        let download =
-            Menu::quiet(|| "Download".into_any()).at_end().with(move || downloads(session));
-        boxed("row", picker.into_iter().chain([download]).collect())
-    };
+    let on_choose =
+        move |key: String| session.update(|state| state.shows_standings = key == true.print());
     let body = move || {
         // New rows start a new table, scrolled to its top.
         session.rows.track();
         if shows_standings.get() {
-            later(move || standings::section(scenarios))
+            view! { <Later><StandingsSection scenarios /></Later> }.into_any()
         } else {
-            later(move || run_table(columns))
+            view! { <Later><RunTable columns /></Later> }.into_any()
         }
     };
     view! {
         <section class="card stack tight">
             <h2 class="visually-hidden">"Tables"</h2>
-            {boxed("row spread", vec![segments("Table", tables, memo(move || shows_standings.get().print()), choose), live(menus)])}
-            {live(body)}
+            <div class="row spread">
+                <Segments
+                    label="Table"
+                    options=tables
+                    chosen=move || shows_standings.get().print()
+                    on_choose
+                />
+                <div class="row">
+                    <Show when=move || !shows_standings.get()>
+                        <Menu label=|| "Columns" at_end=true><ColumnPicker columns /></Menu>
+                    </Show>
+                    <Menu label=|| "Download" at_end=true><Downloads /></Menu>
+                </div>
+            </div>
+            {body}
         </section>
     }
     .into_any()
 }
 
-fn column_picker(session: Session, columns: Memo<Vec<String>>) -> AnyView {
+/// A checklist of the columns that the table of runs can have.
+#[component]
+fn ColumnPicker(columns: Memo<Vec<String>>) -> AnyView {
+    let session = Session::current();
     let choices = move || {
         let choice = |(value, label)| Choice {
             is_checked: columns.read().contains(&value),
@@ -85,17 +94,21 @@ fn column_picker(session: Session, columns: Memo<Vec<String>>) -> AnyView {
             label,
             count: None,
         };
-        dimensions(&session.data.get().dataset).into_iter().map(choice).collect()
+        dimensions(&session.data.get().dataset).into_iter().map(choice).collect::<Vec<_>>()
     };
-    checklist("columns", choices, move |key, is_on| {
+    let on_toggle = move |key: String, is_on: bool| {
         let mut columns = columns.get_untracked();
-        columns.retain(|column| column != key);
-        columns.extend(is_on.then(|| key.to_owned()));
+        columns.retain(|column| *column != key);
+        columns.extend(is_on.then_some(key));
         session.update(|state| state.columns = columns);
-    })
+    };
+    view! { <Checklist subject="columns" choices on_toggle /> }.into_any()
 }
 
-fn downloads(session: Session) -> AnyView {
+/// Buttons that save the filtered runs.
+#[component]
+fn Downloads() -> AnyView {
+    let session = Session::current();
     let save = move |name: &str, media_type: &str, bytes: Result<Vec<u8>, String>| {
         session.report_download(
             bytes
@@ -114,5 +127,9 @@ fn downloads(session: Session) -> AnyView {
         let bytes = codec::encode(&filtered()).map_err(|error| error.to_string());
         save("results.arrow", "application/vnd.apache.arrow.file", bytes);
     };
-    (action("Filtered runs as CSV", csv), action("Filtered runs as Arrow", arrow)).into_any()
+    view! {
+        <ActionButton label="Filtered runs as CSV" on_press=csv />
+        <ActionButton label="Filtered runs as Arrow" on_press=arrow />
+    }
+    .into_any()
 }

@@ -1,116 +1,118 @@
 //! Each model's best deployment at a stated speed per user.
 
 use leptos::prelude::*;
-use servescope_results::analysis::curves;
-use servescope_results::analysis::leaders::{Leader, leaders};
-use servescope_results::analysis::plan::Choice;
+use servescope_results::analysis::explore::{CurvesQuery, Legend};
+use servescope_results::analysis::leaders::{Leader, LeadersQuery};
+use servescope_results::analysis::plan::speed_limit;
+use servescope_results::analysis::{Query, curves};
 use servescope_results::model::format;
 use servescope_results::{Dataset, Field, RowId};
 
-use crate::chart::{Chart, swatch};
-use crate::components::layout::{boxed, caution, link, paragraph, remark, span, subheading, text};
-use crate::components::run_link;
+use crate::chart::{Chart, Swatch};
+use crate::components::{Caution, Remark, RunLink};
 use crate::data::Data;
+use crate::session::Session;
 use crate::state::{Limits, Speed, State};
-use crate::views::{View, explore};
+use crate::views::{explore, plan};
 
-const BARS: usize = 5;
-
-fn model_name<'a>(dataset: &'a Dataset, leader: &Leader) -> &'a str {
-    dataset.row(leader.plan.scenario).model_name()
-}
-
-pub fn focused(dataset: &Dataset, leaders: &[Leader], focus: Option<&str>) -> usize {
-    let is_focused =
-        |leader: &Leader| focus == Some(&curves::scenario_name(dataset, leader.plan.scenario));
-    leaders.iter().position(is_focused).unwrap_or(0)
-}
+const MOST_MODELS: usize = 12;
 
 pub fn charts(data: &Data, rows: &[RowId], state: &State) -> Vec<Chart> {
-    let leaders = leaders(&data.dataset, rows, state.speed.0);
-    leaders.iter().map(|leader| chart(data, leader, state.speed, &state.legend_only())).collect()
+    let leaders = LeadersQuery { speed: state.speed.0 }.answer(&data.dataset, rows);
+    leaders.iter().map(|leader| chart(data, leader, state.speed, state.legend())).collect()
 }
 
-pub fn chart(data: &Data, leader: &Leader, speed: Speed, legend: &State) -> Chart {
-    // The deployments that the sentences name are the ones to show.
-    let named: Vec<RowId> =
-        leader.plan.choices.iter().take(BARS).map(|choice| choice.row).collect();
-    let mut chart = explore::panel(data, &leader.rows, legend, &named);
+/// Explore's chart of one model, starting with the deployments that the text beside it names.
+pub fn chart(data: &Data, leader: &Leader, speed: Speed, legend: Legend) -> Chart {
+    let query = CurvesQuery {
+        x: Field::Interactivity,
+        frontier: false,
+        named: leader.shortlist(),
+        legend,
+        ..CurvesQuery::default()
+    };
+    let mut chart = explore::panel(data, &leader.rows, query);
     chart.x.title = "Speed for each user (tokens/s)".to_owned();
     chart.x_guide = Some((speed.0, "Fast enough →".to_owned()));
-    chart.frontier.clear();
-    chart.notes.insert(0, "Each line is a deployment. With more users at once, it produces more in all and each user waits longer.".to_owned());
+    let how_to_read = "Each line is a deployment. With more users at once, it produces more in all \
+                       and each user waits longer.";
+    chart.notes.insert(0, how_to_read.to_owned());
     chart
 }
 
-pub fn list(data: &Data, leaders: &[Leader], focused: usize, speed: Speed) -> AnyView {
-    const MOST_MODELS: usize = 12;
-    let entries = leaders.iter().enumerate().take(MOST_MODELS);
-    let mut entries: Vec<AnyView> =
-        entries.map(|(at, leader)| entry(data, leader, at == focused, speed)).collect();
-    if let Some(more @ 1..) = leaders.len().checked_sub(MOST_MODELS) {
-        entries.push(remark(format!(
-            "Filter by model to see {}.",
-            format::counted(more, "further model")
-        )));
-    }
-    boxed("entries", entries)
+/// An entry for each model.
+#[component]
+pub fn Leaders<'a>(
+    data: &'a Data,
+    leaders: &'a [Leader],
+    /// The place in `leaders` of the model that the chart shows.
+    focused: usize,
+    speed: Speed,
+) -> AnyView {
+    let entries = leaders.iter().take(MOST_MODELS).enumerate().map(|(at, leader)| {
+        view! { <ModelEntry data leader is_focused={at == focused} speed /> }
+    });
+    let further = leaders.len().saturating_sub(MOST_MODELS);
+    let remark = (further > 0).then(|| {
+        let text = format!("Filter by model to see {}.", format::counted(further, "further model"));
+        view! { <Remark text /> }
+    });
+    view! { <div class="entries">{entries.collect_view()}{remark}</div> }.into_any()
 }
 
-fn entry(data: &Data, leader: &Leader, is_focused: bool, speed: Speed) -> AnyView {
-    let (dataset, plan) = (&data.dataset, &leader.plan);
-    let row = dataset.row(plan.scenario);
-    let others = Some(leader.other_workloads).filter(|&others| others > 0);
-    let others = others.map_or(String::new(), |others| {
-        format!(" (the most measured of {} workloads)", others + 1)
-    });
-    let mut parts = vec![
-        boxed(
-            "row baseline",
-            vec![
-                subheading(model_name(dataset, leader)),
-                span("muted small", format::workload(row) + &others),
-            ],
-        ),
-        match plan.choices.first() {
-            Some(best) => sentence(dataset, leader, best),
-            None => paragraph(
-                "",
-                vec![text("No valid run is known to be that fast. The ranking says why.")],
-            ),
-        },
-    ];
-    if is_focused && plan.choices.len() > 1 {
-        parts.extend([
-            bars(data, &plan.choices),
-            remark("Each at the highest load measured that is fast enough. Between two measured loads it may do better."),
-        ]);
+#[component]
+fn ModelEntry<'a>(data: &'a Data, leader: &'a Leader, is_focused: bool, speed: Speed) -> AnyView {
+    let (session, dataset) = (Session::current(), &data.dataset);
+    let scenario = dataset.row(leader.plan.scenario);
+    let mut workload = format::workload(scenario);
+    if leader.other_workloads > 0 {
+        workload += &format!(" (the most measured of {} workloads)", leader.other_workloads + 1);
     }
-    parts.extend(leader.warnings(dataset).into_iter().map(caution));
+    let bars = (is_focused && leader.plan.choices.len() > 1).then(|| {
+        let text = "Each at the highest load measured that is fast enough. Between two measured \
+                    loads it may do better.";
+        view! { <OutputBars data outputs=leader.shortlist_outputs() /> <Remark text /> }
+    });
+    let warnings = leader.warnings(dataset).into_iter().map(|text| view! { <Caution text /> });
 
-    let [model, workload] =
-        [Field::Model, Field::WorkloadName].map(|field| row.value(field).to_string());
-    let ranking = move |state: &mut State| {
-        state.view = Some(View::PLAN);
-        state.limits = Some(Limits(vec![speed.limit()]));
+    let [model, workload_name] =
+        [Field::Model, Field::WorkloadName].map(|field| scenario.value(field).to_string());
+    let ranking = session.href(move |state| {
+        state.view = plan::VIEW.key;
+        state.limits = Some(Limits(vec![speed_limit(speed.0)]));
         state.filter = state
             .filter
             .clone()
             .only(Field::Model.key(), &model)
-            .only(Field::WorkloadName.key(), &workload);
-    };
-    let mut links = vec![link("", text("Full ranking and cost"), ranking)];
-    if !is_focused {
-        let name = curves::scenario_name(dataset, plan.scenario);
-        links.push(link("", text("Show in the chart"), move |state| {
-            state.focus = Some(name.clone())
-        }));
+            .only(Field::WorkloadName.key(), &workload_name);
+    });
+    let focus = (!is_focused).then(|| {
+        let name = curves::scenario_name(dataset, leader.plan.scenario);
+        let href = session.href(move |state| state.focus = Some(name.clone()));
+        view! { <a href=href>"Show in the chart"</a> }
+    });
+    view! {
+        <div class="stack tight">
+            <div class="row baseline">
+                <h3>{scenario.model_name().to_owned()}</h3>
+                <span class="muted small">{workload}</span>
+            </div>
+            <BestInWords dataset leader />
+            {bars}
+            {warnings.collect_view()}
+            <div class="row small"><a href=ranking>"Full ranking and cost"</a>{focus}</div>
+        </div>
     }
-    parts.push(boxed("row small", links));
-    boxed("stack tight", parts)
+    .into_any()
 }
 
-fn sentence(dataset: &Dataset, leader: &Leader, best: &Choice) -> AnyView {
+/// Names the best deployment, what it delivers, and how far it leads.
+#[component]
+fn BestInWords<'a>(dataset: &'a Dataset, leader: &'a Leader) -> AnyView {
+    let Some(best) = leader.plan.choices.first() else {
+        return view! { <p>"No valid run is known to be that fast. The ranking says why."</p> }
+            .into_any();
+    };
     let row = dataset.row(best.row);
     let output = match best.output_per_gpu {
         Some(tokens) => format!("{} tokens a second per GPU", format::fixed(tokens, 0)),
@@ -136,37 +138,42 @@ fn sentence(dataset: &Dataset, leader: &Leader, best: &Choice) -> AnyView {
             format::fixed(ms / 1000.0, if ms < 1000.0 { 2 } else { 1 })
         )
     });
-    paragraph(
-        "answer",
-        vec![
-            run_link(best.row, dataset.deployment_label(best.row).to_owned()),
-            text(format!(" delivers {output}{lead}.{users}{wait}")),
-        ],
-    )
+    view! {
+        <p class="answer">
+            <RunLink row=best.row label=dataset.deployment_label(best.row) />
+            {format!(" delivers {output}{lead}.{users}{wait}")}
+        </p>
+    }
+    .into_any()
 }
 
-fn bars(data: &Data, choices: &[Choice]) -> AnyView {
-    let is_per_gpu = choices[0].output_per_gpu.is_some();
-    let size =
-        |choice: &Choice| if is_per_gpu { choice.output_per_gpu } else { Some(choice.throughput) };
-    let sized: Vec<(RowId, f64)> =
-        choices.iter().take(BARS).filter_map(|choice| Some((choice.row, size(choice)?))).collect();
-    let longest = sized.iter().map(|(_, size)| *size).fold(0.0, f64::max);
-    let users = |row| {
-        data.dataset
-            .row(row)
-            .number(Field::Concurrency)
-            .map(|users| format::counted(users as usize, "user"))
-    };
-    let bar = |&(row, size): &(RowId, f64)| {
+/// A bar for each of the best runs, as long as its output in tokens per second.
+#[component]
+fn OutputBars<'a>(data: &'a Data, outputs: Vec<(RowId, f64)>) -> AnyView {
+    let dataset = &data.dataset;
+    let longest = outputs.iter().map(|&(_, output)| output).fold(0.0, f64::max);
+    let bar = |&(row, output): &(RowId, f64)| {
+        let users = dataset.row(row).number(Field::Concurrency);
+        let width = format!("width:{:.1}%", 100.0 * output / longest);
         view! {
             <li>
-                <span>{swatch(data.styles.deployment(&data.dataset, row), false)}" "{data.dataset.deployment_label(row).to_owned()}</span>
-                <span class="track"><span style=format!("width:{:.1}%", 100.0 * size / longest)></span></span>
-                <span class="figure">{format::fixed(size, 0)}</span>
-                <span class="figure muted">{users(row)}</span>
+                <span>
+                    <Swatch style=data.styles.deployment(dataset, row) />
+                    " "
+                    {dataset.deployment_label(row).to_owned()}
+                </span>
+                <span class="track"><span style=width></span></span>
+                <span class="figure">{format::fixed(output, 0)}</span>
+                <span class="figure muted">
+                    {users.map(|users| format::counted(users as usize, "user"))}
+                </span>
             </li>
         }
     };
-    view! { <ul class="bars small" aria-label="Tokens per second of the best deployments">{sized.iter().map(bar).collect_view()}</ul> }.into_any()
+    view! {
+        <ul class="bars small" aria-label="Tokens per second of the best deployments">
+            {outputs.iter().map(bar).collect_view()}
+        </ul>
+    }
+    .into_any()
 }

@@ -5,86 +5,98 @@ mod newest;
 mod trust;
 
 use leptos::prelude::*;
-use servescope_results::analysis::leaders::leaders;
+use servescope_results::analysis::leaders::LeadersQuery;
+use servescope_results::analysis::trust::TrustQuery;
+use servescope_results::analysis::{Query, curves};
 use servescope_results::model::format;
 
 use super::View;
-use crate::chart::chart_card;
-use crate::components::layout::{boxed, card, live, paragraph, text};
-use crate::components::{later, text_field};
+use crate::chart::ChartCard;
+use crate::components::{Card, Later, NumberField};
 use crate::session::Session;
-use crate::shared::{Shared, memo};
-use crate::state::{Speed, Text};
+use crate::shared::Shared;
+use crate::state::{Speed, State, Text};
+use best::Leaders;
+use newest::NewestVersions;
+use trust::TrustSummary;
 
-pub const VIEW: View =
-    View { key: "overview", label: "Overview", render, charts: best::charts, needs_rows: true };
+pub const VIEW: View = View {
+    key: "overview",
+    label: "Overview",
+    component: Overview,
+    charts: best::charts,
+    needs_rows: true,
+};
 
 /// The usual rule of thumb for English.
 const WORDS_PER_TOKEN: f64 = 0.75;
 
-fn render() -> AnyView {
+#[component]
+fn Overview() -> AnyView {
     let session = Session::current();
     let speed = session.select(|state| state.speed);
+    let leaders = Memo::new(move |_| {
+        let query = LeadersQuery { speed: speed.get().0 };
+        Shared::new(query.answer(&session.data.get().dataset, &session.rows.get()))
+    });
     let focus = session.select(|state| state.focus.clone());
-    let leaders = memo(move || {
-        Shared::new(leaders(&session.data.get().dataset, &session.rows.get(), speed.get().0))
+    let focused = Memo::new(move |_| {
+        let (data, leaders) = (session.data.get(), leaders.get());
+        let scenarios = leaders.iter().map(|leader| leader.plan.scenario);
+        curves::focused(&data.dataset, scenarios, focus.get().as_deref())
     });
-    let focused = memo(move || {
-        best::focused(&session.data.get().dataset, &leaders.get(), focus.get().as_deref())
-    });
-    let legend = session.select(|state| state.legend_only());
-    let chart = memo(move || {
+    let legend = session.select(State::legend);
+    let chart = Memo::new(move |_| {
         let (leaders, data) = (leaders.get(), session.data.get());
         let chart = leaders
             .get(focused.get())
-            .map(|leader| best::chart(&data, leader, speed.get(), &legend.get()));
+            .map(|leader| best::chart(&data, leader, speed.get(), legend.get()));
         Shared::new(chart.unwrap_or_default())
     });
 
-    let set_speed = move |typed: &str| {
-        let speed = Speed::parse(typed).ok_or("Write a number above 0.")?;
+    let best = move || {
+        let (data, leaders) = (session.data.get(), leaders.get());
+        view! { <Leaders data=&data leaders=&leaders focused=focused.get() speed=speed.get() /> }
+    };
+    let trust = move || {
+        let (data, rows) = (session.data.get(), session.rows.get());
+        view! { <TrustSummary trust=TrustQuery.answer(&data.dataset, &rows) total=rows.len() /> }
+    };
+    let newest = move || {
+        let (data, rows) = (session.data.get(), session.rows.get());
+        view! { <Later><NewestVersions dataset=&data.dataset rows=&rows /></Later> }
+    };
+    view! {
+        <div class="columns overview">
+            <div class="stack">
+                <Card title="Best deployment"><Premise speed />{best}</Card>
+                <Card title="How far the data can be trusted">{trust}</Card>
+            </div>
+            <div class="stack">
+                <ChartCard chart />
+                <Card title="What changed in the newest versions">{newest}</Card>
+            </div>
+        </div>
+    }
+    .into_any()
+}
+
+/// Says what "best" means, with a box for the speed that each user must get.
+#[component]
+fn Premise(speed: Memo<Speed>) -> AnyView {
+    let session = Session::current();
+    let on_enter = move |typed: String| -> Result<(), &'static str> {
+        let speed = Speed::parse(&typed).ok_or("Write a number above 0.")?;
         session.update(|state| state.speed = speed);
         Ok(())
     };
-    let premise = paragraph(
-        "premise",
-        vec![
-            text("The most output per GPU while each user's answer still streams at "),
-            text_field(
-                "Tokens per second per user",
-                "",
-                memo(move || speed.get().print()),
-                set_speed,
-            ),
-            live(move || {
-                text(format!(
-                    " tokens a second, about {} words.",
-                    format::fixed(speed.get().0 * WORDS_PER_TOKEN, 0)
-                ))
-            }),
-        ],
-    );
-    let models =
-        live(move || best::list(&session.data.get(), &leaders.get(), focused.get(), speed.get()));
-    let newest = live(move || {
-        let (data, rows) = (session.data.get(), session.rows.get());
-        later(move || newest::list(&data.dataset, &rows))
-    });
-    let trust = live(move || trust::summary(&session.data.get().dataset, &session.rows.get()));
-    boxed(
-        "columns overview",
-        vec![
-            boxed(
-                "stack",
-                vec![
-                    card("Best deployment", vec![premise, models]),
-                    card("How far the data can be trusted", vec![trust]),
-                ],
-            ),
-            boxed(
-                "stack",
-                vec![chart_card(chart), card("What changed in the newest versions", vec![newest])],
-            ),
-        ],
-    )
+    let words = move || format::fixed(speed.get().0 * WORDS_PER_TOKEN, 0);
+    view! {
+        <p class="premise">
+            "The most output per GPU while each user's answer still streams at "
+            <NumberField label="Tokens per second per user" value=move || speed.get().print() on_enter />
+            {move || format!(" tokens a second, about {} words.", words())}
+        </p>
+    }
+    .into_any()
 }

@@ -1,79 +1,84 @@
 //! What changed in each backend's newest version.
 
 use leptos::prelude::*;
+use servescope_results::analysis::Query;
 use servescope_results::analysis::compare::Comparison;
-use servescope_results::analysis::history::{Changes, Newest, newest_releases};
+use servescope_results::analysis::history::{NewestQuery, NewestRelease};
+use servescope_results::model::format;
 use servescope_results::{Dataset, Field, RowId};
 
-use crate::components::layout::{boxed, caution, link, paragraph, remark, span, subheading, text};
-use crate::components::verdict_badge;
-use crate::views::{View, compare};
+use crate::components::{Caution, Remark, VerdictBadge};
+use crate::session::Session;
+use crate::views::compare::{self, CompareInstead};
 
-pub fn list(dataset: &Dataset, rows: &[RowId]) -> AnyView {
-    let releases = newest_releases(dataset, rows);
+#[component]
+pub fn NewestVersions<'a>(dataset: &'a Dataset, rows: &'a [RowId]) -> AnyView {
+    let releases = NewestQuery.answer(dataset, rows);
     if releases.is_empty() {
-        let compare = link("", text("Compare accelerators or backends"), |state| {
-            state.view = Some(View::COMPARE)
-        });
-        return paragraph(
-            "muted",
-            vec![text("These results name no versions. "), compare, text(" instead.")],
-        );
+        return view! { <CompareInstead reason="These results name no versions." /> }.into_any();
     }
-    let (mut entries, mut lonely) = (Vec::new(), Vec::new());
-    for release in &releases {
-        match &release.changes {
-            Some(changes) => entries.push(entry(dataset, release, changes)),
-            None => lonely.push(&release.name),
-        }
-    }
-    if !lonely.is_empty() {
-        let names = servescope_results::model::format::list(&lonely);
-        entries.push(paragraph(
-            "muted",
-            vec![text(format!("No earlier version was measured alike for {names}."))],
-        ));
-    }
-    boxed("entries", entries)
+    let entries =
+        releases.compared.iter().map(|release| view! { <ReleaseEntry dataset release /> });
+    let first_measured = (!releases.first_measured.is_empty()).then(|| {
+        let names = format::list(&releases.first_measured);
+        view! { <p class="muted">{format!("No earlier version was measured alike for {names}.")}</p> }
+    });
+    view! { <div class="entries">{entries.collect_view()}{first_measured}</div> }.into_any()
 }
 
-fn entry(dataset: &Dataset, release: &Newest, changes: &Changes) -> AnyView {
-    let (request, backend) = (changes.request(), release.backend.clone());
-    let evidence = link("", text("See the comparison"), move |state| {
+#[component]
+fn ReleaseEntry<'a>(dataset: &'a Dataset, release: &'a NewestRelease) -> AnyView {
+    let (request, backend) = (release.changes.request(), release.backend.clone());
+    let href = Session::current().href(move |state| {
         compare::open(state, &request);
         // Two backends may share a version label.
         state.filter = state.filter.clone().only(Field::Backend.key(), &backend);
     });
-    let name = subheading(release.name.clone());
-    let parts = match changes.by_baseline()[..] {
-        [only] => finding(dataset, only, Some(name), Some(evidence)),
-        ref several => {
-            let findings =
-                several.iter().map(|part| boxed("stack tight", finding(dataset, part, None, None)));
-            let overall =
-                vec![span("muted small", "In all"), verdict_badge(changes.verdict()), evidence];
-            vec![
-                name,
-                boxed("stack snug baselines", findings.collect()),
-                boxed("row baseline", overall),
-            ]
-        }
-    };
-    boxed("stack tight", parts)
+    let evidence = view! { <a href=href>"See the comparison"</a> }.into_any();
+    let name = release.name.clone();
+    let comparisons = release.changes.by_baseline();
+    if let [comparison] = comparisons[..] {
+        return view! { <AgainstBaseline dataset comparison name evidence /> }.into_any();
+    }
+    let parts =
+        comparisons.into_iter().map(|comparison| view! { <AgainstBaseline dataset comparison /> });
+    view! {
+        <div class="stack tight">
+            <h3>{name}</h3>
+            <div class="stack snug baselines">{parts.collect_view()}</div>
+            <div class="row baseline">
+                <span class="muted small">"In all"</span>
+                <VerdictBadge verdict=release.changes.verdict() />
+                {evidence}
+            </div>
+        </div>
+    }
+    .into_any()
 }
 
-/// What changed against one baseline. `before` leads its heading, and `after` follows its words.
-fn finding(
-    dataset: &Dataset,
-    comparison: &Comparison,
-    before: Option<AnyView>,
-    after: Option<AnyView>,
-) -> Vec<AnyView> {
-    let against = span("muted small", format!("against {}", comparison.question.baseline));
-    let heading = before.into_iter().chain([against, verdict_badge(comparison.verdict)]);
-    let words = [text(comparison.plain_words() + " ")].into_iter().chain(after);
-    let mut parts = vec![boxed("row baseline", heading.collect()), paragraph("", words.collect())];
-    parts.extend(comparison.caution(dataset).map(caution));
-    parts.extend(comparison.coverage().map(remark));
-    parts
+/// What changed against one baseline.
+#[component]
+fn AgainstBaseline<'a>(
+    dataset: &'a Dataset,
+    comparison: &'a Comparison,
+    /// The release's name, where this is its only baseline.
+    #[prop(optional)]
+    name: Option<String>,
+    /// A link to follow the words.
+    #[prop(optional)]
+    evidence: Option<AnyView>,
+) -> AnyView {
+    view! {
+        <div class="stack tight">
+            <div class="row baseline">
+                {name.map(|name| view! { <h3>{name}</h3> })}
+                <span class="muted small">{format!("against {}", comparison.question.baseline)}</span>
+                <VerdictBadge verdict=comparison.verdict />
+            </div>
+            <p>{comparison.plain_words() + " "}{evidence}</p>
+            {comparison.caution(dataset).map(|text| view! { <Caution text /> })}
+            {comparison.coverage().map(|text| view! { <Remark text /> })}
+        </div>
+    }
+    .into_any()
 }

@@ -4,47 +4,55 @@ mod inputs;
 mod ranking;
 
 use leptos::prelude::*;
-use servescope_results::analysis::plan::{Requirements, plan_scenario};
+use servescope_results::analysis::plan::{Requirements, usual_limits};
 
 use super::View;
-use crate::components::later;
-use crate::components::layout::{boxed, live, show_more};
+use crate::components::{Later, ShowMore};
 use crate::session::Session;
-use crate::shared::{Shared, memo};
+use crate::shared::Shared;
+use inputs::RequirementsForm;
+use ranking::Ranking;
 
-pub const VIEW: View =
-    View { key: "plan", label: "Plan", render, charts: |_, _, _| Vec::new(), needs_rows: true };
+pub const VIEW: View = View {
+    key: "plan",
+    label: "Plan",
+    component: Planner,
+    charts: |_, _, _| Vec::new(),
+    needs_rows: true,
+};
 
-fn render() -> AnyView {
+#[component]
+fn Planner() -> AnyView {
     let session = Session::current();
     let requirements = session.select(move |state| Requirements {
-        limits: state.limits.clone().map_or_else(
-            || inputs::usual_limits(&session.data.get().dataset, state.speed),
-            |own| own.0,
-        ),
+        limits: match &state.limits {
+            Some(chosen) => chosen.0.clone(),
+            None => usual_limits(&session.data.get().dataset, state.speed.0),
+        },
         prices: state.prices.clone(),
         demand: state.load,
     });
-    let scenarios = memo(move || Shared::new(session.data.get().scenarios(&session.rows.get())));
-    let count = session.select(|state| state.panels);
-    let rankings = live(move || {
+    let scenarios =
+        Memo::new(move |_| Shared::new(session.data.get().scenarios(&session.rows.get())));
+    let shown = session.select(|state| state.panels);
+    let rankings = move || {
         let (data, requirements, scenarios) =
             (session.data.get(), requirements.get(), scenarios.get());
         let ranking = |at: usize| {
             let (data, requirements, scenarios) =
                 (data.clone(), requirements.clone(), scenarios.clone());
-            let card = move || {
-                ranking::card(
-                    &data,
-                    &plan_scenario(&data.dataset, &scenarios[at], &requirements),
-                    &requirements,
-                )
-            };
-            if at == 0 { card() } else { later(card) }
+            view! {
+                <Later is_in_sight={at == 0}>
+                    <Ranking data=&data rows=&scenarios[at] requirements=&requirements />
+                </Later>
+            }
         };
-        let mut parts: Vec<AnyView> = (0..scenarios.len().min(count.get())).map(ranking).collect();
-        parts.push(show_more(scenarios.len(), "further ranking"));
-        boxed("stack", parts)
-    });
-    boxed("with-sidebar", vec![inputs::form(requirements), rankings])
+        view! {
+            <div class="stack">
+                {(0..scenarios.len().min(shown.get())).map(ranking).collect_view()}
+                <ShowMore total=scenarios.len() noun="further ranking" />
+            </div>
+        }
+    };
+    view! { <div class="with-sidebar"><RequirementsForm requirements />{rankings}</div> }.into_any()
 }

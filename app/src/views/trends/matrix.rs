@@ -1,84 +1,91 @@
 //! Verdicts by version and workload.
 
 use leptos::prelude::*;
-use servescope_results::analysis::history::History;
+use servescope_results::analysis::history::{VerdictCell, Verdicts};
 use servescope_results::model::format;
 use servescope_results::{Dataset, Field};
 
-use crate::components::layout::{boxed, link, live, nothing, remark, span};
-use crate::components::{Cell, Heading, action, caution_badge, later, table, verdict_badge};
+use crate::components::{
+    ActionButton, CautionBadge, Cell, DataTable, Heading, Later, Remark, VerdictBadge,
+};
+use crate::data::Data;
 use crate::session::Session;
 use crate::shared::Shared;
 use crate::state::State;
 use crate::views::compare;
 
-const MOST_WORKLOADS: usize = 6;
-/// Each cell is a whole comparison, so the older versions' follow after the first paint.
-const ROWS_AT_ONCE: usize = 1;
-
-pub fn matrix(history: Memo<Option<Shared<History>>>) -> AnyView {
+/// A table with a row for each version, newest first, and a column for each workload.
+#[component]
+pub fn Matrix(data: Shared<Data>, verdicts: Shared<Verdicts>) -> AnyView {
     let session = Session::current();
-    let count = session.select(|state| state.versions);
-    live(move || {
-        let (data, Some(history)) = (session.data.get(), history.get()) else { return nothing() };
-        let dataset = &data.dataset;
-        let newest_first = (0..history.versions.len()).rev().take(count.get());
-        let mut workloads = history.recent_workloads(dataset, count.get());
-        let left_out = workloads.split_off(workloads.len().min(MOST_WORKLOADS)).len();
-
-        let line = |at: usize| {
-            let cells = workloads.iter().map(|workload| {
-                let (data, history, workload) = (data.clone(), history.clone(), workload.clone());
-                let is_newest = at + ROWS_AT_ONCE >= history.versions.len();
-                let cell = move || cell(&data.dataset, &history, at, &workload).0;
-                Cell(if is_newest { cell() } else { later(cell) })
-            });
-            [history.versions[at].label.clone().into()].into_iter().chain(cells).collect()
-        };
-        let headings =
-            ["Version"].into_iter().chain(workloads.iter().map(String::as_str)).map(Heading::text);
-        let mut parts = vec![table(
-            "Verdicts by version and workload",
-            headings.collect(),
-            newest_first.map(line).collect(),
-        )];
-        if left_out > 0 {
-            parts.push(remark(format!(
-                "Filter by workload to see {}.",
-                format::counted(left_out, "further one")
-            )));
-        }
-        if history.versions.len() > count.get() {
-            let more = move || session.update(|state| state.versions += State::default().versions);
-            parts.push(boxed("row", vec![action("Show older versions", more)]));
-        }
-        boxed("stack tight matrix", parts)
-    })
+    let line = |(position, &version): (usize, &usize)| {
+        let cells = verdicts.workloads.iter().cloned().map(|workload| {
+            let (data, verdicts) = (data.clone(), verdicts.clone());
+            // Each cell is a whole comparison, so the older versions' follow after the first paint.
+            Cell::new(view! {
+                <Later is_in_sight={position == 0}>
+                    <MatrixCell dataset=&data.dataset verdicts=&verdicts version workload=&workload />
+                </Later>
+            })
+        });
+        [verdicts.history.versions[version].label.clone().into()].into_iter().chain(cells).collect()
+    };
+    let rows = verdicts.versions.iter().enumerate().map(line).collect();
+    let workloads = verdicts.workloads.iter().map(String::as_str);
+    let headings = ["Version"].into_iter().chain(workloads).map(Heading::text).collect();
+    let further = (verdicts.further_workloads > 0).then(|| {
+        let further = format::counted(verdicts.further_workloads, "further one");
+        view! { <Remark text=format!("Filter by workload to see {further}.") /> }
+    });
+    let older = verdicts.has_older_versions.then(|| {
+        let on_press = move || session.update(|state| state.versions += State::default().versions);
+        view! { <div class="row"><ActionButton label="Show older versions" on_press /></div> }
+    });
+    view! {
+        <div class="stack tight matrix">
+            <DataTable name="Verdicts by version and workload" headings rows />
+            {further}
+            {older}
+        </div>
+    }
+    .into_any()
 }
 
-fn cell(dataset: &Dataset, history: &History, at: usize, workload: &str) -> Cell {
-    let workloads = dataset.labels_of(Field::WorkloadName);
-    if !history.versions[at].rows.iter().any(|&row| workloads.name(row) == workload) {
-        return Cell(span("muted small", "not run"));
-    }
-    let Some(changes) = history.changes(dataset, at, Some(workload)) else {
-        return Cell(span("muted small", "first measured"));
+/// One version's verdict on one workload, as a link to that comparison.
+#[component]
+fn MatrixCell<'a>(
+    dataset: &'a Dataset,
+    verdicts: &'a Verdicts,
+    version: usize,
+    workload: &'a str,
+) -> AnyView {
+    let muted = |text: String| view! { <span class="muted small">{text}</span> }.into_any();
+    let (request, comparison) = match verdicts.cell(dataset, version, workload) {
+        VerdictCell::NotRun => return muted("not run".to_owned()),
+        VerdictCell::FirstMeasured => return muted("first measured".to_owned()),
+        VerdictCell::Compared { request, comparison } => (request, comparison),
     };
-    let (request, comparison) = (changes.request(), changes.into_comparison());
-    let mut verdict = vec![verdict_badge(comparison.verdict), span("small", comparison.brief())];
-    verdict.extend(comparison.caution(dataset).map(|_| caution_badge()));
-    let mut content = vec![
-        boxed("row", verdict),
-        span("muted small", format!("vs {}", comparison.question.baseline)),
-    ];
-    content.extend(comparison.brief_coverage().map(|words| span("muted small", words)));
-    let (workload, backend) = (workload.to_owned(), history.backend.clone());
-    Cell(link("cell", boxed("lines", content), move |state| {
+    let (workload, backend) = (workload.to_owned(), verdicts.history.backend.clone());
+    let href = Session::current().href(move |state| {
         compare::open(state, &request);
         state.filter = state
             .filter
             .clone()
             .only(Field::WorkloadName.key(), &workload)
             .only(Field::Backend.key(), &backend);
-    }))
+    });
+    view! {
+        <a class="cell" href=href>
+            <div class="lines">
+                <div class="row">
+                    <VerdictBadge verdict=comparison.verdict />
+                    <span class="small">{comparison.brief()}</span>
+                    {comparison.caution(dataset).map(|_| view! { <CautionBadge /> })}
+                </div>
+                {muted(format!("vs {}", comparison.question.baseline))}
+                {comparison.brief_coverage().map(muted)}
+            </div>
+        </a>
+    }
+    .into_any()
 }

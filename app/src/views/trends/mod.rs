@@ -4,122 +4,114 @@ mod lines;
 mod matrix;
 
 use leptos::prelude::*;
-use servescope_results::analysis::history::{History, histories};
+use servescope_results::analysis::Query;
+use servescope_results::analysis::history::{TrendsQuery, USUAL_METRIC, Verdicts, VerdictsQuery};
 use servescope_results::{Field, RowId};
 
 use super::View;
-use crate::chart::{Chart, chart_panels};
-use crate::components::layout::{
-    blank, boxed, card, link, live, paragraph, remark, show_more, text,
-};
-use crate::components::{metric_options, select, value_label};
+use super::compare::CompareInstead;
+use crate::chart::{Chart, ChartPanels};
+use crate::components::{Card, EmptyCard, Remark, Select, ShowMore, metric_options, value_label};
 use crate::data::Data;
 use crate::session::Session;
-use crate::shared::{Shared, memo};
+use crate::shared::Shared;
 use crate::state::{State, Text};
+use matrix::Matrix;
 
-pub const VIEW: View = View { key: "trends", label: "Trends", render, charts, needs_rows: true };
+pub const VIEW: View =
+    View { key: "trends", label: "Trends", component: Trends, charts, needs_rows: true };
 
-const USUAL_METRIC: Field = Field::OutputThroughput;
-
-fn chosen<'a>(histories: &'a [History], backend: Option<&str>) -> Option<&'a History> {
-    histories.iter().find(|history| Some(&*history.backend) == backend).or(histories.first())
+fn charted_metric(state: &State) -> Field {
+    state.trend.unwrap_or(USUAL_METRIC)
 }
 
 fn charts(data: &Data, rows: &[RowId], state: &State) -> Vec<Chart> {
-    let histories = histories(&data.dataset, rows);
-    let Some(history) = chosen(&histories, state.history.as_deref()) else { return Vec::new() };
-    let metric = state.trend.unwrap_or(USUAL_METRIC);
-    history
-        .scenarios(&data.dataset)
-        .iter()
-        .map(|&row| lines::chart(data, history, row, metric, state))
-        .collect()
-}
-
-fn render() -> AnyView {
-    let session = Session::current();
-    let histories =
-        memo(move || Shared::new(histories(&session.data.get().dataset, &session.rows.get())));
-    let has_versions = memo(move || !histories.get().is_empty());
-    live(move || {
-        if has_versions.get() {
-            return untrack(|| content(session, histories));
-        }
-        let compare = link("", text("Compare accelerators or backends"), |state| {
-            state.view = Some(View::COMPARE)
-        });
-        blank(
-            "These runs name no versions",
-            vec![paragraph(
-                "muted",
-                vec![text("A trend needs them. "), compare, text(" instead.")],
-            )],
-        )
-    })
-}
-
-fn content(session: Session, histories: Memo<Shared<Vec<History>>>) -> AnyView {
-    let backend = session.select(|state| state.history.clone());
-    let history =
-        memo(move || chosen(&histories.get(), backend.get().as_deref()).cloned().map(Shared::new));
-    let metric = session.select(|state| state.trend.unwrap_or(USUAL_METRIC));
-    let (legend, count) =
-        (session.select(State::legend_only), session.select(|state| state.panels));
-    let scenarios = memo(move || {
-        history
-            .get()
-            .map(|history| history.scenarios(&session.data.get().dataset))
-            .unwrap_or_default()
-    });
-    let charts = memo(move || {
-        let (data, Some(history)) = (session.data.get(), history.get()) else { return Vec::new() };
-        let chart =
-            |&row| Shared::new(lines::chart(&data, &history, row, metric.get(), &legend.get()));
-        scenarios.get().iter().take(count.get()).map(chart).collect()
-    });
-
-    let backends = memo(move || {
-        histories.get().iter().map(|own| (own.backend.clone(), value_label(&own.backend))).collect()
-    });
-    let change = move |change: &dyn Fn(&mut State)| {
-        session.update(|state| {
-            change(state);
-            state.zooms.clear();
-        });
+    let query = TrendsQuery {
+        backend: state.history.clone(),
+        metric: charted_metric(state),
+        most_charts: usize::MAX,
     };
-    let toolbar = vec![
-        select(
-            "Versions of",
-            backends,
-            memo(move || history.get().map(|own| own.backend.clone()).unwrap_or_default()),
-            move |backend| change(&|state| state.history = Some(backend.clone())),
-        ),
-        select(
-            "Metric",
-            memo(move || metric_options(&session.data.get().dataset, Some(metric.get()))),
-            memo(move || metric.get().print()),
-            move |key| change(&|state| state.trend = Field::parse(&key)),
-        ),
-    ];
-    let verdicts = vec![
-        remark(
-            "Each model, workload, accelerator and load is compared with the last release that ran it. A cell opens that comparison.",
-        ),
-        matrix::matrix(history),
-    ];
-    let trends = vec![
-        chart_panels(charts),
-        live(move || show_more(scenarios.read().len(), "further chart")),
-    ];
-    boxed(
-        "stack",
-        vec![
-            boxed("row toolbar", toolbar),
-            boxed(
-                "columns wide-first",
-                vec![card("Verdicts", verdicts), boxed("stack single", trends)],
-            ),
-        ],
-    )
+    let (trends, legend) = (query.answer(&data.dataset, rows), state.legend());
+    trends.charts.iter().map(|trend| lines::chart(&data.dataset, trend, &legend)).collect()
+}
+
+#[component]
+fn Trends() -> AnyView {
+    let session = Session::current();
+    let query = session
+        .select(|state| VerdictsQuery { backend: state.history.clone(), versions: state.versions });
+    let verdicts = Memo::new(move |_| {
+        query.get().answer(&session.data.get().dataset, &session.rows.get()).map(Shared::new)
+    });
+    let no_versions = || {
+        view! {
+            <EmptyCard title="These runs name no versions">
+                <CompareInstead reason="A trend needs them." />
+            </EmptyCard>
+        }
+    };
+    view! {
+        <Show when=move || verdicts.read().is_some() fallback=no_versions>
+            <BackendHistory verdicts />
+        </Show>
+    }
+    .into_any()
+}
+
+/// The view's content. It stays in place through a change of filter, while any version is left.
+#[component]
+fn BackendHistory(verdicts: Memo<Option<Shared<Verdicts>>>) -> AnyView {
+    let session = Session::current();
+    let metric = session.select(charted_metric);
+    let (legend, most_charts) =
+        (session.select(State::legend), session.select(|state| state.panels));
+    let trends = Memo::new(move |_| {
+        let (data, verdicts) = (session.data.get(), verdicts.get()?);
+        let trends = verdicts.history.trend_charts(&data.dataset, metric.get(), most_charts.get());
+        Some(Shared::new(trends))
+    });
+    let charts = Memo::new(move |_| {
+        let (data, Some(trends)) = (session.data.get(), trends.get()) else { return Vec::new() };
+        let chart = |trend| Shared::new(lines::chart(&data.dataset, trend, &legend.get()));
+        trends.charts.iter().map(chart).collect()
+    });
+    let total = Memo::new(move |_| trends.get().map_or(0, |trends| trends.scenario_count));
+
+    let backends = move || {
+        let backends = verdicts.get().map(|verdicts| verdicts.backends.clone()).unwrap_or_default();
+        backends.iter().map(|name| (name.clone(), value_label(name))).collect::<Vec<_>>()
+    };
+    let backend =
+        move || verdicts.get().map(|verdicts| verdicts.history.backend.clone()).unwrap_or_default();
+    let set_backend = move |name: String| session.update_axes(|state| state.history = Some(name));
+    let metrics = move || metric_options(&session.data.get().dataset, Some(metric.get()));
+    let set_metric =
+        move |key: String| session.update_axes(|state| state.trend = Field::parse(&key));
+    let method = "Each model, workload, accelerator and load is compared with the last release \
+                  that ran it. A cell opens that comparison.";
+    let matrix = move || {
+        let (data, verdicts) = (session.data.get(), verdicts.get()?);
+        Some(view! { <Matrix data verdicts /> })
+    };
+    view! {
+        <div class="stack">
+            <div class="row toolbar">
+                <Select label="Versions of" options=backends chosen=backend on_choose=set_backend />
+                <Select
+                    label="Metric"
+                    options=metrics
+                    chosen=move || metric.get().print()
+                    on_choose=set_metric
+                />
+            </div>
+            <div class="columns wide-first">
+                <Card title="Verdicts"><Remark text=method />{matrix}</Card>
+                <div class="stack single">
+                    <ChartPanels charts />
+                    {move || view! { <ShowMore total=total.get() noun="further chart" /> }}
+                </div>
+            </div>
+        </div>
+    }
+    .into_any()
 }

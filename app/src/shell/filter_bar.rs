@@ -4,15 +4,16 @@ use std::collections::BTreeSet;
 
 use leptos::prelude::*;
 use servescope_results::model::format;
-use servescope_results::model::sort::Sort;
-use servescope_results::{Dataset, Field, Filter};
+use servescope_results::{Dataset, Filter};
 
-use super::{Choice, Menu, action, checklist, column_label};
-use crate::components::layout::{keyed, live};
+use crate::components::{
+    ActionButton, Checklist, Choice, Menu, column_label, dimensions, value_label,
+};
 use crate::session::Session;
 use crate::state::{MAIN_FILTERS, State, is_main_filter};
 
-pub fn filter_bar() -> AnyView {
+#[component]
+pub fn FilterBar() -> AnyView {
     let session = Session::current();
     let columns = session.select(|state| {
         let main = MAIN_FILTERS.iter().map(|field| field.key().to_owned());
@@ -27,27 +28,28 @@ pub fn filter_bar() -> AnyView {
     };
     view! {
         <div class="filters row" role="group" aria-label="Filters">
-            {keyed(move || columns.get(), String::clone, facet)}
-            {Menu::quiet(|| "More".into_any()).with(column_picker)}
-            {live(move || is_filtered.get().then(|| action("Clear filters", clear)))}
-            <span class="tally muted small" role="status">{live(tally)}</span>
+            <For each=move || columns.get() key=Clone::clone let:column>
+                <ColumnFilter column />
+            </For>
+            <Menu label=|| "More"><ColumnPicker /></Menu>
+            <Show when=move || is_filtered.get()>
+                <ActionButton label="Clear filters" on_press=clear />
+            </Show>
+            <span class="tally muted small" role="status">{tally}</span>
         </div>
     }
     .into_any()
 }
 
+/// The columns in the bar besides the main ones: those that the user added or filters by.
 fn further_columns(state: &State) -> BTreeSet<String> {
     let columns = state.facets.iter().map(String::as_str).chain(state.filter.columns());
-    servescope_results::model::sort::set_of(
-        columns.filter(|column| !is_main_filter(column)).map(str::to_owned),
-    )
+    columns.filter(|column| !is_main_filter(column)).map(str::to_owned).collect()
 }
 
-pub fn value_label(value: &str) -> String {
-    if value.is_empty() { "(not recorded)" } else { value }.to_owned()
-}
-
-fn facet(column: String) -> AnyView {
+/// A menu of one column's values. Its button says which of them are chosen.
+#[component]
+fn ColumnFilter(column: String) -> AnyView {
     let session = Session::current();
     let column = StoredValue::new(column);
     let name = move || column_label(&column.read_value());
@@ -62,8 +64,7 @@ fn facet(column: String) -> AnyView {
         };
         (name(), summary.map(|text| view! { <span class="chosen">{text}</span> })).into_any()
     };
-    let class =
-        Signal::derive(move || if chosen.read().is_empty() { "button" } else { "button active" });
+    let button_class = move || if chosen.read().is_empty() { "button" } else { "button active" };
     let choices = move || {
         choices(&session.data.get().dataset, &session.state.read().filter, &column.read_value())
     };
@@ -75,18 +76,18 @@ fn facet(column: String) -> AnyView {
             state.facets.extend(Some(column).filter(|column| !is_main_filter(column)));
         });
     };
-    let set = move |value: &str, is_on: bool| {
+    let on_toggle = move |value: String, is_on: bool| {
         change(&|filter, column| {
-            if is_on { filter.add(column, value) } else { filter.remove(column, value) }
+            if is_on { filter.add(column, &value) } else { filter.remove(column, &value) }
         });
     };
-    Menu::new(label, class).with(move || {
-        (
-            checklist(&name().to_lowercase(), choices, set),
-            action("Clear", move || change(&Filter::clear)),
-        )
-            .into_any()
-    })
+    view! {
+        <Menu label button_class>
+            <Checklist subject=name().to_lowercase() choices on_toggle />
+            <ActionButton label="Clear" on_press=move || change(&Filter::clear) />
+        </Menu>
+    }
+    .into_any()
 }
 
 /// A column's values, each counted under the other columns' filters.
@@ -104,11 +105,13 @@ fn choices(dataset: &Dataset, filter: &Filter, column: &str) -> Vec<Choice> {
         }
     };
     let mut choices: Vec<Choice> = ranks.ordered_codes().iter().map(choice).collect();
-    choices.order_by_key(|choice| choice.count == Some(0));
+    choices.sort_by_key(|choice| choice.count == Some(0));
     choices
 }
 
-fn column_picker() -> AnyView {
+/// A checklist of the further columns that the bar can have.
+#[component]
+fn ColumnPicker() -> AnyView {
     let session = Session::current();
     let choices = move || {
         let (data, shown) = (session.data.get(), further_columns(&session.state.read()));
@@ -120,38 +123,17 @@ fn column_picker() -> AnyView {
                 label,
                 count: None,
             })
-            .collect()
+            .collect::<Vec<_>>()
     };
-    checklist("columns", choices, move |column, is_on| {
+    let on_toggle = move |column: String, is_on: bool| {
         session.update(|state| {
             if is_on {
-                state.facets.insert(column.to_owned());
+                state.facets.insert(column);
             } else {
-                state.facets.remove(column);
-                state.filter.clear(column);
+                state.facets.remove(&column);
+                state.filter.clear(&column);
             }
         });
-    })
-}
-
-/// The keys and labels of the columns that have values: descriptions first, then measurements.
-pub fn dimensions(dataset: &Dataset) -> Vec<(String, String)> {
-    let filled = dataset
-        .column_keys()
-        .filter(|key| dataset.column(key).is_ok_and(|column| !column.is_empty()));
-    let mut columns: Vec<_> = filled.map(|key| (key.to_owned(), column_label(key))).collect();
-    columns.order_by_key(|(key, label)| {
-        (Field::from_key(key).is_some_and(Field::is_metric), label.to_lowercase())
-    });
-    columns
-}
-
-/// The columns that describe a run rather than measure it, and `chosen` in any case.
-pub fn groupings(dataset: &Dataset, chosen: &str) -> Vec<(String, String)> {
-    let mut columns = dimensions(dataset);
-    columns.retain(|(key, _)| !Field::from_key(key).is_some_and(Field::is_metric));
-    if columns.iter().all(|(key, _)| key != chosen) {
-        columns.push((chosen.to_owned(), column_label(chosen)));
-    }
-    columns
+    };
+    view! { <Checklist subject="columns" choices on_toggle /> }.into_any()
 }

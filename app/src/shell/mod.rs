@@ -1,24 +1,33 @@
 //! The page around the views: heading, navigation, notices and the filter bar.
 
+mod embed;
+mod filter_bar;
+mod no_rows;
+mod run_charts;
+mod run_detail;
+
 use leptos::prelude::*;
 
 use crate::browser;
-use crate::chart::Theme;
-use crate::components::layout::live;
-use crate::components::{embedded_chart, filter_bar, no_rows, run_detail};
 use crate::data::Inputs;
+use crate::palette::Theme;
 use crate::session::Session;
-use crate::shared::memo;
 use crate::state::State;
 use crate::views::View;
+use embed::EmbeddedChart;
+use filter_bar::FilterBar;
+use no_rows::NoRows;
+use run_detail::RunDetail;
 
-const LOGO: &str = include_str!("../../public/icon.svg");
+const LOGO: &str = include_str!("../../../public/icon.svg");
 
-pub fn shell(published: Inputs) -> impl IntoView {
+/// The whole page, or one chart alone where the link asks for that.
+#[component]
+pub fn Dashboard(published: Inputs) -> AnyView {
     let title = published.config.title.clone().unwrap_or_else(|| "servescope".to_owned());
     let notes = published.config.notes.clone();
-    let session = Session::start(published);
-    let view = session.select(|state| state.view());
+    let session = Session::start(published, View::ALL.iter().map(|view| view.key).collect());
+    let view = session.select(View::of);
     let embedded = session.select(|state| state.embed.clone());
 
     let page_title = title.clone();
@@ -28,24 +37,27 @@ pub fn shell(published: Inputs) -> impl IntoView {
         document().document_element().map(|root| root.set_attribute("data-theme", theme));
     });
 
-    move || match embedded.get() {
-        Some(chart) => view! {
+    let content = move || match embedded.get() {
+        Some(id) => view! {
             <main class="embedded">
                 <h1 class="visually-hidden">{title.clone()}</h1>
-                <div class="stack tight">{notices(session)} {embedded_chart(chart)}</div>
+                <div class="stack tight"><Notices /><EmbeddedChart id /></div>
             </main>
         }
         .into_any(),
-        None => page(session, title.clone(), notes.clone()),
-    }
+        None => view! { <Page title=title.clone() notes=notes.clone() /> }.into_any(),
+    };
+    content.into_any()
 }
 
-fn page(session: Session, title: String, notes: Option<String>) -> AnyView {
-    let view = session.select(|state| state.view());
-    let has_rows = memo(move || !session.rows.get().is_empty());
+#[component]
+fn Page(title: String, notes: Option<String>) -> AnyView {
+    let session = Session::current();
+    let view = session.select(View::of);
+    let has_rows = Memo::new(move |_| !session.rows.get().is_empty());
     let content = move || match view.get() {
-        view if view.needs_rows && !has_rows.get() => no_rows(),
-        view => untrack(view.render),
+        view if view.needs_rows && !has_rows.get() => view! { <NoRows /> }.into_any(),
+        view => (view.component)(),
     };
     accept_dropped_files(session);
     let skip = |_| document().body().map_or((), |body| browser::focus(&body, "#content"));
@@ -57,17 +69,17 @@ fn page(session: Session, title: String, notes: Option<String>) -> AnyView {
                     <span aria-hidden="true" inner_html=LOGO></span>
                     <h1>{title}</h1>
                 </div>
-                {navigation(session)}
-                {theme_switch(session)}
+                <Navigation />
+                <ThemeSwitch />
             </div>
         </header>
         <main class="frame stack">
-            {notices(session)}
-            {filter_bar()}
-            <div id="content" class="stack" tabindex="-1">{live(content)}</div>
+            <Notices />
+            <FilterBar />
+            <div id="content" class="stack" tabindex="-1">{content}</div>
         </main>
         <footer class="frame"><p>{notes}</p></footer>
-        {run_detail()}
+        <RunDetail />
     }
     .into_any()
 }
@@ -85,36 +97,46 @@ fn accept_dropped_files(session: Session) {
     });
 }
 
-fn navigation(session: Session) -> impl IntoView {
-    let tab = move |view: View| {
-        // How many parts are on show is each view's own business.
-        let href = move || {
-            session.link(|state| (state.view, state.panels) = (Some(view), State::default().panels))
-        };
-        let current = move || (session.state.read().view() == view).then_some("page");
-        view! { <a href=href aria-current=current>{view.label}</a> }
+#[component]
+fn Navigation() -> AnyView {
+    let session = Session::current();
+    let tab = move |&View { key, label, .. }: &View| {
+        // "Show more" applies to one view, so another starts with the usual number of parts.
+        let href =
+            session.href(move |state| (state.view, state.panels) = (key, State::default().panels));
+        let current = move || (session.state.read().view == key).then_some("page");
+        view! { <a href=href aria-current=current>{label}</a> }
     };
-    view! { <nav class="tabs" aria-label="Views">{View::ALL.map(tab)}</nav> }
+    let tabs = View::ALL.iter().map(tab).collect_view();
+    view! { <nav class="tabs" aria-label="Views">{tabs}</nav> }.into_any()
 }
 
-fn theme_switch(session: Session) -> impl IntoView {
+#[component]
+fn ThemeSwitch() -> AnyView {
+    let session = Session::current();
     let is_dark = move || session.theme.get() == Theme::Dark;
     let switch = move |_| session.update(|state| state.dark = Some(!is_dark()));
     view! {
         <button class="button quiet" on:click=switch>
-            {live(move || if is_dark() { "Light" } else { "Dark" })}
+            {move || if is_dark() { "Light" } else { "Dark" }}
             <span class="visually-hidden">" theme"</span>
         </button>
     }
+    .into_any()
 }
 
-fn notices(session: Session) -> impl IntoView {
+/// The files that could not be read, and the session's latest message to the user.
+#[component]
+fn Notices() -> AnyView {
+    let session = Session::current();
     let failures = move || {
         let inputs = session.inputs.read();
         let failures = inputs.sources.iter().filter_map(|source| {
             let (name, reason) = (source.name.clone(), source.content.as_ref().err()?.clone());
             Some(view! {
-                <p class="notice error" role="alert"><strong>{name}</strong>" is left out: "{reason}"."</p>
+                <p class="notice error" role="alert">
+                    <strong>{name}</strong>" is left out: "{reason}"."
+                </p>
             })
         });
         failures.collect_view()
@@ -122,5 +144,5 @@ fn notices(session: Session) -> impl IntoView {
     let notice = move || {
         session.notice.get().map(|text| view! { <p class="notice" role="status">{text}</p> })
     };
-    (live(failures), live(notice))
+    view! { {failures} {notice} }.into_any()
 }

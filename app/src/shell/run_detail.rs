@@ -2,23 +2,25 @@
 
 use leptos::html::Dialog;
 use leptos::prelude::*;
+use servescope_results::analysis::curves;
 use servescope_results::dataset::GpuSource;
 use servescope_results::dataset::validity;
 use servescope_results::model::format;
 use servescope_results::model::schema::{Family, Role};
 use servescope_results::{Dataset, Field, Row, RowId, Value};
 
-use super::findings::finding_notices;
-use super::run_charts::run_charts;
-use super::{Cell, Heading, action, facts, table};
-use crate::components::layout::live;
+use super::run_charts::RunCharts;
+use crate::components::{ActionButton, Cell, DataTable, Facts, FindingNotices, Heading, Remark};
+use crate::data::Data;
 use crate::session::Session;
-use crate::shared::memo;
+use crate::shared::Shared;
 
-pub fn run_detail() -> AnyView {
+/// The drawer, which is open while the state names a run.
+#[component]
+pub fn RunDetail() -> AnyView {
     let session = Session::current();
     let key = session.select(|state| state.run);
-    let row = memo(move || session.data.get().dataset.find_run(key.get()?));
+    let row = Memo::new(move |_| session.data.get().dataset.find_run(key.get()?));
     let dialog = NodeRef::<Dialog>::new();
     Effect::new(move || match (dialog.get(), row.get()) {
         // Opening fails only for a dialog that is open already.
@@ -32,26 +34,32 @@ pub fn run_detail() -> AnyView {
             close();
         }
     };
-    let content = move || row.get().map(|row| details(&session.data.get().dataset, row, close));
+    let content =
+        move || row.get().map(|id| view! { <Details data=session.data.get() id on_close=close /> });
     view! {
-        <dialog class="run" node_ref=dialog aria-label="Run details" on:close=move |_| close() on:click=close_on_backdrop>
-            {live(content)}
+        <dialog
+            class="run"
+            node_ref=dialog
+            aria-label="Run details"
+            on:close=move |_| close()
+            on:click=close_on_backdrop
+        >
+            {content}
         </dialog>
     }
     .into_any()
 }
 
-fn details(dataset: &Dataset, id: RowId, close: impl Fn() + 'static) -> AnyView {
+#[component]
+fn Details(data: Shared<Data>, id: RowId, #[prop(into)] on_close: Callback<()>) -> AnyView {
+    let dataset = &data.dataset;
     let row = dataset.row(id);
-    let place = format!(
-        "{}, {}",
-        servescope_results::analysis::curves::scenario_name(dataset, id),
-        row.load()
-    );
+    let place = format!("{}, {}", curves::scenario_name(dataset, id), row.load());
     let notes =
         dataset.notes(id).into_iter().map(|note| view! { <p>{note.to_owned()}</p> }).collect_view();
-    let in_latency_table =
-        |field| Family::LATENCIES.iter().any(|family| family.fields().any(|own| own == field));
+    let in_latency_table = |field| {
+        Family::LATENCIES.iter().any(|family| family.fields().any(|member| member == field))
+    };
     let mut figures =
         described(row, |field| field.is_metric() && !in_latency_table(field) && field.is_derived());
     figures.extend(described(row, |field| {
@@ -64,31 +72,43 @@ fn details(dataset: &Dataset, id: RowId, close: impl Fn() + 'static) -> AnyView 
     configuration.push((Field::GpuCount.label().to_owned(), gpu_count(dataset, row)));
     let mut origin =
         described(row, |field| field.role() == Role::Provenance && field != Field::Notes);
-    let own = dataset
+    let extras = dataset
         .stored()
         .extras()
         .map(|(name, column)| (name.to_owned(), column.value(id).to_string()));
-    origin.extend(own.filter(|(_, value)| !value.is_empty()));
+    origin.extend(extras.filter(|(_, value)| !value.is_empty()));
 
-    let section = |title: &'static str, body: AnyView| view! { <section class="stack tight"><h3>{title}</h3>{body}</section> };
     view! {
         <div class="stack">
             <div class="chart-head">
-                <div><h2>{dataset.deployment_label(id).to_owned()}</h2><p class="muted">{place}</p></div>
-                {action("Close", close)}
+                <div>
+                    <h2>{dataset.deployment_label(id).to_owned()}</h2>
+                    <p class="muted">{place}</p>
+                </div>
+                <ActionButton label="Close" on_press=on_close />
             </div>
-            {finding_notices(dataset, id)}
+            <FindingNotices findings=dataset.findings(id) />
             {notes}
-            {latencies(row).map(|table| section("Latency", table))}
-            {run_charts(id)}
-            {(!figures.is_empty()).then(|| section("Throughput and requests", facts(figures)))}
-            {section("Configuration", facts(configuration))}
-            {(!origin.is_empty()).then(|| section("Origin", facts(origin)))}
+            <Latencies row />
+            <RunCharts data=data.clone() id />
+            <FactSection title="Throughput and requests" pairs=figures />
+            <FactSection title="Configuration" pairs=configuration />
+            <FactSection title="Origin" pairs=origin />
         </div>
     }
     .into_any()
 }
 
+/// A list of facts under a heading, or nothing if there are none.
+#[component]
+fn FactSection(title: &'static str, pairs: Vec<(String, String)>) -> AnyView {
+    if pairs.is_empty() {
+        return ().into_any();
+    }
+    view! { <section class="stack tight"><h3>{title}</h3><Facts pairs /></section> }.into_any()
+}
+
+/// The label and the value of each wanted field that the run has.
 fn described(row: Row, is_wanted: impl Fn(Field) -> bool) -> Vec<(String, String)> {
     let describe = |&field: &Field| {
         let text = match row.value(field) {
@@ -113,7 +133,9 @@ fn gpu_count(dataset: &Dataset, row: Row) -> String {
     }
 }
 
-fn latencies(row: Row) -> Option<AnyView> {
+/// A table of the run's latency percentiles, or nothing if it has none.
+#[component]
+fn Latencies<'a>(row: Row<'a>) -> AnyView {
     const STATISTICS: [(&str, f64); 7] = [
         ("min", 0.0),
         ("p1", 0.01),
@@ -143,12 +165,22 @@ fn latencies(row: Row) -> Option<AnyView> {
     let mut rows: Vec<Vec<Cell>> = Vec::from_iter(line("mean", &|family| Some(family.mean)));
     for (name, quantile) in STATISTICS {
         rows.extend(line(name, &|family| {
-            family.quantiles.iter().find(|(own, _)| *own == quantile).map(|(_, f)| *f)
+            family.quantiles.iter().find(|(level, _)| *level == quantile).map(|(_, field)| *field)
         }));
     }
     let heading = |family: Family| Heading::figure(family.label).unit(family.mean.unit().symbol());
-    let headings =
+    let headings: Vec<Heading> =
         [Heading::text("Statistic")].into_iter().chain(Family::LATENCIES.map(heading)).collect();
-    let remark = has_thin_tail.then(|| view! { <p class="muted small">"* Too few requests for this percentile: it is the slowest one."</p> });
-    (!rows.is_empty()).then(|| (table("Latency percentiles", headings, rows), remark).into_any())
+    if rows.is_empty() {
+        return ().into_any();
+    }
+    let footnote = "* Too few requests for this percentile: it is the slowest one.";
+    view! {
+        <section class="stack tight">
+            <h3>"Latency"</h3>
+            <DataTable name="Latency percentiles" headings rows />
+            {has_thin_tail.then(|| view! { <Remark text=footnote /> })}
+        </section>
+    }
+    .into_any()
 }

@@ -2,18 +2,22 @@
 
 use leptos::prelude::*;
 
-use super::{column_label, value_label};
-use crate::components::layout::live;
+use crate::components::{column_label, value_label};
 use crate::session::Session;
 
-pub fn no_rows() -> AnyView {
+/// Says that there are no results, or offers to clear the filters that leave none.
+#[component]
+pub fn NoRows() -> AnyView {
     let session = Session::current();
     let content = move || {
         let (data, filter) = (session.data.get(), session.state.read().filter.clone());
         if data.dataset.is_empty() {
             return view! {
                 <h2>"There are no results to show"</h2>
-                <p class="muted">"Give result files to "<code>"servescope view"</code>" or "<code>"servescope site"</code>", or drop them on this page."</p>
+                <p class="muted">
+                    "Give result files to "<code>"servescope view"</code>" or "
+                    <code>"servescope site"</code>", or drop them on this page."
+                </p>
             }
             .into_any();
         }
@@ -30,5 +34,5 @@ pub fn no_rows() -> AnyView {
         }
         .into_any()
     };
-    view! { <div class="card stack tight empty">{live(content)}</div> }.into_any()
+    view! { <div class="card stack tight empty">{content}</div> }.into_any()
 }

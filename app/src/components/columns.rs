@@ -1,0 +1,47 @@
+//! Columns and their values as the options of a list: each is a key with its label.
+
+use servescope_results::model::names::natural_order;
+use servescope_results::{Dataset, Field};
+
+/// A known column's label, or the name of a column that the user added.
+pub fn column_label(key: &str) -> String {
+    Field::from_key(key).map_or(key, |field| field.label()).to_owned()
+}
+
+/// A column's value as it is shown. The empty value stands for a missing one.
+pub fn value_label(value: &str) -> String {
+    if value.is_empty() { "(not recorded)" } else { value }.to_owned()
+}
+
+/// The metrics that have values, and `chosen` in any case, sorted by label.
+pub fn metric_options(dataset: &Dataset, chosen: Option<Field>) -> Vec<(String, String)> {
+    let is_offered =
+        |&field: &Field| Some(field) == chosen || !dataset.table().column(field).is_empty();
+    let mut fields: Vec<Field> = Field::plottable().filter(is_offered).collect();
+    fields.sort_by(|a, b| natural_order(a.label(), b.label()));
+    fields.into_iter().map(|field| (field.key().to_owned(), field.label().to_owned())).collect()
+}
+
+/// The columns that have values: descriptions first, then measurements.
+pub fn dimensions(dataset: &Dataset) -> Vec<(String, String)> {
+    let filled = dataset
+        .column_keys()
+        .filter(|key| dataset.column(key).is_ok_and(|column| !column.is_empty()));
+    let mut columns: Vec<_> = filled.map(|key| (key.to_owned(), column_label(key))).collect();
+    columns.sort_by_key(|(key, label)| (is_metric(key), label.to_lowercase()));
+    columns
+}
+
+/// The columns that describe a run rather than measure it, and `chosen` in any case.
+pub fn groupings(dataset: &Dataset, chosen: &str) -> Vec<(String, String)> {
+    let mut columns = dimensions(dataset);
+    columns.retain(|(key, _)| !is_metric(key));
+    if columns.iter().all(|(key, _)| key != chosen) {
+        columns.push((chosen.to_owned(), column_label(chosen)));
+    }
+    columns
+}
+
+fn is_metric(key: &str) -> bool {
+    Field::from_key(key).is_some_and(Field::is_metric)
+}
