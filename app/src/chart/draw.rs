@@ -64,8 +64,8 @@ impl Scene<'_> {
         // A narrow chart keeps the unit and the better direction, and drops the name.
         let fit = |axis: &super::Axis| {
             let fits = |caption: &String| text_width(caption) * 0.88 <= frame.width();
-            let briefer = axis.caption().replace(axis.title.as_str(), axis.brief_title());
-            [axis.caption(), briefer].into_iter().find(fits).unwrap_or_else(|| axis.title.clone())
+            let captions = [axis.caption(), axis.brief_caption()];
+            captions.into_iter().find(fits).unwrap_or_else(|| axis.title.clone())
         };
         painter.text(
             &fit(&self.chart.y),

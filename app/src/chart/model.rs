@@ -4,7 +4,7 @@ use servescope_results::Field;
 use servescope_results::analysis::frontier::Point;
 use servescope_results::measure::profile::Trace;
 use servescope_results::model::format;
-use servescope_results::model::schema::Better;
+use servescope_results::model::schema::{Better, Unit};
 
 use crate::palette::Style;
 
@@ -114,14 +114,30 @@ impl Axis {
 
     /// The title and the better direction.
     pub fn caption(&self) -> String {
+        self.with_direction(&self.title)
+    }
+
+    /// A caption for a narrow chart: only the unit, where that says what is measured.
+    pub fn brief_caption(&self) -> String {
+        let says_enough =
+            |unit| matches!(unit, Unit::TokensPerSecondPerGpu | Unit::TokensPerSecondPerUser);
+        match self.values {
+            Values::Of(field) if says_enough(field.unit()) => {
+                self.with_direction(field.unit().symbol())
+            }
+            _ => self.caption(),
+        }
+    }
+
+    fn with_direction(&self, title: &str) -> String {
         let better = match self.values {
             Values::Of(field) | Values::Changes(field) => field.better(),
             Values::Names(_) | Values::Trace(_) => Better::Neither,
         };
         match better {
-            Better::Higher => format!("{} · higher is better", self.title),
-            Better::Lower => format!("{} · lower is better", self.title),
-            Better::Neither => self.title.clone(),
+            Better::Higher => format!("{title} · higher is better"),
+            Better::Lower => format!("{title} · lower is better"),
+            Better::Neither => title.to_owned(),
         }
     }
 
@@ -130,14 +146,6 @@ impl Axis {
         match self.values {
             Values::Of(field) => field.label(),
             Values::Trace(trace) => trace.label,
-            _ => &self.title,
-        }
-    }
-
-    /// The unit alone, where that says what is measured.
-    pub fn brief_title(&self) -> &str {
-        match self.values {
-            Values::Of(field) if field.unit().symbol().contains(" per ") => field.unit().symbol(),
             _ => &self.title,
         }
     }

@@ -47,7 +47,8 @@ pub fn RunTable(
     let body = move || {
         let (data, rows, columns) = (session.data.get(), rows.get(), columns.get());
         let line = |position: usize| {
-            view! { <RunRow dataset=&data.dataset columns=&columns row=rows[position] position /> }
+            let row = rows[position];
+            view! { <RunRow dataset=&data.dataset columns=&columns row position /> }
         };
         built.get().map(line).collect_view()
     };

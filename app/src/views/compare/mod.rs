@@ -48,7 +48,9 @@ pub fn open(state: &mut State, request: &Request) {
 pub fn CompareInstead(reason: &'static str) -> AnyView {
     let href = Session::current().href(|state| state.view = VIEW.key);
     view! {
-        <p class="muted">{reason}" "<a href=href>"Compare accelerators or backends"</a>" instead."</p>
+        <p class="muted">
+            {reason}" "<a href=href>"Compare accelerators or backends"</a>" instead."
+        </p>
     }
     .into_any()
 }

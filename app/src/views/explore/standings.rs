@@ -91,7 +91,8 @@ fn StandingsTable<'a>(data: &'a Data, rows: &'a [RowId]) -> AnyView {
         standings.field.label_with_unit()
     );
     let cut_off = (total > MOST_LISTED).then(|| {
-        view! { <Remark text=format!("The best {MOST_LISTED} of {}.", format::count(total)) /> }
+        let text = format!("The best {MOST_LISTED} of {}.", format::count(total));
+        view! { <Remark text /> }
     });
     view! {
         <div class="stack tight">

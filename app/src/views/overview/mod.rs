@@ -90,11 +90,12 @@ fn Premise(speed: Memo<Speed>) -> AnyView {
         session.update(|state| state.speed = speed);
         Ok(())
     };
+    let value = move || speed.get().print();
     let words = move || format::fixed(speed.get().0 * WORDS_PER_TOKEN, 0);
     view! {
         <p class="premise">
             "The most output per GPU while each user's answer still streams at "
-            <NumberField label="Tokens per second per user" value=move || speed.get().print() on_enter />
+            <NumberField label="Tokens per second per user" value on_enter />
             {move || format!(" tokens a second, about {} words.", words())}
         </p>
     }

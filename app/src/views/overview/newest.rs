@@ -21,7 +21,8 @@ pub fn NewestVersions<'a>(dataset: &'a Dataset, rows: &'a [RowId]) -> AnyView {
         releases.compared.iter().map(|release| view! { <ReleaseEntry dataset release /> });
     let first_measured = (!releases.first_measured.is_empty()).then(|| {
         let names = format::list(&releases.first_measured);
-        view! { <p class="muted">{format!("No earlier version was measured alike for {names}.")}</p> }
+        let text = format!("No earlier version was measured alike for {names}.");
+        view! { <p class="muted">{text}</p> }
     });
     view! { <div class="entries">{entries.collect_view()}{first_measured}</div> }.into_any()
 }
@@ -68,11 +69,12 @@ fn AgainstBaseline<'a>(
     #[prop(optional)]
     evidence: Option<AnyView>,
 ) -> AnyView {
+    let against = format!("against {}", comparison.question.baseline);
     view! {
         <div class="stack tight">
             <div class="row baseline">
                 {name.map(|name| view! { <h3>{name}</h3> })}
-                <span class="muted small">{format!("against {}", comparison.question.baseline)}</span>
+                <span class="muted small">{against}</span>
                 <VerdictBadge verdict=comparison.verdict />
             </div>
             <p>{comparison.plain_words() + " "}{evidence}</p>

@@ -5,6 +5,7 @@ use servescope_results::Field;
 use servescope_results::analysis::plan::{Demand, DemandUnit, Requirements, typical_limit};
 use servescope_results::dataset::config::Price;
 use servescope_results::model::limit::{Limit, Relation};
+use servescope_results::model::schema::Unit;
 
 use crate::components::{
     Card, Checklist, Choice, Menu, NumberField, Remark, Select, metric_options,
@@ -84,12 +85,17 @@ fn LimitLine(
         edit_limits(session, requirements, |limits| limits[at].value = value);
         Ok(())
     };
-    let unit = field.unit().symbol().trim_end_matches(" per user").trim_end_matches(" per GPU");
+    // There is little room beside the box, and the metric's name says "per what" already.
+    let unit = match field.unit() {
+        Unit::TokensPerSecondPerGpu | Unit::TokensPerSecondPerUser => Unit::TokensPerSecond,
+        unit => unit,
+    };
+    let name = format!("{} {}", field.label(), relation.sign());
     view! {
         <div class="input-line">
-            <span title=field.spec().definition>{format!("{} {}", field.label(), relation.sign())}</span>
+            <span title=field.spec().definition>{name}</span>
             <NumberField label=field.label_with_unit() value on_enter />
-            <span class="muted small">{unit}</span>
+            <span class="muted small">{unit.symbol()}</span>
         </div>
     }
     .into_any()
@@ -101,7 +107,7 @@ fn LimitPicker(requirements: Memo<Requirements>) -> AnyView {
     let session = Session::current();
     let choices = move || {
         let (data, limits) = (session.data.get(), requirements.get().limits);
-        // A link may limit a metric that these results lack. It is listed so that it can be removed.
+        // A link may limit a metric that the results lack. Listing it lets the user remove it.
         let unmeasured = limits
             .iter()
             .filter(|limit| data.dataset.table().column(limit.field).is_empty())
@@ -132,7 +138,7 @@ fn LoadLine() -> AnyView {
     // The unit may be chosen before there is an amount to keep it with.
     let chosen_unit = RwSignal::new(DemandUnit::default());
     let unit = Memo::new(move |_| demand.get().map_or(chosen_unit.get(), |demand| demand.unit));
-    let set_amount = move |typed: String| -> Result<(), &'static str> {
+    let on_enter = move |typed: String| -> Result<(), &'static str> {
         let parsed = (!typed.is_empty())
             .then(|| format!("{typed}{}", unit.get_untracked().key()).parse::<Demand>());
         let demand = parsed.transpose().map_err(|_| "Write digits only, above 0.")?;
@@ -148,7 +154,7 @@ fn LoadLine() -> AnyView {
     let units = DemandUnit::ALL.map(|unit| (unit.key().to_owned(), unit.label().to_owned()));
     view! {
         <div class="row nowrap-row">
-            <NumberField label="Load to serve" placeholder="none" value=amount on_enter=set_amount />
+            <NumberField label="Load to serve" placeholder="none" value=amount on_enter />
             <Select
                 label="Unit of the load"
                 hide_label=true

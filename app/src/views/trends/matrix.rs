@@ -24,7 +24,12 @@ pub fn Matrix(data: Shared<Data>, verdicts: Shared<Verdicts>) -> AnyView {
             // Each cell is a whole comparison, so the older versions' follow after the first paint.
             Cell::new(view! {
                 <Later is_in_sight={position == 0}>
-                    <MatrixCell dataset=&data.dataset verdicts=&verdicts version workload=&workload />
+                    <MatrixCell
+                        dataset=&data.dataset
+                        verdicts=&verdicts
+                        version
+                        workload=&workload
+                    />
                 </Later>
             })
         });
