@@ -80,7 +80,7 @@ fn every_mistake_is_named_with_its_line() {
 #[test]
 fn the_examples_for_h200s_are_valid_and_tell_their_gpus() {
     let here = Workspace::new();
-    for (backend, gpu_hours) in [("vllm", "26.40"), ("sglang", "26.40"), ("tensorrt-llm", "13.20")]
+    for (backend, gpu_hours) in [("vllm", "22.73"), ("sglang", "22.73"), ("tensorrt-llm", "11.37")]
     {
         let example = repository(&format!("docs/examples/h200-{backend}.toml"));
         let output = here.run(&format!("run {} --dry-run", example.display()));

@@ -59,17 +59,18 @@ fn every_real_file_gives_its_expected_values() {
 #[test]
 fn a_folder_of_every_tools_reports_gives_the_runs_of_its_files_and_counts_a_copy_once() {
     let here = Workspace::new();
+    // vLLM's log is of the same run as its JSON, with figures rounded to two decimals.
+    let throughput = |row: &Value| row["output_tok/sec"].as_f64().map(|rate| format!("{rate:.2}"));
     let mut throughputs = BTreeSet::new();
     for file in repository("results/tests/fixtures/tools").read_dir().unwrap() {
         let name = file.unwrap().file_name().into_string().unwrap();
         fixture(&here, &name, &format!("old/copies/{name}"));
         let (rows, _) = import(&here, Path::new(&fixture(&here, &name, &format!("old/{name}"))));
         assert!(rows.iter().any(|row| row["output_tok/sec"].is_number()), "{name}");
-        throughputs.extend(rows.iter().map(|row| row["output_tok/sec"].to_string()));
+        throughputs.extend(rows.iter().map(throughput));
     }
     let (with_copies, _) = import(&here, &here.path("old"));
-    let found = with_copies.iter().map(|row| row["output_tok/sec"].to_string());
-    assert_eq!(BTreeSet::from_iter(found), throughputs);
+    assert_eq!(BTreeSet::from_iter(with_copies.iter().map(throughput)), throughputs);
     std::fs::remove_dir_all(here.path("old/copies")).unwrap();
     assert_eq!(import(&here, &here.path("old")).0.len(), with_copies.len());
 }

@@ -8,7 +8,7 @@ use servescope_results::model::format;
 
 use crate::support::{
     Browser, Host, Process, Workspace, assert_contains, assert_near, figure, free_port,
-    is_listening, repository, wait_until,
+    is_listening, repository, take_the_whole_machine, wait_until,
 };
 
 fn start_llama_server() -> (Process, String) {
@@ -80,6 +80,8 @@ async fn a_real_server_is_measured_published_and_read_in_a_browser() {
 
 #[tokio::test]
 async fn the_example_campaign_is_killed_resumed_and_compared_in_one_site() {
+    // The queues that it compares depend on timing.
+    take_the_whole_machine();
     let (here, port) = (Workspace::new(), free_port());
     let example = std::fs::read_to_string(repository("docs/examples/llama-cpp.toml")).unwrap();
     here.write("campaign.toml", example.replace("8080", &port.to_string()));

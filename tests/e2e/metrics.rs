@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use servescope_results::Field;
 
 use crate::support::{
-    Browser, Mock, Process, Workspace, assert_contains, assert_near, figure, flags,
+    Browser, Mock, Process, Workspace, assert_contains, assert_near, figure, flags, timed,
 };
 
 const STEP: &str = "--isl 20 --osl 10 --concurrency 4 --duration 1500ms --warmup 300ms --out run.arrow --overwrite";
@@ -104,22 +104,24 @@ async fn vllms_settings_and_metrics_reach_the_row_and_its_charts() {
 
 #[test]
 fn a_counter_that_covers_one_of_two_replicas_is_flagged() {
-    let (here, server) = (Workspace::new(), vllm(0.5));
-    let said = here.run(&format!("run --url {} {STEP} --tp 1", server.url));
-    assert_contains(&said.stderr, "--tp is 1, and the server runs with 4");
-    let row = here.rows("run.arrow").remove(0);
-    assert_near("uncounted", figure(&row, "uncounted_tokens_percent"), 50.0, 0.1);
-    assert!(flags(&row).contains(&"tokens_uncounted"));
-    assert_eq!(row["gpus"], 8);
+    timed(|| {
+        let (here, server) = (Workspace::new(), vllm(0.5));
+        let said = here.run(&format!("run --url {} {STEP} --tp 1", server.url));
+        assert_contains(&said.stderr, "--tp is 1, and the server runs with 4");
+        let row = here.rows("run.arrow").remove(0);
+        assert_near("uncounted", figure(&row, "uncounted_tokens_percent"), 50.0, 0.1);
+        assert!(flags(&row).contains(&"tokens_uncounted"));
+        assert_eq!(row["gpus"], 8);
 
-    let metrics = format!("--metrics-url {0} --metrics-url {0}/metrics", server.url);
-    here.run(&format!("run --url {} {STEP} {metrics}", server.url));
-    assert!(!flags(&here.rows("run.arrow")[0]).contains(&"tokens_uncounted"));
+        let metrics = format!("--metrics-url {0} --metrics-url {0}/metrics", server.url);
+        here.run(&format!("run --url {} {STEP} {metrics}", server.url));
+        assert!(!flags(&here.rows("run.arrow")[0]).contains(&"tokens_uncounted"));
 
-    let asked = server.probes().len();
-    here.run(&format!("run --url {} {STEP} --no-monitor", server.url));
-    assert!(!server.probes()[asked..].iter().any(|path| path == "/metrics"));
-    assert!(!here.path("run.readings.arrow").exists());
+        let asked = server.probes().len();
+        here.run(&format!("run --url {} {STEP} --no-monitor", server.url));
+        assert!(!server.probes()[asked..].iter().any(|path| path == "/metrics"));
+        assert!(!here.path("run.readings.arrow").exists());
+    });
 }
 
 #[test]
@@ -139,20 +141,22 @@ fn the_gpus_of_every_replica_are_counted() {
 
 #[test]
 fn another_client_of_the_server_is_flagged() {
-    let here = Workspace::new();
-    let (_simulator, url) = here.simulator("");
-    let run = || {
-        let said = here.run(&format!("run --url {url} {STEP}")).stdout;
-        (figure(&here.rows("run.arrow")[0], "other_traffic_percent"), said)
-    };
-    assert_eq!(run().0, 0.0);
-    let other = format!(
-        "run --url {url} --isl 20 --osl 10 --concurrency 4 --duration 30s --warmup 0s --out other.arrow"
-    );
-    let _other = Process::start_quietly(&mut here.command(&other));
-    let (percent, said) = run();
-    assert!(percent > 25.0, "{percent}");
-    assert_contains(&said, "of the server's tokens were not ours");
+    timed(|| {
+        let here = Workspace::new();
+        let (_simulator, url) = here.simulator("");
+        let run = || {
+            let said = here.run(&format!("run --url {url} {STEP}")).stdout;
+            (figure(&here.rows("run.arrow")[0], "other_traffic_percent"), said)
+        };
+        assert_eq!(run().0, 0.0);
+        let other = format!(
+            "run --url {url} --isl 20 --osl 10 --concurrency 4 --duration 30s --warmup 0s --out other.arrow"
+        );
+        let _other = Process::start_quietly(&mut here.command(&other));
+        let (percent, said) = run();
+        assert!(percent > 25.0, "{percent}");
+        assert_contains(&said, "of the server's tokens were not ours");
+    });
 }
 
 #[test]

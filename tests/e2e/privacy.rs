@@ -5,9 +5,9 @@ use std::io::{Read, Write};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
+use servescope_results::dataset::manifest::Manifest;
 use servescope_results::formats::codec;
 use servescope_results::formats::import;
-use servescope_results::formats::manifest::Manifest;
 use servescope_results::{Config, Dataset, Field, Table};
 
 use crate::support::{Mock, Process, Workspace, assert_contains};

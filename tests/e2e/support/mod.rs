@@ -20,7 +20,7 @@ pub use fleet::{fleet, two_accelerators};
 pub use host::Host;
 pub use mock::{Mock, Reply, Request, Settings as MockSettings};
 pub use process::{Process, free_port, is_listening, is_running, wait_until};
-pub use timing::timed;
+pub use timing::{take_the_whole_machine, timed};
 
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)

@@ -1,8 +1,9 @@
 //! Tests run side by side, except those that check timings.
 
+use std::any::Any;
 use std::cell::OnceCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{PoisonError, RwLock};
 
 /// A wrong figure is wrong every time, whereas a hiccup of the machine seldom comes this often.
 const ATTEMPTS: usize = 3;
@@ -10,23 +11,31 @@ const ATTEMPTS: usize = 3;
 static MACHINE: RwLock<()> = RwLock::new(());
 
 thread_local! {
-    /// Each test has a thread of its own, so its share of the machine lasts until it ends. A test
-    /// that has the whole machine holds no share.
-    static SHARE: OnceCell<Option<RwLockReadGuard<'static, ()>>> = const { OnceCell::new() };
+    /// The test's lock on the machine. Each test has a thread of its own, so it lasts until the
+    /// test ends.
+    static LOCK: OnceCell<Box<dyn Any>> = const { OnceCell::new() };
 }
 
-/// Waits until no timed test is running, and keeps them waiting until this test has ended.
+/// Waits until no test is running alone, and keeps such tests waiting until this one has ended.
 pub(super) fn share_the_machine() {
-    SHARE.with(|share| {
-        share.get_or_init(|| Some(MACHINE.read().unwrap_or_else(PoisonError::into_inner)));
+    let shared = || Box::new(MACHINE.read().unwrap_or_else(PoisonError::into_inner)) as _;
+    LOCK.with(|lock| {
+        lock.get_or_init(shared);
+    });
+}
+
+/// Waits until no other test is running, and keeps them all waiting until this one has ended.
+pub fn take_the_whole_machine() {
+    let whole = || Box::new(MACHINE.write().unwrap_or_else(PoisonError::into_inner)) as _;
+    LOCK.with(|lock| {
+        assert!(lock.get().is_none(), "a test must take the machine before it starts anything");
+        lock.get_or_init(whole);
     });
 }
 
 /// Runs the whole body of a test that checks timings: alone, and again if it fails.
 pub fn timed(test: impl Fn()) {
-    let has_share = SHARE.with(|share| share.get_or_init(|| None).is_some());
-    assert!(!has_share, "timed() must come before the test starts anything");
-    let _whole_machine = MACHINE.write().unwrap_or_else(PoisonError::into_inner);
+    take_the_whole_machine();
     let mut early_attempts = (1..ATTEMPTS).map(|_| catch_unwind(AssertUnwindSafe(&test)));
     if !early_attempts.any(|attempt| attempt.is_ok()) {
         test();
