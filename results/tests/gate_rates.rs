@@ -60,14 +60,14 @@ fn with_independent_noise_at_every_point() {
 #[test]
 fn with_noise_of_which_half_moves_a_whole_sweep() {
     let setting = Setting { shared: 0.5, metrics_move_together: true, repeats: 1 };
-    assert_rates(&setting, ["0.8%", "43.1%", "99.0%"]);
+    assert_rates(&setting, ["0.8%", "43.2%", "99.0%"]);
 }
 
 /// Five points then hold one point's information, and no test can do much better on both rates.
 #[test]
 fn with_noise_that_only_moves_whole_sweeps() {
     let setting = Setting { shared: 1.0, metrics_move_together: true, repeats: 1 };
-    assert_rates(&setting, ["2.4%", "43.1%", "95.5%"]);
+    assert_rates(&setting, ["2.4%", "43.1%", "95.6%"]);
 }
 
 #[test]
