@@ -3,6 +3,7 @@
 mod common;
 
 use common::{LOADS, ask, old_to_new, step};
+use servescope_results::analysis::Query;
 use servescope_results::analysis::compare::{Comparison, Question, Verdict};
 use servescope_results::analysis::history::{Request, histories, trends};
 use servescope_results::analysis::standings::standings;

@@ -54,7 +54,16 @@ fn assert_rates(setting: &Setting, expected: [&str; 3]) {
 #[test]
 fn with_independent_noise_at_every_point() {
     let setting = Setting { shared: 0.0, metrics_move_together: false, repeats: 1 };
-    assert_rates(&setting, ["0.9%", "74.1%", "100.0%"]);
+    let rates @ [unchanged, slight, slower] = ["0.9%", "74.1%", "100.0%"];
+    assert_rates(&setting, rates);
+    let readme = Vec::from_iter(include_str!("../../README.md").split_whitespace()).join(" ");
+    for claim in [
+        format!("unchanged software in {unchanged}"),
+        format!("{slight} of 5% slowdowns"),
+        format!("{slower} of 10% slowdowns"),
+    ] {
+        assert!(readme.contains(&claim), "the README must say {claim:?}");
+    }
 }
 
 #[test]

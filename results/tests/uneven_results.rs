@@ -1,9 +1,10 @@
 //! Answers from results that were gathered unevenly: under several spellings, at few loads, or on
 //! different machines.
 
+use servescope_results::analysis::Query;
 use servescope_results::analysis::compare::{CompareError, Comparison, Matchup, Verdict};
-use servescope_results::analysis::history::{Request, RequestError, histories, newest_releases};
-use servescope_results::analysis::leaders::leaders;
+use servescope_results::analysis::history::{NewestQuery, Request, RequestError, histories};
+use servescope_results::analysis::leaders::LeadersQuery;
 use servescope_results::analysis::plan::{Requirements, plan};
 use servescope_results::analysis::standings::standings;
 use servescope_results::formats::import;
@@ -131,7 +132,8 @@ fn a_smoke_test_is_the_baseline_only_at_its_own_load() {
             "llama, 100/100, H200 against 1.0 at 4: -30.0%"
         ]
     );
-    let on_overview = newest_releases(&results.dataset, &results.rows).remove(0).changes.unwrap();
+    let on_overview =
+        NewestQuery.answer(&results.dataset, &results.rows).compared.remove(0).changes;
     assert_eq!(on_overview.verdict(), Verdict::Regression);
     let left_out = |baseline, candidate| results.compare(baseline, candidate).coverage().unwrap();
     assert_eq!(
@@ -265,7 +267,7 @@ fn a_loss_that_only_the_shared_allowance_excuses_is_named() {
 fn no_lead_is_claimed_over_a_rival_that_was_only_lightly_loaded() {
     let against = |rival: String| {
         let results = Results::of(&[sweep("llama,H200,vllm,1.0,", 1.0), rival]);
-        let leader = leaders(&results.dataset, &results.rows, 20.0).remove(0);
+        let leader = LeadersQuery { speed: 20.0 }.answer(&results.dataset, &results.rows).remove(0);
         (leader.lead(&results.dataset).unwrap().is_real, leader.warnings(&results.dataset), results)
     };
     let (is_real, warnings, results) = against(at_loads("llama,B200,vllm,1.0,", 2.0, &[1, 8]));
@@ -296,7 +298,9 @@ fn a_lead_over_a_finished_rival_stands_and_excepts_the_unfinished_one() {
         sweep("llama,H100,vllm,1.0,", 0.9),
         at_loads("llama,B200,vllm,1.0,", 2.0, &[1]),
     ]);
-    let lead = leaders(&results.dataset, &results.rows, 20.0)[0].lead(&results.dataset).unwrap();
+    let lead = LeadersQuery { speed: 20.0 }.answer(&results.dataset, &results.rows)[0]
+        .lead(&results.dataset)
+        .unwrap();
     assert!(lead.is_real && lead.has_unfinished_rivals);
     assert_eq!(format::change(lead.fraction), "+11.1%");
 }

@@ -3,9 +3,10 @@
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
+use servescope_results::analysis::Query;
 use servescope_results::analysis::compare::Comparison;
-use servescope_results::analysis::history::{Request, histories, newest_releases};
-use servescope_results::analysis::leaders::leaders;
+use servescope_results::analysis::history::{NewestQuery, Request, histories};
+use servescope_results::analysis::leaders::LeadersQuery;
 use servescope_results::analysis::plan::{Requirements, plan};
 use servescope_results::{Config, Dataset, Field, Record, RowId, Table, present};
 
@@ -85,7 +86,7 @@ impl Results {
 
     /// Overview's best deployments of each model, with the winner's lead.
     fn leaders(&self) -> Value {
-        let leaders = leaders(&self.dataset, &self.rows, 20.0);
+        let leaders = LeadersQuery { speed: 20.0 }.answer(&self.dataset, &self.rows);
         Value::from_iter(leaders.iter().map(|leader| {
             let ranking = Vec::from_iter(leader.plan.choices.iter().map(|choice| choice.row));
             let lead = leader.lead(&self.dataset).map(|lead| lead.fraction);
@@ -96,12 +97,16 @@ impl Results {
     /// Overview's account of vLLM's newest release, and every cell of its column in Trends.
     fn history(&self) -> Value {
         let Self { dataset, rows } = self;
-        let newest = newest_releases(dataset, rows).into_iter().find(|new| new.backend == "vllm");
+        let newest = NewestQuery
+            .answer(dataset, rows)
+            .compared
+            .into_iter()
+            .find(|new| new.backend == "vllm");
         let history =
             histories(dataset, rows).into_iter().find(|old| old.backend == "vllm").unwrap();
         let cells = (0..history.versions.len())
             .map(|at| Some(self.json(&history.change(dataset, at, Some("1000/1000"))?)));
-        let newest = newest.unwrap().changes.unwrap().into_comparison();
+        let newest = newest.unwrap().changes.into_comparison();
         json!([self.json(&newest), Vec::from_iter(cells)])
     }
 }
@@ -196,7 +201,7 @@ proptest! {
     fn overview_its_link_and_the_default_comparison_agree(rows in results()) {
         let results = Results::unpriced(&[&rows]);
         let Results { dataset, rows } = &results;
-        let changes = newest_releases(dataset, rows).remove(0).changes.unwrap();
+        let changes = NewestQuery.answer(dataset, rows).compared.remove(0).changes;
         let requests = [changes.request(), Request::likely(dataset, rows, None).unwrap()];
         let on_overview = results.json(&changes.into_comparison());
         for request in requests {

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use servescope_results::Field;
+use servescope_results::analysis::Query;
 use servescope_results::analysis::compare::DEFAULT_THRESHOLD;
 use servescope_results::analysis::history::Request;
 use servescope_results::analysis::plan;

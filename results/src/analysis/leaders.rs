@@ -22,7 +22,16 @@ impl Query for LeadersQuery {
     type Answer = Vec<Leader>;
 
     fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> Vec<Leader> {
-        leaders(dataset, rows, self.speed)
+        let speed = self.speed;
+        let models = dataset.labels_of(Field::Model);
+        let by_model =
+            group_by(curves::richest_scenarios(dataset, rows), |rows| models.code(rows[0]));
+        let leader = |mut workloads: Vec<Vec<RowId>>| {
+            let rows = workloads.swap_remove(0);
+            let plan = plan::plan_with_prices(dataset, &rows, &requirements(speed), &|_| None);
+            Leader { rows, plan, other_workloads: workloads.len(), speed }
+        };
+        by_model.into_iter().map(leader).collect()
     }
 }
 
@@ -67,17 +76,4 @@ impl Leader {
 
 fn requirements(speed: f64) -> Requirements {
     Requirements { limits: vec![plan::speed_limit(speed)], ..Requirements::default() }
-}
-
-/// Returns a leader for each model, the most measured first. `speed` is in tokens per second per
-/// user.
-pub fn leaders(dataset: &Dataset, rows: &[RowId], speed: f64) -> Vec<Leader> {
-    let models = dataset.labels_of(Field::Model);
-    let by_model = group_by(curves::richest_scenarios(dataset, rows), |rows| models.code(rows[0]));
-    let leader = |mut workloads: Vec<Vec<RowId>>| {
-        let rows = workloads.swap_remove(0);
-        let plan = plan::plan_with_prices(dataset, &rows, &requirements(speed), &|_| None);
-        Leader { rows, plan, other_workloads: workloads.len(), speed }
-    };
-    by_model.into_iter().map(leader).collect()
 }

@@ -117,36 +117,6 @@ impl History {
     }
 }
 
-/// One backend's newest release.
-#[derive(Clone, Debug)]
-pub struct Newest {
-    /// The backend's name, which is empty if it is not recorded.
-    pub backend: String,
-    /// The version's label, after the backend's name if the label doesn't say that.
-    pub name: String,
-    /// What changed, or `None` if no earlier release ran anything of it.
-    pub changes: Option<Changes>,
-}
-
-/// Finds what changed in each backend's newest release.
-pub fn newest_releases(dataset: &Dataset, rows: &[RowId]) -> Vec<Newest> {
-    let backends = dataset.labels_of(Field::Backend);
-    let mut failed = rows.to_vec();
-    failed.retain(|&row| dataset.row(row).is_failed_deployment());
-    let newest = |history: &History| {
-        let (index, backend) = (history.newest(), &history.backend);
-        let failed =
-            Vec::from_iter(failed.iter().copied().filter(|&row| backends.name(row) == backend));
-        let question = history.question_about(index);
-        Newest {
-            backend: backend.clone(),
-            name: history.name(index),
-            changes: Changes::of(dataset, &failed, &[(history, index)], None, &question),
-        }
-    };
-    histories(dataset, rows).iter().map(newest).collect()
-}
-
 /// Asks what changed in each backend's newest release.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct NewestQuery;
@@ -182,9 +152,17 @@ impl Query for NewestQuery {
     type Answer = NewestReleases;
 
     fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> NewestReleases {
+        let backends = dataset.labels_of(Field::Backend);
+        let mut all_failed = rows.to_vec();
+        all_failed.retain(|&row| dataset.row(row).is_failed_deployment());
         let mut releases = NewestReleases::default();
-        for Newest { backend, name, changes } in newest_releases(dataset, rows) {
-            match changes {
+        for history in histories(dataset, rows) {
+            let index = history.newest();
+            let (backend, name) = (history.backend.clone(), history.name(index));
+            let mut failed = all_failed.clone();
+            failed.retain(|&row| backends.name(row) == backend);
+            let question = history.question_about(index);
+            match Changes::of(dataset, &failed, &[(&history, index)], None, &question) {
                 Some(changes) => releases.compared.push(NewestRelease { backend, name, changes }),
                 None => releases.first_measured.push(name),
             }

@@ -9,9 +9,9 @@ mod verdicts;
 
 use serde::{Deserialize, Serialize};
 
-pub use changes::{Changes, Newest, NewestQuery, NewestRelease, NewestReleases, newest_releases};
+pub use changes::{Changes, NewestQuery, NewestRelease, NewestReleases};
 pub use request::{PartialRequest, Request, RequestError, likely_question};
-pub use trend::{Trend, featured, trends};
+pub use trend::{Trend, trends};
 pub use trend_charts::{FEATURED_LINES, TrendChart, TrendLine, Trends, TrendsQuery, USUAL_METRIC};
 pub use verdicts::{VerdictCell, Verdicts, VerdictsQuery};
 

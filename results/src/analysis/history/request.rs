@@ -61,7 +61,24 @@ impl Query for Request {
     type Answer = Result<Comparison, RequestError>;
 
     fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> Self::Answer {
-        Request::answer(self, dataset, rows)
+        let question = Question {
+            metrics: self.metrics.clone(),
+            threshold: self.threshold,
+            ..Question::new(&self.by, self.baseline.as_deref().unwrap_or_default(), &self.candidate)
+        };
+        if self.baseline.is_some() {
+            return Ok(compare(dataset, rows, &question)?);
+        } else if self.by != Field::Version.key() {
+            return Err(RequestError::NeedsBaseline(self.by.clone()));
+        }
+        compare::check_candidate(dataset, rows, &question)?;
+        let histories = histories(dataset, rows);
+        let versions: Vec<_> = (histories.iter())
+            .filter_map(|history| Some((history, history.position(dataset, &self.candidate)?)))
+            .collect();
+        Changes::of(dataset, rows, &versions, None, &question)
+            .map(Changes::into_comparison)
+            .ok_or_else(|| RequestError::NothingEarlier(self.candidate.clone()))
     }
 }
 
@@ -114,28 +131,6 @@ impl Request {
         let (question, is_of_releases) = likely(dataset, rows, by)?;
         let baseline = (!is_of_releases).then_some(&*question.baseline);
         Some(Self::new(&question.by, baseline, &question.candidate))
-    }
-
-    /// Makes the comparison.
-    pub fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> Result<Comparison, RequestError> {
-        let question = Question {
-            metrics: self.metrics.clone(),
-            threshold: self.threshold,
-            ..Question::new(&self.by, self.baseline.as_deref().unwrap_or_default(), &self.candidate)
-        };
-        if self.baseline.is_some() {
-            return Ok(compare(dataset, rows, &question)?);
-        } else if self.by != Field::Version.key() {
-            return Err(RequestError::NeedsBaseline(self.by.clone()));
-        }
-        compare::check_candidate(dataset, rows, &question)?;
-        let histories = histories(dataset, rows);
-        let versions: Vec<_> = (histories.iter())
-            .filter_map(|history| Some((history, history.position(dataset, &self.candidate)?)))
-            .collect();
-        Changes::of(dataset, rows, &versions, None, &question)
-            .map(Changes::into_comparison)
-            .ok_or_else(|| RequestError::NothingEarlier(self.candidate.clone()))
     }
 
     /// Returns the same request with its sides exchanged. An open baseline becomes the newest

@@ -57,7 +57,7 @@ pub fn trends(
 /// Returns the places of at most `most` trends that a chart starts with. With several accelerators,
 /// those are the main configuration of each at one load. With one, they are its main configuration
 /// at the loads that most versions ran.
-pub fn featured(dataset: &Dataset, trends: &[Trend], most: usize) -> Vec<usize> {
+pub(super) fn featured(dataset: &Dataset, trends: &[Trend], most: usize) -> Vec<usize> {
     let row = |at: usize| trends[at].points[0].row;
     let accelerator = |at| dataset.row(row(at)).text(Field::Accelerator);
     let mut main: Vec<usize> =

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::{History, Trend, choose, featured, histories, trends};
+use super::trend::featured;
+use super::{History, Trend, choose, histories, trends};
 use crate::analysis::{Query, alike};
 use crate::dataset::Dataset;
 use crate::model::schema::Field;
