@@ -44,11 +44,6 @@ pub mod measure {
     pub use request::*;
 }
 
-#[path = "../../results/src/model"]
-mod model {
-    pub mod sort;
-}
-
 /// A size for the reads of an input. It follows from the length, so that inputs stay plain replies.
 pub fn read_size(input: &[u8]) -> usize {
     1 + input.len() % 23

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Component, Path};
 
-use servescope_results::formats::manifest::{MANIFEST_PATH, Manifest};
+use servescope_results::dataset::manifest::{MANIFEST_PATH, Manifest};
 
 /// While a site is built, this lists its files and those that it is to remove. If the build is
 /// killed, the next one still knows them all.

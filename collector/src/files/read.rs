@@ -229,7 +229,7 @@ fn is_skipped(entry: &DirEntry) -> bool {
         super::published_files(site).iter().any(|file| site.join(file) == entry.path())
     };
     let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-    let is_site_list = entry.file_name() == servescope_results::formats::manifest::MANIFEST_PATH;
+    let is_site_list = entry.file_name() == servescope_results::dataset::manifest::MANIFEST_PATH;
     is_hidden || is_site_list || entry.path().ancestors().nth(2).is_some_and(is_published_from)
 }
 

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use servescope_results::formats::manifest::{MANIFEST_PATH, Manifest};
+use servescope_results::dataset::manifest::{MANIFEST_PATH, Manifest};
 
 use super::{DATA_FOLDER, Notice, PAGE_PATH, Site, data_path};
 use crate::files::{self, UNFINISHED_PATH, published_files, write_atomically};
