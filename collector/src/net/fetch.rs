@@ -143,8 +143,6 @@ fn client_for(target: &Target, timeout: Duration) -> reqwest::Result<reqwest::Cl
         .pool_idle_timeout(None)
         .redirect(Policy::none())
         .http1_title_case_headers()
-        .no_gzip()
-        .no_deflate()
         .no_proxy();
     match proxy {
         Some(proxy) => builder.proxy(proxy.for_reqwest()?).build(),
