@@ -1,11 +1,15 @@
 //! A campaign file as tables of keys, each with its line.
 
 use std::collections::HashMap;
+use std::fmt;
+use std::path::PathBuf;
 
 use serde_json::Value;
 use servescope_results::formats::import;
 use toml::Spanned;
 use toml::de::{DeString, DeTable, DeValue};
+
+use crate::engine::spec::RunOption;
 
 /// No real key or variable comes near this, and finding the nearest name to a longer one is slow.
 pub const LONGEST_NAME: usize = 200;
@@ -23,6 +27,24 @@ impl Mistake {
     }
 }
 
+/// What is wrong or doubtful in a campaign file, in the order of its lines.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", Vec::from_iter(self.lines()).join("\n"))]
+pub struct Mistakes {
+    pub path: PathBuf,
+    pub mistakes: Vec<Mistake>,
+}
+
+impl Mistakes {
+    /// Each mistake with its file and line.
+    pub fn lines(&self) -> impl Iterator<Item = String> {
+        let name = self.path.display();
+        (self.mistakes.iter())
+            .map(move |Mistake { line, message }| format!("{name}, line {line}: {message}"))
+    }
+}
+
+/// A key of a table, with its value as it was written.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Key {
     /// With `_` for `-`.
@@ -32,11 +54,17 @@ pub struct Key {
 }
 
 impl Key {
-    pub fn mistake(&self, message: impl std::fmt::Display) -> Mistake {
+    /// The option of a run that it sets, if it is not one of a campaign's own keys.
+    pub fn option(&self) -> Option<RunOption> {
+        RunOption::with_key(&self.name)
+    }
+
+    pub fn mistake(&self, message: impl fmt::Display) -> Mistake {
         Mistake::new(self.line, format!("{}: {message}", self.name))
     }
 }
 
+/// One table of the file.
 #[derive(Clone, Debug, Default)]
 pub struct Section {
     pub line: usize,
@@ -142,7 +170,7 @@ pub fn size(value: &Value) -> usize {
         }
 }
 
-/// A number that JSON cannot hold stays as it was written, for its flag to refuse.
+/// A number that JSON cannot hold stays as it was written, for its option to refuse.
 fn plain(value: &DeValue) -> Value {
     match value {
         DeValue::String(text) => (&**text).into(),

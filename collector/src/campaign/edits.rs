@@ -3,14 +3,15 @@
 
 use std::collections::HashSet;
 
-use servescope_results::model::format;
 use servescope_results::model::schema::{Kind, Role};
 use servescope_results::model::table::Column;
 use servescope_results::{Field, Row, Table, Value};
 
-use super::plan::Deployment;
+use super::{Campaign, Event, Events};
 
+/// Tells the rows of a campaign as it is now from those of its earlier forms.
 pub struct Edits {
+    /// The resume keys of its jobs.
     keys: HashSet<String>,
     /// With `--append`, rows of other keys are another campaign's.
     keeps_others: bool,
@@ -27,6 +28,7 @@ const LAYOUT: [Field; 7] = [
     Field::Precision,
 ];
 
+/// Whether a row of a present job takes the place of one that an edit has left behind.
 fn replaces(new: Row, old: Row) -> bool {
     let is_same = |field: Field| new.value(field) == old.value(field);
     let may_be_same =
@@ -52,24 +54,23 @@ fn replaces(new: Row, old: Row) -> bool {
 }
 
 impl Edits {
-    pub fn new(deployments: &[Deployment], keeps_others: bool) -> Self {
-        let jobs = deployments.iter().flat_map(|own| &own.jobs);
-        Self { keys: jobs.map(|job| job.key.clone()).collect(), keeps_others }
+    pub fn new(campaign: &Campaign, keeps_others: bool) -> Self {
+        Self { keys: campaign.jobs().map(|(_, job)| job.key.clone()).collect(), keeps_others }
     }
 
-    fn is_own(&self, row: Row) -> bool {
+    fn is_current(&self, row: Row) -> bool {
         row.text(Field::CampaignKey).is_some_and(|key| self.keys.contains(key))
     }
 
     fn is_left_behind(&self, row: Row) -> bool {
-        row.text(Field::CampaignKey).is_some() && !self.is_own(row)
+        row.text(Field::CampaignKey).is_some() && !self.is_current(row)
     }
 
     /// The `stored` rows, once `new` ones are added. Failures that were tried again go, and replaced
     /// measurements are marked. Undoing the edit takes the marks off.
     pub fn revise(&self, stored: &Table, new: &Table) -> Table {
         let current =
-            Vec::from_iter(stored.rows().chain(new.rows()).filter(|&row| self.is_own(row)));
+            Vec::from_iter(stored.rows().chain(new.rows()).filter(|&row| self.is_current(row)));
         let is_replaced = |old: Row| {
             !self.keeps_others
                 && self.is_left_behind(old)
@@ -84,7 +85,7 @@ impl Edits {
         let kept = Vec::from_iter(kept);
         let mark = |&row: &Row| {
             let is_superseded =
-                is_replaced(row) || (row.is_set(Field::Superseded) && !self.is_own(row));
+                is_replaced(row) || (row.is_set(Field::Superseded) && !self.is_current(row));
             Value::from(is_superseded.then_some(true))
         };
         let mut revised = stored.take(&Vec::from_iter(kept.iter().map(|row| row.id)));
@@ -94,24 +95,17 @@ impl Edits {
         revised
     }
 
-    /// The `stored` rows as the edits alone leave them, and whether that changes any.
-    pub fn apply(&self, stored: &Table) -> (Table, bool) {
+    /// Returns the `stored` rows as the edits alone leave them, and whether that changes any. Reports
+    /// the rows that are left behind.
+    pub fn apply(&self, stored: &Table, events: &Events) -> (Table, bool) {
+        let left_behind = stored.rows().filter(|&row| self.is_left_behind(row)).count();
+        if left_behind > 0 && !self.keeps_others {
+            events.report(Event::RowsLeftBehind(left_behind));
+        }
         let marks =
             |table: &Table| Vec::from_iter(table.rows().map(|row| row.is_set(Field::Superseded)));
         let revised = self.revise(stored, &Table::default());
         let has_changed = marks(stored) != marks(&revised);
         (revised, has_changed)
-    }
-
-    pub fn warning(&self, stored: &Table) -> Option<String> {
-        let count = stored.rows().filter(|&row| self.is_left_behind(row)).count();
-        (count > 0 && !self.keeps_others).then(|| {
-            format!(
-                "the result file has {} of deployments or workloads that this campaign no longer has in that form. \
-                 They count in answers until new rows have their label and workload. Campaigns that share a \
-                 file must each be run with --append",
-                format::counted(count, "row")
-            )
-        })
     }
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::document::{Key, Mistake, Section, text};
 use crate::campaign::launch::{self, Launch, LaunchCommand};
-use crate::cli::arguments;
+use crate::engine::spec::{LaunchFacts, values};
 
 /// A large model takes a quarter of an hour to load and compile.
 const STARTUP_TIMEOUT: Duration = Duration::from_secs(30 * 60);
@@ -38,7 +38,7 @@ pub fn read(
     }
     let timeout = deployment.get("startup_timeout").or(defaults.get("startup_timeout"));
     let timeout = timeout
-        .map(|key| arguments::positive_duration(&text(&key.value)).map_err(|why| key.mistake(why)));
+        .map(|key| values::positive_duration(&text(&key.value)).map_err(|why| key.mistake(why)));
     let command = LaunchCommand { words: words(launch)?, env };
     Ok(Some(Launch {
         stop: deployment.get("stop").map(words).transpose()?.or_else(|| command.container_stop()),
@@ -47,6 +47,16 @@ pub fn read(
         address,
         startup_timeout: timeout.transpose()?.unwrap_or(STARTUP_TIMEOUT),
     }))
+}
+
+/// What the engine is to know of a launch command.
+pub fn facts(command: &LaunchCommand) -> LaunchFacts {
+    LaunchFacts {
+        columns: command.columns(),
+        hidden_checkpoint: command.hidden_checkpoint(),
+        api_key: command.api_key(),
+        secrets: command.secrets(),
+    }
 }
 
 /// A list of words, or a text to split as a shell would. No shell runs it.

@@ -1,126 +1,177 @@
-//! `servescope run CAMPAIGN.toml`
+//! Measures many workloads on many deployments, and resumes where an earlier run stopped.
+//!
+//! [`Campaign::read`] makes a TOML file into jobs, each a `RunSpec` with a resume key.
+//! [`Campaign::run`] takes them in turn on a [`Host`], which starts servers and measures them.
+//! Nothing here prints: what happens is reported as an [`Event`].
 
 mod document;
 mod edits;
-mod flags;
+mod estimate;
+mod events;
+mod host;
+mod keys;
 pub mod launch;
 mod launch_keys;
 mod limits;
-mod listing;
 mod matrix;
 mod plan;
 mod progress;
+mod resume_key;
 mod runner;
+mod summary;
+#[cfg(test)]
+mod tests;
 
 use std::fs::{self, File, TryLockError};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use servescope_results::{Field, Table};
-use tokio::signal::ctrl_c;
 
-use crate::cli::Exit;
-use crate::cli::arguments::ResultOutput;
-use crate::cli::report;
 use crate::files::{self, Existing, ResultFile, records};
+pub use document::Mistakes;
 use edits::Edits;
+pub use estimate::{Cost, Estimate, Work};
+pub use events::{Event, Events};
+pub use host::{Host, LiveHost};
+use plan::{Deployment, Job};
 use progress::Progress;
 use runner::Runner;
+pub use summary::{JobResult, Verdict};
 
-pub async fn execute(path: &Path, output: Option<&ResultOutput>, is_dry_run: bool) -> Result<Exit> {
-    let deployments = plan::read(path)?;
-    // A launch command may name the result file, but no input of a campaign is an Arrow file.
-    if let Some(output) = output.filter(|output| !files::holds_arrow(&output.out)) {
-        let inputs = deployments.iter().flat_map(plan::Deployment::input_files);
-        files::check_not_input(&output.out, inputs.chain([path.to_owned()]))?;
+/// A campaign file that has been read and checked.
+pub struct Campaign {
+    path: PathBuf,
+    deployments: Vec<Deployment>,
+}
+
+/// The result file, and what the user wants done if it exists. A campaign resumes from a file that
+/// is neither to be added to nor replaced.
+#[derive(Clone, Copy)]
+pub struct Output<'a> {
+    pub path: &'a Path,
+    pub existing: Existing,
+}
+
+/// What became of a run of a campaign.
+pub struct Outcome {
+    pub ending: Ending,
+    /// The file was to be replaced, but no step was measured, so it holds its old results.
+    pub keeps_old_file: bool,
+}
+
+/// Why a campaign stopped.
+pub enum Ending {
+    /// Every job was tried.
+    Finished(Vec<JobResult>),
+    Interrupted,
+    /// The result file could not be written. It keeps the steps that were finished.
+    CannotSave(anyhow::Error),
+}
+
+impl Campaign {
+    /// If the file has mistakes, the error is [`Mistakes`].
+    pub fn read(path: &Path, events: &Events) -> Result<Self> {
+        Ok(Self { path: path.to_owned(), deployments: plan::read(path, events)? })
     }
-    let edits = Edits::new(
-        &deployments,
-        output.is_some_and(|output| output.existing() == Existing::Append),
-    );
-    let read_progress = || {
-        let stored = output.map_or(Ok(Table::default()), stored_rows)?;
-        edits.warning(&stored).into_iter().for_each(report::warning);
-        let (rows, has_changed) = edits.apply(&stored);
-        anyhow::Ok((Progress(rows), has_changed))
-    };
-    let Some(output) = output.filter(|_| !is_dry_run) else {
-        let (steps, cost) = listing::steps(&deployments, &read_progress()?.0);
-        report::print(&format!("{steps}\n{}", cost.describe()))?;
-        return Ok(Exit::Done);
-    };
 
-    let replaces_a_file = output.existing() == Existing::Replace && output.out.exists();
-    let existing = if replaces_a_file { Existing::Replace } else { Existing::Append };
-    let mut file = ResultFile::open(&output.out, existing)?;
-    let logs = records::path_beside(&output.out, "logs");
-    let _lock = lock(&logs)?;
-    let (progress, has_changed) = read_progress()?;
-    if has_changed {
-        file.add_revising(
-            &Table::default(),
-            |stored| edits.revise(&stored, &Table::default()),
-            &report::notices::files,
-        )?;
+    /// Each pair of a deployment and a workload, in the order in which they run.
+    fn jobs(&self) -> impl Iterator<Item = (&Deployment, &Job)> {
+        let deployments = self.deployments.iter();
+        deployments.flat_map(|deployment| deployment.jobs.iter().map(move |job| (deployment, job)))
     }
-    report::note(listing::steps(&deployments, &progress).1.describe());
 
-    let mut runner = Runner::new(&deployments, edits, file, logs.clone(), progress);
-    let ending = tokio::select! {
-        biased;
-        Ok(()) = ctrl_c() => Ok(Exit::Interrupted),
-        finished = runner.run() => finished.map(|()| Exit::Done),
-    };
-    tokio::select! {
-        () = runner.stop_server() => {}
-        // Its supervisor goes on stopping it.
-        Ok(()) = ctrl_c() => {}
+    #[cfg(test)]
+    pub fn specs(&self) -> impl Iterator<Item = &crate::engine::RunSpec> {
+        self.jobs().map(|(_, job)| &job.spec)
     }
-    // Remove the log folder if it is empty.
-    let _ = fs::remove_dir(&logs);
 
-    let keeps_old_file = runner.is_yet_to_replace();
-    let has_replaced = output.existing() == Existing::Replace && !keeps_old_file;
-    let again = if has_replaced { "without --overwrite" } else { "again" };
-    match ending {
-        Err(error) => bail!(
-            "{error:#}. The finished steps are kept: mend that, and run this {again} to go on"
-        ),
-        Ok(Exit::Interrupted) => {
-            report::note(format_args!(
-                "\nInterrupted: any step in flight is dropped. Run this {again} to go on."
-            ));
-            Ok(Exit::Interrupted)
+    /// Lists the steps, and what those that `output` lacks will cost. It writes nothing.
+    pub fn estimate(&self, output: Option<Output>, events: &Events) -> Result<Estimate> {
+        output.map_or(Ok(()), |output| self.check_not_input(output))?;
+        let edits = Edits::new(self, output.is_some_and(Output::is_shared));
+        let stored = output.map_or(Ok(Table::default()), Output::stored_rows)?;
+        Ok(Estimate::of(self, &Progress(edits.apply(&stored, events).0)))
+    }
+
+    /// Measures every step that `output` lacks. `interrupt` completes each time that the user asks
+    /// to stop: the first time drops the step in flight, and the second stops waiting for the server.
+    pub async fn run(
+        &self,
+        output: Output<'_>,
+        host: &mut impl Host,
+        mut interrupt: impl AsyncFnMut(),
+        events: &Events,
+    ) -> Result<Outcome> {
+        self.check_not_input(output)?;
+        let replaces_a_file = output.existing == Existing::Replace && output.path.exists();
+        let existing = if replaces_a_file { Existing::Replace } else { Existing::Append };
+        let mut file = ResultFile::open(output.path, existing)?;
+        let logs = records::path_beside(output.path, "logs");
+        let _lock = lock(&logs)?;
+
+        let edits = Edits::new(self, output.is_shared());
+        let (rows, has_changed) = edits.apply(&output.stored_rows()?, events);
+        if has_changed {
+            let (no_rows, notify) =
+                (Table::default(), |notice| events.report(Event::Files(notice)));
+            file.add_revising(&no_rows, |stored| edits.revise(&stored, &no_rows), &notify)?;
         }
-        Ok(_) => {
-            let (results, is_good) = listing::results(&deployments, &runner.progress);
-            report::note("");
-            report::print(&results)?;
-            if keeps_old_file {
-                let name = output.out.display();
-                report::note(format_args!("No step was measured, so {name} was not replaced."));
-            } else {
-                report::saved(&output.out);
-            }
-            Ok(if is_good { Exit::Done } else { Exit::BadAnswer })
+        let progress = Progress(rows);
+        events.report(Event::Planned(Estimate::of(self, &progress).cost));
+
+        let mut runner = Runner::new(self, host, edits, file, &logs, progress, events);
+        let finished = tokio::select! {
+            biased;
+            () = interrupt() => None,
+            finished = runner.run() => Some(finished),
+        };
+        let keeps_old_file = runner.is_yet_to_replace();
+        let ending = match finished {
+            None => Ending::Interrupted,
+            Some(Ok(())) => Ending::Finished(summary::results(self, &runner.progress)),
+            Some(Err(error)) => Ending::CannotSave(error),
+        };
+        tokio::select! {
+            () = host.stop() => {}
+            // Its supervisor goes on stopping it.
+            () = interrupt() => {}
         }
+        // Remove the log folder if it is empty.
+        let _ = fs::remove_dir(&logs);
+        Ok(Outcome { ending, keeps_old_file })
+    }
+
+    fn check_not_input(&self, output: Output) -> Result<()> {
+        // A launch command may name the result file, but no input of a campaign is an Arrow file.
+        if files::holds_arrow(output.path) {
+            return Ok(());
+        }
+        let inputs = self.deployments.iter().flat_map(Deployment::input_files);
+        files::check_not_input(output.path, inputs.chain([self.path.clone()]))
     }
 }
 
-fn stored_rows(output: &ResultOutput) -> Result<Table> {
-    if output.existing() == Existing::Replace {
-        return Ok(Table::default());
+impl Output<'_> {
+    /// Whether the file may hold other campaigns' rows too.
+    fn is_shared(self) -> bool {
+        self.existing == Existing::Append
     }
-    let rows = files::stored_rows(&output.out)?;
-    ensure!(
-        rows.is_empty()
-            || !rows.column(Field::CampaignKey).is_empty()
-            || output.existing() == Existing::Append,
-        "{} holds results of no campaign. Pass --append to add to it or --overwrite to replace it, \
-         or choose another --out",
-        output.out.display()
-    );
-    Ok(rows)
+
+    /// The rows to resume from.
+    fn stored_rows(self) -> Result<Table> {
+        if self.existing == Existing::Replace {
+            return Ok(Table::default());
+        }
+        let rows = files::stored_rows(self.path)?;
+        ensure!(
+            rows.is_empty() || !rows.column(Field::CampaignKey).is_empty() || self.is_shared(),
+            "{} holds results of no campaign. Pass --append to add to it or --overwrite to replace \
+             it, or choose another --out",
+            self.path.display()
+        );
+        Ok(rows)
+    }
 }
 
 /// Two campaigns on one file would each measure every step, and disturb each other's.

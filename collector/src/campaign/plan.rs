@@ -1,52 +1,27 @@
 //! A checked campaign: every deployment with the workloads to run on it.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use servescope_results::model::names;
 use servescope_results::{Config, Dataset, Field, Record, Table, Value};
 
-use super::document::{self, Key, Mistake, Section, text};
+use super::document::{self, Key, Mistake, Mistakes, Section, text};
+use super::launch::{Launch, LaunchCommand};
 use super::limits::{self, MOST_EXPANDED_BYTES, MOST_JOBS, MOST_MISTAKES, MOST_STEPS};
-use super::{flags, launch_keys, matrix};
-use crate::campaign::launch::{Launch, LaunchCommand};
-use crate::cli::report;
-use crate::cli::run::measurement::{Measurement, Setup};
-use crate::digest;
-use crate::engine::load::{Extent, Length, Schedule};
+use super::resume_key::resume_key;
+use super::{Event, Events, keys, launch_keys, matrix};
+use crate::engine::load::{Extent, Schedule};
+use crate::engine::spec::{LaunchFacts, Topic};
+use crate::engine::{self, RunSpec};
 use crate::net::Target;
 
-/// A finished step stays finished when one of these changes. A file counts by its content, and a
-/// step's length by its value.
-const NOT_IN_KEY: [&str; 23] = [
-    "url",
-    "api_key_env",
-    "ca_cert",
-    "header",
-    "timeout",
-    "wait",
-    "extra_body",
-    "metrics_url",
-    "dcgm_url",
-    "gpu_ids",
-    "no_monitor",
-    "concurrency",
-    "rate",
-    "speed",
-    "repeat",
-    "until_saturated",
-    "prompts",
-    "trace",
-    "tokenizer",
-    "reads",
-    "duration",
-    "requests",
-    "warmup",
-];
-
+/// One server, and the workloads to run on it.
 pub struct Deployment {
     pub name: String,
+    /// `None` for a server that is running already.
     pub launch: Option<Launch>,
     pub jobs: Vec<Job>,
 }
@@ -54,8 +29,7 @@ pub struct Deployment {
 impl Deployment {
     /// Its workloads' files, and whatever in its commands may be a script, a setting or a model.
     pub fn input_files(&self) -> Vec<PathBuf> {
-        let mut files =
-            Vec::from_iter(self.jobs.iter().flat_map(|job| job.measurement.input_files()));
+        let mut files = Vec::from_iter(self.jobs.iter().flat_map(|job| job.spec.input_files()));
         if let Some(Launch { command, stop, folder, .. }) = &self.launch {
             let words =
                 command.words.iter().chain(command.env.values()).chain(stop.iter().flatten());
@@ -70,9 +44,9 @@ impl Deployment {
 
 /// One workload on one deployment.
 pub struct Job {
-    /// Finds its rows when the campaign is run again.
+    /// The resume key, which finds its rows when the campaign is run again.
     pub key: String,
-    pub measurement: Measurement,
+    pub spec: RunSpec,
     /// The columns that need no server.
     pub known: Record,
     pub outline: Outline,
@@ -85,57 +59,70 @@ pub struct Outline {
     pub columns: Record,
     pub schedule: Schedule,
     pub extent: Extent,
+    /// The most tokens that one conversation comes to, where that is known.
     longest: Option<u64>,
 }
 
-pub fn read(path: &Path) -> Result<Vec<Deployment>> {
-    let name = path.display();
+/// Reads and checks a campaign file, and reports what is doubtful in it.
+pub fn read(path: &Path, events: &Events) -> Result<Vec<Deployment>> {
     let bytes = limits::read(path)?;
     let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
     let mut planner = Planner {
         folder: &folder,
+        events: events.wrapping(Event::Engine),
         mistakes: BTreeSet::new(),
         doubts: BTreeSet::new(),
         outlines: HashMap::new(),
-        keys: HashMap::new(),
+        jobs_with_key: HashMap::new(),
         steps: 0,
-        recorded: Vec::new(),
+        labelled: Vec::new(),
     };
     let deployments = planner.plan(&bytes);
-    let describe =
-        |mistake: &Mistake| format!("{name}, line {}: {}", mistake.line, mistake.message);
     if !planner.mistakes.is_empty() {
-        bail!(
-            Vec::from_iter(planner.mistakes.iter().take(MOST_MISTAKES).map(describe))
-                .join(report::NEXT_LINE)
-        );
+        let mistakes = planner.mistakes.into_iter().take(MOST_MISTAKES).collect();
+        return Err(Mistakes { path: path.to_owned(), mistakes }.into());
     }
-    planner.doubts.iter().map(describe).for_each(report::warning);
+    if !planner.doubts.is_empty() {
+        let mistakes = planner.doubts.into_iter().collect();
+        events.report(Event::Doubts(Mistakes { path: path.to_owned(), mistakes }));
+    }
     Ok(deployments)
 }
 
+/// A deployment with a label, as [`Planner::check_distinct`] remembers it.
+struct Labelled {
+    /// What its rows will say of it.
+    description: Vec<String>,
+    /// Its command, or else its url.
+    server: Vec<String>,
+    line: usize,
+}
+
+/// Makes the tables of a file into deployments, and gathers what is wrong with them.
 struct Planner<'a> {
+    /// Paths in the file are relative to this.
     folder: &'a Path,
+    events: engine::Events,
     mistakes: BTreeSet<Mistake>,
     doubts: BTreeSet<Mistake>,
     /// By their keys, so that a large file of prompts is read once.
     outlines: HashMap<String, Outline>,
     /// How many jobs so far have each resume key.
-    keys: HashMap<String, usize>,
+    jobs_with_key: HashMap<String, usize>,
+    /// How many steps the jobs so far have.
     steps: usize,
-    /// What the rows of each labelled deployment will say of it, its command or url, and its line.
-    recorded: Vec<(Vec<String>, Vec<String>, usize)>,
+    labelled: Vec<Labelled>,
 }
 
 impl Planner<'_> {
+    /// Keeps a mistake for later, so that the others are found too.
     fn note<T>(&mut self, result: Result<T, Mistake>) -> Option<T> {
         result.map_err(|mistake| self.mistakes.insert(mistake)).ok()
     }
 
     fn plan(&mut self, bytes: &[u8]) -> Vec<Deployment> {
         let Some(mut document) = self.note(document::parse(bytes)) else { return Vec::new() };
-        self.mistakes
-            .extend(flags::take_unknown(&mut document.defaults, &["env", "startup_timeout"]));
+        self.mistakes.extend(keys::take_unknown(&mut document.defaults, keys::OF_DEFAULTS));
         for (sections, name) in
             [(&document.deployments, "deployment"), (&document.workloads, "workload")]
         {
@@ -143,8 +130,8 @@ impl Planner<'_> {
                 self.mistakes.insert(Mistake::new(1, format!("there is no [[{name}]]. Add one")));
             }
         }
-        let deployments = self.expand(document.deployments, &flags::OWN_OF_DEPLOYMENT);
-        let workloads = self.expand(document.workloads, &flags::OWN_OF_WORKLOAD);
+        let deployments = self.expand(document.deployments, keys::OF_DEPLOYMENT);
+        let workloads = self.expand(document.workloads, keys::OF_WORKLOAD);
         for key in workloads
             .iter()
             .flat_map(|section| ["url", "label"].map(|name| section.get(name)))
@@ -163,6 +150,7 @@ impl Planner<'_> {
         planned.flatten().collect()
     }
 
+    /// Checks the keys of these tables, and writes out their matrices.
     fn expand(&mut self, sections: Vec<Section>, table_keys: &[&str]) -> Vec<Section> {
         let (mut expanded, mut room) = (Vec::new(), MOST_EXPANDED_BYTES);
         for mut section in sections {
@@ -170,7 +158,7 @@ impl Planner<'_> {
                 break;
             }
             let line = section.line;
-            self.mistakes.extend(flags::take_unknown(&mut section, table_keys));
+            self.mistakes.extend(keys::take_unknown(&mut section, table_keys));
             expanded.extend(self.note(matrix::expand(section, &mut room)).unwrap_or_default());
             if expanded.len() > MOST_JOBS {
                 self.mistakes.insert(limits::too_many_jobs(line));
@@ -192,7 +180,7 @@ impl Planner<'_> {
             self.note(url.ok_or(Mistake::new(section.line, "this deployment needs a url")))?;
         let address = Target::host_and_port(&text(&url.value));
         let address = self.note(
-            address.map_err(|error| Mistake::new(url.line, flags::as_keys(&format!("{error:#}")))),
+            address.map_err(|error| Mistake::new(url.line, keys::as_keys(&format!("{error:#}")))),
         )?;
         let launch = self.note(launch_keys::read(section, defaults, address, self.folder))?;
         let launch_line = section.get("launch").map_or(section.line, |key| key.line);
@@ -203,16 +191,18 @@ impl Planner<'_> {
                 .map(|doubt| Mistake::new(launch_line, doubt)),
         );
 
+        let facts =
+            launch.as_ref().map(|launch| launch_keys::facts(&launch.command)).unwrap_or_default();
         let mut jobs = Vec::new();
         for workload in self.note(chosen(section, workloads))? {
             if self.steps > MOST_STEPS || self.mistakes.len() >= MOST_MISTAKES {
                 return None;
             }
-            let keys = self.note(flags::combine(defaults, section, workload));
-            jobs.extend(keys.and_then(|keys| self.job(&keys, workload, launch.as_ref())));
+            let keys = self.note(keys::combine(defaults, section, workload));
+            jobs.extend(keys.and_then(|keys| self.job(&keys, workload, launch.as_ref(), &facts)));
         }
         let job: &Job = jobs.first()?;
-        let (label, image) = (job.measurement.labels.label.clone(), job.known.get(Field::Image));
+        let (label, image) = (job.spec.labels.label.clone(), job.known.get(Field::Image));
         if label.is_some() {
             self.check_distinct(job, launch.as_ref(), section.line);
         }
@@ -233,52 +223,48 @@ impl Planner<'_> {
             .with(Field::Image, Value::Null)
             .with(Field::Model, command.and_then(LaunchCommand::model));
         let row = job
-            .measurement
-            .shared(&known.with(Field::ModelId, command.and_then(LaunchCommand::hidden_checkpoint)))
+            .spec
+            .row_template(&known.with(Field::ModelId, job.spec.launch.hidden_checkpoint.clone()))
             .row(Record::default());
-        let recorded =
+        let description =
             Vec::from_iter(row.stored_columns().map(|(_, column)| column.value(0).to_string()));
-        let command = command
-            .map_or_else(|| Vec::from_iter(job.measurement.url.clone()), LaunchCommand::identity);
-        if let Some((.., other)) = self
-            .recorded
-            .iter()
-            .find(|(own, own_command, _)| *own == recorded && *own_command != command)
-        {
-            let others = if *other == line {
+        let server = command.map_or_else(|| vec![job.spec.url.clone()], LaunchCommand::identity);
+        let is_confusable =
+            |other: &&Labelled| other.description == description && other.server != server;
+        if let Some(other) = self.labelled.iter().find(is_confusable) {
+            let others = if other.line == line {
                 "its matrix makes several".to_owned()
             } else {
-                format!("line {other} has another")
+                format!("line {} has another", other.line)
             };
             let message = format!(
                 "{others} with this label and these settings, but a different command or url. Give each its own label"
             );
             self.mistakes.insert(Mistake::new(line, message));
         }
-        self.recorded.push((recorded, command, line));
+        self.labelled.push(Labelled { description, server, line });
     }
 
-    fn job(&mut self, keys: &[Key], workload: &Section, launch: Option<&Launch>) -> Option<Job> {
-        let measurement = flags::parse(keys, self.folder, workload.line)
+    fn job(
+        &mut self,
+        keys: &[Key],
+        workload: &Section,
+        launch: Option<&Launch>,
+        facts: &LaunchFacts,
+    ) -> Option<Job> {
+        let mut spec = keys::read_spec(keys, self.folder, workload.line)
             .map_err(|all| self.mistakes.extend(all))
             .ok()?;
-        let setup = Setup { command: launch.map(|launch| &launch.command), ..Setup::default() };
-        let own: Vec<_> = keys.iter().filter(|key| flags::is_of_workload(key)).collect();
-        let cached = self.outlines.get(&format!("{own:?}")).cloned();
-        let checked = || {
-            measurement.check(setup)?;
-            anyhow::Ok((
-                measurement.known_beforehand(setup)?,
-                cached.map_or_else(|| Outline::of(&measurement), Ok)?,
-            ))
-        };
+        spec.launch = facts.clone();
         let locate =
-            |error: anyhow::Error| flags::locate(&format!("{error:#}"), keys, workload.line);
-        let (known, mut outline) = self.note(checked().map_err(locate))?;
-        // The key may be set only on the machine that runs the campaign.
-        self.doubts.extend(measurement.access(setup.command).err().map(locate));
-        self.note(measurement.server.headers().map_err(locate))?;
-        self.outlines.insert(format!("{own:?}"), outline.clone());
+            |error: anyhow::Error| keys::locate(&format!("{error:#}"), keys, workload.line);
+        let known =
+            self.note(spec.check().and_then(|()| spec.known_beforehand()).map_err(locate))?;
+        let outline = self.outline(keys, &spec).map_err(locate);
+        let mut outline = self.note(outline)?;
+        // The API key may be set only on the machine that runs the campaign.
+        self.doubts.extend(spec.access().err().map(locate));
+        self.note(spec.server.headers().map_err(locate))?;
         outline.name = workload.get("name").map_or(outline.name, |name| text(&name.value));
 
         if let Some((needed, context)) = outline.longest.zip(known.number(Field::MaxSeqLen))
@@ -298,53 +284,26 @@ impl Planner<'_> {
             );
             self.mistakes.insert(Mistake::new(workload.line, message));
         }
-        let key = self.key(keys, &measurement, &known, &outline, launch);
-        Some(Job { key, measurement, known, outline })
+        let key = self.numbered(resume_key(keys, &spec, &known, &outline, launch));
+        Some(Job { key, spec, known, outline })
     }
 
-    fn key(
-        &mut self,
-        keys: &[Key],
-        measurement: &Measurement,
-        known: &Record,
-        outline: &Outline,
-        launch: Option<&Launch>,
-    ) -> String {
-        let has = |name: &str| keys.iter().any(|key| key.name == name);
-        let is_open_loop = has("rate") || has("trace");
-        // Beside a rate, concurrency is a cap. And without a label, only its address names a server.
-        let counts = |key: &&Key| {
-            !(NOT_IN_KEY.contains(&&*key.name) || flags::is_default(key))
-                || (is_open_loop && key.name == "concurrency")
+    /// The outline of a job, which is worked out once for all deployments with the same workload.
+    fn outline(&mut self, keys: &[Key], spec: &RunSpec) -> Result<Outline> {
+        let shapes_outline = |key: &&Key| {
+            key.option()
+                .is_some_and(|option| matches!(option.topic(), Topic::Workload | Topic::Load))
         };
-        let mut parts: Vec<String> = keys
-            .iter()
-            .filter(counts)
-            .map(|key| format!("{}={}", key.name, text(&key.value)))
-            .collect();
-        parts.sort();
-        let is_nameless = launch.is_none() && measurement.labels.label.is_none();
-        let address = measurement
-            .url
-            .as_deref()
-            .filter(|_| is_nameless)
-            .and_then(|url| Target::public_address(url).ok());
-        parts.extend([is_open_loop.to_string(), address.unwrap_or_default()]);
-        parts.extend(
-            [known.get(Field::ExtraBody), outline.columns.get(Field::WorkloadDetail)]
-                .map(|value| value.to_string()),
-        );
-        parts.extend(launch.map(Launch::fingerprint));
-        parts.push(match outline.extent.length {
-            Length::Time(time) => format!("{} ms", time.as_millis()),
-            Length::Requests(count) => count.to_string(),
-        });
-        parts.push(outline.extent.warmup.as_millis().to_string());
-        parts.push(measurement.replicas().to_string());
+        let of_workload = format!("{:?}", Vec::from_iter(keys.iter().filter(shapes_outline)));
+        Ok(match self.outlines.entry(of_workload) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(new) => new.insert(Outline::of(spec, &self.events)?).clone(),
+        })
+    }
 
-        // Stored results hold these keys: what goes into them must not change.
-        let key = digest::of(parts.join("\0").as_bytes());
-        let count = self.keys.entry(key.clone()).or_default();
+    /// Jobs that are alike each get steps of their own: the second's key ends in `-2`.
+    fn numbered(&mut self, key: String) -> String {
+        let count = self.jobs_with_key.entry(key.clone()).or_default();
         *count += 1;
         if *count == 1 { key } else { format!("{key}-{count}") }
     }
@@ -374,9 +333,9 @@ fn chosen<'a>(deployment: &Section, workloads: &'a [Section]) -> Result<Vec<&'a 
 }
 
 impl Outline {
-    fn of(measurement: &Measurement) -> Result<Self> {
-        let workload = measurement.workload(None)?;
-        let (schedule, extent) = measurement.load.plan(&workload)?;
+    fn of(spec: &RunSpec, events: &engine::Events) -> Result<Self> {
+        let workload = spec.open_workload(events)?;
+        let (schedule, extent) = spec.load.plan(&workload)?;
         let columns = workload.columns().with(Field::Seed, Value::Null);
         let named =
             Dataset::new(Table::from_records(std::slice::from_ref(&columns)), Config::default());

@@ -5,6 +5,7 @@ use servescope_results::{Config, Dataset, Field, Row, Table};
 use super::plan::Job;
 use crate::engine::load::{Load, State};
 
+/// The rows of the result file.
 pub struct Progress(pub Table);
 
 impl Progress {
@@ -12,16 +13,18 @@ impl Progress {
         self.0.rows().filter(|row| row.text(Field::CampaignKey) == Some(&job.key))
     }
 
+    /// The steps of a job that were measured.
     pub fn finished(&self, job: &Job) -> Dataset {
         let rows = self.rows(job).filter(|row| !row.is_failed_deployment());
         Dataset::new(self.0.take(&Vec::from_iter(rows.map(|row| row.id))), Config::default())
     }
 
-    /// Why the last attempt ended early.
+    /// The row that says why the last attempt at a job ended early.
     pub fn failure<'a>(&'a self, job: &'a Job) -> Option<Row<'a>> {
         self.rows(job).find(|row| row.is_failed_deployment())
     }
 
+    /// `None` if the job has all its steps.
     pub fn next_load(&self, job: &Job) -> Option<Load> {
         let outlook = job.outline.schedule.outlook(&self.finished(job));
         outlook.into_iter().find(|(_, state)| *state == State::Due).map(|(load, _)| load)

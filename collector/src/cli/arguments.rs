@@ -1,13 +1,12 @@
 //! Arguments that several commands share, and parsers for their values.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::{Result, bail};
-use servescope_results::formats::import::Override;
 use servescope_results::{Config, Dataset, Filter, RowId, Table};
 
 use crate::cli::report;
+pub use crate::engine::spec::values::{assignment, column_override};
 use crate::files::{self, Existing, InputFile};
 
 /// Results to read, and which of their rows.
@@ -106,32 +105,4 @@ impl ResultOutput {
     pub fn open(&self) -> Result<files::ResultFile> {
         files::ResultFile::open(&self.out, self.existing())
     }
-}
-
-pub fn assignment(text: &str) -> Result<(String, String), String> {
-    match text.split_once('=') {
-        Some((name, value)) if !name.trim().is_empty() => {
-            Ok((name.trim().to_owned(), value.trim().to_owned()))
-        }
-        _ => Err("write a name, = and a value".to_owned()),
-    }
-}
-
-pub fn column_override(text: &str) -> Result<Override, String> {
-    let (column, value) = assignment(text)?;
-    Override::new(&column, &value).map_err(|error| error.to_string())
-}
-
-/// `90s`, `5m`, `1h30m`, or a bare number of seconds.
-pub fn duration(text: &str) -> Result<Duration, String> {
-    const LONGEST: Duration = Duration::from_secs(365 * 24 * 3600);
-    let parsed = match text.parse() {
-        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => humantime::parse_duration(text).ok(),
-    };
-    parsed.filter(|&length| length <= LONGEST).ok_or("write a time such as 500ms, 60s or 5m".into())
-}
-
-pub fn positive_duration(text: &str) -> Result<Duration, String> {
-    Some(duration(text)?).filter(|length| !length.is_zero()).ok_or("it must be above 0".into())
 }

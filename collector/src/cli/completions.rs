@@ -4,8 +4,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::Exit;
-use crate::Cli;
+use super::{Cli, Exit};
 use crate::cli::report;
 
 #[derive(clap::Args)]

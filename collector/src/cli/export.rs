@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use servescope_results::formats::export;
 use servescope_results::formats::import;
 use servescope_results::model::format;
-use servescope_results::{Dataset, RowId};
+use servescope_results::{Dataset, RowId, dataset};
 
 use super::Exit;
 use super::arguments::{Selected, Selection};
@@ -46,7 +46,7 @@ impl Format {
             Self::Parquet => out.write_all(
                 &export::parquet::encode(&dataset.stored().take(rows)).map_err(io::Error::other)?,
             ),
-            Self::Json => export::json::write(dataset, rows, out),
+            Self::Json => dataset::json::write(dataset, rows, out),
         }
     }
 }
@@ -98,9 +98,9 @@ pub fn execute(args: Args) -> Result<Exit> {
 /// and every row stays. Any other table may hold titles, headings or cells that reading it changes.
 fn check_rewrite(path: &Path, format: Format, dataset: &Dataset, rows: &[RowId]) -> Result<()> {
     let (name, stored) = (path.display(), std::fs::read(path)?);
-    let own = Dataset::new(import::read(stored.clone())?.table, dataset.config().clone());
+    let alone = Dataset::new(import::read(stored.clone())?.table, dataset.config().clone());
     let mut exported = Vec::new();
-    format.write(&own, &Vec::from_iter(own.table().row_ids()), &mut exported)?;
+    format.write(&alone, &Vec::from_iter(alone.table().row_ids()), &mut exported)?;
     ensure!(
         exported == stored,
         "{name} is being read, and holds more than its rows would give back. Choose another --out"

@@ -1,23 +1,65 @@
 //! The subcommands: one file each, and one line in each list below.
 
 mod answer;
-pub mod arguments;
+mod arguments;
 mod compare;
 mod completions;
 mod export;
 mod import;
 mod merge;
 mod plan;
-pub mod report;
-pub mod run;
+mod report;
+mod run;
 mod simulate;
 mod site;
 mod view;
 
+use std::process::ExitCode;
+
 use anyhow::{Context, Result};
+use clap::Parser;
+
+use crate::campaign::Mistakes;
+
+/// Benchmarks LLM servers and compares the results.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Exit status: 0 done; 1 the work ran and the answer is bad; 2 it could not run."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// clap quotes an argument that it refuses, so it is shown the arguments as they may be printed.
+fn parse_arguments() -> Cli {
+    Cli::try_parse().unwrap_or_else(|error| {
+        let printable =
+            std::env::args_os().map(|argument| report::one_line(&argument.to_string_lossy()));
+        Cli::try_parse_from(printable).err().unwrap_or(error).exit()
+    })
+}
+
+/// Runs the command that the arguments name, and prints its error if it fails.
+pub fn main() -> ExitCode {
+    let exit = parse_arguments().command.execute().unwrap_or_else(|error| {
+        let message = format!("{error:#}");
+        if let Some(mistakes) = error.downcast_ref::<Mistakes>() {
+            report::error(Vec::from_iter(mistakes.lines()).join(report::NEXT_LINE));
+        } else if error.chain().any(|cause| cause.is::<toml::de::Error>()) {
+            // A mistake in a TOML file is drawn over several lines.
+            report::error(message.trim_end().replace('\n', report::NEXT_LINE));
+        } else {
+            report::error(message);
+        }
+        Exit::CouldNotRun
+    });
+    ExitCode::from(exit as u8)
+}
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+enum Command {
     /// Measure an OpenAI-compatible server, or a campaign of many: one row per load step
     Run(Box<run::Args>),
     /// Make one result of the shards of a run
@@ -45,7 +87,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn execute(self) -> Result<Exit> {
+    fn execute(self) -> Result<Exit> {
         match self {
             Self::Run(args) => block_on(run::execute(*args)),
             Self::Merge(args) => merge::execute(args),

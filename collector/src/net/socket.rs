@@ -12,7 +12,7 @@ use tokio::time::Instant;
 use super::kernel::KernelReads;
 
 /// How replies are read and timed.
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reads {
     /// As exact, but under heavy load the middle of most streams is read in batches
     Batched,

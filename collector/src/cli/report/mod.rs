@@ -1,11 +1,13 @@
 //! What the terminal shows. Results go to standard output, everything else to standard error.
 
+pub mod campaign;
 pub mod comparison;
 mod document;
 mod events;
 pub mod findings;
 pub mod notices;
 pub mod plan;
+mod progress;
 pub mod steps;
 mod table;
 mod text;

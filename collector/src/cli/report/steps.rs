@@ -1,4 +1,6 @@
-//! The table that ends a run.
+//! A line for each step, and the table that ends a run.
+
+use std::io;
 
 use servescope_results::analysis::curves;
 use servescope_results::analysis::plan::search::{self, Search};
@@ -7,6 +9,7 @@ use servescope_results::model::format::{self, MISSING};
 use servescope_results::{Dataset, Field, Row};
 
 use super::{TextTable, two_line_heading};
+use crate::engine::load::{Place, Schedule};
 
 /// Shown only for open-loop steps.
 const RATE_COLUMNS: [(Field, &str); 3] = [
@@ -27,6 +30,28 @@ const COLUMNS: [(Field, &str); 8] = [
     (Field::ItlMedian, "ITL p50\nms"),
     (Field::ItlP95, "ITL p95\nms"),
 ];
+
+/// Prints the table of a run's steps, if it has any.
+pub fn print_summary(steps: &Dataset) -> io::Result<()> {
+    if steps.is_empty() {
+        return Ok(());
+    }
+    super::note("");
+    super::print(&summary(steps))
+}
+
+/// Prints what a search found, or that a list of loads went higher than it needed to.
+pub fn print_conclusion(schedule: &Schedule, steps: &Dataset) -> io::Result<()> {
+    let Some(search) = schedule.search() else {
+        wasted_steps(steps).into_iter().for_each(super::note);
+        return Ok(());
+    };
+    super::print(&format!("\n{}", conclusion(search, steps)))?;
+    match schedule.speed_found(steps) {
+        Some(speed) => super::print(&format!("  That is the trace at --speed {speed}.")),
+        None => Ok(()),
+    }
+}
 
 /// The steps of one run: what was measured, the figures, and what to know about them.
 pub fn summary(steps: &Dataset) -> String {
@@ -77,7 +102,7 @@ fn observed(rows: &[Row], (load, heading): (Field, &str)) -> Option<TextTable> {
 }
 
 /// What a search found.
-pub fn conclusion(search: &Search, steps: &Dataset) -> String {
+fn conclusion(search: &Search, steps: &Dataset) -> String {
     let limits: Vec<String> = search.limits.iter().map(|limit| limit.describe()).collect();
     let limits = format::list(&limits);
     let best = match search.answer(steps) {
@@ -106,7 +131,7 @@ pub fn conclusion(search: &Search, steps: &Dataset) -> String {
 }
 
 /// For a sweep that went on past the point where the server had no more to give.
-pub fn wasted_steps(steps: &Dataset) -> Option<String> {
+fn wasted_steps(steps: &Dataset) -> Option<String> {
     let load = |row| curves::Load::of(steps, row);
     let highest = steps.table().row_ids().map(load).max()?;
     let (state, row) = steps
@@ -120,18 +145,18 @@ pub fn wasted_steps(steps: &Dataset) -> Option<String> {
     ))
 }
 
-/// One line for a step that has just ended.
-pub fn one_line(row: Row) -> String {
+/// Says in one line that a step is over and saved.
+pub fn note_saved(place: Place, row: Row) {
     let figure = |field| format::cell(row, field);
-    format!(
-        "{}: {} tokens/s, TTFT {} ms, ITL {} ms, {} ok, {} failed",
+    super::note(format_args!(
+        "{place} {}: {} tokens/s, TTFT {} ms, ITL {} ms, {} ok, {} failed",
         row.load(),
         figure(Field::OutputThroughput),
         figure(Field::TtftMedian),
         figure(Field::ItlMedian),
         figure(Field::Successes),
         figure(Field::Errors),
-    )
+    ));
 }
 
 fn remarks(row: Row) -> impl Iterator<Item = String> {

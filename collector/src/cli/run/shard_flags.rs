@@ -4,9 +4,8 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 use servescope_results::measure::merge::MOST_SHARDS;
-use twox_hash::XxHash64;
 
-use crate::engine::load::{Extent, Schedule, Shard};
+use crate::engine::load::Shard;
 
 /// A start further off than this is a mistake, such as milliseconds for seconds.
 const LONGEST_WAIT: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -17,7 +16,7 @@ pub struct ShardFlags {
     /// Make one part of the load: 0/4 to 3/4. `auto` takes both numbers from Slurm, and `auto/4`
     /// the first from Slurm or Kubernetes. {shard} in --out becomes the part's number
     #[arg(long, value_name = "INDEX/COUNT", requires = "start_at", value_parser = numbers)]
-    #[arg(conflicts_with_all = ["limits", "until_within", "until_saturated"])]
+    #[arg(conflicts_with_all = ["slo", "until_within", "until_saturated"])]
     shard: Option<Numbers>,
 
     /// When every shard begins: seconds since 1970, or a time such as 2026-03-01T14:00:00Z
@@ -70,31 +69,6 @@ fn scheduled(variable: impl Fn(&str) -> Option<u32>) -> Numbers {
     }
 }
 
-/// The same in every shard of a run, and new for every run.
-pub fn shared_seed(shard: Shard) -> u32 {
-    let since_epoch = shard.start_at.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-    XxHash64::oneshot(0, &since_epoch.as_millis().to_le_bytes()) as u32
-}
-
-/// Shards must know beforehand when each step begins.
-pub fn check_plan(shard: Shard, (schedule, extent): &(Schedule, Extent)) -> Result<()> {
-    let Schedule::List { loads, .. } = schedule else { return Ok(()) };
-    let Some(time) = extent.time() else {
-        ensure!(
-            loads.len() == 1,
-            "--shard: a count of requests or a trace ends at no known time, so the shards could not \
-             begin a second step together. Use --duration, or one load"
-        );
-        return Ok(());
-    };
-    let end = shard.begins(loads.len() as u32, *extent) + time;
-    ensure!(
-        SystemTime::now() < end,
-        "--start-at is so long ago that the run would be over. Give a time to come"
-    );
-    Ok(())
-}
-
 fn numbers(text: &str) -> Result<Numbers, &'static str> {
     let parse = || match text.split_once('/') {
         None => (text == "auto").then_some(Numbers { index: None, count: None }),
@@ -137,7 +111,8 @@ mod tests {
             (&array, (Some(2), Some(4))),
             (&[], (None, None)),
         ] {
-            let found = scheduled(|name| Some(variables.iter().find(|(own, _)| *own == name)?.1));
+            let found =
+                scheduled(|name| Some(variables.iter().find(|(known, _)| *known == name)?.1));
             assert_eq!((found.index, found.count), expected);
         }
     }

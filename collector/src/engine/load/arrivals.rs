@@ -5,7 +5,7 @@ use std::time::Duration;
 /// The mean size of a burst. Gaps then vary three times as much as Poisson's, as in real traffic.
 const REQUESTS_PER_BURST: f64 = 5.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Arrivals {
     /// Independent users
     Poisson,

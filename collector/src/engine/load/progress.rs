@@ -1,62 +1,72 @@
-//! Shows a step's progress: a bar on a terminal, a line now and then in a log.
+//! Reports how far a step has come, several times a second.
 
 use std::convert::Infallible;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-
-use super::Length;
 use super::step::Step;
-use crate::cli::report;
+use super::{Length, Load, Place};
+use crate::engine::{Event, Events};
 use crate::protocol::OPEN_END;
 
-const REDRAW: Duration = Duration::from_millis(200);
-const LOG_EVERY: Duration = Duration::from_secs(10);
-const BAR_STEPS: f64 = 1000.0;
+const REPORT_EVERY: Duration = Duration::from_millis(200);
 
-/// Runs until it is dropped, and then clears the bar.
-pub async fn show(step: &Step, title: &str) -> Infallible {
-    let style = ProgressStyle::with_template("{prefix} {bar:24} {wide_msg}");
-    let bar = ProgressBar::new(BAR_STEPS as u64)
-        .with_style(style.expect("the template is well formed").progress_chars("━╸─"))
-        .with_prefix(title.to_owned())
-        .with_finish(ProgressFinish::AndClear);
-    let mut next_log = Duration::ZERO;
-    loop {
-        let elapsed = step.clock.start.elapsed();
-        let (fraction, message) = describe(step, elapsed);
-        if bar.is_hidden() && elapsed >= next_log {
-            report::note(format_args!("{title}: {message}"));
-            next_log += LOG_EVERY;
-        }
-        bar.set_position((fraction * BAR_STEPS) as u64);
-        bar.set_message(message);
-        tokio::time::sleep(REDRAW).await;
+/// A step that is in flight.
+#[derive(Clone, Copy, Debug)]
+pub struct StepProgress {
+    pub place: Place,
+    pub load: Load,
+    /// Since the step began, warm-up included.
+    pub elapsed: Duration,
+    pub phase: Phase,
+}
+
+/// What a step is doing.
+#[derive(Clone, Copy, Debug)]
+pub enum Phase {
+    /// `left` is unknown while the warm-up waits for the load to be steady.
+    WarmingUp { left: Option<Duration> },
+    /// `fraction` is how much of the measurement is done, and `left` what remains of it.
+    Measuring { succeeded: u32, failed: u32, fraction: f64, left: Length },
+}
+
+/// Reports [`Event::StepEnded`] however the step ends, even if it is dropped at Ctrl-C.
+struct ReportsEnd<'a>(&'a Events);
+
+impl Drop for ReportsEnd<'_> {
+    fn drop(&mut self) {
+        self.0.report(Event::StepEnded);
     }
 }
 
-fn describe(step: &Step, elapsed: Duration) -> (f64, String) {
+/// Runs until it is dropped.
+pub async fn report(step: &Step, load: Load, place: Place, events: &Events) -> Infallible {
+    let _reports_end = ReportsEnd(events);
+    loop {
+        let elapsed = step.clock.start.elapsed();
+        let progress = StepProgress { place, load, elapsed, phase: phase(step, elapsed) };
+        events.report(Event::StepProgress(progress));
+        tokio::time::sleep(REPORT_EVERY).await;
+    }
+}
+
+fn phase(step: &Step, elapsed: Duration) -> Phase {
     let window = step.clock.window();
-    let seconds_until = |end: Duration| end.saturating_sub(elapsed).as_secs_f64().ceil();
     if window.start == OPEN_END {
-        return (
-            0.0,
-            format!("warming up until the load is steady, {} s so far", elapsed.as_secs()),
-        );
+        return Phase::WarmingUp { left: None };
     }
     let Some(measured) = elapsed.checked_sub(window.start) else {
-        return (0.0, format!("warming up, {} s left", seconds_until(window.start)));
+        return Phase::WarmingUp { left: Some(window.start.saturating_sub(elapsed)) };
     };
     let (succeeded, failed) = (step.succeeded.load(Relaxed), step.failed.load(Relaxed));
     let (fraction, left) = match step.extent.length {
         Length::Time(length) => {
-            (measured.div_duration_f64(length), format!("{} s", seconds_until(window.end)))
+            (measured.div_duration_f64(length), Length::Time(window.end.saturating_sub(elapsed)))
         }
         Length::Requests(wanted) => {
             let ended = succeeded + failed;
-            (f64::from(ended) / f64::from(wanted), wanted.saturating_sub(ended).to_string())
+            (f64::from(ended) / f64::from(wanted), Length::Requests(wanted.saturating_sub(ended)))
         }
     };
-    (fraction, format!("{succeeded} ok, {failed} failed, {left} left"))
+    Phase::Measuring { succeeded, failed, fraction, left }
 }

@@ -2,16 +2,19 @@
 
 use std::time::{Duration, SystemTime};
 
+use anyhow::{Result, ensure};
 use servescope_results::{Field, Record};
+use twox_hash::XxHash64;
 
-use super::{Extent, Length, Load};
+use super::{Extent, Length, Load, Schedule};
 
 /// Between two steps, for the server to fall idle and for each shard to save its row.
 pub const PAUSE: Duration = Duration::from_secs(3);
 /// A timer's usual lateness is not worth shortening a step for.
 const ON_TIME: Duration = Duration::from_millis(50);
 
-#[derive(Clone, Copy, Debug)]
+/// Part `index` of `count`, counted from 0. All parts begin at `start_at`.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shard {
     pub index: u32,
     pub count: u32,
@@ -34,6 +37,31 @@ impl Shard {
         let count =
             [load.most_at_once(), requests].into_iter().flatten().fold(self.count, u32::min);
         Share { index: self.index, count }
+    }
+
+    /// A seed that is the same in every shard of a run, and new for every run.
+    pub fn shared_seed(self) -> u32 {
+        let since_epoch = self.start_at.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        XxHash64::oneshot(0, &since_epoch.as_millis().to_le_bytes()) as u32
+    }
+
+    /// Refuses steps whose beginnings the shards could not all work out beforehand.
+    pub fn check_plan(self, schedule: &Schedule, extent: Extent) -> Result<()> {
+        let Schedule::List { loads, .. } = schedule else { return Ok(()) };
+        let Some(time) = extent.time() else {
+            ensure!(
+                loads.len() == 1,
+                "--shard: a count of requests or a trace ends at no known time, so the shards could not \
+             begin a second step together. Use --duration, or one load"
+            );
+            return Ok(());
+        };
+        let end = self.begins(loads.len() as u32, extent) + time;
+        ensure!(
+            SystemTime::now() < end,
+            "--start-at is so long ago that the run would be over. Give a time to come"
+        );
+        Ok(())
     }
 
     pub fn columns(self) -> Record {
@@ -88,8 +116,8 @@ impl Share {
     }
 
     /// The number in the whole load of this shard's request.
-    pub fn number(self, own: u64) -> u64 {
-        own * u64::from(self.count) + u64::from(self.index)
+    pub fn number(self, in_shard: u64) -> u64 {
+        in_shard * u64::from(self.count) + u64::from(self.index)
     }
 }
 

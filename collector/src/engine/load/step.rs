@@ -14,7 +14,7 @@ use super::traffic::Traffic;
 use super::warmup::{self, Opening, Ramp};
 use super::watch::{Watch, Watched};
 use super::{Extent, Length, Load, closed_loop, open_loop};
-use crate::engine::workload::{Conversation, Script, Source, Workload};
+use crate::engine::workload::{Conversation, PromptSource, Script, Workload};
 use crate::net::{Client, Reads};
 use crate::protocol::{OPEN_END, StepClock, Wanted};
 
@@ -173,11 +173,11 @@ impl Step {
                 )
                 .await;
             }
-            (Load::Trace { speed, cap, .. }, Source::File { file, .. }) => {
+            (Load::Trace { speed, cap, .. }, PromptSource::File { file, .. }) => {
                 open_loop::run(self, file.due_times().map(move |due| due.div_f64(speed)), cap)
                     .await;
             }
-            (Load::Trace { .. }, Source::Random { .. }) => unreachable!("a trace is a file"),
+            (Load::Trace { .. }, PromptSource::Random { .. }) => unreachable!("a trace is a file"),
         }
         // The window is as long as it says, even if nothing more is due in it.
         if self.clock.window().end != OPEN_END {

@@ -1,219 +1,141 @@
-//! Runs the steps of one deployment and workload, and makes a row of each.
+//! Takes the steps of one workload on one server in turn, as its schedule asks for them.
 
-use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use servescope_results::{Config, Dataset, Table};
 
-use servescope_results::formats::import::Override;
-use servescope_results::measure::StepRequests;
-use servescope_results::measure::readings::StepReadings;
-use servescope_results::{Config, Dataset, Field, Record, Table, Value, measure};
-use tokio::task::JoinSet;
+use super::{Finished, Schedule, StepExecutor};
+use crate::engine::Events;
 
-use super::shard::{self, Shard, Share};
-use super::step::{Measured, Step};
-use super::traffic::Traffic;
-use super::{Extent, Load, Schedule, progress};
-use crate::cli::report;
-use crate::engine::monitor::Monitor;
-use crate::engine::workload::Workload;
-
-/// A shard reads the server's counters this long before the agreed time, when all are still idle.
-const HEAD_START: Duration = Duration::from_millis(500);
-
-/// What every row of a sweep says, whatever is measured.
-#[derive(Clone, Default)]
-pub struct Shared {
-    pub columns: Record,
-    pub overrides: Vec<Override>,
-}
-
-impl Shared {
-    pub fn row(&self, own: Record) -> Table {
-        let mut row = self.columns.clone();
-        row.extend(own);
-        let mut table = Table::from_records(&[row]);
-        self.overrides.iter().for_each(|value| value.apply(&mut table));
-        table
-    }
-}
-
-pub struct Sweep {
-    traffic: Arc<Traffic>,
-    workload: Arc<Workload>,
-    shared: Shared,
-    monitor: Monitor,
+/// A list of loads or a search, as far as it has come.
+pub struct Sweep<E> {
+    pub executor: E,
     pub schedule: Schedule,
-    extent: Extent,
-    pub shard: Option<Shard>,
-    /// The steps that have ended. A resumed sweep begins with some.
-    pub rows: Vec<Table>,
+    events: Events,
+    /// The rows of the steps that have ended.
+    rows: Vec<Table>,
+    /// How many of the schedule's loads have been measured or skipped.
     position: usize,
 }
 
-/// A step that has ended, and is yet to be saved.
-pub struct Finished {
-    pub row: Table,
-    pub requests: StepRequests,
-    pub readings: Option<StepReadings>,
-    /// "[2/5]"
-    pub place: String,
-}
-
-pub fn now() -> Value<'static> {
-    let since_epoch = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-    Value::Time(since_epoch.as_millis() as i64)
-}
-
-impl Sweep {
-    pub fn new(
-        traffic: Traffic,
-        workload: Workload,
-        mut shared: Shared,
-        monitor: Monitor,
-        (schedule, extent): (Schedule, Extent),
-    ) -> Self {
-        shared.columns.extend(workload.columns());
-        shared.columns.set(Field::RunId, format!("{:016x}", fastrand::u64(..)));
-        let (traffic, workload) = (Arc::new(traffic), Arc::new(workload));
-        let sweep = Self {
-            traffic,
-            workload,
-            shared,
-            monitor,
-            schedule,
-            extent,
-            shard: None,
-            rows: Vec::new(),
-            position: 0,
-        };
-        sweep.announce();
-        sweep
+impl<E: StepExecutor> Sweep<E> {
+    pub fn new(executor: E, schedule: Schedule, events: &Events) -> Self {
+        Self { executor, schedule, events: events.clone(), rows: Vec::new(), position: 0 }
     }
 
+    /// Goes on from steps that an earlier run finished, which are then not measured again.
+    pub fn resume_from(&mut self, finished: Table) {
+        self.rows = vec![finished];
+    }
+
+    /// The steps that have ended.
     pub fn steps(&self) -> Dataset {
         Dataset::new(Table::concat(&self.rows), Config::default())
     }
 
-    pub fn traffic(&self) -> &Traffic {
-        &self.traffic
-    }
-
-    /// Measures the next step, if there is one. It ends early at `server_gone`.
+    /// Measures the next step, if there is one. It ends early if `server_gone` completes.
     pub async fn next(&mut self, server_gone: impl Future<Output = ()>) -> Option<Finished> {
+        let mut server_gone = std::pin::pin!(server_gone);
         loop {
             let steps = self.steps();
-            let load = self.schedule.next(&mut self.position, &steps)?;
-            let place = self.schedule.describe(self.position);
-            let Some(extent) = self.get_ready(&place).await else { continue };
-            let finished = self.measure(load, extent, place, server_gone).await;
-            self.rows.push(finished.row.clone());
-            return Some(finished);
-        }
-    }
-
-    fn announce(&self) {
-        let known = |field| Some(self.shared.columns.get(field)).filter(|value| !value.is_null());
-        let software = known(Field::Version).or_else(|| known(Field::Backend));
-        report::note(format_args!(
-            "Measuring {} on {} at {}",
-            self.shared.columns.get(Field::Model),
-            software.unwrap_or("an unknown backend".into()),
-            self.traffic.target
-        ));
-        if known(Field::Version).is_none() {
-            report::warning("the server's version was not detected. Name it with --label");
-        }
-    }
-
-    /// Returns when the step is to begin. `None` if a shard has missed it.
-    async fn get_ready(&mut self, place: &str) -> Option<Extent> {
-        let Some(shard) = self.shard else {
-            self.monitor.begin().await;
-            return Some(self.extent);
-        };
-        let begins = shard.begins(self.position as u32, self.extent);
-        let wait = || begins.duration_since(SystemTime::now()).unwrap_or_default();
-        if wait() > shard::PAUSE {
-            report::note(format_args!(
-                "{place} Waiting {} s for the agreed start",
-                wait().as_secs()
-            ));
-        }
-        tokio::time::sleep(wait().saturating_sub(HEAD_START)).await;
-        self.monitor.begin().await;
-        tokio::time::sleep(wait()).await;
-        let late = begins.elapsed().unwrap_or_default();
-        // Shards never talk, so they cannot agree on when the load is steady.
-        let rest = shard::rest_of(Extent { warms_until_steady: false, ..self.extent }, late);
-        if late > HEAD_START {
-            let outcome = if rest.is_some() { "" } else { ", and has missed it" };
-            report::warning(format_args!(
-                "this shard is {:.1} s late for step {place}{outcome}. Give a later --start-at",
-                late.as_secs_f64()
-            ));
-        }
-        rest
-    }
-
-    async fn measure(
-        &mut self,
-        load: Load,
-        extent: Extent,
-        place: String,
-        server_gone: impl Future<Output = ()>,
-    ) -> Finished {
-        let (number, started) = (self.position as u32, now());
-        let share = self.shard.map_or(Share::WHOLE, |shard| shard.share(load, extent));
-        let step =
-            Step::new(self.traffic.clone(), self.workload.clone(), number, load, extent, share);
-        // On a worker, the step waits in the same queue as its requests, and so can tell their lag.
-        let task = JoinSet::from_iter([step.clone().run()]);
-        let end_when_gone = async {
-            server_gone.await;
-            step.end_soon();
-            std::future::pending::<std::convert::Infallible>().await
-        };
-        let title = format!("{place} {load}");
-        let Measured { requests, window, health } = tokio::select! {
-            mut finished = task.join_all() => finished.remove(0),
-            never = progress::show(&step, &title) => match never {},
-            never = self.monitor.watch(&step.clock) => match never {},
-            never = end_when_gone => match never {},
-        };
-        let readings = self.monitor.finish(step.clock.start).await;
-        let mut readings = (!readings.is_empty()).then(|| StepReadings {
-            run_id: String::new(),
-            step: number,
-            window: window.seconds_span(),
-            readings,
-        });
-
-        let mut row = (self.shared.columns.clone())
-            .with(Field::Step, number)
-            .with(Field::StartedAt, started)
-            .with(Field::Method, step.method());
-        for part in [measure::summarize(&requests, window), load.columns(), health] {
-            row.extend(part);
-        }
-        if let Some(readings) = &readings {
-            row.extend(readings.summarize());
-            // The other shards would pass for other traffic. `merge` checks them all together.
-            if self.shard.is_none() {
-                row.extend(measure::cross_check(&requests, readings));
+            let load = self.schedule.next(&mut self.position, &steps, &self.events)?;
+            let place = self.schedule.place(self.position);
+            if let Some(step) = self.executor.measure(load, place, &mut server_gone).await {
+                self.rows.push(step.row.clone());
+                return Some(step);
             }
         }
-        row.extend(self.shard.map(Shard::columns).unwrap_or_default());
-        if let Some(search) = self.schedule.search() {
-            row.extend(measure::goodput(&requests, window, &row, &search.limits));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::future::pending;
+    use std::sync::mpsc;
+
+    use servescope_results::{Field, Record};
+
+    use super::*;
+    use crate::engine::load::Load;
+    use crate::engine::load::fake::{FakeExecutor, block_on, refused, served};
+    use crate::engine::spec::RunOption::{self, *};
+    use crate::engine::{Event, RunSpec};
+
+    struct Swept {
+        loads: Vec<f64>,
+        /// The load that a search found.
+        found: Option<f64>,
+        is_good: bool,
+        events: Vec<Event>,
+    }
+
+    fn sweep(options: &[(RunOption, &str)], server: impl FnMut(Load) -> Record) -> Swept {
+        let mut spec = RunSpec::default();
+        for &(option, text) in [(Isl, "100"), (Osl, "10"), (Duration, "1m")].iter().chain(options) {
+            option.split(text).into_iter().for_each(|value| spec.set(option, value).unwrap());
         }
-        let row = self.shared.row(row);
-        let run_id = row.row(0).text(Field::RunId).unwrap_or_default().to_owned();
-        readings.iter_mut().for_each(|readings| readings.run_id.clone_from(&run_id));
-        Finished {
-            row,
-            requests: StepRequests { run_id, step: number, window, requests },
-            readings,
-            place,
+        let (sender, received) = mpsc::channel();
+        let events = Events::new(move |event| sender.send(event).unwrap());
+        let (schedule, _) = spec.load.plan(&spec.open_workload(&events).unwrap()).unwrap();
+        let mut sweep = Sweep::new(FakeExecutor(server), schedule, &events);
+        while block_on(sweep.next(pending())).is_some() {}
+
+        let steps = sweep.steps();
+        let load = |row| steps.row(row).number(Field::Concurrency).unwrap();
+        Swept {
+            loads: steps.table().row_ids().map(load).collect(),
+            found: sweep.schedule.search().and_then(|search| search.answer(&steps).ok()).map(load),
+            is_good: sweep.schedule.has_good_answer(&steps),
+            events: received.try_iter().collect(),
         }
+    }
+
+    #[test]
+    fn repeats_are_whole_sweeps_one_after_another() {
+        let swept = sweep(&[(Concurrency, "4,1"), (Repeat, "3")], served);
+        assert_eq!(swept.loads, [4.0, 1.0, 4.0, 1.0, 4.0, 1.0]);
+        assert!(swept.is_good);
+    }
+
+    #[test]
+    fn only_loads_above_saturation_are_skipped_and_only_if_asked() {
+        let loads = (Concurrency, "16,32,64,8");
+        assert_eq!(sweep(&[loads], served).loads, [16.0, 32.0, 64.0, 8.0]);
+        let swept = sweep(&[loads, (UntilSaturated, "")], served);
+        assert_eq!(swept.loads, [16.0, 32.0, 8.0]);
+        let [Event::LoadSkipped { load, dead_end }] = &swept.events[..] else {
+            panic!("{:?}", swept.events)
+        };
+        assert_eq!(
+            (load.level(), dead_end.condition, &*dead_end.load),
+            (64.0, "saturated", "concurrency 32")
+        );
+    }
+
+    #[test]
+    fn a_step_in_which_everything_fails_ends_a_list() {
+        let server = |load: Load| if load.level() > 1.0 { refused() } else { served(load) };
+        let swept = sweep(&[(Concurrency, "1,2,4")], server);
+        assert_eq!((swept.loads, swept.is_good), (vec![1.0, 2.0], false));
+        assert!(matches!(swept.events[..], [Event::SweepAbandoned]));
+    }
+
+    #[test]
+    fn a_search_finds_its_limit_and_repeats_only_that_load() {
+        let swept = sweep(&[(Slo, "ttft_p95<=1s"), (Repeat, "2")], served);
+        assert_eq!(swept.loads, [1.0, 4.0, 16.0, 8.0, 11.0, 9.0, 10.0, 10.0]);
+        assert_eq!((swept.found, swept.is_good), (Some(10.0), true));
+    }
+
+    #[test]
+    fn a_search_goes_below_the_loads_given_but_not_above() {
+        assert_eq!(sweep(&[(Slo, "ttft_p95<=1s"), (Concurrency, "2,6")], served).found, Some(6.0));
+        assert_eq!(sweep(&[(Slo, "ttft_p95<=300ms"), (Concurrency, "8")], served).found, Some(3.0));
+    }
+
+    #[test]
+    fn a_search_that_no_load_satisfies_has_a_bad_answer() {
+        let too_slow = sweep(&[(Slo, "ttft_p95<=5ms"), (Concurrency, "4")], served);
+        assert_eq!((too_slow.loads, too_slow.is_good), (vec![4.0, 1.0], false));
+        let broken = sweep(&[(Slo, "ttft_p95<=1s"), (Concurrency, "4")], |_| refused());
+        assert_eq!((broken.loads, broken.is_good), (vec![4.0], false));
     }
 }

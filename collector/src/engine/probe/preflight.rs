@@ -10,7 +10,7 @@ use servescope_results::measure::{Cause, Failure};
 use super::{LongPrompt, Notice, Server};
 use crate::engine::Events;
 use crate::engine::load::Traffic;
-use crate::engine::workload::{MIN_PROMPT_WORDS, Source, Workload};
+use crate::engine::workload::{MIN_PROMPT_WORDS, PromptSource, Workload};
 use crate::net::{Client, Target};
 use crate::protocol::{Dialect, Message};
 
@@ -36,7 +36,7 @@ pub async fn preflight(
     if let Some(context) = context {
         workload.fit(context as u32)?;
     }
-    if let Source::File { file, .. } = &workload.source {
+    if let PromptSource::File { file, .. } = &workload.source {
         for left_out in &file.left_out {
             events.report(Notice::PromptFile(left_out.clone()));
         }

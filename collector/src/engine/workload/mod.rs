@@ -17,7 +17,7 @@ pub use tokenizer::Tokenizer;
 pub use words::{MIN_PROMPT_WORDS, Sizing, Words};
 
 pub struct Workload {
-    pub source: Source,
+    pub source: PromptSource,
     /// Per conversation; for a file, the most.
     pub turns: u32,
     pub prefixes: Option<Prefixes>,
@@ -29,7 +29,8 @@ pub struct Workload {
     pub has_tokenizer: bool,
 }
 
-pub enum Source {
+/// Where the prompts come from.
+pub enum PromptSource {
     Random {
         isl: Lengths,
         osl: Lengths,
@@ -57,20 +58,20 @@ impl Workload {
     pub fn typical_prompt(&self) -> u32 {
         self.prefix_tokens()
             + match &self.source {
-                Source::Random { isl, .. } => isl.mean(),
-                Source::File { file, .. } => file.typical_prompt(),
+                PromptSource::Random { isl, .. } => isl.mean(),
+                PromptSource::File { file, .. } => file.typical_prompt(),
             }
     }
 
     /// The length of random prompts, or their mean.
     pub fn asked_prompt(&self) -> Option<u32> {
-        let Source::Random { isl, .. } = self.source else { return None };
+        let PromptSource::Random { isl, .. } = self.source else { return None };
         Some(isl.mean())
     }
 
     /// The most tokens that a random conversation comes to, prompts and answers together.
     pub fn longest_conversation(&self) -> Option<u64> {
-        let Source::Random { isl, osl } = self.source else { return None };
+        let PromptSource::Random { isl, osl } = self.source else { return None };
         let turn = u64::from(isl.longest() + osl.longest());
         Some(u64::from(self.prefix_tokens()) + u64::from(self.turns) * turn)
     }
@@ -80,8 +81,8 @@ impl Workload {
         let room = context.saturating_sub(self.prefix_tokens());
         let needed = self.longest_conversation().unwrap_or(0);
         match &mut self.source {
-            Source::File { file, osl } => file.keep_within(room, osl.map(Lengths::longest)),
-            Source::Random { isl, osl } => {
+            PromptSource::File { file, osl } => file.keep_within(room, osl.map(Lengths::longest)),
+            PromptSource::Random { isl, osl } => {
                 let is_plain = self.turns == 1 && room == context && !isl.varies() && !osl.varies();
                 ensure!(
                     needed <= context.into(),
@@ -102,17 +103,17 @@ impl Workload {
         let describe =
             |lengths: Lengths, side| lengths.varies().then(|| format!("{lengths} {side}"));
         let (isl, osl, details) = match &self.source {
-            Source::Random { isl, osl } => {
+            PromptSource::Random { isl, osl } => {
                 (Some(*isl), Some(*osl), [describe(*isl, "in"), describe(*osl, "out")])
             }
-            Source::File { file, osl } => {
+            PromptSource::File { file, osl } => {
                 (None, *osl, [Some(file.name()), osl.map(|osl| format!("{osl} out"))])
             }
         };
         // A file may hold shorter conversations than --turns allows, or none.
         let turns = match &self.source {
-            Source::Random { .. } => self.turns,
-            Source::File { file, .. } => file.most_turns(),
+            PromptSource::Random { .. } => self.turns,
+            PromptSource::File { file, .. } => file.most_turns(),
         };
         let reuse = self.reuses_prompts.then(|| "reused prompts".to_owned());
         let details: Vec<String> = details.into_iter().chain([reuse]).flatten().collect();

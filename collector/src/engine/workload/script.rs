@@ -6,7 +6,7 @@ use fastrand::Rng;
 use twox_hash::XxHash64;
 
 use super::file::{Entry, Prompt};
-use super::{MIN_PROMPT_WORDS, Source, Workload};
+use super::{MIN_PROMPT_WORDS, PromptSource, Workload};
 use crate::protocol::Message;
 
 /// Stands in for an answer that was all reasoning or tool calls: servers refuse an empty message.
@@ -57,7 +57,7 @@ impl Script {
         let step = if workload.reuses_prompts { 0 } else { step };
         let seed = mix(workload.seed, [step.into(), 0, 0]);
         let mut script = Self { workload, seed, order: Vec::new() };
-        if let Source::File { file, .. } = &script.workload.source {
+        if let PromptSource::File { file, .. } = &script.workload.source {
             let mut order: Vec<u32> = (0..file.entries.len() as u32).collect();
             if !file.is_trace() {
                 script.random(Purpose::Order, 0, 0).shuffle(&mut order);
@@ -80,12 +80,12 @@ impl Script {
         let mut random = self.random(Purpose::Conversation, 0, number);
         let (mut entry, mut turns) = (0, self.workload.turns);
         let (mut messages, prompt_tokens, output_tokens) = match &self.workload.source {
-            Source::Random { isl, osl } => {
+            PromptSource::Random { isl, osl } => {
                 let (isl, osl) = (isl.draw(&mut random), osl.draw(&mut random));
                 let text = words.text(&mut random, sizing.words_in_prompt(isl));
                 (vec![Message::new(Message::USER, text)], Some(isl), osl)
             }
-            Source::File { file, osl } => {
+            PromptSource::File { file, osl } => {
                 let count = self.order.len() as u64;
                 entry = self.order[(number % count) as usize] as usize;
                 let request = &file.entries[entry];
@@ -153,12 +153,12 @@ impl Script {
         let Workload { words, sizing, .. } = &*self.workload;
         let random = &mut conversation.random;
         let (question, output_tokens) = match &self.workload.source {
-            Source::Random { isl, osl } => {
+            PromptSource::Random { isl, osl } => {
                 let (isl, osl) = (isl.draw(random), osl.draw(random));
                 let text = words.text(random, sizing.words_in_later_turn(isl));
                 (Message::new(Message::USER, text), osl)
             }
-            Source::File { file, osl } => {
+            PromptSource::File { file, osl } => {
                 let (question, tokens) = &file.entries[conversation.entry].later_turns
                     [conversation.earlier_turns as usize];
                 (question.clone(), osl.map_or(*tokens, |osl| osl.draw(random)))

@@ -14,7 +14,7 @@ const NAMES: [&str; 6] =
 const BURSTGPT_COLUMN: &str = "request_tokens";
 const LONGEST_TRACE_S: f64 = 365.0 * 24.0 * 3600.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum TimeUnit {
     S,
     Ms,

@@ -1,7 +1,6 @@
-//! The flags of `run` that say what the server doesn't tell, and how they meet what it does.
+//! What the user says that the server doesn't tell, and how that meets what the server does tell.
 
 use anyhow::{Result, bail};
-use clap::value_parser;
 use servescope_results::formats::import::Override;
 use servescope_results::model::names::slug;
 use servescope_results::model::schema::Role;
@@ -9,9 +8,9 @@ use servescope_results::model::settings::{Layout, gpus_needed};
 use servescope_results::model::spellings;
 use servescope_results::{Field, Record, Value, measure};
 
-use crate::cli::arguments;
-use crate::cli::report;
+use crate::engine::Event;
 
+/// The columns that say how a deployment is spread over GPUs.
 const LAYOUT: [Field; 9] = [
     Field::Tp,
     Field::Pp,
@@ -24,33 +23,23 @@ const LAYOUT: [Field; 9] = [
     Field::GpusUnknown,
 ];
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Labels")]
-pub struct LabelFlags {
-    /// The version column [default: detected]
-    #[arg(long)]
+/// The user's labels. Each that is `None` is detected.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LabelSpec {
+    /// The version column.
     pub label: Option<String>,
-
-    /// Such as H200 [default: detected]
-    #[arg(long)]
-    accelerator: Option<String>,
-
-    /// Tensor parallelism [default: detected]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
-    tp: Option<u32>,
-
-    /// GPUs in the whole deployment, where that is not --tp [default: detected]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
-    gpus: Option<u32>,
-
-    /// Give every row this value: precision=fp8
-    #[arg(long = "set", value_name = "COLUMN=VALUE", value_parser = arguments::column_override)]
+    pub accelerator: Option<String>,
+    pub tp: Option<u32>,
+    /// GPUs in the whole deployment.
+    pub gpus: Option<u32>,
+    /// Values that every row is given.
     pub overrides: Vec<Override>,
 }
 
-impl LabelFlags {
+impl LabelSpec {
+    /// Refuses to set a column that records what the run does.
     pub fn check(&self) -> Result<()> {
-        let is_ours = |field: &Field| {
+        let describes_the_run = |field: &Field| {
             let of_the_run = [
                 Field::Step,
                 Field::CampaignKey,
@@ -61,7 +50,9 @@ impl LabelFlags {
             ];
             matches!(field.role(), Role::Load | Role::Workload) || of_the_run.contains(field)
         };
-        if let Some(field) = self.overrides.iter().filter_map(Override::field).find(is_ours) {
+        if let Some(field) =
+            self.overrides.iter().filter_map(Override::field).find(describes_the_run)
+        {
             bail!("--set: {} records what the run does, and cannot be set", field.key());
         }
         Ok(())
@@ -107,8 +98,9 @@ impl LabelFlags {
         Layout::of_record(&all).is_partial() && self.gpus_expected(detected).is_none()
     }
 
-    /// Behind a router, what was detected is one replica's. Gives a warning if they cannot be counted.
-    pub fn count_replicas(&self, detected: &mut Record, pages: usize) -> Option<String> {
+    /// Behind a router, what was detected is one replica's, and each of the `pages` of metrics is
+    /// another replica. Returns an event to report if they cannot be counted.
+    pub fn count_replicas(&self, detected: &mut Record, pages: usize) -> Option<Event> {
         let is_stated = self.states_gpu_count() || self.layout().number(Field::Dp).is_some();
         if is_stated {
             detected.set(Field::GpusUnknown, Value::Null);
@@ -124,10 +116,7 @@ impl LabelFlags {
             detected.set(Field::Dp, pages);
             return None;
         };
-        Some(format!(
-            "the server runs with DP {dp}, and its GPUs are counted once. If the {pages} pages of \
-             --metrics-url are of several such servers, pass --gpus"
-        ))
+        Some(Event::ReplicasUncounted { dp, pages })
     }
 
     /// `detected` with the user's labels.
@@ -164,14 +153,9 @@ impl LabelFlags {
         columns
     }
 
-    pub fn warn_of_conflict(&self, detected: &Record) {
-        if let Some((stated, found)) =
-            self.layout().number(Field::Tp).zip(detected.number(Field::Tp))
-            && stated != found
-        {
-            report::warning(format_args!(
-                "--tp is {stated}, and the server runs with {found}. Its own GPU count is used unless --gpus is given"
-            ));
-        }
+    /// An event to report if the server's tensor parallelism is not the one that the user gave.
+    pub fn tp_conflict(&self, detected: &Record) -> Option<Event> {
+        let (stated, found) = self.layout().number(Field::Tp).zip(detected.number(Field::Tp))?;
+        (stated != found).then_some(Event::TpDiffers { stated, found })
     }
 }

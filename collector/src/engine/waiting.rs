@@ -8,14 +8,24 @@ use serde_json::Value;
 use servescope_results::measure::{Cause, Failure};
 use tokio::time::{Instant, sleep};
 
-use crate::cli::report;
-use crate::engine::probe;
+use super::{Event, Events, probe};
 use crate::net::{Access, Fetcher, Reads, Target, Unreachable};
 use crate::protocol::error_message;
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 const LOOK_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// Why a server is not ready yet.
+#[derive(Debug)]
+pub enum Obstacle {
+    NoConnection,
+    /// A request for its models failed in this way. The text holds no secret.
+    RequestFailed(String),
+    NoModel,
+    Unhealthy,
+}
+
+/// How long to wait, and for what.
 #[derive(Clone, Copy)]
 pub struct Patience {
     pub limit: Duration,
@@ -33,47 +43,40 @@ pub async fn until_ready(
     access: &Access,
     reads: Reads,
     patience: Patience,
+    events: &Events,
 ) -> Result<Arc<Target>> {
     let (deadline, mut has_looked) = (Instant::now() + patience.limit, false);
     loop {
         let has_time = Instant::now() < deadline;
         let obstacle = match Target::new(url, access, reads).await.map(Arc::new) {
             Ok(target) => {
-                if !has_looked {
-                    announce_proxy(&target);
+                if let Some(proxy) = target.proxy().filter(|_| !has_looked) {
+                    let (proxy, host) = (proxy.to_string(), target.host().to_owned());
+                    events.report(Event::UsingProxy { proxy, host });
                 }
-                match obstacle(&target, patience).await? {
+                match obstacle(&target, patience, events).await? {
                     Some(obstacle) if has_time => obstacle,
                     _ => return Ok(target),
                 }
             }
             Err(error) if !error.is::<Unreachable>() => return Err(error),
-            Err(_) if patience.expects_server && has_time => "it accepts no connection".to_owned(),
+            Err(_) if patience.expects_server && has_time => Obstacle::NoConnection,
             Err(error) if patience.expects_server => return Err(error),
             Err(error) => bail!("{error}. To wait for one that is starting, pass --wait 10m"),
         };
         if !std::mem::replace(&mut has_looked, true) {
-            report::note(format_args!(
-                "The server is not ready: {obstacle}. Waiting up to {} (--wait).",
-                humantime::format_duration(patience.limit)
-            ));
+            events.report(Event::WaitingForServer { obstacle, limit: patience.limit });
         }
         sleep(LOOK_EVERY).await;
     }
 }
 
-fn announce_proxy(target: &Target) {
-    if let Some(proxy) = target.proxy() {
-        report::note(format_args!(
-            "Requests go through {proxy}, so every measured time includes it. To connect \
-             directly, add {} to NO_PROXY.",
-            target.host()
-        ));
-    }
-}
-
 /// Why the server is worth waiting for, or `None` if it is ready or waiting will not help.
-async fn obstacle(target: &Arc<Target>, patience: Patience) -> Result<Option<String>> {
+async fn obstacle(
+    target: &Arc<Target>,
+    patience: Patience,
+    events: &Events,
+) -> Result<Option<Obstacle>> {
     let reply = Fetcher::new(target.clone(), LOOK_TIMEOUT).get(&target.api_route("/models")).await;
     let (status, body) = match reply {
         Ok((head, body)) => (head.status, body),
@@ -86,10 +89,7 @@ async fn obstacle(target: &Arc<Target>, patience: Patience) -> Result<Option<Str
     }
     // tinyproxy answers so to a wrong password, just as a server does to a wrong key.
     if status == 401 && target.sends_proxy_password() {
-        report::warning(
-            "HTTP 401 may come from the proxy instead of the server. Check the proxy's user and \
-             password too",
-        );
+        events.report(Event::ProxyMayHaveRefused);
     }
     let listing: Value = serde_json::from_slice(&body).unwrap_or_default();
     let model_count = listing["data"].as_array().map(Vec::len);
@@ -97,16 +97,18 @@ async fn obstacle(target: &Arc<Target>, patience: Patience) -> Result<Option<Str
     Ok(match (status, model_count) {
         // llama.cpp answers so while it loads its model. But so does a proxy that finds no server.
         (503, _) if patience.expects_server || target.proxy().is_none() => {
-            Some(refusal().to_string())
+            Some(Obstacle::RequestFailed(refusal().to_string()))
         }
         // A gateway answers so while nothing listens behind it.
-        (502 | 504, _) if patience.expects_server => Some(refusal().to_string()),
+        (502 | 504, _) if patience.expects_server => {
+            Some(Obstacle::RequestFailed(refusal().to_string()))
+        }
         // Routers such as Dynamo's answer before any worker has joined them.
         (200, Some(0)) if patience.expects_server || !patience.has_model_name => {
-            Some("it lists no model".to_owned())
+            Some(Obstacle::NoModel)
         }
         (200, Some(1..)) if patience.expects_server && !probe::is_ready(target.clone()).await => {
-            Some("its health check fails".to_owned())
+            Some(Obstacle::Unhealthy)
         }
         _ => None,
     })
@@ -117,7 +119,7 @@ fn obstacle_without_reply(
     target: &Target,
     failure: &Failure,
     patience: Patience,
-) -> Result<Option<String>> {
+) -> Result<Option<Obstacle>> {
     let reason = target.presentable(&failure.to_string());
     let says =
         |words| failure.cause == Cause::Connect && failure.message.to_lowercase().contains(words);
@@ -130,7 +132,7 @@ fn obstacle_without_reply(
     } else if says("password") {
         "Check the user and password in that variable"
     } else if patience.expects_server && failure.cause != Cause::Protocol {
-        return Ok(Some(reason));
+        return Ok(Some(Obstacle::RequestFailed(reason)));
     } else if says("the proxy") {
         "Check --url and that variable, or add the server to NO_PROXY"
     } else {

@@ -1,80 +1,64 @@
-//! The flags of `run` that say how hard and how long.
+//! How hard and how long to drive the server.
 
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use clap::value_parser;
 use servescope_results::analysis::plan::search::Search;
-use servescope_results::analysis::plan::{Limit, Relation};
 use servescope_results::measure::Precision;
+use servescope_results::model::limit::{Limit, Relation};
 use servescope_results::model::schema::{Better, Unit};
 
-use crate::cli::arguments;
 use crate::engine::load::{Arrivals, Extent, Length, Load, Schedule};
-use crate::engine::workload::{PromptFile, Source, Workload};
+use crate::engine::workload::{PromptFile, PromptSource, Workload};
 use crate::net::most_connections;
 
-const MAX_CONCURRENCY: i64 = 1_000_000;
 /// At a second each, this many would take more than a day.
 const MOST_STEPS: usize = 100_000;
 /// It is part of a campaign's resume keys, so a change would run finished steps again.
 const SHORTEST_DEFAULT_WARMUP: Duration = Duration::from_secs(10);
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Load")]
-pub struct LoadFlags {
-    /// Requests kept in flight, one step each: 1,50,100. With --rate or --trace, one number: the
-    /// most at once
-    #[arg(long, required_unless_present_any = ["rate", "trace", "limits", "campaign"], value_name = "N,...")]
-    #[arg(value_delimiter = ',', value_parser = value_parser!(u32).range(1..=MAX_CONCURRENCY))]
-    concurrency: Vec<u32>,
-
-    /// Requests sent per second whatever the server does, one step each: 1,2,4
-    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = rate)]
-    rate: Vec<f64>,
-
-    /// How the requests of a --rate are spaced
-    #[arg(long, default_value = "poisson", requires = "rate")]
-    arrivals: Arrivals,
-
-    /// Replay a --trace this many times as fast, one step each: 1,2,4 [default: 1]
-    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = rate)]
-    #[arg(conflicts_with_all = ["isl", "prompts"])]
-    speed: Vec<f64>,
-
-    /// Search for the highest load within a limit, up to the highest given: 'ttft_p95<=2s'
-    #[arg(long = "slo", value_name = "LIMIT", value_delimiter = ',')]
-    limits: Vec<Limit>,
-
-    /// Skip the loads above one at which the server is failing or has no more to give
-    #[arg(long)]
-    until_saturated: bool,
-
-    /// Run the whole sweep this many times, so that comparisons know the noise
-    #[arg(long, default_value_t = 1, value_name = "N", value_parser = value_parser!(u16).range(1..))]
-    repeat: u16,
-
-    /// Measure each step for this long, after its warm-up
-    #[arg(long, required_unless_present_any = ["requests", "trace", "campaign"], value_name = "TIME")]
-    #[arg(value_parser = arguments::positive_duration)]
-    duration: Option<Duration>,
-
-    /// Measure this many requests in each step, after its warm-up
-    #[arg(long, conflicts_with = "duration", value_name = "N", value_parser = value_parser!(u32).range(1..))]
-    requests: Option<u32>,
-
-    /// End a step before its --duration once throughput, TTFT and ITL are known this well: 2%
-    #[arg(long, conflicts_with = "requests", value_name = "PERCENT", value_parser = tolerance)]
-    until_within: Option<f64>,
-
-    /// Unmeasured time under load before each step; 0s for none [default: until the load is steady, and
-    /// at least 10s; none for a trace]
-    #[arg(long, value_name = "TIME", value_parser = arguments::duration)]
-    warmup: Option<Duration>,
+/// The loads to measure, and the length of each step.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LoadSpec {
+    /// Requests kept in flight, one step each. Beside a rate or a trace, the most at once.
+    pub concurrency: Vec<u32>,
+    /// Requests per second, one step each.
+    pub rate: Vec<f64>,
+    pub arrivals: Arrivals,
+    /// How many times as fast to replay a trace, one step each.
+    pub speed: Vec<f64>,
+    /// With any of these, the run searches for the highest load within them.
+    pub limits: Vec<Limit>,
+    pub until_saturated: bool,
+    pub repeat: usize,
+    pub duration: Option<Duration>,
+    pub requests: Option<u32>,
+    /// A step ends early once its figures are known to within this fraction.
+    pub until_within: Option<f64>,
+    /// `None` warms up until the load is steady.
+    pub warmup: Option<Duration>,
 }
 
-impl LoadFlags {
-    /// What can be refused before the server is asked anything.
+impl Default for LoadSpec {
+    fn default() -> Self {
+        Self {
+            concurrency: Vec::new(),
+            rate: Vec::new(),
+            arrivals: Arrivals::Poisson,
+            speed: Vec::new(),
+            limits: Vec::new(),
+            until_saturated: false,
+            repeat: 1,
+            duration: None,
+            requests: None,
+            until_within: None,
+            warmup: None,
+        }
+    }
+}
+
+impl LoadSpec {
+    /// Refuses limits that cannot be judged, and loads that cannot be made.
     pub fn check(&self, knows_gpus: bool, shards: u32) -> Result<()> {
         for limit in &self.limits {
             let is_floor = matches!(limit.relation, Relation::AtLeast | Relation::Above);
@@ -88,7 +72,7 @@ impl LoadFlags {
             );
         }
         let loads = self.concurrency.len().max(self.rate.len()).max(self.speed.len());
-        let steps = loads * if self.limits.is_empty() { self.repeat.into() } else { 1 };
+        let steps = loads * if self.limits.is_empty() { self.repeat } else { 1 };
         ensure!(
             steps <= MOST_STEPS,
             "--repeat {} with {loads} loads makes {steps} steps, and the most is {MOST_STEPS}. Lower it, \
@@ -105,20 +89,22 @@ impl LoadFlags {
         Ok(())
     }
 
+    /// Drops the requests of a trace that come after the step would end.
     pub fn cut_trace(&self, workload: &mut Workload) {
-        if let Source::File { file, .. } = &mut workload.source
+        if let PromptSource::File { file, .. } = &mut workload.source
             && file.is_trace()
         {
             file.cut(self.warmup.unwrap_or_default(), self.duration, self.requests);
         }
     }
 
+    /// Returns which loads to measure, and how long each step lasts.
     pub fn plan(&self, workload: &Workload) -> Result<(Schedule, Extent)> {
         let (loads, extent) = match &workload.source {
-            Source::File { file, .. } if file.is_trace() => self.replay(file)?,
+            PromptSource::File { file, .. } if file.is_trace() => self.replay(file)?,
             _ => (self.loads()?, self.extent()?),
         };
-        let repeats = self.repeat.into();
+        let repeats = self.repeat;
         let schedule = if self.limits.is_empty() {
             // Whole sweeps follow one another, so that a slow spell doesn't fall on one load's repeats.
             Schedule::List {
@@ -139,6 +125,7 @@ impl LoadFlags {
         Ok((schedule, extent))
     }
 
+    /// The most requests in flight beside a rate or a trace, if the user set that.
     fn cap(&self) -> Result<Option<u32>> {
         ensure!(
             self.concurrency.len() <= 1,
@@ -186,20 +173,4 @@ impl LoadFlags {
             },
         ))
     }
-}
-
-fn rate(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|rate| (0.001..=100_000.0).contains(rate))
-        .ok_or("write a number from 0.001 to 100000")
-}
-
-/// The sign is required, since a bare 0.5 could be a share or a percentage.
-fn tolerance(text: &str) -> Result<f64, &'static str> {
-    let percent = text.strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
-    percent
-        .filter(|percent| (0.1..=50.0).contains(percent))
-        .map(|percent| percent / 100.0)
-        .ok_or("write a percentage from 0.1% to 50%")
 }

@@ -1,75 +1,64 @@
-//! The flags of `run` that say how to talk to the server.
+//! How to talk to the server.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::waiting::{self, Patience};
-use crate::cli::arguments;
+use crate::engine::Events;
+use crate::engine::waiting::{self, Patience};
 use crate::net::{Access, Header, Reads, Target};
 use crate::protocol::{Endpoint, ExtraBody};
 
 /// Looked for in this order when `--api-key-env` is not given.
 const KEY_VARIABLES: [&str; 2] = ["SERVESCOPE_API_KEY", "OPENAI_API_KEY"];
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Server")]
-pub struct ServerFlags {
-    /// [default: the one served]
-    #[arg(long)]
+/// The form of the requests, and how to reach the server with them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ServerSpec {
+    /// `None` asks the server for its model.
     pub model: Option<String>,
-
-    #[arg(long, default_value = Endpoint::DEFAULT.name, value_parser = endpoint_parser())]
     pub endpoint: Endpoint,
-
-    /// The variable that holds the API key [default: SERVESCOPE_API_KEY, then OPENAI_API_KEY]
-    #[arg(long, value_name = "NAME")]
-    api_key_env: Option<String>,
-
-    /// Also trust the certificates in this PEM file
-    #[arg(long, value_name = "FILE")]
+    /// The name of the variable that holds the API key.
+    pub api_key_env: Option<String>,
     pub ca_cert: Option<PathBuf>,
-
-    // This and the next are parsed later, because clap would print a bad value, key and all.
-    /// Send this with every request: 'X-Team: search'. Its value is never shown or stored
-    #[arg(long = "header", value_name = "NAME: VALUE")]
-    headers: Vec<String>,
-
-    /// Add these fields to every request: '{"temperature": 0}'. A null removes one
-    #[arg(long, value_name = "JSON")]
-    extra_body: Vec<String>,
-
-    /// Fail a request that waits this long for its first or next token
-    #[arg(long, default_value = "10m", value_name = "TIME", value_parser = arguments::positive_duration)]
+    // This and the next stay text until they are used. A front end quotes a value that an option
+    // refuses, and these may hold a key.
+    pub headers: Vec<String>,
+    pub extra_body: Vec<String>,
+    /// How long a request may wait for its first or next token.
     pub timeout: Duration,
-
-    /// Wait this long for the server to start [default: only if it says that it is loading, and
-    /// then as long as --timeout]
-    #[arg(long, value_name = "TIME", value_parser = arguments::duration)]
-    wait: Option<Duration>,
-
-    /// How replies are read and timed
-    #[arg(long, default_value = "batched")]
+    /// How long to wait for the server to start.
+    pub wait: Option<Duration>,
     pub reads: Reads,
 }
 
-fn endpoint_parser() -> impl TypedValueParser<Value = Endpoint> {
-    PossibleValuesParser::new(Endpoint::ALL.iter().map(|endpoint| endpoint.name))
-        .try_map(|name| Endpoint::named(&name).context("no such endpoint"))
+impl Default for ServerSpec {
+    fn default() -> Self {
+        Self {
+            model: None,
+            endpoint: Endpoint::DEFAULT,
+            api_key_env: None,
+            ca_cert: None,
+            headers: Vec::new(),
+            extra_body: Vec::new(),
+            timeout: Duration::from_secs(10 * 60),
+            wait: None,
+            reads: Reads::Batched,
+        }
+    }
 }
 
-impl ServerFlags {
+impl ServerSpec {
     /// Connects to the server, and waits for it if it is still loading.
-    pub async fn reach(&self, url: &str, access: &Access) -> Result<Arc<Target>> {
+    pub async fn reach(&self, url: &str, access: &Access, events: &Events) -> Result<Arc<Target>> {
         let patience = Patience {
             limit: self.wait.unwrap_or(self.timeout),
             expects_server: self.wait.is_some(),
             has_model_name: self.model.is_some(),
         };
-        waiting::until_ready(url, access, self.reads, patience).await
+        waiting::until_ready(url, access, self.reads, patience, events).await
     }
 
     pub fn extra_body(&self) -> Result<ExtraBody> {

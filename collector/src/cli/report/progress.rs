@@ -1,0 +1,61 @@
+//! Shows a step's progress: a bar on a terminal, a line now and then in a log.
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::engine::load::{Length, Phase, StepProgress};
+
+const LOG_EVERY: Duration = Duration::from_secs(10);
+const BAR_STEPS: f64 = 1000.0;
+
+/// Shows one step. Dropping it clears the bar.
+pub struct ProgressDisplay {
+    title: String,
+    bar: ProgressBar,
+    /// The time in the step at which a log gets its next line.
+    next_log: Duration,
+}
+
+impl ProgressDisplay {
+    pub fn new(step: &StepProgress) -> Self {
+        let title = format!("{} {}", step.place, step.load);
+        let style = ProgressStyle::with_template("{prefix} {bar:24} {wide_msg}");
+        let bar = ProgressBar::new(BAR_STEPS as u64)
+            .with_style(style.expect("the template is well formed").progress_chars("━╸─"))
+            .with_prefix(title.clone())
+            .with_finish(ProgressFinish::AndClear);
+        Self { title, bar, next_log: Duration::ZERO }
+    }
+
+    pub fn show(&mut self, step: &StepProgress) {
+        let (fraction, message) = describe(step);
+        if self.bar.is_hidden() && step.elapsed >= self.next_log {
+            super::note(format_args!("{}: {message}", self.title));
+            self.next_log += LOG_EVERY;
+        }
+        self.bar.set_position((fraction * BAR_STEPS) as u64);
+        self.bar.set_message(message);
+    }
+}
+
+/// Returns how much of the bar is full, and the words beside it.
+fn describe(step: &StepProgress) -> (f64, String) {
+    let seconds = |time: Duration| format!("{} s", time.as_secs_f64().ceil());
+    match step.phase {
+        Phase::WarmingUp { left: None } => {
+            let so_far = step.elapsed.as_secs();
+            (0.0, format!("warming up until the load is steady, {so_far} s so far"))
+        }
+        Phase::WarmingUp { left: Some(left) } => {
+            (0.0, format!("warming up, {} left", seconds(left)))
+        }
+        Phase::Measuring { succeeded, failed, fraction, left } => {
+            let left = match left {
+                Length::Time(time) => seconds(time),
+                Length::Requests(requests) => requests.to_string(),
+            };
+            (fraction, format!("{succeeded} ok, {failed} failed, {left} left"))
+        }
+    }
+}

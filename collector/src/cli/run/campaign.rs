@@ -1,0 +1,49 @@
+//! `servescope run CAMPAIGN.toml`
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::interrupt;
+use crate::campaign::{Campaign, Ending, LiveHost, Outcome, Output, Verdict};
+use crate::cli::arguments::ResultOutput;
+use crate::cli::{Exit, report};
+use crate::files::Existing;
+
+pub async fn execute(path: &Path, output: Option<&ResultOutput>, is_dry_run: bool) -> Result<Exit> {
+    let events = report::campaign::events();
+    let campaign = Campaign::read(path, &events)?;
+    let output = output.map(|output| Output { path: &output.out, existing: output.existing() });
+    let Some(output) = output.filter(|_| !is_dry_run) else {
+        report::print(&report::campaign::estimate(&campaign.estimate(output, &events)?))?;
+        return Ok(Exit::Done);
+    };
+
+    let Outcome { ending, keeps_old_file } =
+        campaign.run(output, &mut LiveHost::new(&events), interrupt, &events).await?;
+    let has_replaced = output.existing == Existing::Replace && !keeps_old_file;
+    let again = if has_replaced { "without --overwrite" } else { "again" };
+    match ending {
+        Ending::CannotSave(error) => bail!(
+            "{error:#}. The finished steps are kept: mend that, and run this {again} to go on"
+        ),
+        Ending::Interrupted => {
+            report::note(format_args!(
+                "\nInterrupted: any step in flight is dropped. Run this {again} to go on."
+            ));
+            Ok(Exit::Interrupted)
+        }
+        Ending::Finished(jobs) => {
+            report::note("");
+            report::print(&report::campaign::results(&jobs))?;
+            if keeps_old_file {
+                let name = output.path.display();
+                report::note(format_args!("No step was measured, so {name} was not replaced."));
+            } else {
+                report::saved(output.path);
+            }
+            let is_good = jobs.iter().all(|job| job.verdict == Verdict::Done);
+            Ok(if is_good { Exit::Done } else { Exit::BadAnswer })
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Measures steps on a real server, and makes a row of each.
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use servescope_results::measure::StepRequests;
+use servescope_results::measure::readings::StepReadings;
+use servescope_results::model::limit::Limit;
+use servescope_results::{Field, Record, Value, measure};
+use tokio::task::JoinSet;
+
+use super::shard::{self, Shard, Share};
+use super::step::{Measured, Step};
+use super::traffic::Traffic;
+use super::{Extent, Finished, Load, Place, RowTemplate, StepExecutor, progress};
+use crate::engine::monitor::Monitor;
+use crate::engine::workload::Workload;
+use crate::engine::{Event, Events, RunSpec, probe};
+
+/// A shard reads the server's counters this long before the agreed time, when all are still idle.
+const HEAD_START: Duration = Duration::from_millis(500);
+
+/// Sends a workload's requests to a server that has been probed.
+pub struct LiveExecutor {
+    traffic: Arc<Traffic>,
+    workload: Arc<Workload>,
+    template: RowTemplate,
+    monitor: Monitor,
+    extent: Extent,
+    /// The limits of a search, by which goodput is counted. Empty for a list of loads.
+    limits: Vec<Limit>,
+    shard: Option<Shard>,
+    events: Events,
+}
+
+/// The present time, as the `started_at` column holds it.
+pub fn now() -> Value<'static> {
+    let since_epoch = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    Value::Time(since_epoch.as_millis() as i64)
+}
+
+impl StepExecutor for LiveExecutor {
+    async fn measure(
+        &mut self,
+        load: Load,
+        place: Place,
+        server_gone: impl Future<Output = ()>,
+    ) -> Option<Finished> {
+        let extent = self.get_ready(place).await?;
+        Some(self.run_step(load, extent, place, server_gone).await)
+    }
+
+    async fn check_alive(&self) -> Result<(), String> {
+        probe::answers(&self.traffic).await
+    }
+}
+
+impl LiveExecutor {
+    /// `known` is what has been learnt of the server.
+    pub fn new(
+        spec: &RunSpec,
+        known: &Record,
+        traffic: Traffic,
+        workload: Workload,
+        monitor: Monitor,
+        extent: Extent,
+        events: &Events,
+    ) -> Self {
+        let mut template = spec.row_template(known);
+        template.columns.extend(workload.columns());
+        template.columns.set(Field::RunId, format!("{:016x}", fastrand::u64(..)));
+        let executor = Self {
+            traffic: Arc::new(traffic),
+            workload: Arc::new(workload),
+            template,
+            monitor,
+            extent,
+            limits: spec.load.limits.clone(),
+            shard: spec.shard,
+            events: events.clone(),
+        };
+        executor.announce();
+        executor
+    }
+
+    fn announce(&self) {
+        let columns = &self.template.columns;
+        let known = |field| (!columns.get(field).is_null()).then(|| columns.get(field).to_string());
+        self.events.report(Event::ServerIdentified {
+            model: columns.get(Field::Model).to_string(),
+            version: known(Field::Version),
+            backend: known(Field::Backend),
+            address: self.traffic.target.to_string(),
+        });
+    }
+
+    /// Waits until the step is to begin, and returns how long it lasts. `None` if a shard has
+    /// missed it.
+    async fn get_ready(&mut self, place: Place) -> Option<Extent> {
+        let Some(shard) = self.shard else {
+            self.monitor.begin().await;
+            return Some(self.extent);
+        };
+        let begins = shard.begins(place.number as u32, self.extent);
+        let wait = || begins.duration_since(SystemTime::now()).unwrap_or_default();
+        if wait() > shard::PAUSE {
+            self.events.report(Event::ShardWaiting { place, wait: wait() });
+        }
+        tokio::time::sleep(wait().saturating_sub(HEAD_START)).await;
+        self.monitor.begin().await;
+        tokio::time::sleep(wait()).await;
+        let late = begins.elapsed().unwrap_or_default();
+        // Shards never talk, so they cannot agree on when the load is steady.
+        let rest = shard::rest_of(Extent { warms_until_steady: false, ..self.extent }, late);
+        if late > HEAD_START {
+            self.events.report(Event::ShardLate { place, late, has_missed: rest.is_none() });
+        }
+        rest
+    }
+
+    async fn run_step(
+        &mut self,
+        load: Load,
+        extent: Extent,
+        place: Place,
+        server_gone: impl Future<Output = ()>,
+    ) -> Finished {
+        let (number, started) = (place.number as u32, now());
+        let share = self.shard.map_or(Share::WHOLE, |shard| shard.share(load, extent));
+        let step =
+            Step::new(self.traffic.clone(), self.workload.clone(), number, load, extent, share);
+        // On a worker, the step waits in the same queue as its requests, and so can tell their lag.
+        let task = JoinSet::from_iter([step.clone().run()]);
+        let end_when_gone = async {
+            server_gone.await;
+            step.end_soon();
+            std::future::pending::<std::convert::Infallible>().await
+        };
+        let Measured { requests, window, health } = tokio::select! {
+            mut finished = task.join_all() => finished.remove(0),
+            never = progress::report(&step, load, place, &self.events) => match never {},
+            never = self.monitor.watch(&step.clock) => match never {},
+            never = end_when_gone => match never {},
+        };
+        let readings = self.monitor.finish(step.clock.start).await;
+        let mut readings = (!readings.is_empty()).then(|| StepReadings {
+            run_id: String::new(),
+            step: number,
+            window: window.seconds_span(),
+            readings,
+        });
+
+        let mut row = (self.template.columns.clone())
+            .with(Field::Step, number)
+            .with(Field::StartedAt, started)
+            .with(Field::Method, step.method());
+        for part in [measure::summarize(&requests, window), load.columns(), health] {
+            row.extend(part);
+        }
+        if let Some(readings) = &readings {
+            row.extend(readings.summarize());
+            // The other shards would pass for other traffic. `merge` checks them all together.
+            if self.shard.is_none() {
+                row.extend(measure::cross_check(&requests, readings));
+            }
+        }
+        row.extend(self.shard.map(Shard::columns).unwrap_or_default());
+        if !self.limits.is_empty() {
+            row.extend(measure::goodput(&requests, window, &row, &self.limits));
+        }
+        let row = self.template.row(row);
+        let run_id = row.row(0).text(Field::RunId).unwrap_or_default().to_owned();
+        readings.iter_mut().for_each(|readings| readings.run_id.clone_from(&run_id));
+        Finished {
+            row,
+            requests: StepRequests { run_id, step: number, window, requests },
+            readings,
+            place,
+        }
+    }
+}
