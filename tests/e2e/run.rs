@@ -48,34 +48,39 @@ fn ttft_itl_and_throughput_are_within_two_percent_of_what_the_server_sent() {
 
 #[test]
 fn a_row_has_every_measured_column_and_what_the_server_says_of_itself() {
-    let (mock, here) = (Mock::start(|_, reply| reply.steady(20, 2)), Workspace::new());
-    let output = here.run(&format!(
-        "run --url {} --isl 200 --osl 8 --concurrency 1,4 --requests 20 --warmup 100ms \
-         --accelerator H200 --tp 8 --set precision=fp8 --out run.arrow",
-        mock.url
-    ));
-    assert_contains(&output.stdout, "org/model · H200 · vLLM-0.24.0, 200/8");
-    assert_contains(&output.stderr, "[2/2] concurrency 4");
+    timed(|| {
+        let (mock, here) = (Mock::start(|_, reply| reply.steady(20, 2)), Workspace::new());
+        let output = here.run(&format!(
+            "run --url {} --isl 200 --osl 8 --concurrency 1,4 --requests 20 --warmup 100ms \
+             --accelerator H200 --tp 8 --set precision=fp8 --out run.arrow",
+            mock.url
+        ));
+        assert_contains(&output.stdout, "org/model · H200 · vLLM-0.24.0, 200/8");
+        assert_contains(&output.stderr, "[2/2] concurrency 4");
 
-    let rows = here.rows("run.arrow");
-    assert_eq!(rows.iter().map(|row| figure(row, "concurrency")).collect::<Vec<_>>(), [1.0, 4.0]);
-    for field in Field::stored().take(54).filter(|field| field.is_metric()) {
-        assert!(rows[1][field.key()].is_number(), "{} is empty", field.key());
-    }
-    let expected = json!({
-        "model": "org/model", "backend": "vllm", "version": "vLLM-0.24.0", "max_seq_len": 8192,
-        "pair_id": "org_model__h200", "request_type": "chat_completions", "precision": "fp8",
-        "successful_requests": 20, "errored_requests": 0, "prompt_token_count_mean": 200.0,
-        "simulated": false, "power_w": null, "valid": true,
+        let rows = here.rows("run.arrow");
+        assert_eq!(
+            rows.iter().map(|row| figure(row, "concurrency")).collect::<Vec<_>>(),
+            [1.0, 4.0]
+        );
+        for field in Field::stored().take(54).filter(|field| field.is_metric()) {
+            assert!(rows[1][field.key()].is_number(), "{} is empty", field.key());
+        }
+        let expected = json!({
+            "model": "org/model", "backend": "vllm", "version": "vLLM-0.24.0", "max_seq_len": 8192,
+            "pair_id": "org_model__h200", "request_type": "chat_completions", "precision": "fp8",
+            "successful_requests": 20, "errored_requests": 0, "prompt_token_count_mean": 200.0,
+            "simulated": false, "power_w": null, "valid": true,
+        });
+        for (column, value) in expected.as_object().unwrap() {
+            assert_eq!(&rows[1][column], value, "{column}");
+        }
+        let sent = mock.record();
+        assert_eq!(
+            sent.iter().map(|request| &request.prompt()[..40]).collect::<HashSet<_>>().len(),
+            sent.len()
+        );
     });
-    for (column, value) in expected.as_object().unwrap() {
-        assert_eq!(&rows[1][column], value, "{column}");
-    }
-    let sent = mock.record();
-    assert_eq!(
-        sent.iter().map(|request| &request.prompt()[..40]).collect::<HashSet<_>>().len(),
-        sent.len()
-    );
 }
 
 #[test]
