@@ -18,7 +18,7 @@ use std::process::Command;
 use regex::{Captures, Regex};
 use walkdir::WalkDir;
 
-use crate::support::{Process, SERVESCOPE, Workspace, free_port, repository, wait_until};
+use crate::support::{Process, SERVESCOPE, Workspace, free_port, repository, timed, wait_until};
 
 macro_rules! guides {
     ($($test:ident: $page:literal,)*) => {
@@ -26,7 +26,7 @@ macro_rules! guides {
         $(
             #[test]
             fn $test() {
-                follow($page);
+                check_guide($page);
             }
         )*
     };
@@ -124,10 +124,15 @@ impl Markdown {
     }
 }
 
-fn follow(page: &str) {
+fn check_guide(page: &str) {
+    let text = fs::read_to_string(repository("docs/guides").join(page)).unwrap();
+    // A busy machine can make a measurement invalid, so the guides that measure run alone.
+    if text.contains("```text measured") { timed(|| follow(&text)) } else { follow(&text) }
+}
+
+fn follow(text: &str) {
     // The port that `view` takes unless it is given one.
     const VIEW_PORT: &str = "8787";
-    let text = fs::read_to_string(repository("docs/guides").join(page)).unwrap();
     let text =
         text.replace("\nservescope view ", &format!("\nservescope view --port {VIEW_PORT} "));
 
@@ -146,7 +151,7 @@ fn follow(page: &str) {
             _ => reader.save(&block),
         }
     }
-    assert!(output.is_some(), "{page} has no command to run");
+    assert!(output.is_some(), "the guide has no command to run");
 }
 
 /// Replaces each port that a guide names, so that the test meets only servers that it started.
