@@ -3,7 +3,3 @@
 pub mod codec;
 pub mod export;
 pub mod import;
-
-// This former path goes once nothing names it.
-#[doc(hidden)]
-pub use crate::dataset::manifest;

@@ -2,7 +2,3 @@
 
 pub mod csv;
 pub mod parquet;
-
-// This former path goes once nothing names it.
-#[doc(hidden)]
-pub use crate::dataset::json;
