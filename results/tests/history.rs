@@ -64,6 +64,6 @@ fast,1,100,5000,20
     let standings = standings(&dataset, &rows);
     let at_20 = standings.speeds.iter().position(|&speed| speed == 20.0).unwrap();
     let readings: Vec<_> =
-        standings.deployments.iter().map(|own| own.readings[at_20].unwrap()).collect();
+        standings.deployments.iter().map(|standing| standing.readings[at_20].unwrap()).collect();
     assert_eq!(readings, [(5000.0, Basis::AtLeast), (500.0, Basis::Interpolated)]);
 }

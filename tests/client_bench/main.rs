@@ -31,7 +31,7 @@ fn main() {
     let arguments: Vec<String> = std::env::args().skip(1).filter(|a| a != "--bench").collect();
     let rounds = arguments.iter().find_map(|argument| argument.parse().ok()).unwrap_or(3);
     let parts: Vec<&String> = arguments.iter().filter(|a| a.parse::<usize>().is_err()).collect();
-    let is_wanted = |part: &str| parts.is_empty() || parts.iter().any(|own| *own == part);
+    let is_wanted = |part: &str| parts.is_empty() || parts.iter().any(|named| *named == part);
     rlimit::increase_nofile_limit(u64::MAX).unwrap();
     let bench = Bench { rounds, client_core: take_server_core() };
     let peer = Command::new(PEER).arg("--help").output().ok().map(|_| Client::Peer);
@@ -74,9 +74,9 @@ fn take_server_core() -> usize {
     let cores: Vec<usize> =
         (0..CpuSet::count()).filter(|&core| allowed.is_set(core).unwrap()).collect();
     let [client, .., server] = cores[..] else { panic!("this benchmark needs two cores") };
-    let mut own = CpuSet::new();
-    own.set(server).unwrap();
-    sched_setaffinity(Pid::this(), &own).unwrap();
+    let mut server_core = CpuSet::new();
+    server_core.set(server).unwrap();
+    sched_setaffinity(Pid::this(), &server_core).unwrap();
     client
 }
 

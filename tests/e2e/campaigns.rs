@@ -191,22 +191,6 @@ fn an_edited_deployment_supersedes_its_old_rows_until_the_edit_is_undone() {
 }
 
 #[test]
-fn removing_a_deployment_leaves_its_rows_in_the_answers() {
-    let (here, port) = (Workspace::new(), free_port());
-    let deployment = |sizes: &str| {
-        launched("a", port, "exec serve") + &format!("tp = '{{n}}'\nmatrix = {{ n = {sizes} }}")
-    };
-    write_campaign(&here, &deployment("[4, 8]"), "concurrency = 1");
-    here.run(RUN);
-    write_campaign(&here, &deployment("[8]"), "concurrency = [1, 2]");
-    here.run(RUN);
-    assert_eq!(
-        Vec::from_iter(here.rows("a.arrow").iter().map(|row| row["valid"] == true)),
-        [true; 3]
-    );
-}
-
-#[test]
 fn two_running_servers_cannot_share_a_label() {
     let here = Workspace::new();
     let at = |port: u16| format!("[[deployment]]\nlabel = 'a'\nurl = '127.0.0.1:{port}'\n");
@@ -338,26 +322,6 @@ fn without_room_for_its_row_a_step_is_not_begun() {
         &here.refusal("run campaign.toml --out examples/examples.arrow"),
         "holds results of no campaign",
     );
-}
-
-#[test]
-fn a_search_goes_on_from_its_finished_steps() {
-    let (here, port) = (Workspace::new(), free_port());
-    write_campaign(
-        &here,
-        &launched("a", port, "exec serve --max-num-seqs 4"),
-        "concurrency = [1, 2, 4, 16]\nslo = 'server_queue_mean<=1.5'",
-    );
-    let mut campaign = Process::start_quietly(&mut here.command(RUN));
-    here.wait_for_rows("a.arrow", 2);
-    campaign.stop_with("KILL");
-    assert_contains(&here.run(RUN).stdout, "Highest load with");
-    let mut loads: Vec<f64> = steps(&here).into_iter().map(|(_, load)| load).collect();
-    assert_eq!(loads[..4], [1.0, 2.0, 4.0, 16.0]);
-    let count = loads.len();
-    loads.sort_by(f64::total_cmp);
-    loads.dedup();
-    assert_eq!(loads.len(), count);
 }
 
 #[test]

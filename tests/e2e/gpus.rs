@@ -37,8 +37,8 @@ fn server() -> Mock {
 #[test]
 fn only_the_gpus_of_the_servers_processes_count() {
     let (here, server) = (with_nvml(), server());
-    let own = std::process::id();
-    here.write("users", format!("0 4000000\n1 {own}\n2 {own}\n"));
+    let this_process = std::process::id();
+    here.write("users", format!("0 4000000\n1 {this_process}\n2 {this_process}\n"));
     // A mistyped --tp would double every per-GPU figure.
     let (row, _) = measure(&here, &format!("--url {} {STEP} --tp 1", server.url));
     for (column, expected) in [

@@ -29,6 +29,7 @@ mod searches;
 mod shards;
 mod site;
 mod steadiness;
+mod structure;
 mod support;
 mod token_times;
 mod views;

@@ -7,8 +7,6 @@ pub mod names;
 pub mod schema;
 pub mod settings;
 pub(crate) mod simulated;
-#[doc(hidden)]
-pub mod sort;
 pub mod spellings;
 pub mod table;
 pub(crate) mod workload;

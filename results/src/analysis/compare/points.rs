@@ -204,7 +204,7 @@ fn along_frontiers(
     let frontiers = rows.map(|rows| Frontier::of_repeats(dataset, rows, field));
     let mut xs: Vec<f64> =
         frontiers.both().iter().flat_map(|side| side.points()).map(|point| point.x).collect();
-    xs.sort_by(f64::total_cmp);
+    xs.sort_unstable_by(f64::total_cmp);
     xs.dedup();
     let at = |&x: &f64| {
         let readings =

@@ -1,12 +1,14 @@
 //! The paths that release 2b76b5f gave to the crate's items, for programs written against it.
 //!
-//! Only the crate's root names this module. It holds re-exports and nothing else, so a path here
-//! may gather items from any layer.
+//! Only the crate's root names this module. No other module depends on it, so a path here may
+//! gather items from any layer.
+
+pub mod sort;
 
 pub use crate::analysis::{curves, frontier, history, standings, trust};
 pub use crate::dataset::{config, filter, manifest, validity};
 pub use crate::formats::{codec, import};
-pub use crate::model::{format, names, schema, sort, spellings, table};
+pub use crate::model::{format, names, schema, spellings, table};
 
 /// Writes rows and answers for other programs.
 pub mod export {
