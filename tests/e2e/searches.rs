@@ -50,28 +50,30 @@ fn a_search_finds_the_highest_load_within_the_limits_and_its_goodput() {
 
 #[test]
 fn a_sweep_can_skip_the_loads_above_saturation() {
-    let turn = Mutex::new(());
-    let mock = Mock::start(move |_, reply| {
-        let _one_at_a_time = turn.lock();
-        std::thread::sleep(Duration::from_millis(25));
-        reply.steady(0, 0)
+    timed(|| {
+        let turn = Mutex::new(());
+        let mock = Mock::start(move |_, reply| {
+            let _one_at_a_time = turn.lock();
+            std::thread::sleep(Duration::from_millis(25));
+            reply.steady(0, 0)
+        });
+        let here = Workspace::new();
+        let run = format!(
+            "run --url {} --isl 20 --osl 2 --requests 40 --warmup 0s --out run.arrow --overwrite",
+            mock.url
+        );
+        let stopped = here.run(&format!("{run} --concurrency 2,4,8,1 --until-saturated"));
+        assert_contains(
+            &stopped.stderr,
+            "Skipping concurrency 8: the server was saturated at concurrency 4",
+        );
+        assert_eq!(column(&here.rows("run.arrow"), "concurrency"), [2.0, 4.0, 1.0]);
+        assert_contains(
+            &here.run(&format!("{run} --concurrency 2,4,8")).stderr,
+            "--until-saturated skips",
+        );
+        assert_eq!(here.rows("run.arrow").len(), 3);
     });
-    let here = Workspace::new();
-    let run = format!(
-        "run --url {} --isl 20 --osl 2 --requests 40 --warmup 0s --out run.arrow --overwrite",
-        mock.url
-    );
-    let stopped = here.run(&format!("{run} --concurrency 2,4,8,1 --until-saturated"));
-    assert_contains(
-        &stopped.stderr,
-        "Skipping concurrency 8: the server was saturated at concurrency 4",
-    );
-    assert_eq!(column(&here.rows("run.arrow"), "concurrency"), [2.0, 4.0, 1.0]);
-    assert_contains(
-        &here.run(&format!("{run} --concurrency 2,4,8")).stderr,
-        "--until-saturated skips",
-    );
-    assert_eq!(here.rows("run.arrow").len(), 3);
 }
 
 #[test]

@@ -263,7 +263,8 @@ async fn every_view_starts_with_an_answer_on_a_large_fleet() {
     browser.evaluate("document.querySelector('.scroller').scrollTo(0, 1e9)").await;
     browser.find("tr[aria-rowindex='100001']").await;
     for (view, css, answer) in [
-        ("Compare", ".banner", "heron-0.19.0 against heron-0.18.0 ▼ Regression"),
+        // The loads that failed in 0.18.0 are compared with the release before it.
+        ("Compare", ".banner", "heron-0.19.0 against heron-0.18.0 and heron-0.17.0 ▼ Regression"),
         ("Trends", ".matrix tr", "heron-0.11.0 "),
         ("Plan", "th", "Energy J/token"),
         ("Data", "tr", "No request succeeded; 900 failed."),

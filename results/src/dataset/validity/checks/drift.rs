@@ -5,9 +5,11 @@ use super::shared::*;
 pub(super) const CHECK: Check =
     Check { code: "drift", title: "speed drifted", applies_to: &[RowKind::Measurement] };
 
-pub(super) fn find(Subject { row, .. }: Subject) -> Option<Finding> {
-    let percent = row.number(Field::Drift)?;
-    caution_if(percent != 0.0, Problem::Drift { percent })
+pub(super) fn find(subject: Subject) -> Option<Finding> {
+    let percent = subject.row.number(Field::Drift)?;
+    // A freeze is also a slow spell, and its own finding has the better remedy.
+    let is_explained = percent > 0.0 && super::freeze::find(subject).is_some();
+    caution_if(percent != 0.0 && !is_explained, Problem::Drift { percent })
 }
 
 pub(super) fn explain(percent: f64) -> Explanation {
