@@ -10,7 +10,7 @@ use super::limits::MOST_MISTAKES;
 use crate::engine::RunSpec;
 use crate::engine::spec::rules::{self, Violation};
 use crate::engine::spec::values::ValueError;
-use crate::engine::spec::{Form, RunOption};
+use crate::engine::spec::{Form, OptionError, RunOption};
 
 /// The keys that each kind of table has besides the options of a run.
 pub const OF_DEFAULTS: &[&str] = &["env", "startup_timeout"];
@@ -190,22 +190,15 @@ fn explain(violation: &Violation, keys: &[Key], line: usize) -> Mistake {
     }
 }
 
-/// Makes an error of the engine, which names options by their flags, into a mistake on the line of
-/// the first key or file that it names. If it names none, the mistake is on `line`.
-pub fn locate(message: &str, keys: &[Key], line: usize) -> Mistake {
-    let mentioned = |key: &Key| {
-        let as_flag = message.find(&format!("--{}", key.name.replace('_', "-")));
-        let path = key.value.as_str().filter(|_| key.option().is_some_and(may_be_path));
-        let as_path = path.and_then(|path| message.find(path));
-        Some(([as_flag, as_path].into_iter().flatten().min()?, key.line))
-    };
-    Mistake::new(
-        keys.iter().filter_map(mentioned).min().map_or(line, |(_, line)| line),
-        as_keys(message),
-    )
+/// Puts an error of the engine on the line of the key that caused it, or else on `line`.
+pub fn locate(error: &anyhow::Error, keys: &[Key], line: usize) -> Mistake {
+    let blamed = error.downcast_ref::<OptionError>().map(|error| error.option);
+    let key = blamed.and_then(|option| keys.iter().rfind(|key| key.option() == Some(option)));
+    Mistake::new(key.map_or(line, |key| key.line), as_keys(&format!("{error:#}")))
 }
 
-/// Spells the flags in a message as keys: "--api-key-env" becomes "api_key_env".
+/// Spells the flags in a message as keys: "--api-key-env" becomes "api_key_env". Only the spelling
+/// changes, and nothing is concluded from the message.
 pub fn as_keys(message: &str) -> String {
     let word = |word: &str| {
         let name = word.strip_prefix("--").map(|name| name.replace('-', "_"));

@@ -179,9 +179,8 @@ impl Planner<'_> {
         let url =
             self.note(url.ok_or(Mistake::new(section.line, "this deployment needs a url")))?;
         let address = Target::host_and_port(&text(&url.value));
-        let address = self.note(
-            address.map_err(|error| Mistake::new(url.line, keys::as_keys(&format!("{error:#}")))),
-        )?;
+        let address =
+            self.note(address.map_err(|fault| Mistake::new(url.line, fault.explain("url"))))?;
         let launch = self.note(launch_keys::read(section, defaults, address, self.folder))?;
         let launch_line = section.get("launch").map_or(section.line, |key| key.line);
         self.doubts.extend(
@@ -256,8 +255,7 @@ impl Planner<'_> {
             .map_err(|all| self.mistakes.extend(all))
             .ok()?;
         spec.launch = facts.clone();
-        let locate =
-            |error: anyhow::Error| keys::locate(&format!("{error:#}"), keys, workload.line);
+        let locate = |error: anyhow::Error| keys::locate(&error, keys, workload.line);
         let known =
             self.note(spec.check().and_then(|()| spec.known_beforehand()).map_err(locate))?;
         let outline = self.outline(keys, &spec).map_err(locate);

@@ -19,6 +19,7 @@ use super::{Campaign, Event, Events, Host};
 use crate::engine::load::{self, Finished, StepExecutor, Sweep};
 use crate::files::{self, ResultFile};
 use crate::redact;
+use crate::redact::stored_phrases::EARLIER_ATTEMPT;
 
 /// A server whose engine has crashed answers for a moment longer, before its process ends.
 const DYING_TIME: Duration = Duration::from_secs(2);
@@ -180,7 +181,7 @@ impl<'a, H: Host> Runner<'a, H> {
                 Field::Notes,
                 earlier.map(|reason| {
                     let notes = step.row.row(0).text(Field::Notes).unwrap_or_default();
-                    format!("{notes} An earlier attempt failed: {reason}").trim_start().to_owned()
+                    format!("{notes} {EARLIER_ATTEMPT}{reason}").trim_start().to_owned()
                 }),
             ),
         };

@@ -6,12 +6,13 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use serde_json::Value;
 use servescope_results::measure::{Cause, Failure};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::{Event, Events, probe};
-use crate::net::{Access, Fetcher, Reads, Target, Unreachable};
+use crate::net::{Access, Fetcher, Reads, Refusal, Target, Unreachable};
 use crate::protocol::error_message;
 
+const CHECK_THE_URL: &str = "Check --url, and that the server is running";
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 const LOOK_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -61,8 +62,10 @@ pub async fn until_ready(
             }
             Err(error) if !error.is::<Unreachable>() => return Err(error),
             Err(_) if patience.expects_server && has_time => Obstacle::NoConnection,
-            Err(error) if patience.expects_server => return Err(error),
-            Err(error) => bail!("{error}. To wait for one that is starting, pass --wait 10m"),
+            Err(error) if patience.expects_server => bail!("{error}. {CHECK_THE_URL}"),
+            Err(error) => {
+                bail!("{error}. {CHECK_THE_URL}. To wait for one that is starting, pass --wait 10m")
+            }
         };
         if !std::mem::replace(&mut has_looked, true) {
             events.report(Event::WaitingForServer { obstacle, limit: patience.limit });
@@ -80,7 +83,7 @@ async fn obstacle(
     let reply = Fetcher::new(target.clone(), LOOK_TIMEOUT).get(&target.api_route("/models")).await;
     let (status, body) = match reply {
         Ok((head, body)) => (head.status, body),
-        Err(failure) => return obstacle_without_reply(target, &failure, patience),
+        Err(failure) => return obstacle_without_reply(target, &failure, patience).await,
     };
     if let Some(proxy) = target.proxy().filter(|_| status == 407) {
         bail!(
@@ -115,28 +118,32 @@ async fn obstacle(
 }
 
 /// Fails at once if a certificate or the proxy is the cause, because neither mends itself.
-fn obstacle_without_reply(
+async fn obstacle_without_reply(
     target: &Target,
     failure: &Failure,
     patience: Patience,
 ) -> Result<Option<Obstacle>> {
     let reason = target.presentable(&failure.to_string());
-    let says =
-        |words| failure.cause == Cause::Connect && failure.message.to_lowercase().contains(words);
-    let remedy = if says("not valid for name") {
-        "Use a name that the certificate lists"
-    } else if says("unknownissuer") {
-        "Pass that certificate, or the one of the authority that signed it, with --ca-cert"
-    } else if says("certificate") {
-        "Check this machine's clock, or give the server a new certificate"
-    } else if says("password") {
-        "Check the user and password in that variable"
-    } else if patience.expects_server && failure.cause != Cause::Protocol {
-        return Ok(Some(Obstacle::RequestFailed(reason)));
-    } else if says("the proxy") {
-        "Check --url and that variable, or add the server to NO_PROXY"
-    } else {
-        return Ok(None);
+    let refusal = match failure.cause {
+        Cause::Connect => timeout(LOOK_TIMEOUT, target.refusal()).await.ok().flatten(),
+        _ => None,
+    };
+    let remedy = match refusal {
+        Some(Refusal::CertificateForOtherName) => "Use a name that the certificate lists",
+        Some(Refusal::CertificateOfUnknownIssuer) => {
+            "Pass that certificate, or the one of the authority that signed it, with --ca-cert"
+        }
+        Some(Refusal::CertificateInvalid) => {
+            "Check this machine's clock, or give the server a new certificate"
+        }
+        Some(Refusal::ProxyPassword) => "Check the user and password in that variable",
+        _ if patience.expects_server && failure.cause != Cause::Protocol => {
+            return Ok(Some(Obstacle::RequestFailed(reason)));
+        }
+        Some(Refusal::ProxyTunnel) => {
+            "Check --url and that variable, or add the server to NO_PROXY"
+        }
+        None => return Ok(None),
     };
     bail!("cannot connect to {target}: {reason}. {remedy}")
 }

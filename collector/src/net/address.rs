@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
@@ -12,6 +12,26 @@ use super::Header;
 
 pub const USER_AGENT: &str = concat!("servescope/", env!("CARGO_PKG_VERSION"));
 const SHORTEST_KEY_IN_PATH: usize = 8;
+
+/// Why a text is no server's address. It never repeats the text, which may hold a password.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", self.explain("the address"))]
+pub enum BadAddress {
+    Unreadable(url::ParseError),
+    OtherScheme,
+}
+
+impl BadAddress {
+    /// A sentence about `subject`, which is the flag or the key that gave the address.
+    pub fn explain(&self, subject: &str) -> String {
+        match self {
+            Self::Unreadable(cause) => {
+                format!("{subject} is not an address such as http://127.0.0.1:8000: {cause}")
+            }
+            Self::OtherScheme => format!("{subject} must start with http:// or https://"),
+        }
+    }
+}
 
 /// What it takes to be let in.
 #[derive(Default)]
@@ -39,13 +59,7 @@ pub struct ServerUrl {
 
 impl ServerUrl {
     pub fn parse(text: &str, access: &Access) -> Result<Self> {
-        let text = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };
-        let given =
-            Url::parse(&text).context("--url is not an address such as http://127.0.0.1:8000")?;
-        ensure!(
-            matches!(given.scheme(), "http" | "https"),
-            "--url must start with http:// or https://"
-        );
+        let given = checked(text)?;
         let (root_path, api_prefix) = split_api_path(given.path());
         let mut root = Url::parse(&given.origin().ascii_serialization())?;
         root.set_path(root_path);
@@ -93,6 +107,16 @@ impl ServerUrl {
             has_credentials,
             secrets,
         })
+    }
+}
+
+/// Reads an HTTP address, whose scheme may be left out.
+pub fn checked(text: &str) -> Result<Url, BadAddress> {
+    let text = if text.contains("://") { text.to_owned() } else { format!("http://{text}") };
+    let url = Url::parse(&text).map_err(BadAddress::Unreadable)?;
+    match url.scheme() {
+        "http" | "https" => Ok(url),
+        _ => Err(BadAddress::OtherScheme),
     }
 }
 

@@ -15,6 +15,7 @@ use super::Reads;
 use super::address::{ServerUrl, host_and_port};
 use super::exchange::Stream;
 use super::proxy::{Protocol, Proxy};
+use super::refusal::ProxyError;
 use super::response::{Part, ResponseDecoder};
 use super::socket::Socket;
 use super::tls::Tls;
@@ -50,11 +51,9 @@ impl Connector {
         let (host, port) = host_and_port(&url.root);
         let tls = (url.root.scheme() == "https").then(|| Tls::new(host, ca_cert)).transpose()?;
         let Some(proxy) = proxy else {
-            let first_hop = listening_address(host, port).await.map_err(|error| {
-                Unreachable(format!(
-                    "cannot connect to {url}: {error}. Check --url, and that the server is running"
-                ))
-            })?;
+            let first_hop = listening_address(host, port)
+                .await
+                .map_err(|error| Unreachable(format!("cannot connect to {url}: {error}")))?;
             return Ok(Self { first_hop, detour: None, tls });
         };
         let is_encrypted = proxy.protocol == Protocol::Https;
@@ -99,9 +98,9 @@ impl Connector {
         if let Some(detour) = &self.detour {
             // The box keeps the handshakes' buffers out of the memory of direct streams.
             let opened = Box::pin(detour.open(stream, self.forwarding_proxy().is_none())).await;
-            let variable = &detour.proxy.variable;
-            stream = opened
-                .map_err(|error| io::Error::other(format!("the proxy in {variable}: {error}")))?;
+            stream = opened.map_err(|cause| {
+                io::Error::other(ProxyError { variable: detour.proxy.variable.clone(), cause })
+            })?;
         }
         match &self.tls {
             Some(tls) => tls.handshake(stream).await,
@@ -115,6 +114,16 @@ async fn listening_address(host: &str, port: u16) -> io::Result<SocketAddr> {
     tokio::time::timeout(CONNECT_TIMEOUT, TcpStream::connect((host, port))).await??.peer_addr()
 }
 
+fn socks_error(error: tokio_socks::Error) -> io::Error {
+    use tokio_socks::Error::{AuthorizationRequired, PasswordAuthFailure};
+    match error {
+        AuthorizationRequired | PasswordAuthFailure(_) => {
+            io::Error::new(io::ErrorKind::PermissionDenied, error)
+        }
+        _ => io::Error::other(error),
+    }
+}
+
 impl Detour {
     async fn open(
         &self,
@@ -126,7 +135,7 @@ impl Detour {
         }
         match self.proxy.protocol {
             _ if !needs_tunnel => Ok(stream),
-            Protocol::Socks5 => self.socks_tunnel(stream).await.map_err(io::Error::other),
+            Protocol::Socks5 => self.socks_tunnel(stream).await.map_err(socks_error),
             Protocol::Http | Protocol::Https => self.http_tunnel(stream).await,
         }
     }
@@ -167,9 +176,10 @@ impl Detour {
         };
         match status {
             200..300 => Ok(stream),
-            401 | 407 => {
-                Err(io::Error::other(format!("it wants another user and password (HTTP {status})")))
-            }
+            401 | 407 => Err(io::Error::new(
+                io::ErrorKind::PermissionDenied,
+                format!("it wants another user and password (HTTP {status})"),
+            )),
             _ => {
                 Err(io::Error::other(format!("it opened no tunnel to the server (HTTP {status})")))
             }

@@ -19,6 +19,7 @@ mod kernel;
 mod proxy;
 mod receiver;
 mod redirect;
+mod refusal;
 mod response;
 mod socket;
 mod target;
@@ -31,6 +32,7 @@ pub use download::{DownloadError, download};
 pub use fetch::Fetcher;
 pub use header::Header;
 pub use receiver::{Batch, Progress, Receiver};
+pub use refusal::Refusal;
 pub use response::Head;
 #[cfg(test)]
 pub use response::{Part, ResponseDecoder};

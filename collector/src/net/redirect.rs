@@ -114,7 +114,7 @@ pub fn destination(
     let next = asked.join(head.location.as_deref().unwrap_or_default()).map_err(|_| UNREADABLE)?;
     if next.origin() != asked.origin() {
         return Err(format!(
-            "it redirects to {}, and neither keys nor prompts are sent to another origin than --url",
+            "it redirects to {}, and neither keys nor prompts are sent to another origin",
             next.origin().ascii_serialization()
         ));
     }

@@ -5,11 +5,11 @@ use std::fmt;
 use anyhow::Result;
 use url::Url;
 
-use super::address::{ServerUrl, host_and_port};
+use super::address::{self, BadAddress, ServerUrl, host_and_port};
 use super::connector::Connector;
 use super::proxy::{self, Proxy};
 use super::redirect::{self, MovedRoutes};
-use super::{Access, Reads};
+use super::{Access, Reads, Refusal};
 use crate::redact;
 
 pub struct Target {
@@ -31,9 +31,9 @@ impl Target {
     }
 
     /// Checks an address without connecting to it.
-    pub fn host_and_port(url: &str) -> Result<(String, u16)> {
-        let url = ServerUrl::parse(url, &Access::default())?;
-        let (host, port) = host_and_port(&url.root);
+    pub fn host_and_port(url: &str) -> Result<(String, u16), BadAddress> {
+        let url = address::checked(url)?;
+        let (host, port) = host_and_port(&url);
         Ok((host.to_owned(), port))
     }
 
@@ -42,6 +42,11 @@ impl Target {
     pub fn public_address(url: &str) -> Result<String> {
         let url = ServerUrl::parse(url, &Access::default())?;
         Ok(url.root.as_str().trim_end_matches('/').to_owned())
+    }
+
+    /// Opens one more connection, to learn whether a certificate or the proxy prevents it.
+    pub async fn refusal(&self) -> Option<Refusal> {
+        Refusal::of(&self.connector.connect(Reads::Portable).await.err()?)
     }
 
     pub(super) fn root(&self) -> &Url {

@@ -52,8 +52,8 @@ fn builder() -> ConfigBuilder<ClientConfig, WantsVerifier> {
 impl Tls {
     pub fn new(host: &str, ca_cert: Option<&Path>) -> Result<Self> {
         let config = config(ca_cert)?;
-        let server_name =
-            ServerName::try_from(host.to_owned()).context("--url has no valid host")?;
+        let server_name = ServerName::try_from(host.to_owned())
+            .with_context(|| format!("{host} is no host name"))?;
         Ok(Self { connector: Arc::new(config).into(), server_name })
     }
 

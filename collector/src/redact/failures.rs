@@ -9,14 +9,10 @@ use regex::Regex;
 use servescope_results::measure::Cause;
 
 use super::pattern;
+use super::stored_phrases::{BEFORE_READY, EARLIER_ATTEMPT, LOG_QUOTE, NOT_READY_AFTER};
 use super::text::{self, Origin};
 
 const WITHHELD: &str = "[not published]";
-const LOG_QUOTE: &str = " Its log says: ";
-/// A campaign puts this in `notes`, before the reason.
-const EARLIER_ATTEMPT: &str = "An earlier attempt failed: ";
-/// A reason that begins so is of a server that was never sent a prompt.
-const START_UP_FAILURES: [&str; 2] = ["before it was ready, ", "it was not ready after "];
 const WELL_KNOWN_PHRASES: [&str; 16] = [
     "out of memory",
     "maximum context length",
@@ -69,7 +65,8 @@ pub fn summary(summary: &str) -> String {
 
 /// The `deployment_failure` column.
 pub fn reason(reason: &str) -> String {
-    let is_at_start_up = START_UP_FAILURES.iter().any(|start| reason.starts_with(start));
+    let is_at_start_up =
+        [BEFORE_READY, NOT_READY_AFTER].iter().any(|start| reason.starts_with(start));
     let (ours, log) = reason.split_once(LOG_QUOTE).unwrap_or((reason, ""));
     let ours = match FAILURE.captures(ours) {
         Some(failure) => match (failure.get(1), failure.get(2)) {

@@ -17,6 +17,7 @@ mod names;
 mod prompts;
 mod publication;
 pub mod recorded;
+pub mod stored_phrases;
 mod text;
 
 pub use arguments::hide_keys_in_arguments;

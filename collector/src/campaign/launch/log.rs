@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 
 use super::complaint;
 use crate::redact;
+use crate::redact::stored_phrases::LOG_QUOTE;
 
 const TAIL_BYTES: u64 = 256 << 10;
 
@@ -49,7 +50,7 @@ impl Log {
         let last = || tail.lines().rfind(|line| takes_last_line && !line.trim().is_empty());
         let line = complaint::find(&tail).or_else(|| last().map(str::to_owned));
         let line = line.map(|line| redact::log_line(&line, &self.secrets));
-        line.map(|line| format!(" Its log says: {line}")).unwrap_or_default()
+        line.map(|line| format!("{LOG_QUOTE}{line}")).unwrap_or_default()
     }
 
     fn tail(&self) -> io::Result<String> {

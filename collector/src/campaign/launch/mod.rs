@@ -10,6 +10,7 @@ mod container;
 mod flags;
 mod log;
 mod shell;
+mod status;
 #[cfg(unix)]
 mod supervisor;
 
@@ -32,13 +33,11 @@ use crate::digest;
 use crate::engine::monitor::{self, LocalLaunch};
 use crate::engine::probe;
 use crate::net::{Access, Reads, Target};
+use crate::redact::stored_phrases::{BEFORE_READY, NOT_READY_AFTER};
 use log::Log;
+use status::{Ending, Status};
 
 const LOOK_EVERY: Duration = Duration::from_millis(250);
-/// The supervisor's first line if all is well. Any other line says what went wrong.
-const STARTED: &str = "started";
-/// Begins its last line if the server may still be running.
-const NOT_STOPPED: &str = "the stop command ";
 
 /// Something that the user should know about a launched server.
 #[derive(Debug)]
@@ -90,7 +89,7 @@ struct Assignment {
 pub struct Launched {
     supervisor: Child,
     status_lines: Lines<BufReader<ChildStdout>>,
-    ending: Option<String>,
+    ending: Option<Status>,
     log: Log,
     pub local: LocalLaunch,
 }
@@ -128,13 +127,9 @@ impl Launched {
         patience: Duration,
     ) -> Result<()> {
         // Until then, whatever answers there is not this server.
-        match self.status_lines.next_line().await {
-            Ok(Some(line)) if line == STARTED => {}
-            line => bail!(
-                self.ending
-                    .insert(line.ok().flatten().unwrap_or("it was not started".into()))
-                    .clone()
-            ),
+        match self.next_status().await.unwrap_or(Status::Failed("it was not started".into())) {
+            Status::Started => {}
+            failure => bail!("{}", self.ending.insert(failure)),
         }
         let ready = async {
             loop {
@@ -148,10 +143,10 @@ impl Launched {
         };
         tokio::select! {
             biased;
-            () = self.gone() => bail!("before it was ready, {}", self.ending().unwrap_or_default()),
+            () = self.gone() => bail!("{BEFORE_READY}{}", self.ending().unwrap_or_default()),
             () = ready => Ok(()),
             () = tokio::time::sleep(patience) => bail!(
-                "it was not ready after {}. Check url, or raise startup_timeout.{}",
+                "{NOT_READY_AFTER}{}. Check url, or raise startup_timeout.{}",
                 humantime::format_duration(patience),
                 self.log.quote(true)
             ),
@@ -161,15 +156,17 @@ impl Launched {
     /// Returns when the server has ended by itself.
     pub async fn gone(&mut self) {
         if self.ending.is_none() {
-            let line = self.status_lines.next_line().await.ok().flatten();
-            self.ending = Some(line.unwrap_or("its supervisor was killed".into()));
+            let status = self.next_status().await;
+            self.ending = status.or(Some(Status::Failed("its supervisor was killed".into())));
         }
     }
 
     /// How it ended and what its log says, once [`gone`](Self::gone) has returned.
     pub fn ending(&self) -> Option<String> {
         let ending = self.ending.as_ref()?;
-        Some(format!("{ending}.{}", self.log.quote(!ending.contains("signal"))))
+        // The last line of a server that was killed says nothing of the cause.
+        let was_killed = matches!(ending, Status::Ended(Ending::Killed(_)));
+        Some(format!("{ending}.{}", self.log.quote(!was_killed)))
     }
 
     /// Returns when the last of its processes has ended.
@@ -177,12 +174,17 @@ impl Launched {
         // Waiting closes the supervisor's input first. It fails only if that has been waited for.
         let _ = self.supervisor.wait().await;
         let mut notice = None;
-        while let Ok(Some(line)) = self.status_lines.next_line().await {
-            if let Some(outcome) = line.strip_prefix(NOT_STOPPED) {
-                notice = Some(Notice::StopCommandFailed { outcome: outcome.to_owned() });
+        while let Some(status) = self.next_status().await {
+            if let Status::StopCommandFailed(outcome) = status {
+                notice = Some(Notice::StopCommandFailed { outcome });
             }
         }
         notice
+    }
+
+    /// `None` once the supervisor has ended.
+    async fn next_status(&mut self) -> Option<Status> {
+        serde_json::from_str(&self.status_lines.next_line().await.ok()??).ok()
     }
 }
 

@@ -15,7 +15,8 @@ use tokio::net::TcpStream;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Assignment, Launch, NOT_STOPPED, STARTED, container, log};
+use super::status::{Ending, Status};
+use super::{Assignment, Launch, container, log};
 use crate::os::processes;
 
 const LOOK_EVERY: Duration = Duration::from_millis(25);
@@ -32,14 +33,14 @@ pub async fn supervise() -> Result<()> {
     let assignment: Assignment =
         serde_json::from_str(&line).context("only `run` can use this command")?;
     if let Err(error) = run_server(&assignment).await {
-        send_status(&format!("{error:#}"));
+        send_status(&Status::Failed(format!("{error:#}")));
     }
     Ok(())
 }
 
 /// Writes a line to the pipe that the campaign reads. The campaign may be gone already.
-fn send_status(status: &str) {
-    let _ = writeln!(io::stdout(), "{status}");
+fn send_status(status: &Status) {
+    let _ = writeln!(io::stdout(), "{}", serde_json::json!(status));
 }
 
 /// Starts the server, waits until it or the campaign ends, and then stops all of its processes.
@@ -56,14 +57,14 @@ async fn run_server(assignment: &Assignment) -> Result<()> {
 
     let server = spawn(&assignment.launch, &assignment.log, &assignment.launch.command.words)?;
     record(&lock, &assignment.launch);
-    send_status(STARTED);
+    send_status(&Status::Started);
     let campaign_ended = tokio::task::spawn_blocking(|| io::stdin().read(&mut [0]));
     let ending = tokio::select! {
         ending = ending(server, &assignment.launch, &lock) => Some(ending),
         _ = campaign_ended => None,
         _ = terminated.recv() => Some(WaitStatus::Signaled(server, Signal::SIGTERM, false)),
     };
-    ending.into_iter().for_each(|status| send_status(&format!("it {}", describe(status))));
+    ending.into_iter().for_each(|status| send_status(&Status::Ended(describe(status))));
     // The name may then be another's container.
     let made_none = assignment.launch.command.is_container()
         && ending == Some(WaitStatus::Exited(server, container::NOT_CREATED));
@@ -71,7 +72,7 @@ async fn run_server(assignment: &Assignment) -> Result<()> {
         && let Err(why) = run_stop_command(&assignment.launch, &assignment.log).await
         && ending.is_none()
     {
-        send_status(&format!("{NOT_STOPPED}{why}"));
+        send_status(&Status::StopCommandFailed(why));
     }
     stop(server, || processes::descendants(&[std::process::id()]), || reap().has_children).await;
     Ok(lock.set_len(0)?)
@@ -120,11 +121,11 @@ fn has_failed(status: &WaitStatus) -> bool {
     !matches!(status, WaitStatus::Exited(_, 0))
 }
 
-fn describe(status: WaitStatus) -> String {
+fn describe(status: WaitStatus) -> Ending {
     match status {
-        WaitStatus::Exited(_, code) => format!("exited with status {code}"),
-        WaitStatus::Signaled(_, signal, _) => format!("was killed by signal {signal}"),
-        _ => "ended".to_owned(),
+        WaitStatus::Exited(_, code) => Ending::Exited(code),
+        WaitStatus::Signaled(_, signal, _) => Ending::Killed(signal.to_string()),
+        _ => Ending::Unknown,
     }
 }
 
@@ -158,7 +159,7 @@ async fn run_stop_command(launch: &Launch, log: &Path) -> Result<(), String> {
         }
     };
     let status = timeout(LONG_WAIT, ended).await.map_err(|_| "did not end")?;
-    if has_failed(&status) { Err(describe(status)) } else { Ok(()) }
+    if has_failed(&status) { Err(describe(status).to_string()) } else { Ok(()) }
 }
 
 /// Asks a process group and its strays to end, and then kills them.

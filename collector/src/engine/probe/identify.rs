@@ -93,12 +93,10 @@ pub async fn identify(
 }
 
 fn unreachable(target: &Target, failure: &Failure) -> anyhow::Error {
-    let remedy = if failure.message.contains("certificate") {
-        "If it has a private certificate authority, pass that with --ca-cert"
-    } else {
-        "Check --url: its port, and whether it should be http:// or https://"
-    };
-    anyhow!("no answer from {target}: {failure}. {remedy}")
+    anyhow!(
+        "no answer from {target}: {failure}. Check --url: its port, and whether it should be \
+         http:// or https://"
+    )
 }
 
 /// Returns the backend and its details. One that gives no known name is found by its signature.

@@ -8,6 +8,7 @@ use servescope_results::model::settings::{Layout, gpus_needed};
 use servescope_results::model::spellings;
 use servescope_results::{Field, Record, Value, measure};
 
+use super::RunOption;
 use crate::engine::Event;
 
 /// The columns that say how a deployment is spread over GPUs.
@@ -53,7 +54,11 @@ impl LabelSpec {
         if let Some(field) =
             self.overrides.iter().filter_map(Override::field).find(describes_the_run)
         {
-            bail!("--set: {} records what the run does, and cannot be set", field.key());
+            let key = field.key();
+            bail!(
+                RunOption::Set
+                    .error(format!("--set: {key} records what the run does, and cannot be set"))
+            );
         }
         Ok(())
     }

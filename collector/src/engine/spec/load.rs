@@ -8,6 +8,7 @@ use servescope_results::measure::Precision;
 use servescope_results::model::limit::{Limit, Relation};
 use servescope_results::model::schema::{Better, Unit};
 
+use super::RunOption;
 use crate::engine::load::{Arrivals, Extent, Length, Load, Schedule};
 use crate::engine::workload::{PromptFile, PromptSource, Workload};
 use crate::net::most_connections;
@@ -64,27 +65,32 @@ impl LoadSpec {
             let is_floor = matches!(limit.relation, Relation::AtLeast | Relation::Above);
             ensure!(
                 !is_floor || limit.field.better() != Better::Lower,
-                "--slo {limit} asks for a worse figure. Write <="
+                RunOption::Slo.error(format!("--slo {limit} asks for a worse figure. Write <="))
             );
             ensure!(
                 knows_gpus || limit.field.unit() != Unit::TokensPerSecondPerGpu,
-                "--slo {limit} needs the number of GPUs. Pass --tp or --gpus"
+                RunOption::Slo
+                    .error(format!("--slo {limit} needs the number of GPUs. Pass --tp or --gpus"))
             );
         }
         let loads = self.concurrency.len().max(self.rate.len()).max(self.speed.len());
         let steps = loads * if self.limits.is_empty() { self.repeat } else { 1 };
         ensure!(
             steps <= MOST_STEPS,
-            "--repeat {} with {loads} loads makes {steps} steps, and the most is {MOST_STEPS}. Lower it, \
-             or give fewer loads",
-            self.repeat
+            RunOption::Repeat.error(format!(
+                "--repeat {} with {loads} loads makes {steps} steps, and the most is {MOST_STEPS}. \
+                 Lower it, or give fewer loads",
+                self.repeat
+            ))
         );
         let (streams, allowed) =
             (self.concurrency.iter().copied().max().unwrap_or(0), most_connections());
         ensure!(
             streams.div_ceil(shards) <= allowed,
-            "--concurrency {streams} needs that many open files, and this system allows {allowed}. \
-             Raise the hard limit (ulimit -Hn)"
+            RunOption::Concurrency.error(format!(
+                "--concurrency {streams} needs that many open files, and this system allows \
+                 {allowed}. Raise the hard limit (ulimit -Hn)"
+            ))
         );
         Ok(())
     }
@@ -129,7 +135,9 @@ impl LoadSpec {
     fn cap(&self) -> Result<Option<u32>> {
         ensure!(
             self.concurrency.len() <= 1,
-            "with --rate or --trace, --concurrency is the most requests at once. Give one number"
+            RunOption::Concurrency.error(
+                "with --rate or --trace, --concurrency is the most requests at once. Give one number"
+            )
         );
         Ok(self.concurrency.first().copied())
     }
@@ -156,10 +164,12 @@ impl LoadSpec {
         let warmup = self.warmup.unwrap_or_default();
         let measured: Vec<Duration> = trace.due_times().filter(|&due| due >= warmup).collect();
         let span = measured.last().zip(measured.first()).map(|(last, first)| *last - *first);
-        let span = span.filter(|span| !span.is_zero()).context(
-            "--trace: after any warm-up, it needs requests at two different times at least. Replay \
-             more of it, or pass the file as --prompts",
-        )?;
+        let span = span.filter(|span| !span.is_zero()).ok_or_else(|| {
+            RunOption::Trace.error(
+                "--trace: after any warm-up, it needs requests at two different times at least. \
+                 Replay more of it, or pass the file as --prompts",
+            )
+        })?;
         let (recorded_rate, cap) = ((measured.len() - 1) as f64 / span.as_secs_f64(), self.cap()?);
         let speeds = if self.speed.is_empty() { &[1.0][..] } else { &self.speed };
         let loads = speeds.iter().map(|&speed| Load::Trace { speed, recorded_rate, cap }).collect();

@@ -23,11 +23,11 @@ use servescope_results::{Field, Record};
 use super::Events;
 use super::load::{RowTemplate, Shard};
 use super::workload::Workload;
-use crate::net::Access;
+use crate::net::{Access, Target};
 use labels::LabelSpec;
 use load::LoadSpec;
 use monitor::MonitorSpec;
-pub use options::{Form, RunOption, Topic};
+pub use options::{Form, OptionError, RunOption, Topic};
 use server::ServerSpec;
 use workload::WorkloadSpec;
 
@@ -63,6 +63,7 @@ pub struct LaunchFacts {
 impl RunSpec {
     /// Refuses whatever is wrong before the server is asked anything.
     pub fn check(&self) -> Result<()> {
+        check_address(RunOption::Url, &self.url)?;
         self.labels.check()?;
         self.monitor.check()?;
         let knows_gpus = self.labels.gpus_expected(&self.known_beforehand()?).is_some();
@@ -114,4 +115,9 @@ impl RunSpec {
         let overrides = self.labels.overrides.clone();
         RowTemplate { columns: self.labels.columns(known), overrides }
     }
+}
+
+fn check_address(option: RunOption, url: &str) -> Result<(), OptionError> {
+    let address = Target::host_and_port(url);
+    address.map(drop).map_err(|fault| option.error(fault.explain(&option.flag())))
 }

@@ -1,9 +1,7 @@
 //! Where to read the server's metrics and its GPUs.
 
-use anyhow::{Result, anyhow};
-
+use super::{OptionError, RunOption, check_address};
 use crate::engine::monitor::GpuId;
-use crate::net::Target;
 
 /// Whatever is left empty here is looked for.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,14 +17,8 @@ pub struct MonitorSpec {
 
 impl MonitorSpec {
     /// Refuses an address that is none.
-    pub fn check(&self) -> Result<()> {
-        for (flag, urls) in [("--metrics-url", &self.metrics_urls), ("--dcgm-url", &self.dcgm_urls)]
-        {
-            for url in urls {
-                Target::host_and_port(url)
-                    .map_err(|error| anyhow!(format!("{error:#}").replace("--url", flag)))?;
-            }
-        }
-        Ok(())
+    pub fn check(&self) -> Result<(), OptionError> {
+        self.metrics_urls.iter().try_for_each(|url| check_address(RunOption::MetricsUrl, url))?;
+        self.dcgm_urls.iter().try_for_each(|url| check_address(RunOption::DcgmUrl, url))
     }
 }

@@ -1,5 +1,7 @@
 //! The options of a run. Each is both a flag of `run` and a key of a campaign.
 
+use std::fmt::Display;
+
 /// What an option is about.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Topic {
@@ -119,4 +121,22 @@ impl RunOption {
     pub fn with_key(key: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|option| option.key() == key)
     }
+
+    /// Its name on the command line, such as `--api-key-env`.
+    pub fn flag(self) -> String {
+        format!("--{}", self.key().replace('_', "-"))
+    }
+
+    /// Makes an error that this option's value is to blame for.
+    pub fn error(self, reason: impl Display) -> OptionError {
+        OptionError { option: self, reason: format!("{reason:#}") }
+    }
+}
+
+/// An error that knows which option caused it, so that a campaign can point to that key's line.
+#[derive(Debug, thiserror::Error)]
+#[error("{reason}")]
+pub struct OptionError {
+    pub option: RunOption,
+    reason: String,
 }

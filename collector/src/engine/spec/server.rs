@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
+use super::RunOption;
 use crate::engine::Events;
 use crate::engine::waiting::{self, Patience};
 use crate::net::{Access, Header, Reads, Target};
@@ -62,11 +63,12 @@ impl ServerSpec {
     }
 
     pub fn extra_body(&self) -> Result<ExtraBody> {
-        ExtraBody::parse(&self.extra_body)
+        Ok(ExtraBody::parse(&self.extra_body).map_err(|error| RunOption::ExtraBody.error(error))?)
     }
 
     pub fn headers(&self) -> Result<Vec<Header>> {
-        self.headers.iter().map(|text| Header::parse(text)).collect()
+        let headers = self.headers.iter().map(|text| Header::parse(text)).collect::<Result<_>>();
+        Ok(headers.map_err(|error| RunOption::Header.error(error))?)
     }
 
     /// `launch_key` is the one that the server was launched with.
@@ -84,9 +86,11 @@ impl ServerSpec {
         let read = |name: &str| std::env::var(name).ok().filter(|key| !key.trim().is_empty());
         match &self.api_key_env {
             // The argument is not repeated: people paste the key itself here by mistake.
-            Some(name) => read(name).map(Some).context(
-                "--api-key-env: that variable is not set. Give the variable's name, and export it",
-            ),
+            Some(name) => Ok(Some(read(name).ok_or_else(|| {
+                RunOption::ApiKeyEnv.error(
+                    "--api-key-env: that variable is not set. Give the variable's name, and export it",
+                )
+            })?)),
             None => Ok(launch_key.or_else(|| KEY_VARIABLES.into_iter().find_map(read))),
         }
     }

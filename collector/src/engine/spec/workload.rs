@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
+use super::RunOption;
 use crate::engine::workload::{
     Lengths, Prefixes, PromptFile, PromptSource, Sizing, TimeUnit, Tokenizer, Usage, Words,
     Workload,
@@ -64,8 +65,9 @@ impl WorkloadSpec {
         shared_seed: Option<u32>,
         events: &Events,
     ) -> Result<Workload> {
-        let tokenizer =
-            self.tokenizer.as_deref().map(|name| Tokenizer::load(name, events)).transpose()?;
+        let of_tokenizer = |error: anyhow::Error| RunOption::Tokenizer.error(error);
+        let tokenizer = self.tokenizer.as_deref().map(|name| Tokenizer::load(name, events));
+        let tokenizer = tokenizer.transpose().map_err(of_tokenizer)?;
         let source = match self.trace.as_ref().or(self.prompts.as_ref()) {
             Some(path) => {
                 let usage = Usage {
@@ -76,7 +78,9 @@ impl WorkloadSpec {
                     needs_output_lengths: self.osl.is_none(),
                     tokenizer: tokenizer.as_ref(),
                 };
-                PromptSource::File { file: PromptFile::open(path, usage)?, osl: self.osl }
+                let option = if usage.is_trace { RunOption::Trace } else { RunOption::Prompts };
+                let file = PromptFile::open(path, usage).map_err(|error| option.error(error))?;
+                PromptSource::File { file, osl: self.osl }
             }
             None => {
                 let (isl, osl) = self.isl.zip(self.osl).context("give --isl and --osl")?;
@@ -86,8 +90,8 @@ impl WorkloadSpec {
         if self.seed.is_some() && !self.reuse_prompts {
             events.report(Event::SeedMayHitCache);
         }
-        let words =
-            tokenizer.as_ref().map_or(Ok(Words::common()), Tokenizer::single_token_words)?;
+        let words = tokenizer.as_ref().map_or(Ok(Words::common()), Tokenizer::single_token_words);
+        let words = words.map_err(of_tokenizer)?;
         let sizing =
             tokenizer.as_ref().map_or(Sizing::WORD_FOR_TOKEN, |tokenizer| tokenizer.sizing(&words));
         Ok(Workload {

@@ -42,8 +42,6 @@ pub fn print(notice: Notice) {
     }
 }
 
-/// An error about an address names `--url`, whichever flag gave the address.
 fn unusable(flag: &str, error: &anyhow::Error, consequence: &str) {
-    let reason = format!("{error:#}").replace("--url", flag);
-    warning(format_args!("{consequence}. {flag}: {reason}"));
+    warning(format_args!("{consequence}. Check {flag}: {error:#}"));
 }
