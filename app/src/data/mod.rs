@@ -114,15 +114,7 @@ impl Data {
             inputs.sources.iter().map(|source| source.content.clone().unwrap_or_default()),
         );
         let published = inputs.sources.iter().take_while(|source| !source.is_local).count();
-        // The site's own files were merged when it was built.
-        if published < tables.len() {
-            for at in published..tables.len() {
-                if tables.iter().any(|other| duplicates::pools(&tables[at], other)) {
-                    tables[at] = Table::default();
-                }
-            }
-            duplicates::merge(&mut tables);
-        }
+        duplicates::merge_added(&mut tables, published);
         let first_local_row = tables[..published].iter().map(Table::len).sum::<usize>() as RowId;
         tables.retain(|table| !table.is_empty());
         let dataset = Dataset::new(Table::concat(&tables), inputs.config.clone());

@@ -1,6 +1,7 @@
 //! The files on show, and a way to add the user's own.
 
 use leptos::prelude::*;
+use servescope_results::formats::import;
 use servescope_results::model::format;
 use web_sys::HtmlInputElement;
 
@@ -18,9 +19,11 @@ pub fn Sources() -> AnyView {
         // Lets the same file be picked again after it was corrected.
         input.set_value("");
     };
-    let advice = "Or drop them anywhere on the page: servescope's files, tables with its columns, \
-                  or the reports of GuideLLM, vLLM, SGLang, AIPerf, inference-perf, InferenceX and \
-                  MLPerf. They never leave this browser, and are gone when it reloads.";
+    let advice = format!(
+        "Or drop them anywhere on the page: servescope's files, tables with its columns, or the \
+         reports of {}. They never leave this browser, and are gone when it reloads.",
+        import::tool_names()
+    );
     let table = move || {
         let inputs = session.inputs.read();
         let sources = inputs.sources.iter().enumerate();

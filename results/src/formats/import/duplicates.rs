@@ -79,6 +79,20 @@ pub fn merge(tables: &mut [Table]) -> usize {
     removed
 }
 
+/// Merges the tables from `first_added` on with those before them, which are merged already. An
+/// added summary over loads is emptied if another table holds one of those loads.
+pub fn merge_added(tables: &mut [Table], first_added: usize) {
+    if first_added == tables.len() {
+        return;
+    }
+    for at in first_added..tables.len() {
+        if tables.iter().any(|other| pools(&tables[at], other)) {
+            tables[at] = Table::default();
+        }
+    }
+    merge(tables);
+}
+
 /// Whether the table is a summary over loads, and `other` the report of a single one.
 pub fn pools(table: &Table, other: &Table) -> bool {
     let method = |table: &Table, wanted| {
