@@ -36,7 +36,7 @@ fn tokens(reply: &mut Reply, count: u64, from_ms: u64, gap_ms: u64) -> io::Resul
 }
 
 #[test]
-fn an_error_inside_a_200_is_a_failure_and_adds_no_tokens() {
+fn timed_an_error_inside_a_200_is_a_failure_and_adds_no_tokens() {
     timed(|| {
         let mock = Mock::start(|request, reply| match request.number {
             0..3 => {
@@ -70,7 +70,7 @@ fn a_shortened_output_is_stored_beside_the_length_asked_for() {
 }
 
 #[test]
-fn instant_refusals_do_not_flatter_the_latency() {
+fn timed_instant_refusals_do_not_flatter_the_latency() {
     timed(|| {
         let mock = Mock::start(|request, reply| {
             if request.number % 2 == 0 { reply.refuse(503, "busy") } else { reply.steady(100, 100) }
@@ -86,7 +86,7 @@ fn instant_refusals_do_not_flatter_the_latency() {
 }
 
 #[test]
-fn neither_a_role_chunk_nor_a_comment_is_a_token() {
+fn timed_neither_a_role_chunk_nor_a_comment_is_a_token() {
     timed(|| {
         let mock = Mock::start(|_, reply| {
             reply.at(5).delta(json!({ "role": "assistant" }))?;
@@ -104,7 +104,7 @@ fn neither_a_role_chunk_nor_a_comment_is_a_token() {
 }
 
 #[test]
-fn reasoning_starts_the_stream_and_the_answer_is_timed_too() {
+fn timed_reasoning_starts_the_stream_and_the_answer_is_timed_too() {
     timed(|| {
         for field in ["reasoning", "reasoning_content"] {
             let mock = Mock::start(move |_, reply| {
@@ -125,7 +125,7 @@ fn reasoning_starts_the_stream_and_the_answer_is_timed_too() {
 }
 
 #[test]
-fn chunks_are_not_taken_for_tokens() {
+fn timed_chunks_are_not_taken_for_tokens() {
     timed(|| {
         let mock =
             Mock::start(|_, reply| tokens(reply, 11, 100, 40).and_then(|()| reply.finish(41)));
@@ -136,7 +136,7 @@ fn chunks_are_not_taken_for_tokens() {
 }
 
 #[test]
-fn a_large_first_chunk_does_not_inflate_the_speed_per_user() {
+fn timed_a_large_first_chunk_does_not_inflate_the_speed_per_user() {
     timed(|| {
         let mock = Mock::start(|request, reply| {
             assert_eq!(request.body["stream_options"]["continuous_usage_stats"], true);
@@ -151,7 +151,7 @@ fn a_large_first_chunk_does_not_inflate_the_speed_per_user() {
 }
 
 #[test]
-fn a_silent_stream_times_out_and_the_rest_is_saved() {
+fn timed_a_silent_stream_times_out_and_the_rest_is_saved() {
     timed(|| {
         let mock = Mock::start(|request, reply| {
             reply.steady(5, if request.number == 1 { 60_000 } else { 5 })
@@ -180,7 +180,7 @@ fn an_overloaded_steps_leftovers_are_unfinished_and_stay_out_of_the_next() {
 }
 
 #[test]
-fn three_hundred_streams_are_really_open_at_once() {
+fn timed_three_hundred_streams_are_really_open_at_once() {
     timed(|| {
         static OPEN: AtomicU32 = AtomicU32::new(0);
         static MOST_OPEN: AtomicU32 = AtomicU32::new(0);
@@ -197,7 +197,7 @@ fn three_hundred_streams_are_really_open_at_once() {
 }
 
 #[test]
-fn waiting_in_the_client_counts_from_when_a_request_was_due() {
+fn timed_waiting_in_the_client_counts_from_when_a_request_was_due() {
     timed(|| {
         let mock = Mock::start(|_, reply| reply.steady(400, 100));
         let (rows, _) =

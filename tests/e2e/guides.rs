@@ -36,9 +36,9 @@ guides! {
     bring_old_results: "bring-old-results.md",
     choose_hardware: "choose-hardware.md",
     compare_versions: "compare-versions.md",
-    first_measurement: "first-measurement.md",
+    timed_first_measurement: "first-measurement.md",
     publish: "publish.md",
-    run_a_campaign: "run-a-campaign.md",
+    timed_run_a_campaign: "run-a-campaign.md",
 }
 
 #[test]

@@ -79,7 +79,7 @@ async fn a_real_server_is_measured_published_and_read_in_a_browser() {
 }
 
 #[tokio::test]
-async fn the_example_campaign_is_killed_resumed_and_compared_in_one_site() {
+async fn timed_the_example_campaign_is_killed_resumed_and_compared_in_one_site() {
     // The queues that it compares depend on timing.
     take_the_whole_machine();
     let (here, port) = (Workspace::new(), free_port());

@@ -103,7 +103,7 @@ async fn vllms_settings_and_metrics_reach_the_row_and_its_charts() {
 }
 
 #[test]
-fn a_counter_that_covers_one_of_two_replicas_is_flagged() {
+fn timed_a_counter_that_covers_one_of_two_replicas_is_flagged() {
     timed(|| {
         let (here, server) = (Workspace::new(), vllm(0.5));
         let said = here.run(&format!("run --url {} {STEP} --tp 1", server.url));
@@ -140,7 +140,7 @@ fn the_gpus_of_every_replica_are_counted() {
 }
 
 #[test]
-fn another_client_of_the_server_is_flagged() {
+fn timed_another_client_of_the_server_is_flagged() {
     timed(|| {
         let here = Workspace::new();
         let (_simulator, url) = here.simulator("");

@@ -29,7 +29,7 @@ fn measure(mock: &Mock, status: i32, arguments: &str) -> (Value, Vec<RequestReco
 }
 
 #[test]
-fn every_way_of_reading_agrees_with_the_servers_record() {
+fn timed_every_way_of_reading_agrees_with_the_servers_record() {
     timed(|| {
         for (reads, uses_tls) in
             READS.map(|reads| (reads, false)).into_iter().chain([("batched", true)])
@@ -79,7 +79,7 @@ fn every_way_of_reading_agrees_with_the_servers_record() {
 }
 
 #[test]
-fn an_early_end_an_error_and_a_stall_are_timed_rightly_inside_a_batch() {
+fn timed_an_early_end_an_error_and_a_stall_are_timed_rightly_inside_a_batch() {
     timed(|| {
         // Most go on, those that are timed in full among them, so that nothing warns of the others' ends.
         let mock = Mock::start(|request, reply| {
@@ -115,7 +115,7 @@ fn an_early_end_an_error_and_a_stall_are_timed_rightly_inside_a_batch() {
 }
 
 #[test]
-fn a_server_whose_streams_end_sooner_than_they_seem_to_is_kept_at_its_full_load() {
+fn timed_a_server_whose_streams_end_sooner_than_they_seem_to_is_kept_at_its_full_load() {
     timed(|| {
         // It stops short, or has more tokens in each chunk than it tells.
         for tokens in [44, 100] {
@@ -132,7 +132,7 @@ fn a_server_whose_streams_end_sooner_than_they_seem_to_is_kept_at_its_full_load(
 }
 
 #[test]
-fn a_last_chunk_that_holds_most_of_the_answer_is_timed_when_it_comes() {
+fn timed_a_last_chunk_that_holds_most_of_the_answer_is_timed_when_it_comes() {
     timed(|| {
         let mock = Mock::start(|_, reply| {
             let chunk = |so_far| json!({ "choices": [{ "delta": { "content": "a" } }], "usage": { "completion_tokens": so_far } });
@@ -147,7 +147,7 @@ fn a_last_chunk_that_holds_most_of_the_answer_is_timed_when_it_comes() {
 }
 
 #[test]
-fn the_first_answer_after_reasoning_is_timed_exactly_under_load() {
+fn timed_the_first_answer_after_reasoning_is_timed_exactly_under_load() {
     timed(|| {
         let mock = Mock::start(|_, reply| {
             (1..=50)
@@ -161,7 +161,7 @@ fn the_first_answer_after_reasoning_is_timed_exactly_under_load() {
 }
 
 #[test]
-fn a_client_that_is_held_up_says_so_and_the_kernel_still_times_its_tokens() {
+fn timed_a_client_that_is_held_up_says_so_and_the_kernel_still_times_its_tokens() {
     timed(|| {
         for reads in ["exact", "portable"] {
             let (mock, here) = (Mock::start(|_, reply| reply.steady(500, 1500)), Workspace::new());

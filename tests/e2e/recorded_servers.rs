@@ -138,7 +138,7 @@ fn vllm_columns(other_settings: &str) -> Value {
 }
 
 #[test]
-fn both_of_vllms_front_ends_are_known_and_their_tokens_without_text_are_timed() {
+fn timed_both_of_vllms_front_ends_are_known_and_their_tokens_without_text_are_timed() {
     timed(|| {
         for (name, settings) in
             [("vllm", "block_size=16"), ("vllm-rust", "block_size=16 frontend=rust")]

@@ -13,7 +13,7 @@ use crate::support::{
 };
 
 #[test]
-fn ttft_itl_and_throughput_are_within_two_percent_of_what_the_server_sent() {
+fn timed_ttft_itl_and_throughput_are_within_two_percent_of_what_the_server_sent() {
     timed(|| {
         for (endpoint, length) in [("chat", "--duration 4s"), ("completions", "--requests 48")] {
             let (mock, here) = (Mock::start(|_, reply| reply.steady(300, 20)), Workspace::new());
@@ -47,7 +47,7 @@ fn ttft_itl_and_throughput_are_within_two_percent_of_what_the_server_sent() {
 }
 
 #[test]
-fn a_row_has_every_measured_column_and_what_the_server_says_of_itself() {
+fn timed_a_row_has_every_measured_column_and_what_the_server_says_of_itself() {
     timed(|| {
         let (mock, here) = (Mock::start(|_, reply| reply.steady(20, 2)), Workspace::new());
         let output = here.run(&format!(
@@ -143,7 +143,7 @@ fn an_interruption_loses_only_the_step_in_flight() {
 }
 
 #[test]
-fn the_simulator_saturates_and_never_passes_for_an_accelerator() {
+fn timed_the_simulator_saturates_and_never_passes_for_an_accelerator() {
     timed(|| {
         let here = Workspace::new();
         let (_simulator, url) = here.simulator("--max-num-seqs 8");

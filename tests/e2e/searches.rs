@@ -49,7 +49,7 @@ fn a_search_finds_the_highest_load_within_the_limits_and_its_goodput() {
 }
 
 #[test]
-fn a_sweep_can_skip_the_loads_above_saturation() {
+fn timed_a_sweep_can_skip_the_loads_above_saturation() {
     timed(|| {
         let turn = Mutex::new(());
         let mock = Mock::start(move |_, reply| {
@@ -77,7 +77,7 @@ fn a_sweep_can_skip_the_loads_above_saturation() {
 }
 
 #[test]
-fn a_steady_step_ends_early_and_a_noisy_one_does_not() {
+fn timed_a_steady_step_ends_early_and_a_noisy_one_does_not() {
     timed(|| {
         let steady = Mock::start(|_, reply| reply.steady(60, 20));
         let noisy = Mock::start(|request, reply| reply.steady(20 + request.number as u64 * 2, 20));
@@ -107,7 +107,7 @@ fn a_step_in_which_everything_is_refused_is_not_run_to_its_end() {
 }
 
 #[test]
-fn after_a_warm_up_the_load_is_held_until_the_last_counted_request_ends() {
+fn timed_after_a_warm_up_the_load_is_held_until_the_last_counted_request_ends() {
     timed(|| {
         let (mock, here) = (Mock::start(|_, reply| reply.steady(20, 20)), Workspace::new());
         let run = format!(

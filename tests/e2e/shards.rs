@@ -26,7 +26,7 @@ fn run_shards(here: &Workspace, arguments: &str, delays: &[f64]) {
 }
 
 #[test]
-fn four_shards_merged_agree_with_the_servers_own_record() {
+fn timed_four_shards_merged_agree_with_the_servers_own_record() {
     timed(|| {
         let here = Workspace::new();
         let server =
@@ -88,7 +88,7 @@ fn four_shards_merged_agree_with_the_servers_own_record() {
 }
 
 #[test]
-fn a_sweep_stays_in_step_and_the_servers_counters_are_checked_against_all_shards() {
+fn timed_a_sweep_stays_in_step_and_the_servers_counters_are_checked_against_all_shards() {
     timed(|| {
         let here = Workspace::new();
         let (_simulator, url) = here.simulator("");
@@ -121,7 +121,7 @@ fn a_sweep_stays_in_step_and_the_servers_counters_are_checked_against_all_shards
 }
 
 #[test]
-fn shards_divide_a_files_prompts_a_rate_and_a_count_between_them() {
+fn timed_shards_divide_a_files_prompts_a_rate_and_a_count_between_them() {
     timed(|| {
         let (here, server) = (Workspace::new(), Mock::start(|_, reply| reply.steady(10, 2)));
         here.write(

@@ -26,7 +26,7 @@ fn unsteady_flags(row: &Value) -> Vec<&str> {
 }
 
 #[test]
-fn a_freeze_and_a_drift_are_named_and_a_frozen_baseline_proves_no_improvement() {
+fn timed_a_freeze_and_a_drift_are_named_and_a_frozen_baseline_proves_no_improvement() {
     timed(|| {
         let here = Workspace::new();
         let measure = |label: &str, mock: Mock| {
@@ -58,7 +58,7 @@ fn a_freeze_and_a_drift_are_named_and_a_frozen_baseline_proves_no_improvement() 
 }
 
 #[test]
-fn the_default_warmup_outlasts_long_requests_and_a_short_one_is_flagged() {
+fn timed_the_default_warmup_outlasts_long_requests_and_a_short_one_is_flagged() {
     timed(|| {
         // The simulator's costs: a pass of 6 ms and 0.25 ms a request, and 0.025 ms a prompt token.
         let request_s = 500.0 * (0.006 + 54.0 * 0.000_25) + 54.0 * 2000.0 * 0.000_025;

@@ -35,7 +35,7 @@ fn measure(here: &Workspace, mock: &Mock, label: &str) -> Value {
 }
 
 #[test]
-fn a_server_whose_tokens_have_no_text_is_no_faster_than_one_whose_tokens_have() {
+fn timed_a_server_whose_tokens_have_no_text_is_no_faster_than_one_whose_tokens_have() {
     timed(|| {
         let here = Workspace::new();
         for (label, with_text, sent) in [
@@ -63,7 +63,7 @@ fn a_server_whose_tokens_have_no_text_is_no_faster_than_one_whose_tokens_have() 
 }
 
 #[test]
-fn hidden_reasoning_leaves_itl_true_and_the_row_says_that_ttft_includes_it() {
+fn timed_hidden_reasoning_leaves_itl_true_and_the_row_says_that_ttft_includes_it() {
     timed(|| {
         for (hidden, itl) in [(80, Some(ITL_MS as f64)), (TOKENS, None)] {
             let mock = Mock::start(move |request, reply| {

@@ -127,7 +127,7 @@ fn a_files_prompts_are_sent_whole_and_fresh_in_every_pass() {
 }
 
 #[test]
-fn a_trace_is_replayed_at_its_times_and_shares_its_blocks() {
+fn timed_a_trace_is_replayed_at_its_times_and_shares_its_blocks() {
     timed(|| {
         let here = Workspace::new();
         let request = |ms, blocks: &[u32]| {

@@ -12,7 +12,7 @@ use crate::support::{Workspace, figure, timed};
 const ACK_DELAY_MS: f64 = 40.0;
 
 #[test]
-fn a_first_token_does_not_wait_for_a_delayed_acknowledgement() {
+fn timed_a_first_token_does_not_wait_for_a_delayed_acknowledgement() {
     timed(|| {
         // As Dynamo does, it sends its headers at once and the first token in a later packet.
         let server = StandIn::start(|request, out| {

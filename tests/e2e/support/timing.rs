@@ -1,4 +1,7 @@
 //! Tests run side by side, except those that check timings.
+//!
+//! The names of those begin with `timed_`. `scripts/check` runs them last, because otherwise each
+//! would leave the cores idle while it waits for the slowest test beside it.
 
 use std::any::Any;
 use std::cell::OnceCell;
@@ -26,6 +29,8 @@ pub(super) fn share_the_machine() {
 
 /// Waits until no other test is running, and keeps them all waiting until this one has ended.
 pub fn take_the_whole_machine() {
+    let is_named_so = std::thread::current().name().is_some_and(|name| name.contains("::timed_"));
+    assert!(is_named_so, "the name of a test that runs alone must begin with timed_");
     let whole = || Box::new(MACHINE.write().unwrap_or_else(PoisonError::into_inner)) as _;
     LOCK.with(|lock| {
         assert!(lock.get().is_none(), "a test must take the machine before it starts anything");
