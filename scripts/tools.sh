@@ -33,12 +33,13 @@ apt_install() {
     has apt-get || die "install $*, then run this again"
     say "Installing $*"
     "${as_root[@]}" apt-get update -qq >&2
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq \
+        --no-install-recommends "$@" >&2
 }
 
 cargo_install() {
     say "Building $1"
-    cargo install --quiet --debug --root "$TOOLS/cargo" "$@"
+    CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --debug --root "$TOOLS/cargo" "$@"
     hash -r
 }
 
@@ -70,7 +71,7 @@ need_build_tools() {
 }
 
 need_browser() {
-    has chromedriver || apt_install chromium chromium-driver
+    has chromedriver || apt_install chromium chromium-driver fonts-liberation
 }
 
 # The tests' accessibility checker, and the linter and type checker of the pages' scripts.

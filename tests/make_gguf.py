@@ -64,8 +64,8 @@ def add_weights(out: gguf.GGUFWriter, config: dict[str, Any]) -> None:
         if ".q_proj." in name or ".k_proj." in name:
             rows = np.arange(len(values)).reshape(-1, head_size)[:, paired].ravel()
             values = values[rows]
-        precision = np.float32 if values.ndim == 1 else np.float16
-        out.add_tensor(names.get_name(name, [".weight"]) or name, values.astype(precision))
+        # conda-forge's llama.cpp runs 32-bit weights more than twice as fast as 16-bit ones.
+        out.add_tensor(names.get_name(name, [".weight"]) or name, values.astype(np.float32))
 
 
 def main(path: Path) -> None:
