@@ -168,6 +168,7 @@ fn frontiers_that_do_not_meet_give_a_verdict_only_if_one_is_ahead_on_both_axes()
         (slower.verdict, &slower.matchups[0].metrics[0].points[0].place),
         (Verdict::Regression, &Place::NearestEnds)
     );
+    assert!(slower.unpartnered.is_empty(), "both runs were compared");
     let traded = old_to_new(&[step("old", 8, 1.0), step("new", 64, 1.0)]);
     assert_eq!((traded.verdict, traded.passes_gate()), (Verdict::Inconclusive, false));
 }

@@ -33,6 +33,7 @@
 pub mod alike;
 pub mod compare;
 pub mod curves;
+mod envelope;
 pub mod explore;
 pub mod frontier;
 pub mod history;

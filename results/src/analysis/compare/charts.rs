@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Matchup, Method, MetricChange, Sides};
 use crate::analysis::curves;
-use crate::analysis::frontier::{self, Frontier, Point};
+use crate::analysis::envelope::Envelope;
+use crate::analysis::frontier::{self, Point};
 use crate::dataset::Dataset;
 use crate::model::load::Load;
 use crate::model::schema::Field;
@@ -57,7 +58,7 @@ impl Matchup {
             if self.method == Method::Paired {
                 SideCurve { path: curves::path(dataset, &points), points, frontier: None }
             } else {
-                let frontier = Frontier::of_repeats(dataset, &rows, y).points().to_vec();
+                let frontier = Envelope::of(dataset, &rows, y).points();
                 SideCurve { points, path: Vec::new(), frontier: Some(frontier) }
             }
         });

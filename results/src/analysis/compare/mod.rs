@@ -19,6 +19,7 @@ mod charts;
 mod differences;
 mod evidence;
 mod failures;
+mod frontiers;
 mod judge;
 mod layout;
 mod matchups;

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::frontiers::along_frontiers;
 use super::noise::{Repeats, RunsAtLoad};
 use super::{Method, Omission, Place, Question, Sides};
 use crate::analysis::alike::{self, Group, Load};
-use crate::analysis::frontier::{self, Frontier, Reading};
 use crate::dataset::Dataset;
 use crate::model::schema::{Field, Role};
 use crate::model::table::{RowId, group_by};
@@ -100,14 +100,14 @@ pub(super) fn by_load(
 }
 
 /// One run given twice is no repeat, and would make the noise look like zero.
-fn distinct(dataset: &Dataset, rows: Vec<RowId>) -> Vec<RowId> {
+pub(super) fn distinct(dataset: &Dataset, rows: Vec<RowId>) -> Vec<RowId> {
     if rows.len() < 2 {
         return rows;
     }
     group_by(rows, |&row| dataset.fingerprint(row)).iter().map(|same| same[0]).collect()
 }
 
-fn runs_at_load(dataset: &Dataset, rows: &[RowId], field: Field) -> Option<RunsAtLoad> {
+pub(super) fn runs_at_load(dataset: &Dataset, rows: &[RowId], field: Field) -> Option<RunsAtLoad> {
     RunsAtLoad::of(rows.iter().filter_map(|&row| dataset.row(row).number(field)))
 }
 
@@ -188,107 +188,5 @@ impl Pair {
             noise_gain: (1.0 / baseline.count + 1.0 / candidate.count).sqrt(),
             interpolation_error: 0.0,
         })
-    }
-}
-
-fn along_frontiers(
-    dataset: &Dataset,
-    rows: &Sides<Vec<RowId>>,
-    why: &'static str,
-) -> Result<Draft, Omission> {
-    let fields = rows.map(|rows| frontier::throughput_field(dataset, rows));
-    if fields.baseline != fields.candidate {
-        return Err(Omission::GpuCountUnknown);
-    }
-    let field = fields.baseline;
-    let frontiers = rows.map(|rows| Frontier::of_repeats(dataset, rows, field));
-    let mut xs: Vec<f64> =
-        frontiers.both().iter().flat_map(|side| side.points()).map(|point| point.x).collect();
-    xs.sort_unstable_by(f64::total_cmp);
-    xs.dedup();
-    let at = |&x: &f64| {
-        let readings =
-            Sides { baseline: frontiers.baseline.at(x)?, candidate: frontiers.candidate.at(x)? };
-        let is_interpolated = readings.both().iter().any(|reading| reading.is_interpolated());
-        Some(frontier_point(
-            Place::Interactivity { tokens_per_second: x, is_interpolated },
-            readings,
-        ))
-    };
-    let mut points: Vec<DraftPoint> = xs.iter().filter_map(at).collect();
-    if points.is_empty() {
-        points.push(nearest_ends(&frontiers).ok_or(Omission::NoSharedSpeed)?);
-    }
-    let cells = rows.both().into_iter().flat_map(|rows| alike::repeats(dataset, rows));
-    let repeats = cells
-        .filter_map(|cell| Some(runs_at_load(dataset, &distinct(dataset, cell), field)?.repeats))
-        .sum();
-    let metrics = vec![DraftMetric { field, points, repeats }];
-    // Of a deployment's own loads, those behind its frontier are missed by whoever looks for them.
-    // Among many deployments, being behind is the usual case.
-    let beyond = |rows: &[RowId], frontier: &Frontier, other: &Frontier| {
-        let unshared = frontier.points().iter().filter(|point| other.at(point.x).is_none());
-        let mut beyond: Vec<RowId> = unshared.map(|point| point.row).collect();
-        if alike::deployments(dataset, rows).len() == 1 {
-            let on_frontier: FxHashSet<Load> =
-                frontier.points().iter().map(|point| Load::of(dataset, point.row)).collect();
-            beyond
-                .extend(rows.iter().filter(|&&row| !on_frontier.contains(&Load::of(dataset, row))));
-        }
-        beyond
-    };
-    let Sides { baseline, candidate } = &frontiers;
-    let left_over = Sides {
-        baseline: beyond(&rows.baseline, baseline, candidate),
-        candidate: beyond(&rows.candidate, candidate, baseline),
-    };
-    Ok(Draft { method: Method::Frontier(why), metrics, left_over })
-}
-
-/// Of two frontiers that don't overlap, the faster is ahead if it also has more throughput where
-/// they come closest. That needs no extrapolation.
-fn nearest_ends(frontiers: &Sides<Frontier>) -> Option<DraftPoint> {
-    let Sides { baseline, candidate } = frontiers.map(Frontier::points);
-    let is_candidate_faster = candidate.first()?.x > baseline.first()?.x;
-    let ends = if is_candidate_faster {
-        Sides { baseline: *baseline.last()?, candidate: candidate[0] }
-    } else {
-        Sides { baseline: baseline[0], candidate: *candidate.last()? }
-    };
-    let readings = ends.map(|&end| Reading { y: end.y, between: [end, end] });
-    (is_candidate_faster == (ends.candidate.y > ends.baseline.y))
-        .then(|| frontier_point(Place::NearestEnds, readings))
-}
-
-fn frontier_point(place: Place, readings: Sides<Reading>) -> DraftPoint {
-    /// Frontiers are often steep, and then noise in interactivity moves a reading most.
-    const MAX_SLOPE: f64 = 4.0;
-    let slope = readings
-        .both()
-        .iter()
-        .map(|reading| reading.log_slope().abs())
-        .fold(1.0, f64::max)
-        .min(MAX_SLOPE);
-    let interpolation_error = match place {
-        Place::Interactivity { tokens_per_second, .. } => {
-            readings.both().iter().map(|r| r.log_error(tokens_per_second)).sum()
-        }
-        _ => 0.0,
-    };
-    let rows = readings.map(|reading| {
-        let mut rows = reading.between.map(|point| point.row).to_vec();
-        rows.dedup();
-        rows
-    });
-    DraftPoint {
-        place,
-        loads: None,
-        values: readings.map(|reading| reading.y),
-        rows: Arc::new(rows),
-        decides: true,
-        repeats: Repeats::default(),
-        scatter: 0.0,
-        noise_gain: (2.0 * (1.0 + slope * slope)).sqrt(),
-        interpolation_error,
     }
 }
