@@ -87,8 +87,17 @@ pub fn for_text(text: &str) -> Option<(&'static Importer, &'static TextReader)> 
 
 /// Names the tools whose reports can be imported, for a sentence: "GuideLLM, vLLM or MLPerf".
 pub fn tool_names() -> String {
+    // Copied while compiling, or the dashboard's first download would hold every importer.
+    const TOOLS: [&[&str]; IMPORTERS.len()] = {
+        let (mut tools, mut at) = ([&[] as &[&str]; IMPORTERS.len()], 0);
+        while at < tools.len() {
+            tools[at] = IMPORTERS[at].tools;
+            at += 1;
+        }
+        tools
+    };
     let mut names = Vec::new();
-    for &tool in IMPORTERS.iter().flat_map(|importer| importer.tools) {
+    for &tool in TOOLS.into_iter().flatten() {
         if !names.contains(&tool) {
             names.push(tool);
         }
