@@ -1,7 +1,9 @@
 //! Versions over time, and deployments at equal interactivity.
 
+use servescope_results::analysis::Query;
 use servescope_results::analysis::compare::Verdict;
 use servescope_results::analysis::history::{histories, likely_question, trends};
+use servescope_results::analysis::leaders::LeadersQuery;
 use servescope_results::analysis::standings::{Basis, standings};
 use servescope_results::formats::import;
 use servescope_results::{Config, Dataset, Field, RowId};
@@ -66,4 +68,33 @@ fast,1,100,5000,20
     let readings: Vec<_> =
         standings.deployments.iter().map(|standing| standing.readings[at_20].unwrap()).collect();
     assert_eq!(readings, [(5000.0, Basis::AtLeast), (500.0, Basis::Interpolated)]);
+}
+
+#[test]
+fn a_trend_chart_starts_with_every_accelerator_and_names_it() {
+    let (dataset, rows) = dataset(
+        "backend,version,accelerator,concurrency,output_tok/sec
+a,1.0,L4,4,100
+a,1.0,L4,16,300
+a,1.1,H100,64,4400
+",
+    );
+    let trends = histories(&dataset, &rows)[0].trend_charts(&dataset, Field::OutputThroughput, 1);
+    let chart = &trends.charts[0];
+    let featured = chart.lines.iter().filter(|line| line.featured.is_some());
+    let labels = Vec::from_iter(featured.map(|line| chart.label_of(&dataset, line)));
+    assert_eq!(labels, ["L4 · a, concurrency 16", "H100 · a, concurrency 64"]);
+}
+
+#[test]
+fn a_lead_over_an_estimate_names_that_estimate() {
+    let (dataset, rows) = dataset(
+        "accelerator,gpus,concurrency,output_tok/sec,itl_median
+slow,1,10,400,25
+slow,1,60,600,100
+fast,1,50,1000,50
+",
+    );
+    let lead = LeadersQuery { speed: 20.0 }.answer(&dataset, &rows)[0].lead(&dataset).unwrap();
+    assert_eq!((lead.fraction, lead.estimated_next), (1.0, Some((0, 500.0))));
 }

@@ -57,12 +57,17 @@ impl TrendChart {
     }
 
     /// Returns a line's name in the legend. The load is enough for the main configuration, if the
-    /// chart starts with no other.
+    /// chart starts with no other and has only one accelerator.
     pub fn label_of(&self, dataset: &Dataset, line: &TrendLine) -> String {
         let is_main = |line: &TrendLine| line.trend.configuration == 0;
         let row = line.trend.points[0].row;
         let load = Load::of(dataset, row);
-        if is_main(line) && self.lines.iter().filter(|line| line.featured.is_some()).all(is_main) {
+        let accelerator =
+            |line: &TrendLine| dataset.row(line.trend.points[0].row).text(Field::Accelerator);
+        let is_alike = |other: &TrendLine| {
+            accelerator(other) == accelerator(line) && (other.featured.is_none() || is_main(other))
+        };
+        if is_main(line) && self.lines.iter().all(is_alike) {
             load.to_string()
         } else {
             format!("{}, {load}", configuration_name(dataset, row))

@@ -118,7 +118,16 @@ fn BestInWords<'a>(dataset: &'a Dataset, leader: &'a Leader) -> AnyView {
         Some(tokens) => format!("{} tokens a second per GPU", format::fixed(tokens, 0)),
         None => format!("{} tokens a second in all", format::fixed(best.throughput, 0)),
     };
-    let lead = match leader.lead(dataset) {
+    let lead = leader.lead(dataset);
+    let next_best = lead.and_then(|lead| lead.estimated_next).map(|(row, tokens)| {
+        let text = format!(
+            "The next best is {}, estimated at {} between two of its measured loads.",
+            dataset.deployment_label(row),
+            format::fixed(tokens, 0)
+        );
+        view! { <Remark text /> }
+    });
+    let lead = match lead {
         Some(lead) if lead.is_real => {
             let rival = match lead.has_unfinished_rivals {
                 true => "the next best that was measured far enough",
@@ -143,6 +152,7 @@ fn BestInWords<'a>(dataset: &'a Dataset, leader: &'a Leader) -> AnyView {
             <RunLink row=best.row label=dataset.deployment_label(best.row) />
             {format!(" delivers {output}{lead}.{users}{wait}")}
         </p>
+        {next_best}
     }
     .into_any()
 }

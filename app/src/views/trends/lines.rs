@@ -24,6 +24,18 @@ pub fn chart(dataset: &Dataset, trends: &TrendChart, legend: &Legend) -> Chart {
             path: line.trend.path.clone(),
         }
     });
+    let series: Vec<Series> = series.collect();
+    let mut notes = vec![
+        "A line joins releases whose recorded settings agree. Tagged variants stand apart."
+            .to_owned(),
+    ];
+    let shown = series.iter().filter(|line| line.is_shown).count();
+    if shown < series.len() {
+        notes.push(format!(
+            "This shows {shown} of {} lines. Turn on the others in the legend.",
+            series.len()
+        ));
+    }
     let scenario = dataset.row(trends.scenario);
     Chart {
         id: format!("trend: {}", curves::scenario_name(dataset, trends.scenario)),
@@ -31,11 +43,8 @@ pub fn chart(dataset: &Dataset, trends: &TrendChart, legend: &Legend) -> Chart {
         subtitle: format::workload(scenario),
         x: version_axis(&trends.versions),
         y: Axis::of(trends.metric),
-        series: series.collect(),
-        notes: vec![
-            "A line joins releases whose recorded settings agree. Tagged variants stand apart."
-                .to_owned(),
-        ],
+        series,
+        notes,
         ..Chart::default()
     }
 }

@@ -55,8 +55,8 @@ pub fn trends(
 }
 
 /// Returns the places of at most `most` trends that a chart starts with. With several accelerators,
-/// those are the main configuration of each at one load. With one, they are its main configuration
-/// at the loads that most versions ran.
+/// each has one, at the same load if it ran that. With one, they are its main configuration at the
+/// loads that most versions ran.
 pub(super) fn featured(dataset: &Dataset, trends: &[Trend], most: usize) -> Vec<usize> {
     let row = |at: usize| trends[at].points[0].row;
     let accelerator = |at| dataset.row(row(at)).text(Field::Accelerator);
@@ -70,7 +70,8 @@ pub(super) fn featured(dataset: &Dataset, trends: &[Trend], most: usize) -> Vec<
     let load = Load::of(dataset, row(main[main.len() / 2]));
     let mut seen = FxHashSet::default();
     let at_load = (0..trends.len()).filter(|&at| Load::of(dataset, row(at)) == load);
-    at_load.filter(|&at| seen.insert(accelerator(at))).take(most).collect()
+    let candidates = at_load.chain(0..trends.len());
+    candidates.filter(|&at| seen.insert(accelerator(at))).take(most).collect()
 }
 
 /// A tag such as `-tuned` stands for settings that no column records, so the line passes it by.

@@ -252,13 +252,16 @@ impl Plan {
             .iter()
             .map(|rival| rival.row)
             .chain(self.near_misses.iter().map(|miss| miss.row));
+        let mut estimated_next = None;
         // A deployment with two rows here has both a choice and a near miss.
         for rows in alike::deployments(dataset, &Vec::from_iter(rows)) {
             if rows.len() == 2
                 && rows.iter().any(|&row| throughput(row) > Some(next))
                 && let Some(between) = Frontier::of_throughput(dataset, &rows, field).at(speed)
+                && between.y > next
             {
-                next = next.max(between.y);
+                next = between.y;
+                estimated_next = Some((rows[0], next));
             }
         }
         let ratio = throughput(best.row)? / next;
@@ -270,6 +273,7 @@ impl Plan {
             fraction: ratio - 1.0,
             is_real: ratio.ln() > noise && !is_next_unfinished,
             has_unfinished_rivals: !unfinished.is_empty(),
+            estimated_next,
         })
     }
 }
@@ -283,4 +287,6 @@ pub struct Lead {
     pub is_real: bool,
     /// Whether some rival's sweep stopped too early to tell. The lead says nothing about that one.
     pub has_unfinished_rivals: bool,
+    /// A row of the next best and its throughput, if that was read between two of its loads.
+    pub estimated_next: Option<(RowId, f64)>,
 }
