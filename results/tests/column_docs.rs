@@ -20,9 +20,10 @@ fn table(fields: impl Iterator<Item = Field>) -> String {
             Better::Neither => "",
         };
         let (key, unit, definition) = (field.key(), field.unit().symbol(), field.spec().definition);
-        format!("| `{key}` | {kind} | {unit} | {better} | {definition} |\n")
+        format!("| `{key}` | {} | {kind} | {unit} | {better} | {definition} |\n", field.label())
     };
-    let head = "| Column | Type | Unit | Better | Definition |\n| --- | --- | --- | --- | --- |\n";
+    let head = "| Column | Heading | Type | Unit | Better | Definition |\n\
+                | --- | --- | --- | --- | --- | --- |\n";
     head.to_owned() + &fields.map(line).collect::<String>()
 }
 
@@ -31,6 +32,8 @@ fn the_column_reference_is_current() {
     let expected = format!(
         "# Columns\n\n\
          <!-- Printed from results/src/model/schema/fields.rs by results/tests/column_docs.rs. -->\n\n\
+         Files and commands use a column's name. Tables and charts show its heading, which your own\n\
+         spreadsheets may use too.\n\n\
          `p999` is the 99.9th percentile. vLLM's benchmark calls our ITL \"TPOT\".\n\n\
          ## Stored\n\n{}\n## Derived\n\n\
          These are computed when results are opened, and can be named like any other.\n\n{}",

@@ -94,3 +94,16 @@ fn a_load_that_cannot_be_sized_says_why() {
         "No fleet can be sized for 40 concurrent users on 1 deployment, because the number"
     ));
 }
+
+#[test]
+fn runs_without_a_throughput_are_not_said_to_miss_the_limits() {
+    let summary = |rows, limits| {
+        let (plan, _, dataset) = plan_for(rows, limits, &[], None);
+        plan.summary(&dataset)
+    };
+    assert!(summary("A,1,100,10,,900,,\n", &[]).contains("no valid run has an output throughput"));
+    assert_eq!(
+        summary("A,1,100,10,500,900,,\n", &["ttft_p95<=500ms"]),
+        "No deployment is within the limits."
+    );
+}

@@ -47,8 +47,8 @@ const STORIES: [Story; 5] = [
             "llama, 1000/1000, H200 against 1.1: 0.0%",
             "llama, 1000/1000, H200 against 1.0: -30.0%",
         ],
-        on_overview: "against 1.1 = No change No difference is both real and big. The verdict \
-                      leaves out 1 run of the candidate",
+        on_overview: "against 1.1 = No change No difference is larger than both the noise and the \
+                      threshold. The verdict leaves out 1 run of the candidate",
         in_trends: "vLLM-1.2 ▼ Regression -30% vs 1.1 and 1.0 leaves out 1 run",
     },
     Story {

@@ -217,7 +217,10 @@ fn expand(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>> {
             }
         }
         if files.len() == files_before {
-            bail!("{} holds no .{} file", path.display(), extensions.join(" or ."));
+            let (folder, endings) = (path.display(), extensions.join(" or ."));
+            bail!(
+                "{folder} holds no .{endings} file. To read a file of another kind, give its path"
+            );
         }
     }
     Ok(distinct(files))

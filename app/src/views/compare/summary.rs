@@ -20,7 +20,7 @@ pub fn Banner<'a>(dataset: &'a Dataset, comparison: &'a Comparison) -> AnyView {
         matches!(Field::from_key(by), Some(Field::Version | Field::Accelerator | Field::Backend));
     let column = if is_named { String::new() } else { column_label(by) + " " };
     let noise = if comparison.is_noise_unknown() {
-        " The noise is unknown: with no repeats, a floor is assumed."
+        " The noise is unknown: with no repeats, a typical amount is assumed."
     } else {
         ""
     };

@@ -83,7 +83,7 @@ pub fn results(jobs: &[JobResult]) -> String {
         "Deployment",
         "Workload",
         "Steps",
-        "Valid",
+        "Usable",
         "Peak output\ntokens/s",
         "State",
     ]);

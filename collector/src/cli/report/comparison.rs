@@ -59,7 +59,7 @@ pub fn document(dataset: &Dataset, comparison: &Comparison, is_gate: bool) -> Do
         document.table(table);
     }
     if comparison.is_noise_unknown() {
-        document.paragraph("Noise unknown: without repeats, each metric's floor is assumed. Repeat a run to measure it.");
+        document.paragraph("Noise unknown: without repeats, a typical amount is assumed. Repeat a run to measure it.");
     }
     if is_gate {
         document.paragraph(if comparison.passes_gate() {

@@ -54,7 +54,7 @@ fn print(event: Event, display: &mut Option<ProgressDisplay>) {
         Event::ServerIdentified { model, version, backend, address } => {
             let software =
                 version.as_deref().or(backend.as_deref()).unwrap_or("an unknown backend");
-            note(format_args!("Measuring {model} on {software} at {address}"));
+            note(format_args!("Measuring {model} ({software}) at {address}"));
             if version.is_none() {
                 warning("the server's version was not detected. Name it with --label");
             }

@@ -34,11 +34,15 @@ pub fn by_load(steps: &Dataset) -> String {
 
 /// A warning for output that cannot mark invalid rows itself.
 pub fn warn_of_invalid(dataset: &Dataset, rows: &[RowId]) {
-    let invalid = rows.iter().filter(|&&row| !dataset.is_valid(row)).count();
-    if invalid > 0 {
-        super::warning(format_args!(
-            "{} invalid, and kept as measured. `servescope export --format json` gives the reasons",
-            format::counted(invalid, "row") + if invalid == 1 { " is" } else { " are" }
-        ));
-    }
+    let invalid = Vec::from_iter(rows.iter().copied().filter(|&row| !dataset.is_valid(row)));
+    let Some(&first) = invalid.first() else { return };
+    let (verb, which) = if invalid.len() == 1 { ("is", "It") } else { ("are", "The first") };
+    super::warning(format_args!(
+        "{} {verb} invalid, and kept as measured. {which} is {} at {} ({}). \
+         `servescope export FILE --format json` gives every row's findings",
+        format::counted(invalid.len(), "row"),
+        dataset.deployment_label(first),
+        dataset.row(first).load(),
+        dataset.findings(first)[0].problem.title()
+    ));
 }

@@ -107,15 +107,19 @@ impl MetricChange {
             let mean = points.iter().map(|point| point.change.fraction.ln_1p()).sum::<f64>()
                 / points.len() as f64;
             let change = format::change(mean.exp_m1());
-            match points {
-                [first, .., last] => {
-                    let last = match last.loads {
-                        Some(loads) => describe_further_load(loads.candidate),
-                        None => last.place.to_string(),
-                    };
+            let (first, last) = (&points[0], &points[points.len() - 1]);
+            match last.loads {
+                Some(_) if points.len() == 1 => format!("{change} at {}", first.place),
+                Some(loads) => {
+                    let last = describe_further_load(loads.candidate);
                     format!("{change} from {} to {last}", first.place)
                 }
-                _ => format!("{change} at {}", points[0].place),
+                None if points.len() == 1 => {
+                    format!("{change} at {} tokens/s per user", first.tick())
+                }
+                None => {
+                    format!("{change} from {} to {} tokens/s per user", first.tick(), last.tick())
+                }
             }
         };
         let is_telling = stretches.len() == 2 && self.changes().any(Change::matters);

@@ -152,7 +152,9 @@ impl Comparison {
             _ if self.matchups.is_empty() => {
                 "The two sides have no valid runs that can be compared.".to_owned()
             }
-            Verdict::NoChange => "No difference is both real and big.".to_owned(),
+            Verdict::NoChange => {
+                "No difference is larger than both the noise and the threshold.".to_owned()
+            }
             _ => {
                 let suspicion = self.largest_unproven().map(|found| word(&found) + ". ");
                 suspicion.unwrap_or_default() + "The noise is too large to tell. Repeat the runs."

@@ -64,7 +64,9 @@ fn sentences(dataset: &Dataset, caveat: Caveat) -> Vec<String> {
         Caveat::Unpriced(accelerators) => {
             let names = accelerators.iter().map(|name| name.unwrap_or("an unnamed accelerator"));
             let names = format::list(&Vec::from_iter(BTreeSet::from_iter(names)));
-            format!("There is no price for {names}: those come last, and may be cheaper.")
+            format!(
+                "There is no price for {names}. Deployments without a price come last, and may be cheaper."
+            )
         }
         Caveat::NoPrices => {
             "Without prices this ranks by GPUs, though different GPUs cost different amounts."

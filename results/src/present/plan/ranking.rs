@@ -20,7 +20,14 @@ impl Plan {
     /// Names the best choice in a sentence, with its cost and its fleet where those are known.
     pub fn summary(&self, dataset: &Dataset) -> String {
         let Some(best) = self.choices.first() else {
-            return "No deployment is within the limits.".to_owned();
+            // A row with a throughput is either a choice or a near miss, unless it is invalid.
+            return if self.near_misses.is_empty() {
+                "No deployment is ranked, because no valid run has an output throughput (the \
+                 column output_tok/sec)."
+            } else {
+                "No deployment is within the limits."
+            }
+            .to_owned();
         };
         let (name, load) = (dataset.deployment_label(best.row), dataset.row(best.row).load());
         let mut text = format!(
