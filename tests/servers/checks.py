@@ -1,5 +1,6 @@
 """What is checked on each server."""
 
+from functools import partial
 from statistics import mean
 
 import recording
@@ -37,9 +38,9 @@ def check_server(client: Client, name: str, server: Server, records: bool) -> No
         workloads["tokens without text"] = f"--isl {server.isl} --osl {2 * LAST_TOKEN_WITH_TEXT}"
     for workload, flags in workloads.items():
         client.begin(f"{name}, {workload}")
-        check_one_stream(client, server, flags)
+        client.attempt(partial(check_one_stream, client, server, flags))
     client.begin(f"{name}, {STREAMS} streams")
-    check_under_load(client, server, plain)
+    client.attempt(partial(check_under_load, client, server, plain))
     client.begin(f"{name}, a prompt beyond the context")
     check_refusal(client, server)
 

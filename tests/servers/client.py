@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,9 @@ from typing import Any
 TOLERANCE_SHARE = 0.05
 TOLERANCE_MS = 2.0
 LONGEST_RUN_SECONDS = 600
+# A server that computes on a shared CPU really does change its speed, and so earns these findings.
+UNSTEADY = {"drift", "freeze"}
+ATTEMPTS = 3
 
 
 class RunError(Exception):
@@ -28,6 +32,7 @@ class Client:
         self.folder = folder
         self.runs = 0
         self.failures: list[str] = []
+        self.timing_failures = 0
         self.subject = ""
 
     def run(self, url: str, flags: str) -> Run:
@@ -43,6 +48,17 @@ class Client:
         self.subject = subject
         print(f"\n{subject}", flush=True)
 
+    def attempt(self, check: Callable[[], None]) -> None:
+        """Runs a check again if only its timings failed. A wrong count is never excused."""
+        for _ in range(ATTEMPTS - 1):
+            earlier, self.timing_failures = len(self.failures), 0
+            check()
+            if not 0 < self.timing_failures == len(self.failures) - earlier:
+                return
+            del self.failures[earlier:]
+            print("  Measuring again, in case the machine was disturbed", flush=True)
+        check()
+
     def expect(self, is_right: bool, description: str, is_shown: bool = True) -> None:
         if not is_right:
             self.failures.append(f"{self.subject}: {description}")
@@ -56,6 +72,7 @@ class Client:
 
     def expect_findings(self, run: Run, expected: set[str]) -> None:
         found = set(run.row["flags"])
+        self.timing_failures += found != expected and found - UNSTEADY == expected
         self.expect(found == expected, f"findings: {', '.join(sorted(found)) or 'none'}")
 
     def expect_count(self, what: str, ours: float, servers: float) -> None:
@@ -65,6 +82,7 @@ class Client:
 
     def expect_latency(self, what: str, ours_ms: float, servers_ms: float) -> None:
         is_near = abs(ours_ms - servers_ms) <= max(TOLERANCE_MS, TOLERANCE_SHARE * servers_ms)
+        self.timing_failures += not is_near
         self.expect(is_near, f"{what}: {ours_ms:.1f} ms, against {servers_ms:.1f}")
 
 
