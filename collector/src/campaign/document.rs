@@ -104,10 +104,7 @@ pub fn parse(bytes: &[u8]) -> Result<Document, Mistake> {
     let root = DeTable::parse(&text).map_err(|error| {
         Mistake::new(
             line(error.span().unwrap_or_default().start),
-            format!(
-                "not TOML: {}. Text and durations need quotes, as in duration = \"5m\"",
-                error.message()
-            ),
+            format!("not TOML: {}", error.message()),
         )
     })?;
     let key = |(name, value): (&Spanned<DeString>, &Spanned<DeValue>)| Key {
