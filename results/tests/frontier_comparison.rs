@@ -67,6 +67,37 @@ fn the_line_between_two_deployments_wins_nothing() {
 }
 
 #[test]
+fn a_measured_curve_is_not_replaced_by_the_line_between_two_deployments() {
+    let with_h200_backends = |sglang: &[(f64, f64)]| {
+        let sweeps = [
+            ("H100", "vllm", &[(20.0, 2000.0), (40.0, 1520.0), (80.0, 1040.0)][..]),
+            ("H200", "vllm", &[(20.0, 2000.0), (40.0, 1000.0), (80.0, 320.0)]),
+            ("H200", "sglang", sglang),
+        ];
+        let rows = sweeps.iter().flat_map(|(on, by, runs)| runs.iter().map(|&at| run(on, by, at)));
+        let [comparison, _] = both_ways(&Vec::from_iter(rows));
+        let at_40 = comparison.matchups[0].metrics[0].points[1].values;
+        (comparison.verdict, at_40.baseline, at_40.candidate)
+    };
+    // SGLang may close the gap at a higher load, until that has been measured.
+    assert_eq!(with_h200_backends(&[(80.0, 1040.0)]), (Verdict::Inconclusive, 1520.0, 1040.0));
+    assert_eq!(
+        with_h200_backends(&[(80.0, 1040.0), (40.0, 1100.0)]),
+        (Verdict::Regression, 1520.0, 1100.0)
+    );
+}
+
+#[test]
+fn a_run_that_misses_a_speed_by_a_hair_is_no_loss() {
+    let mut rows = on_both(&[("sglang", BETWEEN), ("sglang", IDLE), ("sglang", (10.0, 600.0))]);
+    rows.extend([run("H100", "vllm", (25.1, 1600.0)), run("H200", "vllm", (24.9, 1600.0))]);
+    for comparison in both_ways(&rows) {
+        let (lowest, highest) = comparison.matchups[0].metrics[0].range();
+        assert!(lowest > -0.02 && highest < 0.02, "{lowest} to {highest}");
+    }
+}
+
+#[test]
 fn deployments_of_one_load_each_still_show_a_slowdown() {
     let slower = |(speed, throughput)| (0.8 * speed, 0.8 * throughput);
     let rows = [("sglang", LOADED), ("vllm", BETWEEN), ("tgi", IDLE)]

@@ -6,6 +6,22 @@ use crate::dataset::Dataset;
 use crate::model::schema::{Better, Field};
 use crate::model::table::RowId;
 
+/// A run that is at most this much too slow may have missed a speed through noise alone.
+const SAME_SPEED: f64 = 1.05;
+
+/// An envelope's throughput at one speed.
+#[derive(Clone, Copy)]
+pub(crate) struct Height {
+    /// The figure to compare.
+    pub reading: Reading,
+    /// What a single deployment gives at that speed or faster. This is less than the reading where
+    /// that bridges two deployments, because no deployment runs on the bridge.
+    pub assured: f64,
+    /// How far a bridge lies above the reading, as a log ratio. The faster deployment might reach
+    /// that at a load that was not measured.
+    pub headroom: f64,
+}
+
 /// The best of several deployments' curves.
 ///
 /// The frontier of all their points is not enough. A slow deployment's run that falls between two
@@ -32,16 +48,15 @@ impl Envelope {
     }
 
     /// Reads the height at `x`. There is no reading outside the measured range.
-    pub fn at(&self, x: f64) -> Option<Reading> {
+    pub fn at(&self, x: f64) -> Option<Height> {
+        let bridge = self.pooled.at(x)?;
+        let [slower, faster] = bridge.between;
         let higher = |best: Reading, other: Reading| if other.y > best.y { other } else { best };
-        Some(self.on_curves(x).fold(self.pooled.at(x)?, higher))
-    }
-
-    /// Returns the throughput that a single deployment gives at `x` or faster. This is less than
-    /// the reading where that bridges two deployments, because no deployment runs on the bridge.
-    pub fn assured_at(&self, x: f64) -> f64 {
-        let next_faster = self.pooled.at(x).map_or(0.0, |reading| reading.between[1].y);
-        self.on_curves(x).map(|reading| reading.y).fold(next_faster, f64::max)
+        let assured = self.on_curves(x).fold(Reading { y: faster.y, between: [faster; 2] }, higher);
+        let bridged = higher(assured, bridge);
+        let takes_bridge = self.on_curves(x).next().is_none() || x <= slower.x * SAME_SPEED;
+        let reading = if takes_bridge { bridged } else { assured };
+        Some(Height { reading, assured: assured.y, headroom: (bridged.y / reading.y).ln() })
     }
 
     fn on_curves(&self, x: f64) -> impl Iterator<Item = Reading> {

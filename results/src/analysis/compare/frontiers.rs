@@ -8,7 +8,7 @@ use super::noise::Repeats;
 use super::points::{Draft, DraftMetric, DraftPoint, distinct, runs_at_load};
 use super::{Method, Omission, Place, Sides};
 use crate::analysis::alike::{self, Load};
-use crate::analysis::envelope::Envelope;
+use crate::analysis::envelope::{Envelope, Height};
 use crate::analysis::frontier::{self, Point, Reading};
 use crate::dataset::Dataset;
 use crate::model::table::RowId;
@@ -47,19 +47,22 @@ pub(super) fn along_frontiers(
 
 /// There is no point where a side is ahead only on the bridge between two of its deployments.
 fn at_speed(envelopes: &Sides<Envelope>, speed: f64) -> Option<DraftPoint> {
-    let Sides { baseline, candidate } = envelopes;
-    let readings = Sides { baseline: baseline.at(speed)?, candidate: candidate.at(speed)? };
-    let is_unproven = |side: &Envelope, own: Reading, other: Reading| {
-        own.y > other.y && side.assured_at(speed) <= other.y
+    let (baseline, candidate) = (envelopes.baseline.at(speed)?, envelopes.candidate.at(speed)?);
+    let is_unproven = |own: Height, other: Height| {
+        own.reading.y > other.reading.y && own.assured <= other.reading.y
     };
-    if is_unproven(baseline, readings.baseline, readings.candidate)
-        || is_unproven(candidate, readings.candidate, readings.baseline)
-    {
+    if is_unproven(baseline, candidate) || is_unproven(candidate, baseline) {
         return None;
     }
+    let readings = Sides { baseline: baseline.reading, candidate: candidate.reading };
     let is_interpolated = readings.both().iter().any(|reading| reading.is_interpolated());
     let place = Place::Interactivity { tokens_per_second: speed, is_interpolated };
-    Some(frontier_point(place, readings))
+    let mut point = frontier_point(place, readings);
+    if baseline.reading.y != candidate.reading.y {
+        let behind = if baseline.reading.y < candidate.reading.y { baseline } else { candidate };
+        point.interpolation_error += behind.headroom;
+    }
+    Some(point)
 }
 
 /// Of two frontiers that don't overlap, the faster is ahead if it also has more throughput where
