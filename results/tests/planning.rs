@@ -107,3 +107,25 @@ fn runs_without_a_throughput_are_not_said_to_miss_the_limits() {
         "No deployment is within the limits."
     );
 }
+
+#[test]
+fn a_load_never_looks_better_because_a_repeat_failed_more_badly() {
+    let with_repeat = |cells: &str, limit: &str| {
+        let csv = format!(
+            "gpus,concurrency,output_tok/sec,itl_p95,successful_requests,errored_requests\n\
+             1,32,1700,18,1000,0\n1,128,2900,42,1000,0\n1,128,{cells}\n"
+        );
+        let dataset = Dataset::new(import::read(csv.into()).unwrap().table, Config::default());
+        let limits = vec![limit.parse().unwrap()];
+        let requirements = Requirements { limits, ..Requirements::default() };
+        let plan = plan(&dataset, &[0, 1, 2], &requirements).remove(0);
+        let misses = Vec::from_iter(plan.near_misses.iter().map(|miss| miss.row));
+        (ranking(&plan), misses, plan.warnings(&dataset, &requirements))
+    };
+    for repeat in ["2800,42,960,40", "2800,42,940,60", ",,0,1000"] {
+        assert_eq!(with_repeat(repeat, "error_rate<=1%"), (vec![0], vec![2], vec![]), "{repeat}");
+    }
+    let (ranking, _, warnings) = with_repeat(",,0,1000", "itl_p95<=50ms");
+    assert_eq!(ranking, [1]);
+    assert!(warnings[0].starts_with("Another run of the best, at the same load, failed."));
+}

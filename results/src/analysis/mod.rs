@@ -35,6 +35,7 @@ pub mod compare;
 pub mod curves;
 mod envelope;
 pub mod explore;
+mod faults;
 pub mod frontier;
 pub mod history;
 pub mod leaders;

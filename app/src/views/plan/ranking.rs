@@ -92,7 +92,12 @@ fn NearMisses<'a>(
             miss.describe(&data.dataset, &requirements.limits).into(),
         ]
     });
-    view! { <h3>"Near misses"</h3> <DataTable name headings rows=rows.collect() /> }.into_any()
+    let cut_off = (plan.near_misses.len() > MOST_NEAR_MISSES).then(|| {
+        let total = format::count(plan.near_misses.len());
+        view! { <Remark text=format!("The nearest {MOST_NEAR_MISSES} of {total}.") /> }
+    });
+    view! { <h3>"Near misses"</h3> <DataTable name headings rows=rows.collect() /> {cut_off} }
+        .into_any()
 }
 
 fn deployment_cell(data: &Data, row: RowId) -> Cell {

@@ -43,6 +43,9 @@ pub fn document(
             )
         });
         document.list("Near misses", near_misses);
+        if let Some(more @ 1..) = plan.near_misses.len().checked_sub(NEAR_MISSES_LISTED) {
+            document.paragraph(format!("{more} more missed the limits; --json lists them all."));
+        }
         document.list("Pareto frontier, whatever the limits", frontier_lines(dataset, plan));
         if plan.invalid_rows > 0 {
             document.paragraph(format!(

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::Sides;
 use super::points::by_load;
 use crate::analysis::alike::{self, Group, Load};
+use crate::analysis::faults::{failure, fault};
 use crate::dataset::Dataset;
-use crate::dataset::validity::{Finding, Problem, Severity};
 use crate::model::format;
 use crate::model::schema::Field;
 use crate::model::table::RowId;
@@ -86,28 +86,17 @@ pub(super) fn of_unknown_version(dataset: &Dataset, rows: &[RowId], by: &str) ->
     }
 }
 
-/// Why a row is invalid, unless it was excluded or superseded: that is no fault of the software.
-fn fault(dataset: &Dataset, row: RowId) -> Option<Finding> {
-    let first = (!dataset.is_valid(row)).then(|| dataset.findings(row).into_iter().next())??;
-    (first.severity == Severity::Invalid
-        && !matches!(first.problem, Problem::Excluded { .. } | Problem::Superseded))
-    .then_some(first)
-}
-
 /// Beside a repeat that worked, only failed requests count, and only if the baseline had none.
 fn broken_run(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<(RowId, String)> {
-    let is_errors = |finding: &Finding| match finding.problem {
-        Problem::NoSuccesses { errors } => errors != Some(0.0),
-        Problem::HighErrorRate { .. } | Problem::DeploymentFailed { .. } => true,
-        _ => false,
-    };
     let also_works = rows.candidate.iter().any(|&row| dataset.is_valid(row));
-    let baseline_broke =
-        || rows.baseline.iter().filter_map(|&row| fault(dataset, row)).any(|f| is_errors(&f));
+    let baseline_broke = || rows.baseline.iter().any(|&row| failure(dataset, row).is_some());
     rows.candidate.iter().find_map(|&row| {
-        let finding =
-            fault(dataset, row).filter(|f| !also_works || (is_errors(f) && !baseline_broke()))?;
-        Some((row, finding.problem.reason()))
+        let finding = if also_works {
+            failure(dataset, row).filter(|_| !baseline_broke())
+        } else {
+            fault(dataset, row)
+        };
+        Some((row, finding?.problem.reason()))
     })
 }
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{Choice, Demand, Plan, Requirements};
-use crate::analysis::alike::user_columns;
+use crate::analysis::alike::{self, Load, user_columns};
+use crate::analysis::faults;
 use crate::dataset::Dataset;
 use crate::dataset::validity::{self, Problem};
 use crate::model::schema::Field;
@@ -15,6 +16,8 @@ pub(crate) enum Caveat<'a> {
     GpuCountMayBeWrong { winner: RowId, rivals: Vec<RowId> },
     /// The best choice's run has these problems, or too few samples for a limited percentile.
     FlawedBest(Vec<Problem>),
+    /// Another run of the best choice, at the same load, failed with this problem.
+    FailedRepeat(Problem),
     /// These rivals were still gaining throughput at the highest load that they ran.
     UnfinishedRivals(Vec<RowId>),
     /// Runs with different values in a column of the user's are ranked as one deployment.
@@ -53,12 +56,21 @@ impl Plan {
             Caveat::GpuCountMayBeWrong { winner: best.row, rivals },
             Caveat::FlawedBest(findings.map(|finding| finding.problem).collect()),
         ];
+        caveats.extend(self.failed_repeat(dataset, best.row).map(Caveat::FailedRepeat));
         let unfinished = self.unfinished_rivals(dataset);
         caveats.extend((!unfinished.is_empty()).then_some(Caveat::UnfinishedRivals(unfinished)));
         let pooled = user_columns::pooled(dataset, &dataset.valid(&self.rows));
         caveats
             .extend(pooled.into_iter().map(|(column, values)| Caveat::Pooled { column, values }));
         caveats
+    }
+
+    fn failed_repeat(&self, dataset: &Dataset, best: RowId) -> Option<Problem> {
+        let load = Load::of(dataset, best);
+        let mut rows = self.rows.clone();
+        rows.retain(|&row| row == best || !dataset.is_valid(row) && Load::of(dataset, row) == load);
+        let repeats = alike::deployments(dataset, &rows).into_iter().find(|r| r.contains(&best))?;
+        Some(repeats.into_iter().find_map(|row| faults::failure(dataset, row))?.problem)
     }
 
     /// Where missing capacities, prices or GPU counts limit the ranking.

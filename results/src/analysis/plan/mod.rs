@@ -21,6 +21,7 @@
 
 mod caveats;
 mod demand;
+mod loads;
 mod near_miss;
 pub mod search;
 mod suggestions;
@@ -37,9 +38,9 @@ pub use near_miss::{Miss, NearMiss};
 pub use suggestions::{speed_limit, typical_limit, usual_limits};
 
 use crate::analysis::Query;
-use crate::analysis::alike::{self, Load};
 use crate::analysis::compare::noise_floor;
 use crate::analysis::frontier::{self, Frontier, Point};
+use crate::analysis::{alike, faults};
 use crate::dataset::Dataset;
 use crate::dataset::config::Price;
 pub use crate::model::limit::{Limit, LimitError, Relation, metric_named};
@@ -65,10 +66,6 @@ impl Requirements {
         let mut prices = self.prices.iter().chain(&dataset.config().prices);
         let wanted = spellings::accelerator(accelerator);
         prices.find(|(name, _)| spellings::accelerator(name) == wanted).map(|(_, price)| *price)
-    }
-
-    fn are_met_by(&self, row: Row) -> bool {
-        self.limits.iter().all(|limit| limit.is_met_by(row))
     }
 }
 
@@ -187,31 +184,21 @@ pub(crate) fn plan_with_prices(
     requirements: &Requirements,
     price_of: &dyn Fn(&str) -> Option<Price>,
 ) -> Plan {
-    let valid = dataset.valid(rows);
+    let limits = &requirements.limits;
+    let mut telling = rows.to_vec();
+    telling.retain(|&row| dataset.is_valid(row) || faults::failure(dataset, row).is_some());
     let (mut choices, mut near_misses) = (Vec::new(), Vec::new());
-    for mut deployment in alike::deployments(dataset, &valid) {
-        let throughput =
-            |row: RowId| dataset.row(row).number(Field::OutputThroughput).unwrap_or(0.0);
-        let load = |row: RowId| Load::of(dataset, row);
-        deployment.sort_by(|&a, &b| {
-            load(a).cmp(&load(b)).then_with(|| throughput(a).total_cmp(&throughput(b)))
-        });
-        // A load qualifies only if every repeat does, and its middle repeat stands for it.
-        let loads = deployment.chunk_by(|&a, &b| load(a) == load(b));
-        let within = loads
-            .filter(|repeats| repeats.iter().all(|&row| requirements.are_met_by(dataset.row(row))));
+    for mut deployment in alike::deployments(dataset, &telling) {
+        let loads = loads::by_load(dataset, &mut deployment);
+        let within = loads.iter().filter(|repeats| repeats.are_within(dataset, limits));
         let options = within.filter_map(|repeats| {
-            let row = dataset.row(repeats[(repeats.len() - 1) / 2]);
+            let row = dataset.row(repeats.middle());
             Choice::at(row, row.text(Field::Accelerator).and_then(price_of), requirements.demand)
         });
         let best = options.min_by(Choice::order);
-        let beats_best =
-            |&row: &RowId| best.as_ref().is_none_or(|best| throughput(row) > best.throughput);
-        near_misses.extend(near_miss::nearest(
-            dataset,
-            deployment.iter().copied().filter(beats_best),
-            &requirements.limits,
-        ));
+        let chosen = best.as_ref().map(|best| best.throughput);
+        let better = loads.iter().flat_map(|repeats| repeats.above(chosen, dataset, limits));
+        near_misses.extend(near_miss::nearest(dataset, better, limits));
         choices.extend(best);
     }
     choices.sort_by(Choice::order);
@@ -221,7 +208,7 @@ pub(crate) fn plan_with_prices(
         scenario: rows[0],
         choices,
         near_misses,
-        invalid_rows: rows.len() - valid.len(),
+        invalid_rows: rows.iter().filter(|&&row| !dataset.is_valid(row)).count(),
         rows: rows.to_vec(),
     }
 }

@@ -41,6 +41,9 @@ fn sentences(dataset: &Dataset, caveat: Caveat) -> Vec<String> {
             let reasons = group_by(problems.iter().map(|problem| problem.reason()), Clone::clone);
             return reasons.iter().map(|same| format!("About the best: {}", same[0])).collect();
         }
+        Caveat::FailedRepeat(problem) => {
+            format!("Another run of the best, at the same load, failed. {}", problem.reason())
+        }
         Caveat::UnfinishedRivals(rows) => {
             let describe = |row| {
                 format!("{} above {}", dataset.deployment_label(row), dataset.row(row).load())
