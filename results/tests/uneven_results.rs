@@ -327,3 +327,35 @@ fn a_change_too_small_to_print_is_not_real() {
         ("0.0%", "within noise")
     );
 }
+
+#[test]
+fn one_shared_load_hides_no_slowdown_at_the_others() {
+    let with_speed = |speed| {
+        let old = vllm("0.9.0", 1.0, &[1, 16, 64, 128]);
+        Results::of(&[old, vllm("0.10.0", 1.0, &[1]), vllm("0.10.0", speed, &[20, 50, 100])])
+    };
+    for baseline in [None, Some("0.9.0")] {
+        let slower = with_speed(0.6).compare(baseline, "0.10.0");
+        let verdicts = Vec::from_iter(slower.matchups.iter().map(|m| (&*m.name, m.verdict)));
+        assert_eq!(
+            verdicts,
+            [
+                ("llama, 100/100, H200", Verdict::NoChange),
+                ("llama, 100/100, H200, unshared loads", Verdict::Regression)
+            ]
+        );
+        assert!(
+            slower.plain_words().starts_with("At the same speed for each user, output per GPU")
+        );
+        assert_eq!(slower.runs_left_out().baseline, 0);
+        assert!(with_speed(1.0).compare(baseline, "0.10.0").passes_gate());
+    }
+}
+
+#[test]
+fn unshared_loads_between_the_pairs_or_on_one_side_need_no_second_matchup() {
+    for loads in [&[1, 20, 128][..], &[1, 8, 32, 64, 128, 256], &[1]] {
+        let results = Results::of(&[vllm("0.9.0", 1.0, &LOADS), vllm("0.10.0", 1.0, loads)]);
+        assert_eq!(results.compare(None, "0.10.0").matchups.len(), 1, "{loads:?}");
+    }
+}

@@ -28,6 +28,7 @@ mod observations;
 mod omissions;
 mod points;
 mod sides;
+mod unshared_loads;
 
 use std::sync::Arc;
 
@@ -342,11 +343,14 @@ impl Unjudged {
         let (mut failures, mut unpartnered, mut drafts) = (Vec::new(), Vec::new(), Vec::new());
         for group in groups {
             let failed = failures::find(dataset, &group, &question.by);
-            let draft = points::draft(dataset, &group, &question);
+            let mut draft = points::draft(dataset, &group, &question);
+            let unshared = (draft.as_mut().ok())
+                .and_then(|paired| unshared_loads::take_from(dataset, &group, paired));
             unpartnered.extend(omissions::unpartnered(dataset, &group, &draft, &failed, handed_on));
             if let Ok(draft) = draft {
                 drafts.push((group, draft, !failed.is_empty()));
             }
+            drafts.extend(unshared.map(|(group, draft)| (group, draft, false)));
             failures.extend(failed);
         }
         Self { question, drafts, failures, unpartnered }
@@ -378,8 +382,10 @@ impl Unjudged {
             matchup
         };
         let matchups: Vec<Matchup> = drafts.into_iter().map(finish).collect();
+        // A matchup of unshared loads only adds to a paired one, which answers for the metrics.
         let is_compared = |field: &Field| {
-            matchups.iter().all(|m| m.metrics.iter().any(|metric| metric.field == *field))
+            (matchups.iter().filter(|m| m.method != Method::Frontier(points::LOADS_NOT_SHARED)))
+                .all(|m| m.metrics.iter().any(|metric| metric.field == *field))
         };
         let uncompared_metrics: Vec<Field> =
             question.metrics.iter().copied().filter(|field| !is_compared(field)).collect();

@@ -19,9 +19,10 @@ const TTFT: [Field; 2] = [Field::TtftMedian, Field::TtftP95];
 const SEVERAL_CONFIGURATIONS: &str = "there are several configurations";
 const GPU_COUNTS_DIFFER: &str = "the GPU counts differ";
 const NO_SHARED_LOAD: &str = "the sides share no load level";
+pub(super) const LOADS_NOT_SHARED: &str = "each of these loads was run by only one side";
 /// Everything that [`Method::Frontier`] can hold.
-pub(super) const FRONTIER_REASONS: [&str; 3] =
-    [SEVERAL_CONFIGURATIONS, GPU_COUNTS_DIFFER, NO_SHARED_LOAD];
+pub(super) const FRONTIER_REASONS: [&str; 4] =
+    [SEVERAL_CONFIGURATIONS, GPU_COUNTS_DIFFER, NO_SHARED_LOAD, LOADS_NOT_SHARED];
 
 /// A matchup before its changes are judged.
 pub(super) struct Draft {

@@ -1,6 +1,6 @@
 //! Why a comparison has its verdict, in words that the terminal and the dashboard share.
 
-use crate::analysis::compare::{Comparison, Evidence, Verdict};
+use crate::analysis::compare::{Comparison, Evidence, Method, Verdict};
 use crate::model::format;
 use crate::model::schema::{Better, Family, Field};
 use crate::model::table::group_by;
@@ -33,7 +33,12 @@ impl Evidence<'_> {
     fn plain_words(&self, verb: &str) -> String {
         let (field, fraction) = (self.metric.field, self.change.fraction);
         let (subject, [more, less]) = if field.better() == Better::Higher {
-            ("Output", ["higher", "lower"])
+            let subject = match (self.matchup.method, field) {
+                (Method::Paired, _) => "Output",
+                (_, Field::OutputPerGpu) => "At the same speed for each user, output per GPU",
+                _ => "At the same speed for each user, output",
+            };
+            (subject, ["higher", "lower"])
         } else if Family::TTFT.fields().any(|ttft| ttft == field) {
             ("The wait for an answer to start", ["longer", "shorter"])
         } else {
