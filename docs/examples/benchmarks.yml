@@ -1,4 +1,4 @@
-# Gates pull requests on the results in results/, and publishes them from main.
+# Gates pull requests on the results in benchmarks/, and publishes them from main.
 # Set the repository variables SERVESCOPE_ARCHIVE (the address of a release archive), BASELINE and
 # CANDIDATE (two values of the version column), and let Pages deploy from GitHub Actions.
 name: Benchmarks
@@ -33,11 +33,11 @@ jobs:
         # Naming the shell turns on pipefail, without which tee would hide the exit status.
         shell: bash
         run: |
-          servescope compare results --baseline "$BASELINE" --candidate "$CANDIDATE" \
+          servescope compare benchmarks --baseline "$BASELINE" --candidate "$CANDIDATE" \
             --fail-on-regression --markdown | tee -a "$GITHUB_STEP_SUMMARY"
 
       - name: Build the site
-        run: servescope site results --out site
+        run: servescope site benchmarks --out site
 
       - uses: actions/upload-pages-artifact@v3
         with:
