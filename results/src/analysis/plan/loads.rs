@@ -1,6 +1,7 @@
 //! A deployment's runs at each load, and whether they are within some limits.
 
 use super::Limit;
+use super::near_miss::misses;
 use crate::analysis::alike::Load;
 use crate::dataset::Dataset;
 use crate::model::schema::Field;
@@ -42,7 +43,7 @@ impl Repeats<'_> {
     /// A load qualifies only if every repeat does. Failed ones count too, or a load would look
     /// better the worse a repeat went.
     pub fn are_within(&self, dataset: &Dataset, limits: &[Limit]) -> bool {
-        let is_within = |&row: &RowId| limits.iter().all(|limit| limit.is_met_by(dataset.row(row)));
+        let is_within = |&row: &RowId| misses(dataset.row(row), limits).next().is_none();
         self.valid.iter().all(is_within) && self.failed_outside(dataset, limits).next().is_none()
     }
 
@@ -62,9 +63,8 @@ impl Repeats<'_> {
 
     /// A failed run lacks many figures, so only those that it has are held against it.
     fn failed_outside(&self, dataset: &Dataset, limits: &[Limit]) -> impl Iterator<Item = RowId> {
-        self.failed.iter().copied().filter(move |&row| {
-            let row = dataset.row(row);
-            limits.iter().any(|limit| row.number(limit.field).is_some() && !limit.is_met_by(row))
-        })
+        let breaks_a_limit =
+            move |&row: &RowId| misses(dataset.row(row), limits).any(|miss| miss.actual.is_some());
+        self.failed.iter().copied().filter(breaks_a_limit)
     }
 }
