@@ -67,7 +67,9 @@ fast,1,100,5000,20
     let at_20 = standings.speeds.iter().position(|&speed| speed == 20.0).unwrap();
     let readings: Vec<_> =
         standings.deployments.iter().map(|standing| standing.readings[at_20].unwrap()).collect();
-    assert_eq!(readings, [(5000.0, Basis::AtLeast), (500.0, Basis::Interpolated)]);
+    assert_eq!((readings[0], readings[1].1), ((5000.0, Basis::AtLeast), Basis::Interpolated));
+    // The ITL rises by 1.5 ms a stream, so it reaches 50 ms at 26 streams and 531 tokens/s.
+    assert!((490.0..531.0).contains(&readings[1].0), "{readings:?}");
 }
 
 #[test]
@@ -95,6 +97,7 @@ slow,1,60,600,100
 fast,1,50,1000,50
 ",
     );
-    let lead = LeadersQuery { speed: 20.0 }.answer(&dataset, &rows)[0].lead(&dataset).unwrap();
+    let leader = LeadersQuery { speed: 20.0 }.answer(&dataset, &rows).remove(0);
+    let lead = leader.advice.measured.unwrap().lead(&dataset, 20.0).unwrap();
     assert_eq!((lead.fraction, lead.estimated_next), (1.0, Some((0, 500.0))));
 }

@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{from_str, json, to_string};
 use servescope_results::analysis::Query;
+use servescope_results::analysis::advice;
 use servescope_results::analysis::compare::{Comparison, Omission, Verdict};
 use servescope_results::analysis::explore::{CurvesQuery, Legend, ScenariosQuery};
 use servescope_results::analysis::history::{
@@ -17,6 +18,7 @@ use servescope_results::analysis::history::{
 };
 use servescope_results::analysis::leaders::LeadersQuery;
 use servescope_results::analysis::plan::Requirements;
+use servescope_results::analysis::predict::{Lengths, PredictQuery};
 use servescope_results::analysis::standings::StandingsQuery;
 use servescope_results::analysis::trust::{FlaggedQuery, TrustQuery};
 use servescope_results::dataset::validity::Status;
@@ -83,8 +85,12 @@ fn through_json<T: Serialize + DeserializeOwned + Debug>(answer: &T) -> T {
 fn the_overview_and_the_trust_survive_json() {
     let results = Results::uneven();
     let leaders = results.round_trip(LeadersQuery { speed: 20.0 });
-    assert_eq!(leaders[0].shortlist(), [14, 3, 7]);
-    assert_eq!(leaders[0].shortlist_outputs()[1], (3, 64_000.0 / 42.0 / 8.0));
+    let shortlist = leaders[0].shortlist(&results.dataset);
+    assert_eq!(Vec::from_iter(shortlist.iter().map(|estimate| estimate.choice.row)), [14, 3]);
+    let lengths = Lengths { isl: 3000.0, osl: 400.0 };
+    assert_eq!(results.round_trip(PredictQuery { lengths, concurrencies: vec![8] }).len(), 3);
+    let question = advice::Question { lengths: Some(lengths), ..advice::Question::default() };
+    assert!(results.round_trip(question).is_settled);
     assert_eq!(results.round_trip(NewestQuery).compared[0].changes.verdict(), Verdict::Regression);
     assert_eq!(results.round_trip(TrustQuery).usable(), 14);
     assert_eq!(results.round_trip(FlaggedQuery { status: Status::Invalid, most: 5 }), [[9]]);

@@ -268,7 +268,10 @@ fn no_lead_is_claimed_over_a_rival_that_was_only_lightly_loaded() {
     let against = |rival: String| {
         let results = Results::of(&[sweep("llama,H200,vllm,1.0,", 1.0), rival]);
         let leader = LeadersQuery { speed: 20.0 }.answer(&results.dataset, &results.rows).remove(0);
-        (leader.lead(&results.dataset).unwrap().is_real, leader.warnings(&results.dataset), results)
+        let lead = leader.advice.measured.as_ref().unwrap().lead(&results.dataset, 20.0).unwrap();
+        let warnings =
+            leader.advice.warnings(&results.dataset, &LeadersQuery { speed: 20.0 }.question());
+        (lead.is_real, warnings, results)
     };
     let (is_real, warnings, results) = against(at_loads("llama,B200,vllm,1.0,", 2.0, &[1, 8]));
     assert!(!is_real);
@@ -298,9 +301,8 @@ fn a_lead_over_a_finished_rival_stands_and_excepts_the_unfinished_one() {
         sweep("llama,H100,vllm,1.0,", 0.9),
         at_loads("llama,B200,vllm,1.0,", 2.0, &[1]),
     ]);
-    let lead = LeadersQuery { speed: 20.0 }.answer(&results.dataset, &results.rows)[0]
-        .lead(&results.dataset)
-        .unwrap();
+    let leader = LeadersQuery { speed: 20.0 }.answer(&results.dataset, &results.rows).remove(0);
+    let lead = leader.advice.measured.unwrap().lead(&results.dataset, 20.0).unwrap();
     assert!(lead.is_real && lead.has_unfinished_rivals);
     assert_eq!(format::change(lead.fraction), "+11.1%");
 }

@@ -88,9 +88,10 @@ impl Results {
     fn leaders(&self) -> Value {
         let leaders = LeadersQuery { speed: 20.0 }.answer(&self.dataset, &self.rows);
         Value::from_iter(leaders.iter().map(|leader| {
-            let ranking = Vec::from_iter(leader.plan.choices.iter().map(|choice| choice.row));
-            let lead = leader.lead(&self.dataset).map(|lead| lead.fraction);
-            (self.dataset.row(leader.rows[0]).model_name(), json!([ranking, lead]))
+            let ranking =
+                Vec::from_iter(leader.advice.estimates.iter().map(|estimate| estimate.choice.row));
+            let lead = leader.lead(&self.dataset).map(|(_, fraction)| fraction);
+            (self.dataset.row(leader.advice.scenario).model_name(), json!([ranking, lead]))
         }))
     }
 

@@ -1,7 +1,5 @@
 //! Arranges valid rows as curves: one deployment under one workload, across its loads.
 
-use std::collections::BTreeSet;
-
 use rustc_hash::FxHashSet;
 
 pub use crate::analysis::alike::{Load, deployments, repeats, scenarios};
@@ -9,6 +7,7 @@ use crate::analysis::frontier::{self, Point};
 use crate::dataset::Dataset;
 use crate::model::format;
 use crate::model::schema::Field;
+use crate::model::table::distinct;
 use crate::model::table::{RowId, group_by};
 
 /// Returns the valid rows of each deployment and workload, by rising load. A sweep of request rates
@@ -20,7 +19,7 @@ pub fn curves(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
         (dataset.deployment_id(row), workloads.code(row), Load::of(dataset, row).is_rate())
     });
     for curve in &mut curves {
-        curve.sort_by_key(|&row| Load::of(dataset, row));
+        dataset.sort_by_load(curve);
     }
     curves
 }
@@ -116,7 +115,7 @@ pub fn rank_for_display(dataset: &Dataset, curves: Vec<Vec<RowId>>) -> (Vec<Vec<
 /// Names the loads of some rows, as in "concurrency 1, 50 and 100". Many loads become a range.
 pub fn describe_loads(dataset: &Dataset, rows: impl Iterator<Item = RowId>) -> String {
     const MOST_LISTED: usize = 6;
-    let loads = BTreeSet::from_iter(rows.map(|row| Load::of(dataset, row)));
+    let loads = distinct(rows.map(|row| Load::of(dataset, row)));
     let name = |(position, load): (usize, Load)| match position {
         0 => load.to_string(),
         _ => describe_further_load(load),

@@ -2,14 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::plan::{self, Choice, Lead, Plan, Requirements};
+use crate::analysis::advice::{self, Advice, Estimate, MOST_CHARTED, Question};
+use crate::analysis::plan::speed_limit;
 use crate::analysis::{Query, curves};
 use crate::dataset::Dataset;
 use crate::model::schema::Field;
 use crate::model::table::{RowId, group_by};
-
-/// How many of the best deployments are set side by side.
-const SHORTLIST_LENGTH: usize = 5;
 
 /// Asks for a [`Leader`] for each model, with the most measured model first.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,62 +16,75 @@ pub struct LeadersQuery {
     pub speed: f64,
 }
 
+/// One model's most measured workload.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Subject {
+    /// The rows of that model and workload, valid or not.
+    pub rows: Vec<RowId>,
+    /// How many further workloads the model was measured under.
+    pub other_workloads: usize,
+    /// Whether the rows are of several accelerators, which are then what is compared.
+    pub compares_accelerators: bool,
+}
+
+/// The best deployments of one [`Subject`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Leader {
+    /// The deployments that are fast enough, by output per GPU. Prices play no part in it.
+    pub advice: Advice,
+    /// Whether accelerators are compared, each by its best deployment.
+    pub compares_accelerators: bool,
+}
+
 impl Query for LeadersQuery {
     type Answer = Vec<Leader>;
 
     fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> Vec<Leader> {
-        let speed = self.speed;
+        Self::subjects(dataset, rows).iter().map(|subject| self.leader(dataset, subject)).collect()
+    }
+}
+
+impl LeadersQuery {
+    /// Returns what there is to rank, without fitting any model.
+    pub fn subjects(dataset: &Dataset, rows: &[RowId]) -> Vec<Subject> {
         let models = dataset.labels_of(Field::Model);
         let by_model =
             group_by(curves::richest_scenarios(dataset, rows), |rows| models.code(rows[0]));
-        let leader = |mut workloads: Vec<Vec<RowId>>| {
+        let subject = |mut workloads: Vec<Vec<RowId>>| {
             let rows = workloads.swap_remove(0);
-            let plan = plan::plan_with_prices(dataset, &rows, &requirements(speed), &|_| None);
-            Leader { rows, plan, other_workloads: workloads.len(), speed }
+            Subject {
+                compares_accelerators: advice::has_several_accelerators(dataset, &rows),
+                rows,
+                other_workloads: workloads.len(),
+            }
         };
-        by_model.into_iter().map(leader).collect()
+        by_model.into_iter().map(subject).collect()
     }
-}
 
-/// The best deployments of one model, under its most measured workload.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Leader {
-    /// The rows of that model and workload, valid or not.
-    pub rows: Vec<RowId>,
-    /// The deployments that are fast enough, by output per GPU. Prices play no part in it.
-    pub plan: Plan,
-    /// How many further workloads the model was measured under.
-    pub other_workloads: usize,
-    speed: f64,
+    /// Returns the question of a plan that ranks as this does, if it is given no prices.
+    pub fn question(&self) -> Question {
+        let mut question = Question { most: Some(MOST_CHARTED), ..Question::default() };
+        question.requirements.limits.push(speed_limit(self.speed));
+        question
+    }
+
+    /// Ranks one subject's deployments.
+    pub fn leader(&self, dataset: &Dataset, subject: &Subject) -> Leader {
+        let advice = self.question().advise_with_prices(dataset, &subject.rows, &|_| None);
+        Leader { compares_accelerators: subject.compares_accelerators, advice }
+    }
 }
 
 impl Leader {
-    /// Returns how far the best deployment is ahead of all the others, if it has rivals.
-    pub fn lead(&self, dataset: &Dataset) -> Option<Lead> {
-        self.plan.lead(dataset, self.speed)
+    /// Returns the best deployment of each accelerator, or the few best of the only one, best first.
+    /// If the best has an output per GPU, deployments of unknown size are left out.
+    pub fn shortlist(&self, dataset: &Dataset) -> Vec<&Estimate> {
+        self.advice.charted(dataset)
     }
 
-    /// Returns the chosen row of each of the few best deployments, best first.
-    pub fn shortlist(&self) -> Vec<RowId> {
-        self.plan.choices.iter().take(SHORTLIST_LENGTH).map(|choice| choice.row).collect()
+    /// Returns the second of the shortlist, and the best's extra output as a fraction of that one's.
+    pub fn lead(&self, dataset: &Dataset) -> Option<(&Estimate, f64)> {
+        let [best, next, ..] = self.shortlist(dataset)[..] else { return None };
+        Some((next, best.output().value / next.output().value - 1.0))
     }
-
-    /// Returns the shortlist with each row's output in tokens per second. If the best has an output
-    /// per GPU, all are per GPU, and deployments of unknown size are left out.
-    pub fn shortlist_outputs(&self) -> Vec<(RowId, f64)> {
-        let choices = &self.plan.choices;
-        let is_per_gpu = choices.first().is_some_and(|best| best.output_per_gpu.is_some());
-        let output = |choice: &Choice| {
-            Some((choice.row, if is_per_gpu { choice.output_per_gpu? } else { choice.throughput }))
-        };
-        choices.iter().take(SHORTLIST_LENGTH).filter_map(output).collect()
-    }
-
-    pub(crate) fn requirements(&self) -> Requirements {
-        requirements(self.speed)
-    }
-}
-
-fn requirements(speed: f64) -> Requirements {
-    Requirements { limits: vec![plan::speed_limit(speed)], ..Requirements::default() }
 }

@@ -13,7 +13,8 @@
 //! | Which deployment is ahead at equal speed per user? | [`standings::StandingsQuery`] |
 //! | How did each version do, and how did a metric move? | [`history::VerdictsQuery`], [`history::TrendsQuery`] |
 //! | Did the candidate get slower? | [`history::Request`], which [`history::PartialRequest`] can suggest |
-//! | What should I deploy? | [`plan::Requirements`] |
+//! | What does a deployment do at other lengths and loads? | [`predict::PredictQuery`] |
+//! | What should I deploy? | [`advice::Question`], or [`plan::Requirements`] for measured loads only |
 //!
 //! ```
 //! use servescope_results::analysis::Query;
@@ -26,10 +27,11 @@
 //!            B200,1,8,640,12.5\n";
 //! let dataset = Dataset::new(import::read(csv.into())?.table, Config::default());
 //! let query: LeadersQuery = serde_json::from_str(r#"{"speed": 20}"#)?;
-//! assert_eq!(query.answer(&dataset, &[0, 1])[0].shortlist(), [1, 0]);
+//! assert_eq!(query.answer(&dataset, &[0, 1])[0].shortlist(&dataset)[0].choice.row, 1);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod advice;
 pub mod alike;
 pub mod compare;
 pub mod curves;
@@ -40,8 +42,10 @@ pub mod frontier;
 pub mod history;
 pub mod leaders;
 pub mod plan;
+pub mod predict;
 pub mod standings;
 pub mod trust;
+pub mod tune;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

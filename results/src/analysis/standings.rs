@@ -1,8 +1,11 @@
-//! Deployments side by side at equal interactivity.
+//! Deployments side by side at equal interactivity, each as a plan with that one limit finds it.
 
 use serde::{Deserialize, Serialize};
 
+use crate::analysis::advice::{Sweep, Terms};
 use crate::analysis::frontier::{self, Frontier};
+use crate::analysis::plan::speed_limit;
+use crate::analysis::predict::{self, Target};
 use crate::analysis::{Query, alike};
 use crate::dataset::Dataset;
 use crate::model::schema::Field;
@@ -54,9 +57,9 @@ pub struct Standing {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
-    /// A run had exactly that speed.
+    /// It is a run's, and no more load is safe at that speed.
     Measured,
-    /// It was read between two measured loads.
+    /// It is the model's estimate at the highest load that is safely that fast.
     Interpolated,
     /// It is the deployment's peak, which it reached while faster than asked. Leaving this out
     /// would hand the win to a slower rival.
@@ -115,15 +118,21 @@ pub fn standings(dataset: &Dataset, rows: &[RowId]) -> Standings {
     }
     let speeds: Vec<f64> = speeds.into_iter().map(|(speed, _)| speed).collect();
 
-    let standing = |(rows, frontier): &(&Vec<RowId>, Frontier)| {
-        let entry = |&speed: &f64| match (frontier.at(speed), frontier.points().first()) {
-            (Some(reading), _) if reading.is_interpolated() => {
-                Some((reading.y, Basis::Interpolated))
-            }
-            (Some(reading), _) => Some((reading.y, Basis::Measured)),
-            (None, slowest) => {
-                slowest.filter(|point| point.x > speed).map(|point| (point.y, Basis::AtLeast))
-            }
+    let standing = |(rows, _): &(&Vec<RowId>, Frontier)| {
+        let sweeps = Sweep::all(dataset, rows, Target::WorkloadOf(rows[0]));
+        let entry = |&speed: &f64| {
+            let estimate = Terms { limits: &[speed_limit(speed)], price: None, demand: None }
+                .estimate(&sweeps)?;
+            let figure = estimate.figure(field)?.value;
+            let is_peak = rows.iter().all(|&row| dataset.row(row).number(field) <= Some(figure));
+            let basis = match estimate.figure(Field::Interactivity)?.value {
+                _ if estimate.basis != predict::Basis::Measured => Basis::Interpolated,
+                reached if reached > speed && (is_peak || estimate.is_at_highest_load) => {
+                    Basis::AtLeast
+                }
+                _ => Basis::Measured,
+            };
+            Some((figure, basis))
         };
         let measured = rows.iter().filter_map(|&row| dataset.row(row).number(Field::Interactivity));
         let slowest = measured.fold(f64::INFINITY, f64::min);

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::Query;
-use crate::analysis::curves::Load;
 use crate::dataset::validity::Status;
 use crate::dataset::{Dataset, GpuSource};
 use crate::model::schema::Field;
@@ -95,6 +94,6 @@ pub fn flagged(dataset: &Dataset, rows: &[RowId], status: Status, most: usize) -
         |&row: &RowId| dataset.findings(row).first().map(|finding| finding.problem.code());
     let mut groups: Vec<_> =
         sweeps.into_iter().flat_map(|sweep| group_by(sweep, gravest)).take(most).collect();
-    groups.iter_mut().for_each(|rows| rows.sort_by_key(|&row| Load::of(dataset, row)));
+    groups.iter_mut().for_each(|rows| dataset.sort_by_load(rows));
     groups
 }

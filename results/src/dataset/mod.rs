@@ -129,6 +129,11 @@ impl Dataset {
         rows.iter().copied().filter(|&row| self.is_valid(row)).collect()
     }
 
+    /// Puts rows in the order of their loads.
+    pub fn sort_by_load(&self, rows: &mut [RowId]) {
+        rows.sort_by_key(|&row| Load::of(self, row));
+    }
+
     /// Returns everything that the checks found about a row, the gravest first.
     pub fn findings(&self, row: RowId) -> Vec<Finding> {
         validity::findings(self, row)

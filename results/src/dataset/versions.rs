@@ -1,15 +1,14 @@
 //! The order and identity of one backend's version labels, however each of them spells the backend's name.
 
-use std::collections::BTreeSet;
-
 use crate::model::names::{self, same_release, version_order};
 use crate::model::spellings;
+use crate::model::table::distinct;
 
 /// Sorts one backend's labels, oldest first. `vLLM-0.9.0`, `v0.10.0` and `0.11.0` are one series.
 /// A label that names other software, as `RHAIIS-3.5` does, keeps a series of its own.
 pub(crate) fn sort<T>(backend: &str, items: Vec<T>, label: impl Fn(&T) -> &str) -> Vec<T> {
     let numbered = items.iter().filter_map(|item| name_and_number(label(item)));
-    let names = BTreeSet::from_iter(numbered.map(|(name, _)| name).filter(|name| !name.is_empty()));
+    let names = distinct(numbered.map(|(name, _)| name).filter(|name| !name.is_empty()));
     let only_name = names.first().filter(|_| names.len() == 1);
     let series = names.iter().find(|name| is_name_of(backend, name)).or(only_name);
     let respelt = |label: &str| match (series, name_and_number(label)) {

@@ -1,5 +1,7 @@
 //! Figures for people to read. The terminal and the dashboard print them alike.
 
+use std::num::NonZeroU32;
+
 use crate::model::schema::{Field, Kind, Unit};
 use crate::model::table::{Row, Value};
 use crate::model::workload;
@@ -17,6 +19,13 @@ pub fn number(value: f64) -> String {
         size => (2.0 - size.log10().floor()).min(12.0) as usize,
     };
     fixed(value, decimals)
+}
+
+/// Prints three significant digits, for a figure that is only estimated: `2,220`, `43.2`, `0.0683`.
+pub fn rough(value: f64) -> String {
+    let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
+    let decimals = if rounded == 0.0 { 0.0 } else { 2.0 - rounded.abs().log10().floor() };
+    fixed(rounded, decimals.clamp(0.0, 12.0) as usize)
 }
 
 /// Prints a whole number with thousands separated.
@@ -75,6 +84,40 @@ pub fn exact(value: f64) -> String {
     fixed(value, typed.split_once('.').map_or(0, |(_, decimals)| decimals.len()))
 }
 
+/// Prints a price that somebody typed, with its cents: `5.20`, `0.075`.
+pub fn price(usd: f64) -> String {
+    if (usd * 100.0).round() / 100.0 == usd { fixed(usd, 2) } else { exact(usd) }
+}
+
+/// Reads a number as people type it: `50000`, `50,000`, `50k` or `1.5M`. A comma must separate
+/// thousands, because `1,5` could mean one and a half.
+pub fn parse_amount(text: &str) -> Option<f64> {
+    let text = text.trim();
+    let suffixes = [(['k', 'K'], "e3"), (['m', 'M'], "e6")];
+    let shortened = suffixes
+        .into_iter()
+        .find_map(|(letters, power)| Some((text.strip_suffix(letters)?, power)));
+    let (digits, power) = shortened.unwrap_or((text, ""));
+    let (whole, fraction) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
+    let mut groups = whole.trim().split([',', ' ', '_']);
+    let first = groups.next()?;
+    let is_grouped =
+        first.len() <= 3 && !first.starts_with('0') && groups.clone().all(|group| group.len() == 3);
+    let whole = (is_grouped || first == whole.trim())
+        .then(|| first.to_owned() + &String::from_iter(groups))?;
+    format!("{whole}{}{power}", fraction.trim())
+        .parse()
+        .ok()
+        .filter(|amount: &f64| amount.is_finite())
+}
+
+/// Reads a whole number above zero, as [`parse_amount`] does.
+pub fn parse_count(text: &str) -> Option<NonZeroU32> {
+    let amount =
+        parse_amount(text).filter(|&amount| amount.fract() == 0.0 && amount <= u32::MAX.into())?;
+    NonZeroU32::new(amount as u32)
+}
+
 /// Prints a field's figure without its unit.
 pub fn figure(field: Field, value: f64) -> String {
     if field.kind() == Kind::Integer && value.fract() == 0.0 {
@@ -126,6 +169,11 @@ pub fn workload(row: Row) -> String {
     format!("{} tokens in, {} out{rest}", length(Field::Isl), length(Field::Osl))
 }
 
+/// Returns a column's value, or words for the empty one that stands for a missing value.
+pub fn or_not_recorded(value: &str) -> &str {
+    if value.is_empty() { "(not recorded)" } else { value }
+}
+
 /// Joins items for a sentence: "a", "a and b", "a, b and c".
 pub fn list<S: AsRef<str>>(items: &[S]) -> String {
     let items: Vec<&str> = items.iter().map(AsRef::as_ref).collect();
@@ -144,6 +192,16 @@ mod tests {
     fn numbers_keep_about_four_digits() {
         let printed = [230_412.7, 2220.51, 43.199, 5.2061, 0.068_333, 0.0, -1234.56].map(number);
         assert_eq!(printed, ["230,413", "2,220.5", "43.20", "5.206", "0.0683", "0", "-1,234.6"]);
+    }
+
+    #[test]
+    fn amounts_are_read_as_people_type_them() {
+        for text in ["50000", "50,000", "50 000", "50k", "50 K", "0.05M", "5e4", "50,000.0"] {
+            assert_eq!(parse_amount(text), Some(50_000.0), "{text}");
+        }
+        for text in ["", "k", "1,5", "0,500", "50,00", "1234,567", "inf", "5e3k", "fifty"] {
+            assert_eq!(parse_amount(text), None, "{text}");
+        }
     }
 
     #[test]

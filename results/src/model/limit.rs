@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 use crate::model::names;
-use crate::model::schema::{Field, Unit};
+use crate::model::schema::{Family, Field, Unit};
 use crate::model::table::Row;
 
 /// Longer spellings first, so that `<=` is not read as `<`.
@@ -88,6 +88,37 @@ impl Limit {
     /// Whether the row keeps to the limit. A row that lacks the metric does not.
     pub fn is_met_by(&self, row: Row) -> bool {
         row.number(self.field).is_some_and(|actual| self.allows(actual))
+    }
+
+    /// Lists the columns that can show the limit to be kept: its own, and then each higher
+    /// percentile. If 99% of the requests took at most 2 s, so did 95%.
+    pub fn proofs(&self) -> impl Iterator<Item = Field> + use<> {
+        let (field, is_ceiling) =
+            (self.field, matches!(self.relation, Relation::AtMost | Relation::Below));
+        let higher =
+            Family::LATENCIES.into_iter().filter(move |_| is_ceiling).flat_map(move |family| {
+                family
+                    .quantiles
+                    .iter()
+                    .map(|&(_, each)| each)
+                    .skip_while(move |&each| each != field)
+                    .skip(1)
+            });
+        std::iter::once(field).chain(higher)
+    }
+
+    /// Whether the first of the [proofs](Self::proofs) that the row has keeps to the limit.
+    pub fn is_proven_by(&self, row: Row) -> bool {
+        self.proofs().find_map(|field| row.number(field)).is_some_and(|actual| self.allows(actual))
+    }
+
+    /// Returns the tokens per second per user that the limit asks for, if it is about typical speed.
+    pub fn speed(&self) -> Option<f64> {
+        match (self.field, self.relation) {
+            (Field::Interactivity, Relation::AtLeast | Relation::Above) => Some(self.value),
+            (Field::ItlMedian, Relation::AtMost | Relation::Below) => Some(1000.0 / self.value),
+            _ => None,
+        }
     }
 
     /// Whether this value, in the field's unit, keeps to the limit.

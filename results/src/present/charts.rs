@@ -17,6 +17,11 @@ impl Curves {
             self.best_per_gpu.and_then(|best| dataset.gpu_caveat(best, &self.placed)),
             is_crowded
                 .then(|| format!("Only the best {MOST_LINES} lines are drawn; the rest are dots.")),
+            self.is_modelled.then(|| {
+                "Dots are measured runs, and the lines between them are estimates.".to_owned()
+            }),
+            (!self.unpriced.is_empty())
+                .then(|| format!("There is no price for {}.", format::list(&self.unpriced))),
             self.describe_left_out(),
             self.lacks_gpu_counts.then(|| {
                 "No GPU count is known here, so this is the whole deployment's throughput."

@@ -4,6 +4,10 @@
 //! [`Comparison::headline`](crate::analysis::compare::Comparison::headline). They are written here,
 //! and that module never calls them.
 
+pub mod advice;
 mod charts;
 pub mod comparison;
+mod leaders;
 pub mod plan;
+pub mod prediction;
+mod tuning;

@@ -1,13 +1,15 @@
 //! The columns in which rows must agree for one question, and the groups that follow from them.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
 
 use super::{SCENARIO, Sides};
 use crate::dataset::versions;
 use crate::dataset::{Dataset, Ranks};
 use crate::model::format;
 use crate::model::schema::{Field, Role};
+use crate::model::table::distinct;
 use crate::model::table::{MISSING, RowId};
 
 pub(crate) struct Rule<'a> {
@@ -132,7 +134,7 @@ impl<'a> Rule<'a> {
     /// In order. The name is empty where it is not recorded.
     fn accelerator_names(&self, rows: &[RowId]) -> Vec<&'a str> {
         let name = |&row: &RowId| self.dataset.row(row).text(Field::Accelerator);
-        Vec::from_iter(BTreeSet::from_iter(rows.iter().map(|row| name(row).unwrap_or_default())))
+        distinct(rows.iter().map(|row| name(row).unwrap_or_default()))
     }
 
     fn are_releases_of_one_backend(&self, rows: &Sides<Vec<RowId>>) -> bool {
@@ -142,7 +144,7 @@ impl<'a> Rule<'a> {
             (text(Field::Backend), text(versions))
         };
         let Sides { baseline, candidate } =
-            rows.map(|rows| BTreeSet::from_iter(rows.iter().map(software)));
+            rows.map(|rows| FxHashSet::from_iter(rows.iter().map(software)));
         let follows = |&a| candidate.iter().any(|&b| versions::are_releases_of_one_backend(a, b));
         baseline.iter().any(follows)
     }

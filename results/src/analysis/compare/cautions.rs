@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::differences::distinct_values;
 use super::{Evidence, Matchup, Method, SettingValue, Sides};
-use crate::analysis::alike::{self, Load};
+use crate::analysis::alike;
 use crate::dataset::validity::{Problem, Status};
 use crate::dataset::{Dataset, GpuSource};
 use crate::model::schema::Field;
@@ -128,7 +128,7 @@ impl Matchup {
 fn problems(dataset: &Dataset, rows: &[RowId]) -> Vec<(RowId, Problem)> {
     let mut flagged = rows.to_vec();
     flagged.retain(|&row| dataset.status(row) == Status::Caution);
-    flagged.sort_by_key(|&row| Load::of(dataset, row));
+    dataset.sort_by_load(&mut flagged);
     let of_row = |row| dataset.findings(row).into_iter().map(move |finding| (row, finding.problem));
     flagged.into_iter().flat_map(of_row).collect()
 }

@@ -7,7 +7,6 @@ use crate::analysis::curves;
 use crate::analysis::envelope::Envelope;
 use crate::analysis::frontier::{self, Point};
 use crate::dataset::Dataset;
-use crate::model::load::Load;
 use crate::model::schema::Field;
 use crate::model::table::RowId;
 
@@ -53,7 +52,7 @@ impl Matchup {
         let y = if is_same { fields.baseline } else { Field::OutputThroughput };
         let sides = self.rows.map(|rows| {
             let mut rows = rows.clone();
-            rows.sort_by_key(|&row| Load::of(dataset, row));
+            dataset.sort_by_load(&mut rows);
             let points = frontier::points(dataset, &rows, Field::Interactivity, y);
             if self.method == Method::Paired {
                 SideCurve { path: curves::path(dataset, &points), points, frontier: None }

@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Matchup, Sides};
+use super::{Matchup, MetricChange, Sides};
 use crate::dataset::Dataset;
 use crate::measure::Distribution;
+use crate::model::format;
 use crate::model::names::natural_order;
 use crate::model::schema::{Field, Role};
 use crate::model::settings;
+use crate::model::table::distinct;
 use crate::model::table::{RowId, group_by};
 
 const HOW_MEASURED: [Field; 3] = [Field::Warmup, Field::SourceTool, Field::Method];
@@ -128,4 +130,27 @@ fn run_lengths(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<SettingCha
     let values =
         Sides { baseline, candidate }.map(|&seconds| vec![SettingValue::RunLength(seconds)]);
     differ.then_some(SettingChange { field: Field::Duration, values })
+}
+
+/// The precisions of the runs behind a matchup's points, if both sides record theirs and they differ.
+/// Where the computation's is not recorded, the weights' stands in.
+pub(super) fn precisions(
+    dataset: &Dataset,
+    metrics: &[MetricChange],
+    by: &str,
+) -> Option<Sides<String>> {
+    const COLUMNS: [Field; 2] = [Field::Precision, Field::WeightQuantization];
+    if COLUMNS.iter().any(|field| field.key() == by) {
+        return None;
+    }
+    let rows = Sides::joined(metrics.first()?.points.iter().map(|point| &*point.rows));
+    COLUMNS.into_iter().find_map(|field| {
+        let names = rows.map(|rows| {
+            let names = rows.iter().filter_map(|&row| dataset.row(row).text(field));
+            distinct(distinct(names).into_iter().map(str::to_lowercase))
+        });
+        let are_recorded = names.both().iter().all(|names| !names.is_empty());
+        (are_recorded && names.baseline != names.candidate)
+            .then(|| names.map(|names| format::list(names)))
+    })
 }

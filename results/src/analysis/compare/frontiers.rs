@@ -26,7 +26,7 @@ pub(super) fn along_frontiers(
     let envelopes = rows.map(|rows| Envelope::of(dataset, rows, field));
     let best = envelopes.map(Envelope::points);
     let mut speeds: Vec<f64> = best.both().into_iter().flatten().map(|point| point.x).collect();
-    speeds.sort_unstable_by(f64::total_cmp);
+    speeds.sort_by(f64::total_cmp);
     speeds.dedup();
     let mut points: Vec<DraftPoint> =
         speeds.iter().filter_map(|&speed| at_speed(&envelopes, speed)).collect();

@@ -113,6 +113,15 @@ impl Verdict {
         };
         parts.into_iter().reduce(combine).unwrap_or(Self::Inconclusive)
     }
+
+    /// What could not be compared may hide a loss, so no good news stands beside it.
+    pub(crate) fn despite_gaps(self, has_gaps: bool) -> Self {
+        if has_gaps && matches!(self, Self::Improvement | Self::NoChange) {
+            Self::Inconclusive
+        } else {
+            self
+        }
+    }
 }
 
 /// The answer to a [`Question`].
@@ -140,9 +149,12 @@ impl Comparison {
     /// not be compared.
     pub fn passes_gate(&self) -> bool {
         !self.matchups.is_empty()
-            && self.uncompared_metrics.is_empty()
-            && self.failures_of_unknown_version.is_empty()
+            && !self.has_gaps()
             && !matches!(self.verdict, Verdict::Regression | Verdict::Mixed)
+    }
+
+    pub(crate) fn has_gaps(&self) -> bool {
+        !self.uncompared_metrics.is_empty() || !self.failures_of_unknown_version.is_empty()
     }
 }
 
@@ -162,6 +174,8 @@ pub struct Matchup {
     /// A metric that would make this a regression if no other matchup shared the allowance of false
     /// alarms, as it would then be judged.
     pub loss_if_alone: Option<MetricChange>,
+    /// The precisions of the compared runs, if both sides record theirs and they differ.
+    pub precisions: Option<Sides<String>>,
 }
 
 /// How the two sides of a matchup are lined up.
@@ -367,6 +381,7 @@ impl Unjudged {
                 name: group.full_name(),
                 method: draft.method,
                 verdict: Verdict::combine(verdicts),
+                precisions: differences::precisions(dataset, &metrics, &question.by),
                 metrics,
                 rows: group.rows.map(|rows| dataset.valid(rows)),
                 loss_if_alone: None,
@@ -391,10 +406,9 @@ impl Unjudged {
             question.metrics.iter().copied().filter(|field| !is_compared(field)).collect();
         let has_gaps = !uncompared_metrics.is_empty() || !failures_of_unknown_version.is_empty();
         let verdicts = (matchups.iter().map(|matchup| matchup.verdict))
-            .chain(failures.first().map(|_| Verdict::Regression))
-            .chain(has_gaps.then_some(Verdict::Inconclusive));
+            .chain(failures.first().map(|_| Verdict::Regression));
         Comparison {
-            verdict: Verdict::combine(verdicts),
+            verdict: Verdict::combine(verdicts).despite_gaps(has_gaps),
             question,
             matchups,
             failures,

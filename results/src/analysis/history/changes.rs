@@ -60,7 +60,8 @@ impl Changes {
 
     /// Returns the verdict over all baselines.
     pub fn verdict(&self) -> Verdict {
-        Verdict::combine(self.parts.iter().map(|part| part.verdict))
+        let has_gaps = self.parts.iter().any(Comparison::has_gaps);
+        Verdict::combine(self.parts.iter().map(|part| part.verdict)).despite_gaps(has_gaps)
     }
 
     /// Returns the request that gives this comparison again, among the rows of the same backend and
@@ -84,8 +85,8 @@ impl Changes {
             whole.unpartnered.extend(part.unpartnered);
             whole.uncompared_metrics.extend(part.uncompared_metrics);
         }
-        whole.uncompared_metrics.sort_unstable();
-        whole.uncompared_metrics.dedup();
+        let is_uncompared = |field: &Field| whole.uncompared_metrics.contains(field);
+        whole.uncompared_metrics = Field::ALL.iter().copied().filter(is_uncompared).collect();
         Comparison { question: Question { baseline, ..whole.question }, verdict, ..whole }
     }
 }

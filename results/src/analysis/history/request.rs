@@ -169,8 +169,11 @@ fn likely(dataset: &Dataset, rows: &[RowId], by: Option<&str>) -> Option<(Questi
     let commonest = |column: &str| {
         let ranks = dataset.ranks(column).ok()?;
         let mut values = ranks.counted(rows);
-        values.retain(|(value, _)| !value.is_empty());
-        values.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        // Asked about a setting with one value, the rows that lack it are the other side.
+        if by.is_none() || values.len() != 2 {
+            values.retain(|(value, _)| !value.is_empty());
+        }
+        values.sort_by_key(|&(value, count)| (value.is_empty(), std::cmp::Reverse(count)));
         Some((Question::new(column, values.get(1)?.0, values[0].0), false))
     };
     match by {

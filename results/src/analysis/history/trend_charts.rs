@@ -1,7 +1,5 @@
 //! Charts of one metric across a backend's versions, one for each model and workload.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 
 use super::trend::featured;
@@ -10,6 +8,7 @@ use crate::analysis::{Query, alike};
 use crate::dataset::Dataset;
 use crate::model::schema::Field;
 use crate::model::table::RowId;
+use crate::model::table::distinct;
 
 /// The metric that is charted until the user chooses another.
 pub const USUAL_METRIC: Field = Field::OutputThroughput;
@@ -98,7 +97,7 @@ impl TrendChart {
 /// versions that remain.
 fn close_gaps(history: &History, trends: &mut [Trend]) -> Vec<String> {
     let points = trends.iter().flat_map(|trend| &trend.points);
-    let used = Vec::from_iter(BTreeSet::from_iter(points.map(|point| point.x as usize)));
+    let used = distinct(points.map(|point| point.x as usize));
     for Trend { points, path, .. } in trends {
         let of_points = points.iter_mut().map(|point| &mut point.x);
         for x in of_points.chain(path.iter_mut().map(|(x, _)| x)) {

@@ -1,7 +1,5 @@
 //! What could make a plan's ranking wrong or incomplete.
 
-use std::collections::BTreeSet;
-
 use super::{Choice, Demand, Plan, Requirements};
 use crate::analysis::alike::{self, Load, user_columns};
 use crate::analysis::faults;
@@ -9,6 +7,7 @@ use crate::dataset::Dataset;
 use crate::dataset::validity::{self, Problem};
 use crate::model::schema::Field;
 use crate::model::table::RowId;
+use crate::model::table::distinct;
 
 /// A reason to doubt a ranking.
 pub(crate) enum Caveat<'a> {
@@ -24,8 +23,8 @@ pub(crate) enum Caveat<'a> {
     Pooled { column: &'a str, values: Vec<&'a str> },
     /// Some choices lack the figure from which a fleet is sized.
     NoFleet { demand: Demand, affected: Affected },
-    /// These accelerators have no price although the best choice has one. `None` is an unnamed one.
-    Unpriced(BTreeSet<Option<&'a str>>),
+    /// These accelerators have no price although the best choice has one. An unnamed one is empty.
+    Unpriced(Vec<&'a str>),
     /// Several accelerators are ranked by their number, as none has a price.
     NoPrices,
     /// Some choices have no GPU count.
@@ -85,10 +84,10 @@ impl Plan {
         {
             caveats.push(Caveat::NoFleet { demand, affected });
         }
-        let unpriced: BTreeSet<Option<&str>> = (self.choices.iter())
+        let unpriced = (self.choices.iter())
             .filter(|choice| choice.usd_per_gpu_hour.is_none() && choice.output_per_gpu.is_some())
-            .map(|choice| dataset.row(choice.row).text(Field::Accelerator))
-            .collect();
+            .map(|choice| dataset.row(choice.row).text(Field::Accelerator).unwrap_or_default());
+        let unpriced = distinct(unpriced);
         let is_best_priced =
             self.choices.first().is_some_and(|best| best.usd_per_million_output_tokens.is_some());
         if is_best_priced && !unpriced.is_empty() {

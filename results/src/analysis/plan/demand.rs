@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::format;
 use crate::model::schema::Field;
 use crate::model::table::Row;
 
@@ -46,7 +47,7 @@ impl DemandUnit {
         }
     }
 
-    fn capacity(self, row: Row) -> Option<f64> {
+    pub(crate) fn capacity(self, row: Row) -> Option<f64> {
         let throughput = row.number(Field::OutputThroughput);
         match self {
             Self::OutputTokensPerSecond => throughput,
@@ -67,7 +68,7 @@ impl DemandUnit {
     }
 }
 
-/// What it takes to serve a [`Demand`] with one deployment, with no headroom.
+/// What it takes to serve a [`Demand`] with one deployment.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Fleet {
     /// How many copies of the deployment are needed.
@@ -79,10 +80,14 @@ pub struct Fleet {
 }
 
 impl Demand {
-    /// Whole replicas, each at this row's load, with no headroom.
-    pub(super) fn fleet(self, row: Row, usd_per_gpu_hour: Option<f64>) -> Option<Fleet> {
-        let capacity =
-            self.unit.capacity(row).filter(|capacity| capacity.is_finite() && *capacity > 0.0)?;
+    /// Whole replicas of the row's deployment, each of which serves `capacity`.
+    pub(super) fn fleet(
+        self,
+        row: Row,
+        capacity: f64,
+        usd_per_gpu_hour: Option<f64>,
+    ) -> Option<Fleet> {
+        let capacity = Some(capacity).filter(|capacity| capacity.is_finite() && *capacity > 0.0)?;
         let replicas = (self.amount / capacity - 1e-9).ceil().max(1.0);
         let gpus = row.number(Field::GpuCount).map(|each| each * replicas);
         Some(Fleet {
@@ -110,7 +115,7 @@ impl FromStr for Demand {
             .replace("requests/s", "rps")
             .replace("req/s", "rps");
         let read = |unit: DemandUnit| {
-            Some(Self { amount: text.strip_suffix(unit.key())?.trim().parse().ok()?, unit })
+            Some(Self { amount: format::parse_amount(text.strip_suffix(unit.key())?)?, unit })
         };
         let demand = DemandUnit::ALL.into_iter().find_map(read);
         demand.filter(|demand| demand.amount > 0.0 && demand.amount < 1e15).ok_or(BadDemand)

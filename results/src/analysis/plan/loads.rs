@@ -8,7 +8,7 @@ use crate::model::schema::Field;
 use crate::model::table::RowId;
 
 /// The repeats of one load, of which at least one is valid.
-pub(super) struct Repeats<'a> {
+pub(crate) struct Repeats<'a> {
     /// The valid runs, by rising throughput.
     pub valid: &'a [RowId],
     /// The runs that are invalid because their requests failed.
@@ -16,7 +16,7 @@ pub(super) struct Repeats<'a> {
 }
 
 /// Splits one deployment's valid and failed rows by load. This sorts them.
-pub(super) fn by_load<'a>(dataset: &Dataset, rows: &'a mut [RowId]) -> Vec<Repeats<'a>> {
+pub(crate) fn by_load<'a>(dataset: &Dataset, rows: &'a mut [RowId]) -> Vec<Repeats<'a>> {
     let load = |row: RowId| Load::of(dataset, row);
     let place = |row: RowId| (load(row), !dataset.is_valid(row));
     rows.sort_by(|&a, &b| {

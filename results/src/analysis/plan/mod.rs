@@ -21,7 +21,7 @@
 
 mod caveats;
 mod demand;
-mod loads;
+pub(crate) mod loads;
 mod near_miss;
 pub mod search;
 mod suggestions;
@@ -67,21 +67,23 @@ impl Requirements {
         let wanted = spellings::accelerator(accelerator);
         prices.find(|(name, _)| spellings::accelerator(name) == wanted).map(|(_, price)| *price)
     }
+
+    /// The accelerators that were given a price, but that no row of the dataset has.
+    pub(crate) fn unused_prices(&self, dataset: &Dataset) -> Vec<String> {
+        let accelerators = dataset.labels_of(Field::Accelerator);
+        let is_unknown = |name: &&String| {
+            let wanted = spellings::accelerator(name);
+            accelerators.names().iter().all(|known| spellings::accelerator(known) != wanted)
+        };
+        self.prices.keys().filter(is_unknown).cloned().collect()
+    }
 }
 
 impl Query for Requirements {
     type Answer = Plans;
 
     fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> Plans {
-        let accelerators = dataset.labels_of(Field::Accelerator);
-        let is_unknown = |name: &&String| {
-            let wanted = spellings::accelerator(name);
-            accelerators.names().iter().all(|known| spellings::accelerator(known) != wanted)
-        };
-        Plans {
-            plans: plan(dataset, rows, self),
-            unused_prices: self.prices.keys().filter(is_unknown).cloned().collect(),
-        }
+        Plans { plans: plan(dataset, rows, self), unused_prices: self.unused_prices(dataset) }
     }
 }
 
@@ -111,7 +113,7 @@ pub struct Plan {
     /// The operating points that would do better but miss a limit, nearest first.
     pub near_misses: Vec<NearMiss>,
     /// The rows of the model and workload, valid or not.
-    rows: Vec<RowId>,
+    pub(crate) rows: Vec<RowId>,
     /// How many rows were left out because they are invalid.
     pub invalid_rows: usize,
 }
@@ -134,19 +136,34 @@ pub struct Choice {
 }
 
 impl Choice {
-    fn at(row: Row, price: Option<Price>, demand: Option<Demand>) -> Option<Self> {
-        let (price, per_gpu) =
-            (price.map(Price::usd_per_gpu_hour), row.number(Field::OutputPerGpu));
-        Some(Self {
+    pub(crate) fn at(row: Row, price: Option<Price>, demand: Option<Demand>) -> Option<Self> {
+        let capacity = demand.and_then(|demand| demand.unit.capacity(row));
+        Some(Self::of(row, row.number(Field::OutputThroughput)?, price, demand.zip(capacity)))
+    }
+
+    /// The deployment of `row` at this throughput. `sizing` is a demand, and how much of it one
+    /// replica serves.
+    pub(crate) fn of(
+        row: Row,
+        throughput: f64,
+        price: Option<Price>,
+        sizing: Option<(Demand, f64)>,
+    ) -> Self {
+        let price = price.map(Price::usd_per_gpu_hour);
+        let per_gpu = row
+            .number(Field::GpuCount)
+            .map(|gpus| throughput / gpus)
+            .filter(|each| each.is_finite());
+        Self {
             row: row.id,
             output_per_gpu: per_gpu,
             usd_per_gpu_hour: price,
             usd_per_million_output_tokens: price
                 .zip(per_gpu)
-                .map(|(usd, tokens)| usd * 1e6 / (tokens * 3600.0)),
-            fleet: demand.and_then(|demand| demand.fleet(row, price)),
-            throughput: row.number(Field::OutputThroughput)?,
-        })
+                .map(|(usd, tokens)| usd_per_million(usd, tokens)),
+            fleet: sizing.and_then(|(demand, capacity)| demand.fleet(row, capacity, price)),
+            throughput,
+        }
     }
 
     /// Orders choices with the best first: those with a price by cost, then the rest by GPUs, then
@@ -162,6 +179,11 @@ impl Choice {
             .then_with(|| by(|choice| Some(-choice.output_per_gpu?)))
             .then_with(|| by(|choice| Some(-choice.throughput)))
     }
+}
+
+/// Returns what a million tokens cost on a GPU that makes this many each second.
+pub fn usd_per_million(usd_per_gpu_hour: f64, tokens_per_second: f64) -> f64 {
+    usd_per_gpu_hour * 1e6 / (tokens_per_second * 3600.0)
 }
 
 /// Makes a plan for each model and workload among the rows.

@@ -36,7 +36,7 @@ impl Miss {
 }
 
 pub(super) fn misses<'a>(row: Row<'a>, limits: &'a [Limit]) -> impl Iterator<Item = Miss> {
-    let unmet = limits.iter().filter(move |limit| !limit.is_met_by(row));
+    let unmet = limits.iter().filter(move |limit| !limit.is_proven_by(row));
     unmet.map(move |&limit| Miss { limit, actual: row.number(limit.field) })
 }
 

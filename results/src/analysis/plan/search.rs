@@ -6,15 +6,17 @@ use crate::dataset::Dataset;
 use crate::dataset::validity::{self, Problem, Severity};
 use crate::model::format;
 use crate::model::schema::{Field, Unit};
-use crate::model::table::RowId;
+use crate::model::table::{RowId, group_by};
 
 /// The search ends when the lowest load that failed is within this factor of the best.
-const RESOLUTION: f64 = 1.1;
+pub(crate) const RESOLUTION: f64 = 1.1;
 /// The factor between the concurrencies tried when none is given, and down from a failed first load.
 const STRIDE: f64 = 4.0;
 const HIGHEST_DEFAULT_RUNG: i32 = 6;
 /// A rate is given up on after this many strides down.
 const MOST_STRIDES_DOWN: i32 = 3;
+/// Rates have three digits, so the closest two may differ by this factor.
+const SMALLEST_RATE_STEP: f64 = 1.01;
 /// A server is saturated when this much more load brings less than this much more throughput.
 pub(super) const MORE_LOAD: f64 = 1.5;
 pub(super) const MORE_THROUGHPUT: f64 = 1.05;
@@ -113,7 +115,47 @@ impl Search {
             .ok_or(short.or(first_miss).unwrap_or_default())
     }
 
-    fn rounded(&self, load: f64) -> f64 {
+    /// The steps of each load that is within every limit, below any load that failed.
+    pub(crate) fn passing(&self, steps: &Dataset) -> Vec<Vec<RowId>> {
+        let top = self.standing(steps).top.map(|row| self.load_of(steps, row));
+        let mut loads =
+            group_by(steps.table().row_ids(), |&row| self.load_of(steps, row).to_bits());
+        let passes = |&row: &RowId| miss(steps, row, &self.limits).is_none();
+        loads.retain(|rows| Some(self.load_of(steps, rows[0])) <= top && rows.iter().all(passes));
+        loads
+    }
+
+    pub(crate) fn lowest_load(&self) -> f64 {
+        let lowest_rung = self.rungs.iter().copied().fold(f64::INFINITY, f64::min);
+        if self.load == Field::Concurrency {
+            1.0
+        } else {
+            three_digits(lowest_rung / STRIDE.powi(MOST_STRIDES_DOWN))
+        }
+    }
+
+    /// The next load above this one that can be told from it.
+    pub(crate) fn step_up(&self, load: f64) -> f64 {
+        if self.load == Field::Concurrency {
+            load + 1.0
+        } else {
+            three_digits(load * SMALLEST_RATE_STEP)
+        }
+    }
+
+    pub(crate) fn step_down(&self, load: f64) -> f64 {
+        if self.load == Field::Concurrency {
+            load - 1.0
+        } else {
+            three_digits(load / SMALLEST_RATE_STEP)
+        }
+    }
+
+    pub(crate) fn rounded_down(&self, load: f64) -> f64 {
+        self.rounded(if self.load == Field::Concurrency { load.floor() } else { load })
+    }
+
+    pub(crate) fn rounded(&self, load: f64) -> f64 {
         if self.load == Field::Concurrency { load.round().max(1.0) } else { three_digits(load) }
     }
 }
@@ -123,7 +165,7 @@ pub fn three_digits(rate: f64) -> f64 {
     format!("{rate:.2e}").parse().unwrap_or(rate)
 }
 
-fn is_floor(limit: &Limit) -> bool {
+pub(crate) fn is_floor(limit: &Limit) -> bool {
     let is_volume = matches!(
         limit.field.unit(),
         Unit::TokensPerSecond

@@ -80,3 +80,11 @@ pub fn group_by<T, K: Clone + Eq + std::hash::Hash>(
     }
     groups
 }
+
+/// Returns each of the items once, in order.
+pub fn distinct<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut items = Vec::from_iter(items);
+    items.sort();
+    items.dedup();
+    items
+}

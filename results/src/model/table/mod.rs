@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub use column::{Column, ColumnBuilder, Mismatch};
-pub use groups::{Groups, group_by};
+pub use groups::{Groups, distinct, group_by};
 pub use labels::{Labels, LabelsBuilder, MISSING};
 pub use value::Value;
 

@@ -61,6 +61,10 @@ fn load_without_unit(load: Load) -> String {
 impl PointChange {
     /// Names the point's place under an axis that is titled with [`MetricChange::place_field`].
     pub fn tick(&self) -> String {
+        self.tick_with(0)
+    }
+
+    fn tick_with(&self, decimals: usize) -> String {
         match (self.loads, &self.place) {
             (Some(loads), _) if loads.baseline == loads.candidate => {
                 load_without_unit(loads.baseline)
@@ -70,7 +74,7 @@ impl PointChange {
                 format!("{baseline} → {candidate}")
             }
             (None, Place::Interactivity { tokens_per_second, .. }) => {
-                format::fixed(*tokens_per_second, 0)
+                format::fixed(*tokens_per_second, decimals)
             }
             (None, _) => "nearest ends".to_owned(),
         }
@@ -87,6 +91,15 @@ impl PointChange {
 }
 
 impl MetricChange {
+    /// Returns each point's [tick](PointChange::tick), with as many decimals as keep them apart.
+    pub fn ticks(&self) -> Vec<String> {
+        const MOST_DECIMALS: usize = 3;
+        let with =
+            |decimals| Vec::from_iter(self.points.iter().map(|point| point.tick_with(decimals)));
+        let are_distinct = |ticks: &Vec<String>| ticks.windows(2).all(|pair| pair[0] != pair[1]);
+        (0..MOST_DECIMALS).map(with).find(are_distinct).unwrap_or_else(|| with(MOST_DECIMALS))
+    }
+
     /// Returns the lowest and the highest change in words, such as "-7.2% to +3.5%".
     pub fn describe_range(&self) -> String {
         let (lowest, highest) = self.range();

@@ -5,6 +5,7 @@ mod figures;
 mod json;
 mod reasons;
 mod tables;
+mod typical;
 
 pub use json::to_json;
 pub use tables::{Difference, Observations};

@@ -1,8 +1,8 @@
 //! Why a comparison has its verdict, in words that the terminal and the dashboard share.
 
-use crate::analysis::compare::{Comparison, Evidence, Method, Verdict};
+use crate::analysis::compare::{Comparison, Evidence, Verdict};
 use crate::model::format;
-use crate::model::schema::{Better, Family, Field};
+use crate::model::schema::Field;
 use crate::model::table::group_by;
 
 /// How many matchups the plain words name in each direction.
@@ -22,43 +22,21 @@ impl Verdict {
     }
 }
 
-impl Evidence<'_> {
-    pub(super) fn describe(&self) -> String {
-        let place = self.place.map_or("on average".to_owned(), |place| format!("at {place}"));
-        let change = format::rough_change(self.change.fraction);
-        format!("{} {change} {place} ({})", self.metric.field.label(), self.matchup.name)
-    }
-
-    /// `verb` says how sure and how exact the size is, such as "is up to".
-    fn plain_words(&self, verb: &str) -> String {
-        let (field, fraction) = (self.metric.field, self.change.fraction);
-        let (subject, [more, less]) = if field.better() == Better::Higher {
-            let subject = match (self.matchup.method, field) {
-                (Method::Paired, _) => "Output",
-                (_, Field::OutputPerGpu) => "At the same speed for each user, output per GPU",
-                _ => "At the same speed for each user, output",
-            };
-            (subject, ["higher", "lower"])
-        } else if Family::TTFT.fields().any(|ttft| ttft == field) {
-            ("The wait for an answer to start", ["longer", "shorter"])
-        } else {
-            ("The wait between words", ["longer", "shorter"])
-        };
-        let (size, direction) =
-            (format::rough_percent(fraction.abs()), if fraction > 0.0 { more } else { less });
-        format!("{subject} {verb} {size} {direction} ({})", self.matchup.name)
-    }
-}
-
 impl Comparison {
-    /// Returns the verdict and the gravest single change behind it, which no mean can hide.
+    /// Returns the verdict, the typical change behind it, and the gravest, which no mean can hide.
     pub fn headline(&self) -> String {
         format!("{}: {}", self.verdict.label(), self.reason())
     }
 
     /// Says why the comparison has its verdict, in a sentence or a few.
     pub fn reason(&self) -> String {
-        let changes = [true, false].map(|is_worse| Some(self.strongest(is_worse)?.describe()));
+        let [loss, gain] = [true, false].map(|is_worse| self.strongest(is_worse));
+        // One matchup has one mean, which need not be told twice.
+        let gain = match (&loss, gain) {
+            (Some(_), Some(gain)) if self.matchups.len() == 1 => Some(gain.describe()),
+            (_, gain) => gain.map(|gain| self.describe_change(&gain)),
+        };
+        let changes = [loss.map(|loss| self.describe_change(&loss)), gain];
         let reasons = [self.first_failure()].into_iter().chain(changes).flatten();
         self.sentences(reasons.collect(), Evidence::describe)
     }
@@ -76,29 +54,13 @@ impl Comparison {
         }));
         for (is_worse, direction) in [(true, "worse"), (false, "better")] {
             let changed = self.strongest_of_each(is_worse);
-            reasons
-                .extend(changed.iter().take(MOST_NAMED).map(|found| found.plain_words("is up to")));
+            reasons.extend(changed.iter().take(MOST_NAMED).map(Evidence::plain_words));
             if let Some(more @ 1..) = changed.len().checked_sub(MOST_NAMED) {
                 reasons
                     .push(format!("{} got {direction} too", format::counted(more, "other case")));
             }
         }
-        self.sentences(reasons, |found| found.plain_words("may be"))
-    }
-
-    /// Returns the gravest change in a word or two. It names the metric unless that is throughput.
-    pub fn brief(&self) -> String {
-        match self.strongest_change(true).or_else(|| self.strongest_change(false)) {
-            _ if !self.failures.is_empty() => format!("{} failed", self.failures.len()),
-            Some((field, change)) if field.better() == Better::Higher => {
-                format::rough_change(change)
-            }
-            Some((field, change)) => {
-                let metric = field.label().split(' ').next().unwrap_or_default();
-                format!("{metric} {}", format::rough_change(change))
-            }
-            None => String::new(),
-        }
+        self.sentences(reasons, Evidence::plain_suspicion)
     }
 
     /// Returns the heading for [`Self::failures`].
@@ -129,6 +91,16 @@ impl Comparison {
         (runs > 0).then(|| format!("leaves out {}", format::counted(runs, "run")))
     }
 
+    /// Says whether a release gate would pass, if versions are compared. Other sides are no releases.
+    pub fn gate_note(&self) -> Option<&'static str> {
+        let outcome = if self.passes_gate() {
+            "A release gate would pass."
+        } else {
+            "A release gate would fail."
+        };
+        (self.is_by_version() || self.question.by == Field::BackendVersion.key()).then_some(outcome)
+    }
+
     fn is_by_version(&self) -> bool {
         self.question.by == Field::Version.key()
     }
@@ -152,7 +124,7 @@ impl Comparison {
         reasons.extend(
             uncompared.map(|field| format!("{} could not be compared everywhere", field.label())),
         );
-        match self.verdict {
+        let text = match self.verdict {
             _ if !reasons.is_empty() => reasons.join(". ") + ".",
             _ if self.matchups.is_empty() => {
                 "The two sides have no valid runs that can be compared.".to_owned()
@@ -164,7 +136,8 @@ impl Comparison {
                 let suspicion = self.largest_unproven().map(|found| word(&found) + ". ");
                 suspicion.unwrap_or_default() + "The noise is too large to tell. Repeat the runs."
             }
-        }
+        };
+        text + &self.precision_note().map_or(String::new(), |note| format!(" {note}."))
     }
 
     fn first_failure(&self) -> Option<String> {

@@ -1,35 +1,27 @@
 //! Says what could make a plan's ranking wrong or incomplete.
 
-use std::collections::BTreeSet;
-
-use crate::analysis::leaders::Leader;
 use crate::analysis::plan::{Affected, Caveat, Plan, Requirements};
 use crate::dataset::Dataset;
 use crate::model::format;
+use crate::model::table::distinct;
 use crate::model::table::group_by;
 
 impl Plan {
     /// Returns a sentence for each thing that could make the best choice the wrong one.
     pub fn warnings(&self, dataset: &Dataset, requirements: &Requirements) -> Vec<String> {
-        let doubts = self.doubts_about_best(dataset, requirements).into_iter();
-        doubts.flat_map(|caveat| sentences(dataset, caveat)).collect()
+        word_caveats(dataset, self.doubts_about_best(dataset, requirements))
     }
 
     /// Returns the warnings, and says where missing prices, GPU counts or capacities limit the
     /// ranking.
     pub fn caveats(&self, dataset: &Dataset, requirements: &Requirements) -> Vec<String> {
-        let mut caveats = self.warnings(dataset, requirements);
-        let gaps = self.gaps(dataset, requirements).into_iter();
-        caveats.extend(gaps.flat_map(|caveat| sentences(dataset, caveat)));
-        caveats
+        let gaps = word_caveats(dataset, self.gaps(dataset, requirements));
+        [self.warnings(dataset, requirements), gaps].concat()
     }
 }
 
-impl Leader {
-    /// Returns a sentence for each thing that could make the best deployment the wrong choice.
-    pub fn warnings(&self, dataset: &Dataset) -> Vec<String> {
-        self.plan.warnings(dataset, &self.requirements())
-    }
+pub(crate) fn word_caveats(dataset: &Dataset, caveats: Vec<Caveat>) -> Vec<String> {
+    caveats.into_iter().flat_map(|caveat| sentences(dataset, caveat)).collect()
 }
 
 fn sentences(dataset: &Dataset, caveat: Caveat) -> Vec<String> {
@@ -65,8 +57,10 @@ fn sentences(dataset: &Dataset, caveat: Caveat) -> Vec<String> {
             format!("No fleet can be sized for {load}{which}, because {reason}.")
         }
         Caveat::Unpriced(accelerators) => {
-            let names = accelerators.iter().map(|name| name.unwrap_or("an unnamed accelerator"));
-            let names = format::list(&Vec::from_iter(BTreeSet::from_iter(names)));
+            let names = accelerators
+                .iter()
+                .map(|&name| if name.is_empty() { "an unnamed accelerator" } else { name });
+            let names = format::list(&distinct(names));
             format!(
                 "There is no price for {names}. Deployments without a price come last, and may be cheaper."
             )
@@ -89,7 +83,7 @@ fn sentences(dataset: &Dataset, caveat: Caveat) -> Vec<String> {
 }
 
 /// Lists names as in "a, b, c and 4 more".
-fn first_few(mut names: Vec<String>) -> String {
+pub(crate) fn first_few(mut names: Vec<String>) -> String {
     const MOST_NAMED: usize = 3;
     if let Some(more @ 1..) = names.len().checked_sub(MOST_NAMED) {
         names.truncate(MOST_NAMED);

@@ -33,29 +33,39 @@ fn derived(dataset: &Dataset, row: RowId) -> Value {
 }
 
 fn choice(dataset: &Dataset, frontier: &Frontier, rank: usize, choice: &Choice) -> Value {
-    let answer = json!({
+    let is_on_frontier = frontier.points().iter().any(|point| point.row == choice.row);
+    merged([measured_row(dataset, choice.row), verdict(dataset, choice, rank, is_on_frontier)])
+}
+
+/// Returns a row's stored and derived columns, and its validity.
+pub fn measured_row(dataset: &Dataset, row: RowId) -> Value {
+    merged([json!(JsonRow { dataset, row }), derived(dataset, row)])
+}
+
+/// What a plan adds to a row.
+pub(crate) fn verdict(
+    dataset: &Dataset,
+    choice: &Choice,
+    rank: usize,
+    is_on_frontier: bool,
+) -> Value {
+    json!({
         "rank": rank,
         "gpu_count_source": dataset.gpu_source(choice.row),
-        "on_frontier": frontier.points().iter().any(|point| point.row == choice.row),
+        "on_frontier": is_on_frontier,
         "usd_per_gpu_hour": choice.usd_per_gpu_hour,
         "usd_per_million_output_tokens": choice.usd_per_million_output_tokens,
         "replicas": choice.fleet.map(|fleet| fleet.replicas),
         "gpus_needed": choice.fleet.and_then(|fleet| fleet.gpus_needed),
         "usd_per_month": choice.fleet.and_then(|fleet| fleet.usd_per_month),
-    });
-    merged([json!(JsonRow { dataset, row: choice.row }), derived(dataset, choice.row), answer])
+    })
 }
 
 fn near_miss(dataset: &Dataset, near_miss: &NearMiss, requirements: &Requirements) -> Value {
     let miss = |miss: Miss| json!({ "limit": miss.limit.to_string(), "actual": miss.actual, "reason": miss.describe() });
     let misses =
         Vec::from_iter(near_miss.misses(dataset, &requirements.limits).into_iter().map(miss));
-    let row = near_miss.row;
-    merged([
-        json!(JsonRow { dataset, row }),
-        derived(dataset, row),
-        json!({ "stopped_by": misses }),
-    ])
+    merged([measured_row(dataset, near_miss.row), json!({ "stopped_by": misses })])
 }
 
 fn scenario(dataset: &Dataset, plan: &Plan, requirements: &Requirements) -> Value {

@@ -2,8 +2,12 @@
 
 mod caveats;
 mod json;
+mod limits;
 mod ranking;
 mod requirements;
 
-pub use json::to_json;
+pub(crate) use caveats::{first_few, word_caveats};
+pub(crate) use json::verdict;
+pub use json::{measured_row, to_json};
 pub use ranking::RankingColumn;
+pub(crate) use ranking::{Columns, describe_fleet};

@@ -1,6 +1,6 @@
 //! A plan's best choice in a sentence, and its ranking as columns of figures.
 
-use crate::analysis::plan::{Choice, Plan, Requirements};
+use crate::analysis::plan::{Choice, Fleet, Plan, Requirements};
 use crate::dataset::Dataset;
 use crate::model::format;
 use crate::model::schema::Field;
@@ -14,6 +14,38 @@ pub struct RankingColumn {
     pub unit: &'static str,
     /// The figures in words, with the best choice's first.
     pub cells: Vec<String>,
+}
+
+/// Gathers the columns of a ranking of some items.
+pub(crate) struct Columns<'a, T> {
+    items: &'a [T],
+    columns: Vec<RankingColumn>,
+}
+
+impl<'a, T> Columns<'a, T> {
+    pub fn of(items: &'a [T]) -> Self {
+        Self { items, columns: Vec::new() }
+    }
+
+    /// Adds a column, unless it is there already or no item has a figure in it.
+    pub fn add(
+        &mut self,
+        label: &'static str,
+        unit: &'static str,
+        cell: &dyn Fn(&T) -> Option<String>,
+    ) {
+        let cells = Vec::from_iter(self.items.iter().map(cell));
+        if cells.iter().any(Option::is_some)
+            && self.columns.iter().all(|column| column.label != label)
+        {
+            let cells = cells.into_iter().map(|cell| cell.unwrap_or(format::MISSING.to_owned()));
+            self.columns.push(RankingColumn { label, unit, cells: cells.collect() });
+        }
+    }
+
+    pub fn finish(self) -> Vec<RankingColumn> {
+        self.columns
+    }
 }
 
 impl Plan {
@@ -41,20 +73,7 @@ impl Plan {
             best.usd_per_million_output_tokens
                 .map(|usd| format!(" for ${} per million output tokens", format::number(usd))),
         );
-        if let Some(fleet) = best.fleet {
-            text += &format!(
-                ". The load takes {}",
-                format::counted(fleet.replicas as usize, "replica")
-            );
-            text.extend(
-                fleet
-                    .gpus_needed
-                    .map(|gpus| format!(" on {}", format::counted(gpus as usize, "GPU"))),
-            );
-            text.extend(
-                fleet.usd_per_month.map(|usd| format!(", for ${} a month", format::fixed(usd, 0))),
-            );
-        }
+        text.extend(best.fleet.map(|fleet| format!(". The load takes {}", describe_fleet(fleet))));
         text + "."
     }
 
@@ -65,25 +84,15 @@ impl Plan {
         requirements: &Requirements,
         top: usize,
     ) -> Vec<RankingColumn> {
-        let mut columns: Vec<RankingColumn> = Vec::new();
-        let mut add = |label, unit, cell: &dyn Fn(&Choice) -> Option<String>| {
-            let cells: Vec<Option<String>> = self.choices.iter().take(top).map(cell).collect();
-            if cells.iter().any(Option::is_some)
-                && columns.iter().all(|column| column.label != label)
-            {
-                let cells = cells
-                    .into_iter()
-                    .map(|cell| cell.unwrap_or(format::MISSING.to_owned()))
-                    .collect();
-                columns.push(RankingColumn { label, unit, cells });
-            }
-        };
+        let mut columns = Columns::of(&self.choices[..top.min(self.choices.len())]);
+        let mut add =
+            |label, unit, cell: &dyn Fn(&Choice) -> Option<String>| columns.add(label, unit, cell);
         let figure = |field| {
             move |choice: &Choice| {
                 dataset.row(choice.row).number(field).map(|value| format::figure(field, value))
             }
         };
-        add("Cost", "$/M tokens", &|choice| {
+        add("Cost", "$/M output tokens", &|choice| {
             choice.usd_per_million_output_tokens.map(format::number)
         });
         add("Per GPU", "tokens/s", &figure(Field::OutputPerGpu));
@@ -98,6 +107,18 @@ impl Plan {
         for field in requirements.limits.iter().map(|limit| limit.field) {
             add(field.label(), field.unit().symbol(), &figure(field));
         }
-        columns
+        columns.finish()
     }
+}
+
+/// Returns a fleet in words, such as "3 replicas on 24 GPUs, for $91,104 a month".
+pub(crate) fn describe_fleet(fleet: Fleet) -> String {
+    // A count may not fit the browser's 32-bit usize.
+    let counted = |count: u64, noun: &str| {
+        format!("{} {noun}{}", format::count(count), if count == 1 { "" } else { "s" })
+    };
+    let mut text = counted(fleet.replicas, "replica");
+    text.extend(fleet.gpus_needed.map(|gpus| format!(" on {}", counted(gpus, "GPU"))));
+    text.extend(fleet.usd_per_month.map(|usd| format!(", for ${} a month", format::fixed(usd, 0))));
+    text
 }

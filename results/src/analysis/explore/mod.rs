@@ -1,18 +1,27 @@
 //! Any metric against any other: which charts there are, and which rows make each line.
 
-use std::collections::BTreeSet;
+mod frontiers;
+mod plane;
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::frontier::{self, Frontier, Point};
-use super::{Query, curves};
+pub use plane::CostAxis;
+use plane::Plane;
+
+use super::frontier::Point;
+use super::{Query, advice, curves};
 use crate::dataset::Dataset;
+use crate::dataset::config::Price;
 use crate::model::schema::{Field, Unit};
 use crate::model::table::{RowId, group_by};
 
 /// More lines than this are a smear, and slow to draw.
 pub(crate) const MOST_LINES: usize = 120;
+/// In a chart of more lines than this, none is looked at closely enough to be worth a fit.
+const MOST_MODELLED_LINES: usize = 16;
 
 /// Asks for the rows of each model and workload, in the order in which to show them: those with
 /// rows that the user added come first, and then the most measured.
@@ -27,9 +36,11 @@ impl Query for ScenariosQuery {
     type Answer = Vec<Vec<RowId>>;
 
     fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> Self::Answer {
-        let mut scenarios = curves::richest_scenarios(dataset, rows);
-        scenarios.sort_by_cached_key(|rows| !has_local_row(rows, self.first_local_row));
-        scenarios
+        let scenarios = curves::richest_scenarios(dataset, rows).into_iter();
+        let (mut local, published): (Vec<_>, Vec<_>) =
+            scenarios.partition(|rows| has_local_row(rows, self.first_local_row));
+        local.extend(published);
+        local
     }
 }
 
@@ -70,6 +81,14 @@ pub struct CurvesQuery {
     pub colour_by: Option<String>,
     /// Whether to find the frontier over all the lines.
     pub frontier: bool,
+    /// The column that gets one frontier for each of its values, in place of the deployments' lines.
+    pub frontier_per: Option<String>,
+    /// The axis that shows cost in place of its metric.
+    pub cost: Option<CostAxis>,
+    /// The price of each accelerator. These override the configuration's.
+    pub prices: BTreeMap<String, Price>,
+    /// Whether lines of throughput against speed follow the model between their runs, as plans do.
+    pub modelled: bool,
     /// Whether to start with every line, rather than with a few good ones.
     pub all_curves: bool,
     /// If there are any, the chart starts with the deployments of these rows.
@@ -89,6 +108,10 @@ impl Default for CurvesQuery {
             log_y: false,
             colour_by: None,
             frontier: true,
+            frontier_per: None,
+            cost: None,
+            prices: BTreeMap::new(),
+            modelled: false,
             all_curves: false,
             named: Vec::new(),
             first_local_row: None,
@@ -118,6 +141,10 @@ pub struct Curves {
     pub best_per_gpu: Option<RowId>,
     /// Whether the default metric fell back to total throughput, as no GPU count is known.
     pub lacks_gpu_counts: bool,
+    /// The accelerators whose runs have no cost to draw, for lack of a price.
+    pub unpriced: Vec<String>,
+    /// Whether any line is the model's between its runs.
+    pub is_modelled: bool,
     /// Whether the simulator produced any of the points.
     pub is_simulated: bool,
 }
@@ -139,7 +166,8 @@ pub struct Curve {
     pub is_spare: bool,
     /// A point for each run, by rising load.
     pub points: Vec<Point>,
-    /// The line's vertices, at the mean of each load's repeats. It is empty unless it is drawn.
+    /// The line's vertices: the model's, or else the mean of each load's repeats. It is empty unless
+    /// it is drawn.
     pub path: Vec<(f64, f64)>,
 }
 
@@ -156,17 +184,19 @@ impl Query for CurvesQuery {
     type Answer = Curves;
 
     fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> Curves {
-        let (x, y) = (self.x, self.y.unwrap_or_else(|| frontier::throughput_field(dataset, rows)));
+        let plane = Plane::of(self, dataset, rows);
+        let (x, y) = (plane.x, plane.y);
         let has_place = |value: f64, is_log: bool| value.is_finite() && (!is_log || value > 0.0);
-        let mut points = frontier::points(dataset, rows, x, y);
+        let mut points = plane.points(rows);
         points.retain(|point| has_place(point.x, self.log_x) && has_place(point.y, self.log_y));
         let placed: Vec<RowId> = points.iter().map(|point| point.row).collect();
-        let lines = self.lines(dataset, &placed, y);
-        let frontier = if self.frontier && lines.len() > 1 {
-            Frontier::of(points, x.better(), y.better()).points().to_vec()
-        } else {
-            Vec::new()
-        };
+        let frontiers =
+            self.frontier_per.as_ref().and_then(|column| self.frontiers(&plane, &placed, column));
+        let has_one_frontier = self.frontier && frontiers.is_none();
+        let lines = frontiers.unwrap_or_else(|| self.lines(&plane, &placed));
+        let frontier =
+            if has_one_frontier && lines.len() > 1 { plane.frontier(points) } else { Vec::new() };
+        let is_modelled = lines.iter().any(|line| line.path.len() > line.points.len());
 
         let is_per_gpu = [x, y].iter().any(|field| field.unit() == Unit::TokensPerSecondPerGpu);
         let per_gpu = |row: RowId| dataset.row(row).number(Field::OutputPerGpu).unwrap_or(0.0);
@@ -181,6 +211,8 @@ impl Query for CurvesQuery {
             unplaced_runs: rows.len() - invalid_runs - placed.len(),
             best_per_gpu: (is_per_gpu && self.named.is_empty()).then(best).flatten(),
             lacks_gpu_counts: self.y.is_none() && y != Field::OutputPerGpu && !placed.is_empty(),
+            unpriced: plane.unpriced(rows),
+            is_modelled,
             is_simulated: placed.iter().any(|&row| dataset.row(row).is_set(Field::Simulated)),
             placed,
         }
@@ -188,7 +220,8 @@ impl Query for CurvesQuery {
 }
 
 impl CurvesQuery {
-    fn lines(&self, dataset: &Dataset, rows: &[RowId], y: Field) -> Vec<Curve> {
+    fn lines(&self, plane: &Plane, rows: &[RowId]) -> Vec<Curve> {
+        let dataset = plane.dataset;
         let (ranked, featured) = curves::rank_for_display(dataset, curves::curves(dataset, rows));
         let column = self.colour_by.as_deref().filter(|&key| key != Field::Deployment.key());
         let colours = column.and_then(|column| Some((column, dataset.ranks(column).ok()?)));
@@ -230,12 +263,27 @@ impl CurvesQuery {
                 let is_shown =
                     self.legend.shows(&key, is_featured) && (has_room || colour.is_none());
                 shown += usize::from(is_shown);
-                let points = frontier::points(dataset, &part, self.x, y);
+                let points = plane.points(&part);
                 let path = if is_shown { curves::path(dataset, &points) } else { Vec::new() };
                 let is_spare = !is_featured && !is_shown;
                 lines.push(Curve { key, row, colour, is_local, is_shown, is_spare, points, path });
             }
         }
+        if self.modelled && shown <= MOST_MODELLED_LINES {
+            lines.iter_mut().filter(|line| line.is_shown).for_each(|line| line.follow_model(plane));
+        }
         lines
+    }
+}
+
+impl Curve {
+    fn follow_model(&mut self, plane: &Plane) {
+        let rows = Vec::from_iter(self.points.iter().map(|point| point.row));
+        if self.path.len() > 1
+            && plane.can_model(&rows)
+            && let Some(line) = advice::line_by_load(plane.dataset, &rows, plane.y)
+        {
+            self.path = plane.path(self.row, line);
+        }
     }
 }

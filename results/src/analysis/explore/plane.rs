@@ -1,0 +1,104 @@
+//! Where a run lies in a chart whose axes are metrics, or the cost of its output.
+
+use serde::{Deserialize, Serialize};
+
+use super::CurvesQuery;
+use crate::analysis::frontier::{self, Frontier, Point};
+use crate::analysis::plan::{Requirements, usd_per_million};
+use crate::dataset::Dataset;
+use crate::model::schema::{Better, Field};
+use crate::model::table::RowId;
+use crate::model::table::distinct;
+
+/// The axis that shows the cost of a million output tokens, in place of its metric.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CostAxis {
+    /// The horizontal one.
+    X,
+    /// The vertical one.
+    Y,
+}
+
+pub(super) struct Plane<'a> {
+    pub dataset: &'a Dataset,
+    /// An axis of cost has the output per GPU, from which the cost follows.
+    pub x: Field,
+    pub y: Field,
+    cost: Option<CostAxis>,
+    prices: Requirements,
+}
+
+impl<'a> Plane<'a> {
+    pub fn of(query: &CurvesQuery, dataset: &'a Dataset, rows: &[RowId]) -> Self {
+        let y = query.y.unwrap_or_else(|| frontier::throughput_field(dataset, rows));
+        let metric =
+            |axis, field| if query.cost == Some(axis) { Field::OutputPerGpu } else { field };
+        Self {
+            dataset,
+            x: metric(CostAxis::X, query.x),
+            y: metric(CostAxis::Y, y),
+            cost: query.cost,
+            prices: Requirements { prices: query.prices.clone(), ..Requirements::default() },
+        }
+    }
+
+    fn price(&self, row: RowId) -> Option<f64> {
+        let accelerator = self.dataset.row(row).text(Field::Accelerator)?;
+        Some(self.prices.price(self.dataset, accelerator)?.usd_per_gpu_hour())
+    }
+
+    /// Turns a point of the two metrics into one of the chart. Without a price, it has no cost.
+    pub fn place(&self, point: Point) -> Option<Point> {
+        Some(match self.cost {
+            None => point,
+            Some(CostAxis::X) => {
+                Point { x: usd_per_million(self.price(point.row)?, point.x), ..point }
+            }
+            Some(CostAxis::Y) => {
+                Point { y: usd_per_million(self.price(point.row)?, point.y), ..point }
+            }
+        })
+    }
+
+    pub fn points(&self, rows: &[RowId]) -> Vec<Point> {
+        let mut points = frontier::points(self.dataset, rows, self.x, self.y);
+        if self.cost.is_some() {
+            points = points.into_iter().filter_map(|point| self.place(point)).collect();
+        }
+        points
+    }
+
+    pub fn frontier(&self, points: Vec<Point>) -> Vec<Point> {
+        let better = |axis, field: Field| {
+            if self.cost == Some(axis) { Better::Lower } else { field.better() }
+        };
+        Frontier::of(points, better(CostAxis::X, self.x), better(CostAxis::Y, self.y))
+            .points()
+            .to_vec()
+    }
+
+    /// Whether the model can draw these rows' line: throughput, or its cost at one price, against speed.
+    pub fn can_model(&self, rows: &[RowId]) -> bool {
+        let has_one_price = || rows.iter().all(|&row| self.price(row) == self.price(rows[0]));
+        self.x == Field::Interactivity
+            && matches!(self.y, Field::OutputPerGpu | Field::OutputThroughput)
+            && (self.cost.is_none() || has_one_price())
+    }
+
+    /// Places a line of the model's, which belongs to the deployment of `row`.
+    pub fn path(&self, row: RowId, line: impl IntoIterator<Item = (f64, f64)>) -> Vec<(f64, f64)> {
+        let placed = line.into_iter().filter_map(|(x, y)| self.place(Point { x, y, row }));
+        placed.map(|point| (point.x, point.y)).collect()
+    }
+
+    /// The accelerators of the valid rows that have no cost to draw for lack of a price.
+    pub fn unpriced(&self, rows: &[RowId]) -> Vec<String> {
+        let valid = rows.iter().filter(|&&row| self.cost.is_some() && self.dataset.is_valid(row));
+        let unpriced = valid.filter(|&&row| self.price(row).is_none());
+        let name = |&row: &RowId| {
+            self.dataset.row(row).text(Field::Accelerator).unwrap_or("an unnamed accelerator")
+        };
+        distinct(unpriced.map(name)).into_iter().map(str::to_owned).collect()
+    }
+}

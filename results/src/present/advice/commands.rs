@@ -1,0 +1,111 @@
+//! The runs that are worth making next, as commands to paste.
+
+use crate::analysis::advice::{Advice, NextRun, Purpose};
+use crate::dataset::Dataset;
+use crate::model::load::Load;
+use crate::model::schema::{Field, Role};
+use crate::model::table::Row;
+
+/// Says what the commands assume.
+pub const HOW_TO_RUN: &str = "Start the deployment, and put its address in --url. Afterwards, add \
+                              next-runs.arrow to these results.";
+
+/// vLLM's default. Results don't record a server's address.
+const USUAL_URL: &str = "http://localhost:8000";
+const USUAL_SECONDS: f64 = 120.0;
+/// The columns that have a flag of their own.
+const FLAGS: [(Field, &str); 7] = [
+    (Field::Version, "--label"),
+    (Field::Accelerator, "--accelerator"),
+    (Field::Tp, "--tp"),
+    (Field::Gpus, "--gpus"),
+    (Field::Turns, "--turns"),
+    (Field::PrefixTokens, "--prefix-tokens"),
+    (Field::PrefixCount, "--prefix-count"),
+];
+/// The settings that `run` works out, or that a server always tells.
+const NOT_SET: [Field; 5] =
+    [Field::GpuCount, Field::RequestType, Field::MaxSeqLen, Field::ExtraBody, Field::OtherSettings];
+
+impl NextRun {
+    /// Says what the run would settle.
+    pub fn describe(&self, dataset: &Dataset) -> String {
+        let name = dataset.deployment_label(self.row);
+        let mut text = match self.purpose {
+            Purpose::Confirm => format!("Confirm that {name} does what is estimated."),
+            Purpose::Narrow => format!(
+                "See whether {name} is within the limits at more load than is now safe to say."
+            ),
+            Purpose::GoHigher => format!("See what {name} does above its highest measured load."),
+            Purpose::GiveGrounds => format!("Find out whether {name} belongs in the ranking."),
+        };
+        let row = dataset.row(self.row);
+        for (field, options) in
+            [(Field::WorkloadDetail, "prompts"), (Field::ExtraBody, "--extra-body")]
+        {
+            text.extend(
+                row.text(field)
+                    .map(|detail| format!(" Use the same {options} as before ({detail}).")),
+            );
+        }
+        text
+    }
+}
+
+impl Advice {
+    /// Returns the `servescope run` command for a run, quoted for a POSIX shell. It labels the new
+    /// rows as the deployment's earlier ones are.
+    pub fn command(&self, dataset: &Dataset, run: &NextRun) -> String {
+        let row = dataset.stored().row(run.row);
+        let mut options = vec![("--url", USUAL_URL.to_owned())];
+        options.extend(labels(row));
+        if row.text(Field::RequestType) == Some("text_completions") {
+            options.push(("--endpoint", "completions".to_owned()));
+        }
+        let [isl, osl] = self.lengths.map_or([1000.0; 2], |lengths| [lengths.isl, lengths.osl]);
+        options.extend([("--isl", format!("{isl:.0}")), ("--osl", format!("{osl:.0}"))]);
+
+        let level =
+            |load: &Load| load.request_rate().or(load.concurrency()).map(|level| level.to_string());
+        let flag =
+            if run.loads.iter().any(|load| load.is_rate()) { "--rate" } else { "--concurrency" };
+        options.push((flag, Vec::from_iter(run.loads.iter().filter_map(level)).join(",")));
+        let seconds = row.number(Field::Duration).unwrap_or(USUAL_SECONDS).max(USUAL_SECONDS / 2.0);
+        options.extend([
+            ("--duration", format!("{seconds:.0}s")),
+            ("--out", "next-runs.arrow".to_owned()),
+        ]);
+        format!("servescope run{} --append", String::from_iter(options.iter().map(option)))
+    }
+}
+
+fn labels(row: Row) -> Vec<(&'static str, String)> {
+    let has_a_value = |field: &Field| !["", "0"].contains(&&*row.value(*field).to_string());
+    let flagged = FLAGS.into_iter().filter(|(field, _)| has_a_value(field));
+    let mut options =
+        Vec::from_iter(flagged.map(|(field, flag)| (flag, row.value(field).to_string())));
+    // Another tool's name for the model may not be one that the server answers to.
+    let is_ours = row.text(Field::SourceTool).is_some_and(|tool| tool.starts_with("servescope"));
+    options.extend(
+        row.text(Field::Model).filter(|_| is_ours).map(|model| ("--model", model.to_owned())),
+    );
+    let names = [Field::Model, Field::Backend].into_iter().filter(|_| !is_ours);
+    let settings = Field::with_role(Role::Setting).filter(|field| {
+        !NOT_SET.contains(field) && FLAGS.iter().all(|(flagged, _)| flagged != field)
+    });
+    let set = |field: Field| ("--set", format!("{}={}", field.key(), row.value(field)));
+    options.extend(names.chain(settings).filter(has_a_value).map(set));
+    options
+}
+
+fn option((flag, value): &(&str, String)) -> String {
+    // shlex also quotes = and commas, which no shell acts on inside an argument.
+    let is_plain =
+        |character: char| character.is_ascii_alphanumeric() || "=,._-/:".contains(character);
+    let value = value.replace(char::is_control, " ");
+    let quoted = shlex::try_quote(&value)
+        .ok()
+        .filter(|_| !value.chars().all(is_plain) || value.starts_with('='));
+    let separator = if value.starts_with('-') { '=' } else { ' ' };
+    format!(" {flag}{separator}{}", quoted.as_deref().unwrap_or(&value))
+}

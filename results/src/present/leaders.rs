@@ -1,0 +1,78 @@
+//! A model's best deployment, in words for someone who knows no metric by name.
+
+use crate::analysis::advice::Estimate;
+use crate::analysis::leaders::Leader;
+use crate::analysis::predict::Basis;
+use crate::dataset::Dataset;
+use crate::model::format;
+use crate::model::schema::Field;
+use crate::model::table::RowId;
+
+impl Leader {
+    /// Names an entry of the shortlist: by its accelerator if those are compared.
+    pub fn name<'a>(&self, dataset: &'a Dataset, row: RowId) -> &'a str {
+        let accelerator =
+            dataset.row(row).text(Field::Accelerator).unwrap_or("Unnamed accelerator");
+        if self.compares_accelerators { accelerator } else { dataset.deployment_label(row) }
+    }
+
+    /// Returns the rest of a deployment's label, where [`Self::name`] is only its accelerator.
+    pub fn setup<'a>(&self, dataset: &'a Dataset, row: RowId) -> Option<&'a str> {
+        let rest = dataset.deployment_label(row).strip_prefix(self.name(dataset, row))?;
+        Some(rest.trim_start_matches([' ', '·'])).filter(|rest| !rest.is_empty())
+    }
+
+    /// Returns the words that follow the best's name: what it delivers, and how far it leads.
+    pub fn verdict(&self, dataset: &Dataset) -> Option<String> {
+        let best = self.advice.estimates.first()?;
+        let about = if best.basis == Basis::Measured { "" } else { "an estimated " };
+        let scope = if best.choice.output_per_gpu.is_some() { "per GPU" } else { "in all" };
+        let mut text =
+            format!(" delivers {about}{} tokens a second {scope}", best.describe_output());
+        if let Some((next, fraction)) = self.lead(dataset) {
+            let name = self.name(dataset, next.choice.row);
+            let lead = match fraction {
+                1.0.. => format!("{} times as much as", format::fixed(1.0 + fraction, 1)),
+                _ => format!("{} more than", format::rough_percent(fraction)),
+            };
+            text += &match () {
+                _ if next.is_tied_for_best() => {
+                    format!(". That is a tie with {name}, as far as the runs can tell")
+                }
+                _ if next.is_at_highest_load => {
+                    format!(", {lead} {name} did at its highest measured load")
+                }
+                _ => format!(", {lead} {name}"),
+            };
+            text.extend(precision_note(dataset, best, next));
+        }
+        text += &format!(
+            ". It serves {} at once",
+            format::counted(best.streams.round() as usize, "user")
+        );
+        text.extend(best.figure(Field::TtftMedian).map(|ms| {
+            let seconds = format::fixed(ms.value / 1000.0, if ms.value < 1000.0 { 2 } else { 1 });
+            format!(", and an answer typically starts after {seconds} s")
+        }));
+        Some(text + ".")
+    }
+}
+
+impl Estimate {
+    /// Returns the figure of [`Estimate::output`] in whole tokens per second, without a mark.
+    pub fn describe_output(&self) -> String {
+        let tokens = self.output().value;
+        if self.basis == Basis::Measured && tokens >= 10.0 {
+            format::fixed(tokens, 0)
+        } else {
+            format::rough(tokens)
+        }
+    }
+}
+
+fn precision_note(dataset: &Dataset, best: &Estimate, next: &Estimate) -> Option<String> {
+    let [ours, theirs] =
+        [best, next].map(|each| dataset.row(each.choice.row).text(Field::Precision));
+    let (ours, theirs) = ours.zip(theirs).filter(|(a, b)| !a.eq_ignore_ascii_case(b))?;
+    Some(format!(", though at {ours} precision against {theirs}"))
+}
