@@ -2,7 +2,7 @@
 
 use servescope_results::Field;
 use servescope_results::measure::readings::Signal;
-use servescope_results::model::settings::Setting;
+use servescope_results::model::settings::{Setting, other};
 
 use super::common::{Backend, Metrics};
 
@@ -16,12 +16,18 @@ pub const BACKEND: Backend = Backend {
     owners: &[IDENTITY],
     context: Some("/max_model_len"),
     settings: |details| {
-        Setting::read_json(&[Setting::new(Field::MaxNumSeqs, "/max_num_seqs")], details)
+        let mut found =
+            Setting::read_json(&[Setting::new(Field::MaxNumSeqs, "/max_num_seqs")], details);
+        for (name, value) in details["unusual_settings"].as_object().into_iter().flatten() {
+            other::add(&mut found, name, value.as_str().unwrap_or_default());
+        }
+        found
     },
     metrics: Some(Metrics {
         names: &[
             (Signal::Waiting, "simulator:requests_waiting"),
             (Signal::Running, "simulator:requests_running"),
+            (Signal::KvUse, "simulator:kv_cache_usage"),
             (Signal::OutputTokens, "simulator:output_tokens_total"),
             (Signal::PromptTokens, "simulator:prompt_tokens_total"),
         ],

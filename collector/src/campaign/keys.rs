@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use serde_json::Value;
+use servescope_results::model::limit::Limit;
 use servescope_results::model::names;
 
 use super::document::{Key, Mistake, Section, text};
@@ -95,7 +96,12 @@ pub fn combine(
 
 /// Reads every key, so that all bad values are reported at once. `folder` is the campaign file's,
 /// and `line` is where a missing key should go.
-pub fn read_spec(keys: &[Key], folder: &Path, line: usize) -> Result<RunSpec, Vec<Mistake>> {
+pub fn read_spec(
+    keys: &[Key],
+    added_limits: &[Limit],
+    folder: &Path,
+    line: usize,
+) -> Result<RunSpec, Vec<Mistake>> {
     let (mut spec, mut given, mut mistakes) = (RunSpec::default(), Vec::new(), Vec::new());
     for key in keys {
         let Some(option) = key.option() else { continue };
@@ -114,6 +120,10 @@ pub fn read_spec(keys: &[Key], folder: &Path, line: usize) -> Result<RunSpec, Ve
     }
     if !mistakes.is_empty() {
         return Err(mistakes);
+    }
+    spec.load.limits.extend(added_limits);
+    if !added_limits.is_empty() && !given.contains(&RunOption::Slo) {
+        given.push(RunOption::Slo);
     }
     rules::check(&given).map_err(|violation| vec![explain(&violation, keys, line)])?;
     Ok(spec)

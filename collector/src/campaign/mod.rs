@@ -21,11 +21,13 @@ mod runner;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod tuning;
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use servescope_results::model::limit::Limit;
 use servescope_results::{Field, Table};
 
 use crate::files::{self, Existing, ResultFile, records};
@@ -38,6 +40,7 @@ use plan::{Deployment, Job};
 use progress::Progress;
 use runner::Runner;
 pub use summary::{JobResult, Verdict};
+pub use tuning::Tuned;
 
 /// A campaign file that has been read and checked.
 pub struct Campaign {
@@ -54,25 +57,26 @@ pub struct Output<'a> {
 }
 
 /// What became of a run of a campaign.
-pub struct Outcome {
-    pub ending: Ending,
+pub struct Outcome<T> {
+    pub ending: Ending<T>,
     /// The file was to be replaced, but no step was measured, so it holds its old results.
     pub keeps_old_file: bool,
 }
 
 /// Why a campaign stopped.
-pub enum Ending {
-    /// Every job was tried.
-    Finished(Vec<JobResult>),
+pub enum Ending<T> {
+    /// Everything was tried, with this result.
+    Finished(T),
     Interrupted,
     /// The result file could not be written. It keeps the steps that were finished.
     CannotSave(anyhow::Error),
 }
 
 impl Campaign {
-    /// If the file has mistakes, the error is [`Mistakes`].
-    pub fn read(path: &Path, events: &Events) -> Result<Self> {
-        Ok(Self { path: path.to_owned(), deployments: plan::read(path, events)? })
+    /// If the file has mistakes, the error is [`Mistakes`]. `limits` are added to every workload's,
+    /// and make it a search. They are no part of its resume key, so other limits reuse its steps.
+    pub fn read(path: &Path, limits: &[Limit], events: &Events) -> Result<Self> {
+        Ok(Self { path: path.to_owned(), deployments: plan::read(path, limits, events)? })
     }
 
     /// Each pair of a deployment and a workload, in the order in which they run.
@@ -96,13 +100,43 @@ impl Campaign {
 
     /// Measures every step that `output` lacks. `interrupt` completes each time that the user asks
     /// to stop: the first time drops the step in flight, and the second stops waiting for the server.
-    pub async fn run(
+    pub async fn run<H: Host>(
         &self,
         output: Output<'_>,
-        host: &mut impl Host,
+        host: &mut H,
+        interrupt: impl AsyncFnMut(),
+        events: &Events,
+    ) -> Result<Outcome<Vec<JobResult>>> {
+        let work = async |runner: &mut Runner<'_, H>| {
+            events.report(Event::Planned(Estimate::of(self, &runner.progress).cost));
+            runner.run().await?;
+            Ok(summary::results(self, &runner.progress))
+        };
+        self.carry_out(output, host, interrupt, events, work).await
+    }
+
+    /// Like [`Self::run`], but measures only what it takes to find each workload's best deployment.
+    /// The campaign must have been read with limits.
+    pub async fn tune<H: Host>(
+        &self,
+        output: Output<'_>,
+        host: &mut H,
+        interrupt: impl AsyncFnMut(),
+        events: &Events,
+    ) -> Result<Outcome<Vec<Tuned>>> {
+        let work = async |runner: &mut Runner<'_, H>| runner.tune(self).await;
+        self.carry_out(output, host, interrupt, events, work).await
+    }
+
+    /// Opens the result file, does some `work` until it ends or is interrupted, and stops the server.
+    async fn carry_out<H: Host, T>(
+        &self,
+        output: Output<'_>,
+        host: &mut H,
         mut interrupt: impl AsyncFnMut(),
         events: &Events,
-    ) -> Result<Outcome> {
+        work: impl AsyncFnOnce(&mut Runner<'_, H>) -> Result<T>,
+    ) -> Result<Outcome<T>> {
         self.check_not_input(output)?;
         let replaces_a_file = output.existing == Existing::Replace && output.path.exists();
         let existing = if replaces_a_file { Existing::Replace } else { Existing::Append };
@@ -117,19 +151,17 @@ impl Campaign {
                 (Table::default(), |notice| events.report(Event::Files(notice)));
             file.add_revising(&no_rows, |stored| edits.revise(&stored, &no_rows), &notify)?;
         }
-        let progress = Progress(rows);
-        events.report(Event::Planned(Estimate::of(self, &progress).cost));
 
-        let mut runner = Runner::new(self, host, edits, file, &logs, progress, events);
+        let mut runner = Runner::new(self, host, edits, file, &logs, Progress(rows), events);
         let finished = tokio::select! {
             biased;
             () = interrupt() => None,
-            finished = runner.run() => Some(finished),
+            finished = work(&mut runner) => Some(finished),
         };
         let keeps_old_file = runner.is_yet_to_replace();
         let ending = match finished {
             None => Ending::Interrupted,
-            Some(Ok(())) => Ending::Finished(summary::results(self, &runner.progress)),
+            Some(Ok(result)) => Ending::Finished(result),
             Some(Err(error)) => Ending::CannotSave(error),
         };
         tokio::select! {

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use servescope_results::model::limit::Limit;
 use servescope_results::model::names;
 use servescope_results::{Config, Dataset, Field, Record, Table, Value};
 
@@ -64,11 +65,12 @@ pub struct Outline {
 }
 
 /// Reads and checks a campaign file, and reports what is doubtful in it.
-pub fn read(path: &Path, events: &Events) -> Result<Vec<Deployment>> {
+pub fn read(path: &Path, added_limits: &[Limit], events: &Events) -> Result<Vec<Deployment>> {
     let bytes = limits::read(path)?;
     let folder = std::path::absolute(path)?.parent().map(Path::to_owned).unwrap_or_default();
     let mut planner = Planner {
         folder: &folder,
+        added_limits,
         events: events.wrapping(Event::Engine),
         mistakes: BTreeSet::new(),
         doubts: BTreeSet::new(),
@@ -102,6 +104,7 @@ struct Labelled {
 struct Planner<'a> {
     /// Paths in the file are relative to this.
     folder: &'a Path,
+    added_limits: &'a [Limit],
     events: engine::Events,
     mistakes: BTreeSet<Mistake>,
     doubts: BTreeSet<Mistake>,
@@ -251,7 +254,7 @@ impl Planner<'_> {
         launch: Option<&Launch>,
         facts: &LaunchFacts,
     ) -> Option<Job> {
-        let mut spec = keys::read_spec(keys, self.folder, workload.line)
+        let mut spec = keys::read_spec(keys, self.added_limits, self.folder, workload.line)
             .map_err(|all| self.mistakes.extend(all))
             .ok()?;
         spec.launch = facts.clone();

@@ -59,44 +59,58 @@ impl<'a, H: Host> Runner<'a, H> {
 
     /// Tries every job that has steps left. The error is one of saving.
     pub async fn run(&mut self) -> Result<()> {
-        let deployments = self.deployments;
-        for (number, deployment) in (1..).zip(deployments) {
+        for (number, deployment) in (1..).zip(self.deployments) {
             let mut failure_to_start = None;
             for job in &deployment.jobs {
-                if self.progress.next_load(job).is_none() {
-                    continue;
-                }
-                self.output.reserve()?;
-                self.events.report(Event::JobBegun {
-                    deployment: deployment.name.clone(),
-                    number,
-                    total: deployments.len(),
-                    workload: job.outline.name.clone(),
-                });
-                // A server that died under a workload is started again for the next.
-                let is_down =
-                    !self.host.has_server() || self.host.ending(Duration::ZERO).await.is_some();
-                if let Some(launch) =
-                    deployment.launch.as_ref().filter(|_| is_down && failure_to_start.is_none())
+                if self.progress.next_load(job).is_some()
+                    && self.begin_job(number, deployment, job, &mut failure_to_start).await?
                 {
-                    let log =
-                        self.logs.join(format!("{number:02}-{:.80}.log", slug(&deployment.name)));
-                    failure_to_start = self
-                        .restart(launch, job, &log)
-                        .await
-                        .err()
-                        .map(|error| format!("{error:#}"));
-                }
-                match &failure_to_start {
-                    Some(reason) => {
-                        self.record_failure(deployment, job, job.known.clone(), reason)?
-                    }
-                    None => self.measure(deployment, job).await?,
+                    self.measure(deployment, job).await?;
                 }
             }
-            self.host.stop().await;
+            self.stop_server().await;
         }
         Ok(())
+    }
+
+    pub async fn stop_server(&mut self) {
+        self.host.stop().await;
+    }
+
+    /// Completes if the launched server ends by itself.
+    pub async fn server_gone(&mut self) {
+        self.host.gone().await;
+    }
+
+    /// Starts the job's server unless it runs, and returns whether it then does. A server that has
+    /// a `failure_to_start` is not tried again.
+    pub async fn begin_job(
+        &mut self,
+        number: usize,
+        deployment: &Deployment,
+        job: &Job,
+        failure_to_start: &mut Option<String>,
+    ) -> Result<bool> {
+        self.output.reserve()?;
+        self.events.report(Event::JobBegun {
+            deployment: deployment.name.clone(),
+            number,
+            total: self.deployments.len(),
+            workload: job.outline.name.clone(),
+        });
+        // A server that died under a workload is started again for the next.
+        let is_down = !self.host.has_server() || self.host.ending(Duration::ZERO).await.is_some();
+        if let Some(launch) =
+            deployment.launch.as_ref().filter(|_| is_down && failure_to_start.is_none())
+        {
+            let log = self.logs.join(format!("{number:02}-{:.80}.log", slug(&deployment.name)));
+            *failure_to_start =
+                self.restart(launch, job, &log).await.err().map(|error| format!("{error:#}"));
+        }
+        if let Some(reason) = failure_to_start {
+            self.record_failure(deployment, job, job.known.clone(), reason)?;
+        }
+        Ok(failure_to_start.is_none())
     }
 
     async fn restart(&mut self, launch: &Launch, job: &Job, log: &Path) -> Result<()> {
@@ -105,8 +119,12 @@ impl<'a, H: Host> Runner<'a, H> {
         self.host.start(launch, &all, &job.spec, log).await
     }
 
-    /// Measures the steps that a job lacks, until one fails.
-    async fn measure(&mut self, deployment: &Deployment, job: &Job) -> Result<()> {
+    /// Probes the job's server. Returns its sweep so far and what is now known of it, unless it fails.
+    pub async fn prepare(
+        &mut self,
+        deployment: &Deployment,
+        job: &Job,
+    ) -> Result<Option<(Sweep<H::Executor>, Record)>> {
         let mut known = job.known.clone().with(Field::CampaignKey, &*job.key);
         let mut sweep = match self.host.prepare(&job.spec, &mut known).await {
             Ok(sweep) => sweep,
@@ -116,7 +134,7 @@ impl<'a, H: Host> Runner<'a, H> {
                     .ending(DYING_TIME)
                     .await
                     .unwrap_or_else(|| as_keys(&format!("{error:#}")));
-                return self.record_failure(deployment, job, known, &reason);
+                return self.record_failure(deployment, job, known, &reason).map(|()| None);
             }
         };
         let finished = self.progress.finished(job).stored().clone();
@@ -126,13 +144,32 @@ impl<'a, H: Host> Runner<'a, H> {
             self.events.report(change);
         }
         sweep.resume_from(finished);
+        Ok(Some((sweep, known)))
+    }
+
+    /// Saves a step, and returns whether its job can go on.
+    pub async fn keep_step(
+        &mut self,
+        deployment: &Deployment,
+        job: &Job,
+        sweep: &Sweep<H::Executor>,
+        step: Finished,
+    ) -> Result<bool> {
+        let failure = self.failure_in(sweep, &step).await;
+        self.save_step(deployment, job, step, failure.as_deref())?;
+        if failure.is_none() {
+            self.output.reserve()?;
+        }
+        Ok(failure.is_none())
+    }
+
+    /// Measures the steps that a job lacks, until one fails.
+    async fn measure(&mut self, deployment: &Deployment, job: &Job) -> Result<()> {
+        let Some((mut sweep, _)) = self.prepare(deployment, job).await? else { return Ok(()) };
         while let Some(step) = sweep.next(self.host.gone()).await {
-            let failure = self.failure_in(&sweep, &step).await;
-            self.save_step(deployment, job, step, failure.as_deref())?;
-            if failure.is_some() {
+            if !self.keep_step(deployment, job, &sweep, step).await? {
                 return Ok(());
             }
-            self.output.reserve()?;
         }
         let steps = Box::new(sweep.steps());
         self.events.report(Event::JobDone { schedule: sweep.schedule, steps });

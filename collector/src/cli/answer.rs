@@ -1,4 +1,4 @@
-//! The forms in which `compare` and `plan` answer.
+//! The forms in which the commands that judge results answer.
 
 use std::io;
 

@@ -1,8 +1,10 @@
 //! Arguments that several commands share, and parsers for their values.
 
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use servescope_results::model::format;
 use servescope_results::{Config, Dataset, Filter, RowId, Table};
 
 use crate::cli::report;
@@ -75,6 +77,11 @@ pub fn matching_rows(dataset: &Dataset, conditions: &[(String, String)]) -> Resu
         report::warning("the results hold no rows");
     }
     Ok(rows)
+}
+
+/// Reads a length or a count, such as `3000` or `3k`.
+pub fn whole_amount(text: &str) -> Result<NonZeroU32, &'static str> {
+    format::parse_count(text).ok_or("write one whole number above 0")
 }
 
 /// A result file to write.

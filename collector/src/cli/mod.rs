@@ -8,10 +8,12 @@ mod export;
 mod import;
 mod merge;
 mod plan;
+mod predict;
 mod report;
 mod run;
 mod simulate;
 mod site;
+mod tune;
 mod view;
 
 use std::process::ExitCode;
@@ -62,6 +64,8 @@ pub fn main() -> ExitCode {
 enum Command {
     /// Measure an OpenAI-compatible server, or a campaign of many: one row per load step
     Run(Box<run::Args>),
+    /// Find the best of a campaign's deployments within some limits, in few steps
+    Tune(tune::Args),
     /// Make one result of the shards of a run
     Merge(merge::Args),
     /// Serve a stand-in for an LLM server, to try servescope without a GPU
@@ -74,6 +78,8 @@ enum Command {
     Compare(compare::Args),
     /// Find the best deployment within some limits
     Plan(plan::Args),
+    /// Estimate each deployment at other lengths and loads
+    Predict(predict::Args),
     /// Serve the dashboard with these results on loopback, and open it
     View(view::Args),
     /// Write the dashboard with these results as a static site, or as one page
@@ -90,12 +96,14 @@ impl Command {
     fn execute(self) -> Result<Exit> {
         match self {
             Self::Run(args) => block_on(run::execute(*args)),
+            Self::Tune(args) => block_on(tune::execute(args)),
             Self::Merge(args) => merge::execute(args),
             Self::Simulate(args) => block_on(simulate::execute(args)),
             Self::Import(args) => import::execute(args),
             Self::Export(args) => export::execute(args),
             Self::Compare(args) => compare::execute(args),
             Self::Plan(args) => plan::execute(args),
+            Self::Predict(args) => predict::execute(args),
             Self::View(args) => block_on(view::execute(args)),
             Self::Site(args) => site::execute(args),
             Self::Completions(args) => completions::execute(args),

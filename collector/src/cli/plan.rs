@@ -1,10 +1,13 @@
 //! `servescope plan`
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 
 use anyhow::Result;
 use servescope_results::analysis::Query;
+use servescope_results::analysis::advice::{ApiPrice, Headroom, Question};
 use servescope_results::analysis::plan::{Demand, Limit, Requirements};
+use servescope_results::analysis::predict::Lengths;
 use servescope_results::dataset::config::Price;
 use servescope_results::model::names;
 use servescope_results::{Dataset, Field, present};
@@ -31,6 +34,22 @@ pub struct Args {
     #[arg(long, alias = "target", value_name = "LOAD")]
     load: Option<Demand>,
 
+    /// Plan for prompts of this mean length, whether or not it was measured
+    #[arg(long, value_name = "TOKENS", requires = "osl", value_parser = arguments::whole_amount)]
+    isl: Option<NonZeroU32>,
+
+    /// Plan for answers of this mean length
+    #[arg(long, value_name = "TOKENS", requires = "isl", value_parser = arguments::whole_amount)]
+    osl: Option<NonZeroU32>,
+
+    /// Spare capacity on top of --load: 20%
+    #[arg(long, value_name = "PERCENT")]
+    headroom: Option<Headroom>,
+
+    /// Show the break-even with an API, whose US dollars per million tokens are these: 0.60,2.40
+    #[arg(long, value_name = "IN,OUT")]
+    api_price: Option<ApiPrice>,
+
     /// Deployments to list per model and workload. JSON always has them all
     #[arg(long, default_value_t = 10, value_name = "N")]
     top: usize,
@@ -46,14 +65,23 @@ pub fn execute(args: Args) -> Result<Exit> {
         prices.retain(|earlier, _| !earlier.eq_ignore_ascii_case(&accelerator));
         prices.insert(accelerator, price);
     }
-    let requirements = Requirements { limits: args.limits, prices, demand: args.load };
-    let answer = requirements.answer(&dataset, &rows);
+    if args.headroom.is_some() && args.load.is_none() {
+        report::warning("--headroom has no effect without --load");
+    }
+    let question = Question {
+        requirements: Requirements { limits: args.limits, prices, demand: args.load },
+        lengths: args.isl.zip(args.osl).map(|(isl, osl)| Lengths::new(isl, osl)),
+        headroom: args.headroom.unwrap_or_default(),
+        api_price: args.api_price,
+        most: None,
+    };
+    let answer = question.answer(&dataset, &rows);
     warn_of_unused_prices(&dataset, &answer.unused_prices);
     args.format.print(
-        || report::plan::document(&dataset, &answer.plans, &requirements, args.top),
-        || present::plan::to_json(&dataset, &answer.plans, &requirements),
+        || report::plan::document(&dataset, &answer.scenarios, &question, args.top),
+        || present::advice::to_json(&dataset, &answer, &question),
     )?;
-    Ok(if answer.has_a_choice() { Exit::Done } else { Exit::BadAnswer })
+    Ok(if answer.is_settled { Exit::Done } else { Exit::BadAnswer })
 }
 
 fn price(text: &str) -> Result<(String, Price), String> {

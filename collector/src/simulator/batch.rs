@@ -1,39 +1,70 @@
-//! A continuous-batching scheduler as pure arithmetic. Its costs resemble a small model on one
-//! GPU, and were measured on none.
+//! A continuous-batching scheduler as pure arithmetic.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use super::Costs;
 use super::metrics::Metrics;
 
-/// Every pass reads the weights once, however small the batch.
-const PASS_COST: Duration = Duration::from_micros(6_000);
-const COST_PER_SEQUENCE: Duration = Duration::from_micros(250);
-const COST_PER_PROMPT_TOKEN: Duration = Duration::from_micros(25);
-/// Longer prompts are processed in pieces, so that running streams don't stall.
-const PROMPT_TOKENS_PER_PASS: u32 = 2048;
+/// How much the server runs at once. Further requests wait in a queue.
+#[derive(Clone, Copy, Debug)]
+pub struct Capacity {
+    pub max_num_seqs: usize,
+    /// A request starts only when its prompt and its whole answer fit, so none is ever preempted.
+    pub kv_cache_tokens: Option<u64>,
+}
 
 pub struct Sequence<C> {
-    pub prompt_tokens_left: u32,
-    pub output_tokens_left: u32,
-    pub client: C,
+    /// The prompt and the whole answer.
+    tokens: u64,
+    prompt_tokens_left: u32,
+    output_tokens_left: u32,
+    client: C,
+}
+
+impl<C> Sequence<C> {
+    pub fn new(prompt_tokens: u32, output_tokens: u32, client: C) -> Self {
+        let tokens = u64::from(prompt_tokens) + u64::from(output_tokens);
+        Self {
+            tokens,
+            prompt_tokens_left: prompt_tokens,
+            output_tokens_left: output_tokens,
+            client,
+        }
+    }
+
+    fn cached_tokens(&self) -> u64 {
+        self.tokens - u64::from(self.prompt_tokens_left) - u64::from(self.output_tokens_left)
+    }
 }
 
 pub struct Batch<C> {
-    capacity: usize,
+    capacity: Capacity,
+    costs: Costs,
     running: Vec<Sequence<C>>,
     waiting: VecDeque<Sequence<C>>,
     counters: Metrics,
 }
 
 impl<C> Batch<C> {
-    pub fn new(capacity: usize) -> Self {
+    pub fn new(capacity: Capacity, costs: Costs) -> Self {
         Self {
             capacity,
+            costs,
             running: Vec::new(),
             waiting: VecDeque::new(),
             counters: Metrics::default(),
         }
+    }
+
+    fn reserved_tokens(&self) -> u64 {
+        self.running.iter().map(|sequence| sequence.tokens).sum()
+    }
+
+    fn has_room_for(&self, sequence: &Sequence<C>) -> bool {
+        let fits = |size| self.reserved_tokens() + sequence.tokens <= size;
+        self.running.len() < self.capacity.max_num_seqs
+            && self.capacity.kv_cache_tokens.is_none_or(fits)
     }
 
     pub fn submit(&mut self, sequence: Sequence<C>) {
@@ -41,7 +72,14 @@ impl<C> Batch<C> {
     }
 
     pub fn metrics(&self) -> Metrics {
-        Metrics { waiting: self.waiting.len(), running: self.running.len(), ..self.counters }
+        let kv_use =
+            self.capacity.kv_cache_tokens.map(|size| self.reserved_tokens() as f64 / size as f64);
+        Metrics {
+            waiting: self.waiting.len(),
+            running: self.running.len(),
+            kv_use,
+            ..self.counters
+        }
     }
 
     pub fn is_idle(&self) -> bool {
@@ -55,18 +93,20 @@ impl<C> Batch<C> {
 
     /// Fills free places from the queue, works on prompts, and says how long the pass takes.
     pub fn begin_pass(&mut self) -> Duration {
-        let admitted = self.waiting.len().min(self.capacity - self.running.len());
-        self.running.extend(self.waiting.drain(..admitted));
-        let mut prompt_tokens = 0;
+        while self.waiting.front().is_some_and(|next| self.has_room_for(next)) {
+            self.running.extend(self.waiting.pop_front());
+        }
+        let (mut prompt_tokens, mut cached_tokens) = (0, 0);
         for sequence in &mut self.running {
-            let piece = sequence.prompt_tokens_left.min(PROMPT_TOKENS_PER_PASS - prompt_tokens);
+            let piece = sequence
+                .prompt_tokens_left
+                .min(self.costs.prompt_tokens_per_pass.get() - prompt_tokens);
             sequence.prompt_tokens_left -= piece;
             prompt_tokens += piece;
+            cached_tokens += sequence.cached_tokens();
         }
         self.counters.prompt_tokens += u64::from(prompt_tokens);
-        PASS_COST
-            + COST_PER_SEQUENCE * self.running.len() as u32
-            + COST_PER_PROMPT_TOKEN * prompt_tokens
+        self.costs.of_pass(self.running.len(), prompt_tokens, cached_tokens)
     }
 
     /// Gives a token to each sequence whose prompt is done.
@@ -88,9 +128,13 @@ mod tests {
     /// Serves requests of 100 tokens in and out, sent at once. Gives the slowest first token in
     /// seconds, and the tokens per second.
     fn serve(requests: usize) -> (f64, f64) {
-        let mut batch = Batch::new(64);
+        serve_with(None, requests)
+    }
+
+    fn serve_with(kv_cache_tokens: Option<u64>, requests: usize) -> (f64, f64) {
+        let mut batch = Batch::new(Capacity { max_num_seqs: 64, kv_cache_tokens }, Costs::USUAL);
         for client in 0..requests {
-            batch.submit(Sequence { prompt_tokens_left: 100, output_tokens_left: 100, client });
+            batch.submit(Sequence::new(100, 100, client));
         }
         let (mut now, mut first_tokens, mut tokens) = (0.0, vec![None; requests], 0.0);
         while !batch.is_idle() {
@@ -116,5 +160,11 @@ mod tests {
     fn requests_beyond_the_batch_wait_for_a_whole_answer() {
         assert!(serve(64).0 < 0.3);
         assert!(serve(65).0 > 2.0);
+    }
+
+    #[test]
+    fn requests_beyond_the_kv_cache_wait_too() {
+        assert!(serve_with(Some(2000), 10).0 < 0.1);
+        assert!(serve_with(Some(2000), 11).0 > 0.8);
     }
 }

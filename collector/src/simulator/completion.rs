@@ -71,6 +71,12 @@ pub async fn respond(
             format!("prompt plus output exceeds the context of {} tokens", settings.max_seq_len);
         return refuse(StatusCode::BAD_REQUEST, message);
     }
+    if let Some(size) = settings.capacity.kv_cache_tokens
+        && u64::from(prompt_tokens + output_tokens) > size
+    {
+        let message = format!("prompt plus output exceeds the KV cache of {size} tokens");
+        return refuse(StatusCode::BAD_REQUEST, message);
+    }
 
     let tokens = simulator.engine.generate(prompt_tokens, output_tokens);
     let reply = Reply { route, model: &settings.model, prompt_tokens, output_tokens };

@@ -4,7 +4,8 @@ use tokio::sync::mpsc::{self, UnboundedReceiver, UnboundedSender};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 
-use super::batch::{Batch, Sequence};
+use super::Costs;
+use super::batch::{Batch, Capacity, Sequence};
 use super::metrics::Metrics;
 
 type Request = Sequence<UnboundedSender<()>>;
@@ -15,10 +16,10 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn start(max_num_seqs: usize) -> Self {
+    pub fn start(capacity: Capacity, costs: Costs) -> Self {
         let (requests, inbox) = mpsc::unbounded_channel();
         let (publisher, metrics) = watch::channel(Metrics::default());
-        tokio::spawn(run(Batch::new(max_num_seqs), inbox, publisher));
+        tokio::spawn(run(Batch::new(capacity, costs), inbox, publisher));
         Self { requests, metrics }
     }
 
@@ -29,11 +30,7 @@ impl Engine {
     /// The channel yields once per token and then closes. Dropping it cancels the request.
     pub fn generate(&self, prompt_tokens: u32, output_tokens: u32) -> UnboundedReceiver<()> {
         let (client, tokens) = mpsc::unbounded_channel();
-        let request = Sequence {
-            prompt_tokens_left: prompt_tokens,
-            output_tokens_left: output_tokens,
-            client,
-        };
+        let request = Sequence::new(prompt_tokens, output_tokens, client);
         self.requests.send(request).expect("the engine runs as long as the server");
         tokens
     }

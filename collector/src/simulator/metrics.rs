@@ -4,6 +4,8 @@
 pub struct Metrics {
     pub waiting: usize,
     pub running: usize,
+    /// The share of the KV cache that is reserved, if it has a size.
+    pub kv_use: Option<f64>,
     pub prompt_tokens: u64,
     pub output_tokens: u64,
     pub finished_requests: u64,
@@ -23,6 +25,9 @@ impl Metrics {
             ("output_tokens_total", self.output_tokens),
             ("finished_requests_total", self.finished_requests),
         ];
-        metrics.map(line).concat()
+        let kv_use = self.kv_use.map(|share| {
+            format!("# TYPE simulator:kv_cache_usage gauge\nsimulator:kv_cache_usage {share}\n")
+        });
+        metrics.map(line).concat() + &kv_use.unwrap_or_default()
     }
 }

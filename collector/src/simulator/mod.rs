@@ -2,8 +2,15 @@
 
 mod batch;
 mod completion;
+mod costs;
 mod engine;
+#[cfg(test)]
+mod fleet_tests;
 mod metrics;
+#[cfg(test)]
+mod offline;
+#[cfg(test)]
+mod search_tests;
 
 use std::io;
 use std::net::SocketAddr;
@@ -19,7 +26,9 @@ use serde_json::{Value, json};
 use tokio::net::{TcpListener, TcpSocket};
 
 use crate::backends::simulator::IDENTITY;
+pub use batch::Capacity;
 use completion::Route;
+pub use costs::Costs;
 use engine::Engine;
 
 const MAX_REQUEST_BYTES: usize = 64 << 20;
@@ -28,7 +37,8 @@ const BACKLOG: u32 = 16_384;
 
 pub struct Settings {
     pub model: String,
-    pub max_num_seqs: usize,
+    pub capacity: Capacity,
+    pub costs: Costs,
     pub max_seq_len: u32,
 }
 
@@ -45,7 +55,8 @@ pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
 }
 
 pub async fn serve(listener: TcpListener, settings: Settings) -> io::Result<()> {
-    let simulator = Arc::new(Simulator { engine: Engine::start(settings.max_num_seqs), settings });
+    let simulator =
+        Arc::new(Simulator { engine: Engine::start(settings.capacity, settings.costs), settings });
     let complete = |route| post(move |state, body| completion::respond(state, route, body));
     let router = Router::new()
         .route("/health", get(async || ()))
@@ -68,8 +79,14 @@ async fn sign(mut response: Response) -> Response {
 }
 
 async fn version(State(simulator): State<Arc<Simulator>>) -> Json<Value> {
-    let max_num_seqs = simulator.settings.max_num_seqs;
-    Json(json!({ "version": env!("CARGO_PKG_VERSION"), "max_num_seqs": max_num_seqs }))
+    let Settings { capacity, costs, .. } = &simulator.settings;
+    let cache = capacity.kv_cache_tokens.map(|tokens| ("kv_cache_tokens", tokens as f64));
+    let unusual = Value::from_iter(
+        costs.unusual().into_iter().chain(cache).map(|(name, value)| (name, value.to_string())),
+    );
+    Json(
+        json!({ "version": env!("CARGO_PKG_VERSION"), "max_num_seqs": capacity.max_num_seqs, "unusual_settings": unusual }),
+    )
 }
 
 async fn metrics(State(simulator): State<Arc<Simulator>>) -> String {

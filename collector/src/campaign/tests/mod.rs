@@ -3,3 +3,4 @@
 mod fake_host;
 mod resume_keys;
 mod running;
+mod tuning;

@@ -21,7 +21,7 @@ fn keys(defaults: &str, deployment: &str) -> Vec<String> {
         &format!("{shared}\n{defaults}\n[[deployment]]\n{deployment}\n[[workload]]"),
     );
     let campaign =
-        Campaign::read(&folder.path().join("campaign.toml"), &Events::ignored()).unwrap();
+        Campaign::read(&folder.path().join("campaign.toml"), &[], &Events::ignored()).unwrap();
     campaign.jobs().map(|(_, job)| job.key.clone()).collect()
 }
 

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use super::fake_host::Fault::{self, *};
 use super::fake_host::Machine;
-use crate::campaign::{Campaign, Ending, Event, Events, Outcome, Output, Verdict};
+use crate::campaign::{Campaign, Ending, Event, Events, JobResult, Outcome, Output, Verdict};
 use crate::engine::load::fake::block_on;
 use crate::files::{self, Existing};
 
@@ -24,7 +24,7 @@ struct Bench {
 struct Run {
     /// The fake host's actions, joined by commas.
     actions: String,
-    outcome: Outcome,
+    outcome: Outcome<Vec<JobResult>>,
     events: Vec<Event>,
 }
 
@@ -49,7 +49,7 @@ impl Bench {
         };
         let (sender, received) = mpsc::channel();
         let events = Events::new(move |event| sender.send(event).unwrap());
-        let campaign = Campaign::read(&path, &events).unwrap();
+        let campaign = Campaign::read(&path, &[], &events).unwrap();
         let output = Output { path: &self.out(), existing: self.existing };
         let interrupt = async || machine.ctrl_c.notified().await;
         let outcome = block_on(campaign.run(output, &mut &machine, interrupt, &events)).unwrap();
@@ -310,9 +310,9 @@ fn overwriting_keeps_the_old_results_until_a_step_is_measured() {
 fn an_interrupted_search_goes_on_from_its_finished_steps_to_its_limit() {
     let mut bench = Bench::new();
     let toml = launched("a", "") + &workload(10, "slo = 'ttft_p95<=1s'");
-    bench.run(&toml, &[("a at 8", Interrupted)]);
+    bench.run(&toml, &[("a at 10", Interrupted)]);
     let resumed = bench.run(&toml, &[]);
-    assert_eq!(resumed.actions, "start a, probe a, a at 8, a at 11, a at 9, a at 10, stop");
+    assert_eq!(resumed.actions, "start a, probe a, a at 10, a at 11, stop");
     let found = resumed.events.iter().find_map(|event| {
         let Event::JobDone { schedule, steps } = event else { return None };
         steps.row(schedule.search()?.answer(steps).ok()?).number(Field::Concurrency)
@@ -324,7 +324,7 @@ fn an_interrupted_search_goes_on_from_its_finished_steps_to_its_limit() {
 #[test]
 fn a_search_expects_its_higher_loads_to_fail_but_not_its_first() {
     let toml = launched("a", "") + &workload(10, "slo = 'ttft_p95<=1s'");
-    assert_eq!(Bench::new().run(&toml, &[("a at 16", Fails)]).verdicts(), [Verdict::Done]);
+    assert_eq!(Bench::new().run(&toml, &[("a at 15", Fails)]).verdicts(), [Verdict::Done]);
     assert_eq!(
         Bench::new().run(&toml, &[("a at 1", Fails)]).verdicts(),
         [failed("at concurrency 1, every request failed: 9 × HTTP 400")]

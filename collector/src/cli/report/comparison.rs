@@ -15,7 +15,9 @@ pub fn document(dataset: &Dataset, comparison: &Comparison, is_gate: bool) -> Do
     document.title(comparison.headline());
     document.paragraph(format!(
         "By {}: candidate {} against baseline {}.",
-        question.by, question.candidate, question.baseline
+        question.by,
+        format::or_not_recorded(&question.candidate),
+        format::or_not_recorded(&question.baseline)
     ));
     for note in comparison.caution(dataset).into_iter().chain(comparison.coverage()) {
         document.paragraph(note);

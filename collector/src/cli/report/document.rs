@@ -11,6 +11,8 @@ enum Block {
     Paragraph(String),
     List(String, Vec<String>),
     Table(TextTable),
+    /// What a command is for, and the command.
+    Command(String, String),
 }
 
 impl Document {
@@ -38,6 +40,10 @@ impl Document {
         self.0.push(Block::Table(table));
     }
 
+    pub fn command(&mut self, purpose: String, command: String) {
+        self.0.push(Block::Command(one_line(&purpose), one_line(&command)));
+    }
+
     pub fn text(&self) -> String {
         self.join(|block| match block {
             Block::Title(text) | Block::Paragraph(text) => text.clone(),
@@ -46,6 +52,7 @@ impl Document {
                 format!("{introduction}:\n  {}", items.join("\n  "))
             }
             Block::Table(table) => table.to_string(),
+            Block::Command(purpose, command) => format!("{purpose}\n  {command}"),
         })
     }
 
@@ -59,6 +66,10 @@ impl Document {
                 format!("{}:\n\n- {}", escape_markdown(introduction), items.join("\n- "))
             }
             Block::Table(table) => table.markdown(),
+            // Nothing in one indented line can end a block of code.
+            Block::Command(purpose, command) => {
+                format!("{}\n\n    {command}", escape_markdown(purpose))
+            }
         })
     }
 

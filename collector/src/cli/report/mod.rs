@@ -7,10 +7,12 @@ mod events;
 pub mod findings;
 pub mod notices;
 pub mod plan;
+pub mod prediction;
 mod progress;
 pub mod steps;
 mod table;
 mod text;
+pub mod tuning;
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};

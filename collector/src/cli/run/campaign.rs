@@ -12,15 +12,27 @@ use crate::files::Existing;
 
 pub async fn execute(path: &Path, output: Option<&ResultOutput>, is_dry_run: bool) -> Result<Exit> {
     let events = report::campaign::events();
-    let campaign = Campaign::read(path, &events)?;
+    let campaign = Campaign::read(path, &[], &events)?;
     let output = output.map(|output| Output { path: &output.out, existing: output.existing() });
     let Some(output) = output.filter(|_| !is_dry_run) else {
         report::print(&report::campaign::estimate(&campaign.estimate(output, &events)?))?;
         return Ok(Exit::Done);
     };
 
-    let Outcome { ending, keeps_old_file } =
-        campaign.run(output, &mut LiveHost::new(&events), interrupt, &events).await?;
+    let outcome = campaign.run(output, &mut LiveHost::new(&events), interrupt, &events).await?;
+    conclude(outcome, output, |jobs| {
+        report::print(&report::campaign::results(&jobs))?;
+        Ok(jobs.iter().all(|job| job.verdict == Verdict::Done))
+    })
+}
+
+/// Says how a campaign ended. `print` shows its result, and returns whether that is a good answer.
+pub fn conclude<T>(
+    outcome: Outcome<T>,
+    output: Output,
+    print: impl FnOnce(T) -> Result<bool>,
+) -> Result<Exit> {
+    let Outcome { ending, keeps_old_file } = outcome;
     let has_replaced = output.existing == Existing::Replace && !keeps_old_file;
     let again = if has_replaced { "without --overwrite" } else { "again" };
     match ending {
@@ -33,16 +45,15 @@ pub async fn execute(path: &Path, output: Option<&ResultOutput>, is_dry_run: boo
             ));
             Ok(Exit::Interrupted)
         }
-        Ending::Finished(jobs) => {
+        Ending::Finished(result) => {
             report::note("");
-            report::print(&report::campaign::results(&jobs))?;
+            let is_good = print(result)?;
             if keeps_old_file {
                 let name = output.path.display();
                 report::note(format_args!("No step was measured, so {name} was not replaced."));
             } else {
                 report::saved(output.path);
             }
-            let is_good = jobs.iter().all(|job| job.verdict == Verdict::Done);
             Ok(if is_good { Exit::Done } else { Exit::BadAnswer })
         }
     }

@@ -16,6 +16,7 @@ use anyhow::{Context, Result, ensure};
 use super::Exit;
 use super::arguments::ResultOutput;
 use crate::engine::RunSpec;
+pub use campaign::conclude as conclude_campaign;
 use shard_flags::ShardFlags;
 use spec_flags::SpecFlags;
 
@@ -55,7 +56,7 @@ pub async fn execute(args: Args) -> Result<Exit> {
 }
 
 /// Completes at the next Ctrl-C, or never on a system that cannot tell.
-async fn interrupt() {
+pub async fn interrupt() {
     if tokio::signal::ctrl_c().await.is_err() {
         pending().await
     }

@@ -63,7 +63,7 @@ fn from_campaign(options: &[RunOption], folder: &Path) -> RunSpec {
     let path = folder.join("campaign.toml");
     let keys = String::from_iter(options.iter().map(line));
     std::fs::write(&path, format!("[[deployment]]\n{keys}[[workload]]")).unwrap();
-    Campaign::read(&path, &Events::ignored()).unwrap().specs().next().unwrap().clone()
+    Campaign::read(&path, &[], &Events::ignored()).unwrap().specs().next().unwrap().clone()
 }
 
 /// The fewest options that make a run together with this one.

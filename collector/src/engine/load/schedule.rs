@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use servescope_results::analysis::plan::search::{self, Search};
+use servescope_results::analysis::tune;
 use servescope_results::dataset::validity::{Problem, Severity};
 use servescope_results::{Dataset, Field, Row};
 
@@ -69,7 +70,7 @@ fn with_turns(loads: &[Load]) -> impl Iterator<Item = (Load, usize)> {
 fn next_in_search(search: &Search, example: Load, steps: &Dataset) -> Option<Load> {
     // Failing at its lowest load, the server has some other trouble than the load.
     let is_hopeless = steps.len() == 1 && all_failed(steps.row(0));
-    search.next_load(steps).filter(|_| !is_hopeless).map(|level| example.at_level(level))
+    tune::next_load(search, steps).filter(|_| !is_hopeless).map(|level| example.at_level(level))
 }
 
 impl Schedule {

@@ -44,6 +44,19 @@ impl<E: StepExecutor> Sweep<E> {
             }
         }
     }
+
+    /// Measures a step of a search at a load that the caller chose.
+    pub async fn measure_at(
+        &mut self,
+        level: f64,
+        server_gone: impl Future<Output = ()>,
+    ) -> Option<Finished> {
+        let Schedule::Search { example, .. } = self.schedule else { return None };
+        let place = self.schedule.place(self.steps().len() + 1);
+        let step = self.executor.measure(example.at_level(level), place, server_gone).await?;
+        self.rows.push(step.row.clone());
+        Some(step)
+    }
 }
 
 #[cfg(test)]
@@ -121,7 +134,7 @@ mod tests {
     #[test]
     fn a_search_finds_its_limit_and_repeats_only_that_load() {
         let swept = sweep(&[(Slo, "ttft_p95<=1s"), (Repeat, "2")], served);
-        assert_eq!(swept.loads, [1.0, 4.0, 16.0, 8.0, 11.0, 9.0, 10.0, 10.0]);
+        assert_eq!(swept.loads, [1.0, 4.0, 9.0, 10.0, 11.0, 10.0]);
         assert_eq!((swept.found, swept.is_good), (Some(10.0), true));
     }
 
