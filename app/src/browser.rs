@@ -131,3 +131,8 @@ pub fn watch_scrolling() {
 thread_local! {
     static IS_SCROLLED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
 }
+
+/// Opens the dialog for printing. A browser that has none does nothing.
+pub fn print() {
+    let _ = window().print();
+}

@@ -116,6 +116,14 @@ impl Session {
         self,
         part: impl Fn(&State) -> T + Send + Sync + 'static,
     ) -> Memo<T> {
+        self.select_boxed(Box::new(part))
+    }
+
+    /// Compiled once for each type of part rather than for each caller, which shortens the download.
+    fn select_boxed<T: PartialEq + Send + Sync + 'static>(
+        self,
+        part: Box<dyn Fn(&State) -> T + Send + Sync>,
+    ) -> Memo<T> {
         Memo::new(move |_| self.state.with(&part))
     }
 

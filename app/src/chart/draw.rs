@@ -12,6 +12,8 @@ use super::painter::Painter;
 use crate::palette::Theme;
 
 pub const MARKER_RADIUS: f64 = 4.0;
+const RING_RADIUS: f64 = 7.0;
+const BAND_OPACITY: f64 = 0.13;
 pub const FRONTIER_WIDTH: f64 = 8.0;
 /// Faint dots only hint at where other runs lie, so they are thinned to about this many.
 const MAX_FAINT_DOTS: usize = 250;
@@ -30,6 +32,7 @@ impl Scene<'_> {
         self.axes(painter);
         let frontier: Vec<_> = self.chart.frontier.iter().map(|point| (point.x, point.y)).collect();
         self.path(painter, &frontier, FRONTIER_WIDTH, false, self.theme.wash().to_rgba());
+        self.chart.shown().for_each(|series| self.range(painter, series));
         self.faint_dots(painter);
         self.guide(painter);
         let is_highlighted = |series: &Series| self.highlight == Some(&series.key);
@@ -97,16 +100,32 @@ impl Scene<'_> {
         }
     }
 
+    fn range(&self, painter: &mut Painter<impl DrawingBackend>, series: &Series) {
+        let plot = self.layout.plot;
+        let corner = |place| {
+            let (x, y) = self.layout.position(place);
+            (x.min(plot.right).max(plot.left), y.min(plot.bottom).max(plot.top))
+        };
+        let there = series.band.iter().map(|&(x, low, _)| corner((x, low)));
+        let back = series.band.iter().rev().map(|&(x, _, high)| corner((x, high)));
+        if series.band.len() > 1 {
+            painter.polygon(
+                &Vec::from_iter(there.chain(back)),
+                series.style.paint(self.theme).mix(BAND_OPACITY),
+            );
+        }
+    }
+
     fn guide(&self, painter: &mut Painter<impl DrawingBackend>) {
         let (plot, colour) = (self.layout.plot, self.theme.muted());
         if let Some((value, label)) = &self.chart.x_guide
             && let x = self.layout.x_at(*value)
             && plot.contains((x, plot.top))
         {
-            painter.dashes((x, plot.top), (x, plot.bottom), 1.0, colour.to_rgba());
+            painter.dashes(&[(x, plot.top), (x, plot.bottom)], 1.0, colour.to_rgba());
             let fits_right = x + text_width(label) + 8.0 < plot.right;
             let (offset, anchor) = if fits_right { (6.0, HPos::Left) } else { (-6.0, HPos::Right) };
-            painter.text(label, (x + offset, plot.bottom - 10.0), anchor, self.theme.text());
+            painter.text(label, (x + offset, plot.top + 8.0), anchor, self.theme.text());
         }
     }
 
@@ -127,6 +146,11 @@ impl Scene<'_> {
     fn series(&self, painter: &mut Painter<impl DrawingBackend>, series: &Series, opacity: f64) {
         let colour = series.style.paint(self.theme).mix(opacity);
         self.path(painter, &series.path, 2.0, series.is_dashed, colour);
+        let ring = series.mark.as_ref().map(|mark| self.layout.position(mark.at));
+        if let Some(centre) = ring.filter(|&centre| self.layout.plot.contains(centre)) {
+            painter.dot(centre, RING_RADIUS, self.theme.surface().mix(opacity));
+            painter.ring(centre, RING_RADIUS, colour);
+        }
         if self.chart.is_within_one_run() && series.points.len() > 30 {
             return;
         }
@@ -156,13 +180,16 @@ impl Scene<'_> {
                 run.last().is_some_and(|end| (end.0 - from.0).hypot(end.1 - from.1) < 0.01)
             };
             match runs.last_mut().filter(continues) {
-                _ if is_dashed => painter.dashes(from, to, width, colour),
                 Some(run) => run.push(to),
                 None => runs.push(vec![from, to]),
             }
         }
         for run in runs {
-            painter.line(&run, width, colour);
+            if is_dashed {
+                painter.dashes(&run, width, colour)
+            } else {
+                painter.line(&run, width, colour)
+            }
         }
     }
 }

@@ -110,7 +110,7 @@ impl<'a> Picture<'a> {
             match series.map(|series| (series, series.style.paint(theme).to_rgba())) {
                 Some((series, colour)) => {
                     if series.is_dashed {
-                        painter.dashes(from, to, 2.0, colour)
+                        painter.dashes(&[from, to], 2.0, colour)
                     } else {
                         painter.line(&[from, to], 2.0, colour)
                     }

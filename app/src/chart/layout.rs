@@ -90,12 +90,15 @@ impl Layout {
         // Hidden series don't stretch the axes, unless nothing else is there to see.
         let is_any_shown = chart.shown().next().is_some();
         let fitted = chart.series.iter().filter(|series| series.is_shown || !is_any_shown);
-        let points = fitted.flat_map(|series| &series.points).chain(&chart.frontier);
+        let runs = fitted.clone().flat_map(|series| &series.points).chain(&chart.frontier);
+        let estimates = fitted
+            .flat_map(|series| series.path.iter().chain(series.mark.iter().map(|mark| &mark.at)));
+        let points = runs.map(|point| (point.x, point.y)).chain(estimates.copied());
         let band =
             chart.band.iter().flat_map(|(band, _)| band).flat_map(|&(_, low, high)| [low, high]);
         let guide = chart.x_guide.as_ref().map(|(at, _)| *at);
-        let mut x = Scale::fitting(&chart.x, points.clone().map(|p| p.x).chain(guide));
-        let mut y = Scale::fitting(&chart.y, points.map(|p| p.y).chain(band));
+        let mut x = Scale::fitting(&chart.x, points.clone().map(|(x, _)| x).chain(guide));
+        let mut y = Scale::fitting(&chart.y, points.map(|(_, y)| y).chain(band));
         if let Some(zoom) = zoom {
             (x, y) = (x.zoomed(zoom.x), y.zoomed(zoom.y));
         }

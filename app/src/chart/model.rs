@@ -44,6 +44,19 @@ pub struct Series {
     pub points: Vec<Point>,
     /// The line's vertices.
     pub path: Vec<(f64, f64)>,
+    /// The range in which the line may lie, shaded in its colour.
+    pub band: Vec<Span>,
+    pub mark: Option<Mark>,
+}
+
+/// A ring around the place on a line that an answer names.
+#[derive(Clone, Debug)]
+pub struct Mark {
+    pub at: (f64, f64),
+    /// The load there, in words.
+    pub load: String,
+    /// Otherwise no run lies there, and the ring is empty.
+    pub is_measured: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -56,6 +69,8 @@ pub struct Axis {
 #[derive(Clone, Debug)]
 pub enum Values {
     Of(Field),
+    /// US dollars per million output tokens.
+    Cost,
     /// Relative changes, where 0.1 is +10%.
     Changes(Field),
     /// Something of the requests within one run.
@@ -91,6 +106,14 @@ impl Axis {
         Self {
             title: format!("{} change", field.label()),
             values: Values::Changes(field),
+            is_log: false,
+        }
+    }
+
+    pub fn cost() -> Self {
+        Self {
+            title: "Cost ($ per million output tokens)".to_owned(),
+            values: Values::Cost,
             is_log: false,
         }
     }
@@ -132,6 +155,7 @@ impl Axis {
     fn with_direction(&self, title: &str) -> String {
         let better = match self.values {
             Values::Of(field) | Values::Changes(field) => field.better(),
+            Values::Cost => Better::Lower,
             Values::Names(_) | Values::Trace(_) => Better::Neither,
         };
         match better {
@@ -146,6 +170,7 @@ impl Axis {
         match self.values {
             Values::Of(field) => field.label(),
             Values::Trace(trace) => trace.label,
+            Values::Cost => "Cost per million output tokens",
             _ => &self.title,
         }
     }
@@ -155,6 +180,7 @@ impl Axis {
         match &self.values {
             Values::Of(field) => format::quantity(*field, value),
             Values::Trace(trace) => trace.describe(value),
+            Values::Cost => format!("${}", format::number(value)),
             Values::Changes(_) => format::change(value),
             Values::Names(names) => names.get(value as usize).cloned().unwrap_or_default(),
         }
@@ -176,6 +202,6 @@ impl Chart {
     }
 
     pub fn has_points(&self) -> bool {
-        self.series.iter().any(|series| !series.points.is_empty())
+        self.series.iter().any(|series| !series.points.is_empty() || series.mark.is_some())
     }
 }

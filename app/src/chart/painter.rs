@@ -60,15 +60,37 @@ impl<B: DrawingBackend> Painter<B> {
         self.keep_error(drawn);
     }
 
-    pub fn dashes(&mut self, from: Position, to: Position, width: f64, colour: RGBAColor) {
-        let length = (to.0 - from.0).hypot(to.1 - from.1);
-        let at = |along: f64| {
-            let share = (along / length).min(1.0);
-            (from.0 + (to.0 - from.0) * share, from.1 + (to.1 - from.1) * share)
-        };
-        for dash in 0..(length / (2.0 * DASH)).ceil() as u32 {
-            let start = f64::from(dash) * 2.0 * DASH;
-            self.line(&[at(start), at(start + DASH)], width, colour);
+    pub fn polygon(&mut self, corners: &[Position], colour: RGBAColor) {
+        let corners: Vec<_> = corners.iter().map(|&position| self.pixel(position)).collect();
+        let drawn = self.backend.fill_polygon(corners, &colour.filled());
+        self.keep_error(drawn);
+    }
+
+    pub fn ring(&mut self, centre: Position, radius: f64, colour: RGBAColor) {
+        let stroke = colour.stroke_width(self.pixels(2.0));
+        let drawn =
+            self.backend.draw_circle(self.pixel(centre), self.pixels(radius), &stroke, false);
+        self.keep_error(drawn);
+    }
+
+    /// The dashes run on around corners, so that a line of many short pieces has them too.
+    pub fn dashes(&mut self, path: &[Position], width: f64, colour: RGBAColor) {
+        let mut travelled = 0.0;
+        for pair in path.windows(2) {
+            let (from, to) = (pair[0], pair[1]);
+            let length = (to.0 - from.0).hypot(to.1 - from.1);
+            let at = |along: f64| {
+                let share = ((along - travelled) / length).clamp(0.0, 1.0);
+                (from.0 + (to.0 - from.0) * share, from.1 + (to.1 - from.1) * share)
+            };
+            let period = 2.0 * DASH;
+            for dash in (travelled / period) as u32..((travelled + length) / period).ceil() as u32 {
+                let start = f64::from(dash) * period;
+                if length > 0.0 && start + DASH > travelled {
+                    self.line(&[at(start), at(start + DASH)], width, colour);
+                }
+            }
+            travelled += length;
         }
     }
 

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use servescope_results::analysis::frontier::Point;
 use servescope_results::model::format;
+use servescope_results::present::prediction::ESTIMATE_MARK;
 use servescope_results::{Dataset, Field};
 
 use super::model::{Chart, Values};
@@ -67,6 +68,17 @@ pub fn ValuesTable<'a>(dataset: &'a Dataset, chart: &'a Chart) -> AnyView {
         );
         cells
     });
+    let estimated = chart.shown().filter_map(|series| {
+        let mark = series.mark.as_ref().filter(|mark| !mark.is_measured)?;
+        let figure = |axis: &super::Axis, value| format!("{ESTIMATE_MARK}{}", axis.describe(value));
+        let load = format!("{}, estimated", mark.load);
+        Some(
+            [series.label.clone(), load, figure(&chart.x, mark.at.0), figure(&chart.y, mark.at.1)]
+                .map(Cell::from)
+                .into(),
+        )
+    });
+    let rows = estimated.chain(rows);
     let left_out = points.count().saturating_sub(MAX_TABLE_ROWS);
     let remark = (left_out > 0).then(|| {
         let text = format!(

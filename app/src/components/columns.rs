@@ -1,5 +1,6 @@
 //! Columns and their values as the options of a list: each is a key with its label.
 
+use servescope_results::model::format;
 use servescope_results::model::names::natural_order;
 use servescope_results::{Dataset, Field};
 
@@ -10,7 +11,7 @@ pub fn column_label(key: &str) -> String {
 
 /// A column's value as it is shown. The empty value stands for a missing one.
 pub fn value_label(value: &str) -> String {
-    if value.is_empty() { "(not recorded)" } else { value }.to_owned()
+    format::or_not_recorded(value).to_owned()
 }
 
 /// The metrics that have values, and `chosen` in any case, sorted by label.

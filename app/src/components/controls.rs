@@ -5,8 +5,6 @@
 
 use leptos::prelude::*;
 
-use crate::session::Session;
-
 /// A plain button for a secondary action.
 #[component]
 pub fn ActionButton(label: &'static str, #[prop(into)] on_press: Callback<()>) -> AnyView {
@@ -88,6 +86,12 @@ pub fn Segments(
     view! { <div class="segments" role="group" aria-label=label>{buttons}</div> }.into_any()
 }
 
+/// A name, a box and the unit of what goes in it.
+#[component]
+pub fn InputLine(#[prop(into)] name: String, unit: &'static str, children: Children) -> AnyView {
+    view! { <div class="input-line"><span>{name}</span>{children()}<span class="muted small">{unit}</span></div> }.into_any()
+}
+
 /// A box to type a number in.
 #[component]
 pub fn NumberField(
@@ -103,18 +107,24 @@ pub fn NumberField(
     let value = Memo::new(move |_| value.get());
     let refusal = RwSignal::new(None);
     let input = NodeRef::<leptos::html::Input>::new();
-    let state = Session::current().state;
-    // Any change puts back the value in force, which a refused entry was hiding.
+    let accepted = Trigger::new();
+    // A refused entry stays with its warning until it is mended, or the value in force changes. An
+    // accepted one gives way to the value in force, which need not be what was typed.
     Effect::new(move || {
-        state.track();
+        accepted.track();
         refusal.set(None);
         input.get().inspect(|input| input.set_value(&value.get()));
     });
     let enter = move |event| {
         // Removing a box in the middle of an edit also fires this, after its callback is gone.
         if let Some(outcome) = on_enter.try_run(event_target_value(&event).trim().to_owned()) {
-            refusal.set(outcome.err());
+            outcome.map_or_else(|remedy| refusal.set(Some(remedy)), |()| accepted.notify());
         }
+    };
+    let warning = move || {
+        let in_force = Some(value.get()).filter(|value| !value.is_empty());
+        let in_force = in_force.map_or(String::new(), |value| format!(" It is still {value}."));
+        refusal.get().map(|remedy| format!("Not applied. {remedy}{in_force}"))
     };
     view! {
         <span class="number-field">
@@ -128,7 +138,7 @@ pub fn NumberField(
                 on:change=enter
             />
             <span class="problem small" role="alert">
-                {move || refusal.get().map(|remedy| format!("Not applied. {remedy}"))}
+                {warning}
             </span>
         </span>
     }

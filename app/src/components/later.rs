@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 
 use crate::browser;
+use crate::session::Session;
 
 /// Builds its children after the next paint, and only once.
 ///
@@ -26,6 +27,18 @@ pub fn Later(
         if is_due.get() { untrack(&*children) } else { view! { <Pending /> }.into_any() }
     };
     content.into_any()
+}
+
+/// Whether models may be fitted to the filtered rows. In large results, that waits until the
+/// measured runs have been painted.
+pub fn may_fit() -> Memo<bool> {
+    let session = Session::current();
+    let painted = RwSignal::new(None);
+    Effect::new(move || {
+        let rows = session.rows.get();
+        browser::after_paint(move || painted.try_set(Some(rows)).map_or((), drop));
+    });
+    Memo::new(move |_| session.data.get().is_small() || painted.get() == Some(session.rows.get()))
 }
 
 /// Holds the place of a part that is still to come.

@@ -55,6 +55,11 @@ impl Cell {
         Self::new(view! { <span class=class>{text}</span> })
     }
 
+    /// A figure with a smaller one under it.
+    pub fn with_note(figure: String, note: String) -> Self {
+        Self::new(view! { {figure}<span class="muted under">{note}</span> })
+    }
+
     /// Text that opens a run's details.
     pub fn run(row: RowId, label: String) -> Self {
         Self::new(view! { <RunLink row label /> })

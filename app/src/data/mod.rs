@@ -125,6 +125,11 @@ impl Data {
     pub fn scenarios(&self, rows: &[RowId]) -> Vec<Vec<RowId>> {
         ScenariosQuery { first_local_row: Some(self.first_local_row) }.answer(&self.dataset, rows)
     }
+
+    /// Whether there are so few rows that fitting models to them delays nothing that a reader notices.
+    pub fn is_small(&self) -> bool {
+        self.dataset.len() <= 500
+    }
 }
 
 /// Loads what the site lists. A file that fails becomes a source that says why.

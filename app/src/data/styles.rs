@@ -1,7 +1,7 @@
 //! Gives each deployment one colour and marker, whatever is filtered and wherever it appears.
 
 use servescope_results::analysis::curves;
-use servescope_results::{Dataset, RowId};
+use servescope_results::{Dataset, Field, RowId};
 
 use crate::palette::{COLOURS, Style};
 
@@ -48,6 +48,15 @@ impl Styles {
             }
         }
         Self { featured }
+    }
+
+    /// The style of a row's accelerator if those are compared, as Explore colours by that column.
+    /// Otherwise it is that of its deployment.
+    pub fn of_entry(&self, dataset: &Dataset, row: RowId, by_accelerator: bool) -> Style {
+        match by_accelerator {
+            true => Style::numbered(dataset.ranks_of(Field::Accelerator).of(row) as usize),
+            false => self.deployment(dataset, row),
+        }
     }
 
     pub fn deployment(&self, dataset: &Dataset, row: RowId) -> Style {

@@ -104,8 +104,9 @@ fn choices(dataset: &Dataset, filter: &Filter, column: &str) -> Vec<Choice> {
             is_checked: filter.contains(column, value),
         }
     };
-    let mut choices: Vec<Choice> = ranks.ordered_codes().iter().map(choice).collect();
-    choices.sort_by_key(|choice| choice.count == Some(0));
+    let (absent, mut choices): (Vec<Choice>, Vec<Choice>) =
+        ranks.ordered_codes().iter().map(choice).partition(|choice| choice.count == Some(0));
+    choices.extend(absent);
     choices
 }
 

@@ -7,14 +7,16 @@ mod stale;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use servescope_results::analysis::explore::Legend;
+use servescope_results::analysis::advice::{ApiPrice, Headroom};
+use servescope_results::analysis::explore::{CostAxis, Legend};
 use servescope_results::analysis::plan::Demand;
+use servescope_results::analysis::predict::Lengths;
 use servescope_results::dataset::RunKey;
 use servescope_results::dataset::config::Price;
 use servescope_results::{Field, Filter};
 
 use param::Param;
-pub use param::{Limits, Sort, Speed, Text, Zoom};
+pub use param::{Limits, Sort, Speed, Text, Tokens, Usd, Zoom};
 
 /// These filters are always on show, and go in a link under their own names.
 pub const MAIN_FILTERS: [Field; 5] =
@@ -74,6 +76,10 @@ state! {
     "logy" => log_y: bool,
     "colour" => colour: String = Field::Deployment.key().to_owned(),
     "frontier" => frontier: bool = true,
+    /// The column that gets one frontier for each of its values, in place of the deployments' lines.
+    "frontiers" => frontier_per: Option<String>,
+    /// The axis that shows cost in place of its metric.
+    "cost" => cost: Option<CostAxis>,
     "all" => all_curves: bool,
     /// Legend entries that the user turned on or off.
     "show" => shown: BTreeSet<String>,
@@ -106,6 +112,13 @@ state! {
     "slo" => limits: Option<Limits>,
     "load" => load: Option<Demand>,
     "price" => prices: BTreeMap<String, Price>,
+    /// The lengths to plan for, which count only together.
+    "isl" => isl: Option<Tokens>,
+    "osl" => osl: Option<Tokens>,
+    "headroom" => headroom: Headroom,
+    /// An API's prices per million tokens, which count only together.
+    "api_in" => api_input: Option<Usd>,
+    "api_out" => api_output: Option<Usd>,
     /// The run whose details are open.
     "run" => run: Option<RunKey>,
     /// The chart to show alone.
@@ -148,6 +161,14 @@ impl State {
             link.append_pair(&format!("{prefix}{column}"), value);
         }
         link.finish()
+    }
+
+    pub fn lengths(&self) -> Option<Lengths> {
+        Some(Lengths::new(self.isl?.0, self.osl?.0))
+    }
+
+    pub fn api_price(&self) -> Option<ApiPrice> {
+        ApiPrice::new(self.api_input?.0, self.api_output?.0).ok()
     }
 
     /// The legend entries that the user turned on or off.
@@ -229,6 +250,10 @@ mod tests {
                 limits: Some(Limits(["ttft_p95<=1.5s", "error_rate<1%"].iter().take(filter_len).map(|l| l.parse().unwrap()).collect())),
                 prices: [("H=200".to_owned(), "5.2025".parse().unwrap())].into(),
                 load: "20.5rps".parse().ok(),
+                isl: Tokens::parse("3,000"),
+                headroom: "12.5%".parse().unwrap(),
+                api_output: Usd::parse("0.6"),
+                cost: Some(CostAxis::Y),
                 speed: Speed(low.abs() + 0.5),
                 y,
                 frontier,

@@ -1,11 +1,15 @@
 //! How values are written in a link.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU32;
 
 use servescope_results::Field;
+use servescope_results::analysis::advice::Headroom;
+use servescope_results::analysis::explore::CostAxis;
 use servescope_results::analysis::plan::Demand;
 use servescope_results::dataset::RunKey;
 use servescope_results::dataset::config::Price;
+use servescope_results::model::format;
 use servescope_results::model::limit::Limit;
 
 /// A value that is one piece of text in a link.
@@ -165,11 +169,59 @@ pub struct Speed(pub f64);
 
 impl Text for Speed {
     fn parse(text: &str) -> Option<Self> {
-        text.parse().ok().filter(|&speed: &f64| speed > 0.0 && speed < 1e12).map(Self)
+        format::parse_amount(text).filter(|&speed| speed > 0.0 && speed < 1e12).map(Self)
     }
 
     fn print(&self) -> String {
         self.0.to_string()
+    }
+}
+
+/// The length of a prompt or an answer.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tokens(pub NonZeroU32);
+
+impl Text for Tokens {
+    fn parse(text: &str) -> Option<Self> {
+        format::parse_count(text).map(Self)
+    }
+
+    fn print(&self) -> String {
+        self.0.to_string()
+    }
+}
+
+/// An API's US dollars per million tokens, which may be none.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Usd(pub f64);
+
+impl Text for Usd {
+    fn parse(text: &str) -> Option<Self> {
+        text.trim_start_matches('$').parse().ok().filter(|usd| (0.0..1e9).contains(usd)).map(Self)
+    }
+
+    fn print(&self) -> String {
+        self.0.to_string()
+    }
+}
+
+impl Text for Headroom {
+    fn parse(text: &str) -> Option<Self> {
+        text.parse().ok()
+    }
+
+    fn print(&self) -> String {
+        self.to_string()
+    }
+}
+
+impl Text for CostAxis {
+    fn parse(text: &str) -> Option<Self> {
+        [Self::X, Self::Y].into_iter().find(|axis| axis.print() == text)
+    }
+
+    fn print(&self) -> String {
+        if *self == Self::X { "x" } else { "y" }.to_owned()
     }
 }
 

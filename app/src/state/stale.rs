@@ -33,6 +33,7 @@ impl State {
         if !exists(&self.colour) {
             self.colour = Self::default().colour;
         }
+        self.frontier_per.take_if(|column| !exists(column));
         self.by.take_if(|column| !exists(column));
         let by = self.by.as_deref().unwrap_or(Field::Version.key());
         let sides: Filter = [&self.baseline, &self.candidate]

@@ -1,10 +1,9 @@
 //! A matchup's two charts: its changes against the noise, and its curves overlaid.
 
 use servescope_results::analysis::Query;
-use servescope_results::analysis::compare::{
-    Comparison, Matchup, Method, MetricChange, PointChange,
-};
+use servescope_results::analysis::compare::{Comparison, Matchup, Method, MetricChange};
 use servescope_results::analysis::explore::Legend;
+use servescope_results::model::format;
 use servescope_results::{Dataset, Field, RowId};
 
 use super::{answer, partial_request};
@@ -36,8 +35,9 @@ pub fn all(data: &Data, rows: &[RowId], state: &State) -> Vec<Chart> {
 }
 
 fn subtitle(dataset: &Dataset, comparison: &Comparison, matchup: &Matchup) -> String {
-    let baseline = comparison.baseline_of(dataset, matchup);
-    format!("{} against {baseline}, {}", comparison.question.candidate, matchup.name)
+    let sides = [&*comparison.question.candidate, comparison.baseline_of(dataset, matchup)];
+    let [candidate, baseline] = sides.map(format::or_not_recorded);
+    format!("{candidate} against {baseline}, {}", matchup.name)
 }
 
 /// A side keeps its deployment's colour if it is one deployment.
@@ -51,8 +51,7 @@ fn styles(data: &Data, matchup: &Matchup) -> [Style; 2] {
 }
 
 fn place_axis(metric: &MetricChange) -> Axis {
-    let ticks = metric.points.iter().map(PointChange::tick).collect();
-    Axis::names(metric.place_field().label_with_unit(), ticks)
+    Axis::names(metric.place_field().label_with_unit(), metric.ticks())
 }
 
 /// One metric's change at each point, over the band of its noise.
@@ -78,7 +77,12 @@ pub fn changes(
         if metric.is_noise_known { "Noise, from repeats" } else { "Noise unknown: assumed floor" };
     let series = Series {
         is_shown: options.legend.shows("change", true),
-        ..Series::line("change", &comparison.question.candidate, styles(data, matchup)[1], points)
+        ..Series::line(
+            "change",
+            format::or_not_recorded(&comparison.question.candidate),
+            styles(data, matchup)[1],
+            points,
+        )
     };
     Chart {
         id: chart_id("changes", data, comparison, matchup),
@@ -112,7 +116,12 @@ pub fn overlay(
         let line = |points| Series {
             is_dashed: key == "baseline",
             is_shown: options.legend.shows(key, true),
-            ..Series::line(key, &format!("{name} ({key})"), style, points)
+            ..Series::line(
+                key,
+                &format!("{} ({key})", format::or_not_recorded(name)),
+                style,
+                points,
+            )
         };
         let measured = Series { path: side.path, ..line(side.points) };
         match side.frontier {

@@ -41,6 +41,11 @@ pub fn MatchupSection(data: Shared<Data>, comparison: Shared<Comparison>, at: us
             move |key: String| session.update_axes(|state| state.metric = Field::parse(&key));
         view! { <Segments label="Metric to chart" options=metrics chosen on_choose /> }
     });
+    // A change that turns from gain to loss is what makes a verdict mixed.
+    let stretches = matchup.metrics.iter().filter_map(|metric| {
+        let text = format!("{}: {}.", metric.field.label(), metric.stretches()?);
+        Some(view! { <p>{text}</p> })
+    });
     let against = comparison.has_several_baselines(&data.dataset).then(|| {
         let baseline = comparison.baseline_of(&data.dataset, matchup);
         view! { <span class="muted small">{format!("against {baseline}")}</span> }
@@ -55,6 +60,7 @@ pub fn MatchupSection(data: Shared<Data>, comparison: Shared<Comparison>, at: us
                 </div>
                 {picker}
             </div>
+            {stretches.collect_view()}
             <div class="columns">
                 <ChartCard chart=chart(charts::changes) />
                 <ChartCard chart=chart(charts::overlay) />

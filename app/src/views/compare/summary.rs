@@ -27,7 +27,8 @@ pub fn Banner<'a>(dataset: &'a Dataset, comparison: &'a Comparison) -> AnyView {
     let method = comparison.has_several_baselines(dataset).then_some(
         "Each model, workload, accelerator and load is compared with the last release that ran it.",
     );
-    let gate = if comparison.passes_gate() { "would pass" } else { "would fail" };
+    let remarks = [comparison.gate_note().unwrap_or_default(), noise].concat();
+    let [baseline, candidate] = [baseline, candidate].map(|value| format::or_not_recorded(value));
     view! {
         <section class=format!("card stack tight banner {}", tone(comparison.verdict))>
             <div class="row">
@@ -38,7 +39,7 @@ pub fn Banner<'a>(dataset: &'a Dataset, comparison: &'a Comparison) -> AnyView {
             {comparison.caution(dataset).map(|text| view! { <Caution text /> })}
             {method.map(|text| view! { <Remark text /> })}
             {comparison.coverage().map(|text| view! { <Remark text /> })}
-            <Remark text=format!("A release gate {gate}.{noise}") />
+            {(!remarks.is_empty()).then(|| view! { <Remark text=remarks.trim() /> })}
         </section>
     }
     .into_any()

@@ -107,10 +107,10 @@ fn Definitions() -> AnyView {
     let family_of = |field| {
         Family::ALL.into_iter().find(|family| family.fields().any(|member| member == field))
     };
-    let mut metrics: Vec<Field> = Field::plottable()
+    let (mut metrics, stored): (Vec<Field>, Vec<Field>) = Field::plottable()
         .filter(|&field| family_of(field).is_none_or(|family| family.mean == field))
-        .collect();
-    metrics.sort_by_key(|field| !field.is_derived());
+        .partition(|field| field.is_derived());
+    metrics.extend(stored);
     let line = |&field: &Field| {
         let better = match field.better() {
             Better::Higher => "higher",

@@ -1,7 +1,7 @@
 //! A chart for each model and workload, with a line per deployment.
 
 use servescope_results::RowId;
-use servescope_results::analysis::explore::{Curve, CurvesQuery};
+use servescope_results::analysis::explore::{CostAxis, Curve, CurvesQuery};
 use servescope_results::analysis::{Query, curves};
 use servescope_results::model::format;
 
@@ -20,6 +20,10 @@ pub fn query(state: &State) -> CurvesQuery {
         log_y: state.log_y,
         colour_by: Some(state.colour.clone()),
         frontier: state.frontier,
+        frontier_per: state.frontier_per.clone(),
+        cost: state.cost,
+        prices: state.prices.clone(),
+        modelled: true,
         all_curves: state.all_curves,
         legend: state.legend(),
         ..CurvesQuery::default()
@@ -39,12 +43,13 @@ pub fn panel(data: &Data, rows: &[RowId], query: CurvesQuery) -> Chart {
     let dataset = &data.dataset;
     let query = CurvesQuery { first_local_row: Some(data.first_local_row), ..query };
     let answer = query.answer(dataset, rows);
+    let axis = |axis, field| if query.cost == Some(axis) { Axis::cost() } else { Axis::of(field) };
     Chart {
         id: curves::scenario_name(dataset, rows[0]),
         title: dataset.row(rows[0]).model_name().to_owned(),
         subtitle: format::workload(dataset.row(rows[0])),
-        x: Axis::of(answer.x).log(query.log_x),
-        y: Axis::of(answer.y).log(query.log_y),
+        x: axis(CostAxis::X, answer.x).log(query.log_x),
+        y: axis(CostAxis::Y, answer.y).log(query.log_y),
         notes: answer.notes(dataset),
         series: answer.lines.into_iter().map(|curve| series(data, curve)).collect(),
         frontier: answer.frontier,
@@ -63,5 +68,5 @@ fn series(data: &Data, curve: Curve) -> Series {
             (label, data.styles.deployment(&data.dataset, row))
         }
     };
-    Series { key, label, style, is_shown, is_spare, is_dashed: false, points, path }
+    Series { key, label, style, is_shown, is_spare, points, path, ..Series::default() }
 }

@@ -63,7 +63,14 @@ fn StandingsTable<'a>(data: &'a Data, rows: &'a [RowId]) -> AnyView {
             Basis::Interpolated => "≈ ",
             Basis::AtLeast => "≥ ",
         };
-        let figure = format!("{sign}{}", format::fixed(value, 0));
+        let figure = format!(
+            "{sign}{}",
+            if basis == Basis::Interpolated {
+                format::rough(value)
+            } else {
+                format::fixed(value, 0)
+            }
+        );
         match standings.rank_at(at, value) {
             Rank::Best => Cell::styled("badge good", figure + " best"),
             Rank::BestSoFar => Cell::styled("badge", figure + " best so far"),
@@ -86,8 +93,8 @@ fn StandingsTable<'a>(data: &'a Data, rows: &'a [RowId]) -> AnyView {
         .map(|speed| Heading::figure(&format!("At {speed}")).unit("tokens/s per user"));
     let headings = [Heading::text("Deployment")].into_iter().chain(speeds).collect();
     let how_to_read = format!(
-        "{}. ≈ is interpolated between two measured loads, ≥ was reached at a higher speed and may \
-         rise with more load, and – was never that fast.",
+        "{}, as in Overview and Plan. ≈ is estimated at the highest load that is safely that fast, ≥ \
+         is a peak that was reached at a higher speed, and – was never that fast.",
         standings.field.label_with_unit()
     );
     let cut_off = (total > MOST_LISTED).then(|| {

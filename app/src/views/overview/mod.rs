@@ -1,6 +1,7 @@
 //! Overview: the answers in plain sentences, each with a link to its evidence.
 
 mod best;
+mod chart;
 mod newest;
 mod trust;
 
@@ -12,7 +13,7 @@ use servescope_results::model::format;
 
 use super::View;
 use crate::chart::ChartCard;
-use crate::components::{Card, Later, NumberField};
+use crate::components::{Card, Later, NumberField, Pending, may_fit};
 use crate::session::Session;
 use crate::shared::Shared;
 use crate::state::{Speed, State, Text};
@@ -24,7 +25,7 @@ pub const VIEW: View = View {
     key: "overview",
     label: "Overview",
     component: Overview,
-    charts: best::charts,
+    charts: chart::all,
     needs_rows: true,
 };
 
@@ -35,28 +36,40 @@ const WORDS_PER_TOKEN: f64 = 0.75;
 fn Overview() -> AnyView {
     let session = Session::current();
     let speed = session.select(|state| state.speed);
-    let leaders = Memo::new(move |_| {
-        let query = LeadersQuery { speed: speed.get().0 };
-        Shared::new(query.answer(&session.data.get().dataset, &session.rows.get()))
+    let subjects = Memo::new(move |_| {
+        Shared::new(LeadersQuery::subjects(&session.data.get().dataset, &session.rows.get()))
     });
     let focus = session.select(|state| state.focus.clone());
     let focused = Memo::new(move |_| {
-        let (data, leaders) = (session.data.get(), leaders.get());
-        let scenarios = leaders.iter().map(|leader| leader.plan.scenario);
-        curves::focused(&data.dataset, scenarios, focus.get().as_deref())
+        let (data, subjects) = (session.data.get(), subjects.get());
+        curves::focused(
+            &data.dataset,
+            subjects.iter().map(|subject| subject.rows[0]),
+            focus.get().as_deref(),
+        )
+    });
+    let may_fit = may_fit();
+    let leader = Memo::new(move |_| {
+        let (query, subjects) = (LeadersQuery { speed: speed.get().0 }, subjects.get());
+        let subject = subjects.get(focused.get()).filter(|_| may_fit.get())?;
+        Some(Shared::new(query.leader(&session.data.get().dataset, subject)))
     });
     let legend = session.select(State::legend);
     let chart = Memo::new(move |_| {
-        let (leaders, data) = (leaders.get(), session.data.get());
-        let chart = leaders
-            .get(focused.get())
-            .map(|leader| best::chart(&data, leader, speed.get(), legend.get()));
-        Shared::new(chart.unwrap_or_default())
+        let (data, subjects, leader) = (session.data.get(), subjects.get(), leader.get());
+        let chart =
+            |subject| chart::chart(&data, subject, leader.as_deref(), speed.get(), legend.get());
+        Shared::new(subjects.get(focused.get()).map(chart).unwrap_or_default())
     });
 
     let best = move || {
-        let (data, leaders) = (session.data.get(), leaders.get());
-        view! { <Leaders data=&data leaders=&leaders focused=focused.get() speed=speed.get() /> }
+        match leader.get() {
+        Some(leader) => view! {
+            <Leaders data=session.data.get() subjects=subjects.get() focused=(focused.get(), leader) speed=speed.get() />
+        }
+        .into_any(),
+        None => view! { <Pending /> }.into_any(),
+    }
     };
     let trust = move || {
         let (data, rows) = (session.data.get(), session.rows.get());

@@ -1,109 +1,197 @@
-//! One model and workload's ranking, and what just missed it.
+//! One model and workload's answer, its ranking, and what to measure next.
 
 use leptos::prelude::*;
-use servescope_results::analysis::plan::{Plan, Requirements, plan_scenario};
+use servescope_results::RowId;
+use servescope_results::analysis::advice::{Advice, Estimate, NextRun, Question};
 use servescope_results::model::format;
-use servescope_results::{Field, RowId};
+use servescope_results::present::advice::{HOW_TO_READ, HOW_TO_RUN, MOST_EXPLAINED, RANGE_COLUMN};
 
-use crate::chart::Swatch;
+use super::chart::chart;
+use crate::chart::{ChartCard, Swatch};
 use crate::components::{Card, Caution, Cell, DataTable, Heading, Remark, RunLink};
 use crate::data::Data;
+use crate::session::Session;
+use crate::shared::Shared;
+use crate::state::State;
 
-const MOST_CHOICES: usize = 15;
-const MOST_NEAR_MISSES: usize = 5;
+/// How many deployments are listed, or else one for each accelerator.
+pub const MOST_LISTED: usize = 15;
+/// A page has less room than a terminal. The marks and the sentences already tell these.
+const LEFT_OUT_COLUMNS: [&str; 2] = ["GPUs", "Basis"];
 
-/// The plan for `rows`, which share a model and a workload.
+/// The advice for `rows`, which are one of the question's scenarios.
 #[component]
-pub fn Ranking<'a>(data: &'a Data, rows: &'a [RowId], requirements: &'a Requirements) -> AnyView {
+pub fn Ranking<'a>(data: Shared<Data>, rows: &'a [RowId], question: &'a Question) -> AnyView {
     let dataset = &data.dataset;
-    let plan = &plan_scenario(dataset, rows, requirements);
-    let scenario = dataset.row(plan.scenario);
-    let title = format!("{}, {}", scenario.model_name(), format::workload(scenario));
-    let caveats = plan.caveats(dataset, requirements).into_iter();
-    let left_out = (plan.invalid_rows > 0).then(|| {
-        let runs = format::counted(plan.invalid_rows, "invalid run");
-        view! { <Remark text=format!("Left out: {runs}.") /> }
+    let advice = Shared::new(question.advise(dataset, rows));
+    let title = advice.title(dataset);
+    let best = advice.estimates.first();
+    let details = [advice.tie(dataset), advice.sizing(question), advice.against_api(question)];
+    let details = details.into_iter().flatten().map(|text| view! { <p>{text}</p> });
+    let grounds =
+        best.map(|best| best.grounds(dataset)).into_iter().chain(advice.best_measured(dataset));
+    let caveats = advice.caveats(dataset, question).into_iter();
+    let invalid = rows.len() - dataset.valid(rows).len();
+    let left_out = (invalid > 0).then(|| {
+        view! { <Remark text=format!("Left out: {}.", format::counted(invalid, "invalid run")) /> }
+    });
+    let picture = best.is_some().then(|| {
+        let (data, advice, question) = (data.clone(), advice.clone(), question.clone());
+        let legend = Session::current().select(State::legend);
+        let chart =
+            Memo::new(move |_| Shared::new(chart(&data, &advice, &question, &legend.get())));
+        move || chart.get().has_points().then(|| view! { <ChartCard chart /> })
     });
     let content = view! {
-        <p class="answer">{plan.summary(dataset)}</p>
+        <Remark text=advice.conditions(dataset, question) />
+        <p class="answer verdict-line">{advice.summary(dataset)}</p>
+        {details.collect_view()}
+        {grounds.map(|text| view! { <Remark text /> }).collect_view()}
         {caveats.map(|text| view! { <Caution text /> }).collect_view()}
-        <Choices data plan requirements name=format!("Ranking, {title}") />
-        <NearMisses data plan requirements name=format!("Near misses, {title}") />
+        {picture}
+        <Estimates data=&data advice=&advice question title=&title />
+        <NotRanked data=&data advice=&advice title=&title />
+        <NearMisses data=&data advice=&advice question title=&title />
         {left_out}
+        <NextRuns data=&data advice=&advice question />
     };
     view! { <Card title>{content}</Card> }.into_any()
 }
 
-/// A table of the deployments within the limits, best first.
+/// The deployments within the limits: the best of each accelerator, and then the rest.
 #[component]
-fn Choices<'a>(
+fn Estimates<'a>(
     data: &'a Data,
-    plan: &'a Plan,
-    requirements: &'a Requirements,
-    name: String,
+    advice: &'a Advice,
+    question: &'a Question,
+    title: &'a str,
 ) -> AnyView {
-    if plan.choices.is_empty() {
-        return ().into_any();
-    }
-    let columns = plan.columns(&data.dataset, requirements, MOST_CHOICES);
-    let figures = columns.iter().map(|column| Heading::figure(column.label).unit(column.unit));
-    let headings =
-        [Heading::figure("Rank"), Heading::text("Deployment")].into_iter().chain(figures).collect();
-    let rows = plan.choices.iter().take(MOST_CHOICES).enumerate().map(|(at, choice)| {
-        let figures = columns.iter().map(|column| Cell::from(column.cells[at].clone()));
-        [(at + 1).to_string().into(), deployment_cell(data, choice.row)]
+    let (firsts, rest) = advice.listed(&data.dataset, MOST_LISTED);
+    let by_accelerator = advice.has_several_accelerators(&data.dataset);
+    let table = |estimates: &[&Estimate], is_firsts: bool| {
+        let mut columns = advice.columns(&data.dataset, question, estimates);
+        columns.retain(|column| !LEFT_OUT_COLUMNS.contains(&column.label));
+        // A range goes under its figure.
+        let range = columns
+            .iter()
+            .position(|column| column.label == RANGE_COLUMN)
+            .map(|at| (at - 1, columns.remove(at)));
+        let figures = columns.iter().map(|column| Heading::figure(column.label).unit(column.unit));
+        let headings = [Heading::figure("Rank"), Heading::wrapping("Deployment")]
             .into_iter()
             .chain(figures)
-            .collect()
-    });
-    let cut_off = (plan.choices.len() > MOST_CHOICES).then(|| {
-        let total = format::count(plan.choices.len());
-        view! { <Remark text=format!("The best {MOST_CHOICES} of {total} within the limits.") /> }
-    });
-    view! { <div class="tall"><DataTable name headings rows=rows.collect() /></div> {cut_off} }
-        .into_any()
+            .collect();
+        let rows = estimates.iter().enumerate().map(|(at, estimate)| {
+            let figures = columns.iter().enumerate().map(|(place, column)| {
+                let figure = column.cells[at].clone();
+                match range.as_ref().filter(|(above, _)| *above == place) {
+                    Some((_, range)) => Cell::with_note(figure, range.cells[at].clone()),
+                    None => figure.into(),
+                }
+            });
+            let name = deployment_cell(data, estimate.choice.row, by_accelerator);
+            [advice.rank_of(estimate).into(), name].into_iter().chain(figures).collect()
+        });
+        let (heading, name) = match (by_accelerator, is_firsts) {
+            (true, true) => ("The best of each accelerator", "Ranking"),
+            (true, false) => ("The rest", "Further ranking"),
+            (false, _) => ("Ranking", "Ranking"),
+        };
+        let (name, rows) = (format!("{name}, {title}"), rows.collect());
+        (!estimates.is_empty()).then(|| {
+            view! { <h3>{heading}</h3> <div class="tall ranking"><DataTable name headings rows /></div> }
+        })
+    };
+    let more = advice.estimates.len() + advice.not_fitted - firsts.len() - rest.len();
+    let cut_off = (more > 0)
+        .then(|| format!(" Not listed: {}, further behind.", format::counted(more, "deployment")));
+    let remark = (!advice.estimates.is_empty())
+        .then(|| view! { <Remark text=format!("{HOW_TO_READ} Under a throughput is its 90% range.{}", cut_off.unwrap_or_default()) /> });
+    view! { {table(&firsts, true)} {table(&rest, false)} {remark} }.into_any()
 }
 
-/// A table of the runs that just miss the limits, and why.
+#[component]
+fn NotRanked<'a>(data: &'a Data, advice: &'a Advice, title: &'a str) -> AnyView {
+    let by_accelerator = advice.has_several_accelerators(&data.dataset);
+    let rows = advice.left_out.iter().take(MOST_EXPLAINED).map(|each| {
+        vec![deployment_cell(data, each.row, by_accelerator), each.describe(&data.dataset).into()]
+    });
+    let headings = vec![Heading::wrapping("Deployment"), Heading::prose("Why")];
+    view! { <FirstFew heading="Not ranked" title headings rows=rows.collect() total=advice.left_out.len() /> }.into_any()
+}
+
+/// The runs that just miss the limits, and why.
 #[component]
 fn NearMisses<'a>(
     data: &'a Data,
-    plan: &'a Plan,
-    requirements: &'a Requirements,
-    name: String,
+    advice: &'a Advice,
+    question: &'a Question,
+    title: &'a str,
 ) -> AnyView {
-    if plan.near_misses.is_empty() {
-        return ().into_any();
-    }
-    let headings = vec![
-        Heading::text("Deployment"),
-        Heading::text("Load"),
-        Heading::figure("Per GPU").unit("tokens/s"),
-        Heading::prose("What stops it"),
-    ];
-    let rows = plan.near_misses.iter().take(MOST_NEAR_MISSES).map(|miss| {
-        let row = data.dataset.row(miss.row);
-        let throughput =
-            row.number(Field::OutputPerGpu).map_or(format::MISSING.to_owned(), format::number);
+    let by_accelerator = advice.has_several_accelerators(&data.dataset);
+    let misses = advice.measured.as_ref().map_or(&[][..], |plan| &plan.near_misses);
+    let rows = misses.iter().take(MOST_EXPLAINED).map(|miss| {
+        let why = miss.describe(&data.dataset, &question.requirements.limits);
         vec![
-            deployment_cell(data, miss.row),
-            row.load().into(),
-            throughput.into(),
-            miss.describe(&data.dataset, &requirements.limits).into(),
+            deployment_cell(data, miss.row, by_accelerator),
+            data.dataset.row(miss.row).load().into(),
+            why.into(),
         ]
     });
-    let cut_off = (plan.near_misses.len() > MOST_NEAR_MISSES).then(|| {
-        let total = format::count(plan.near_misses.len());
-        view! { <Remark text=format!("The nearest {MOST_NEAR_MISSES} of {total}.") /> }
+    let headings = vec![
+        Heading::wrapping("Deployment"),
+        Heading::text("Load"),
+        Heading::prose("What stops it"),
+    ];
+    view! {
+        <div class="stack snug screen-only">
+            <FirstFew heading="Near misses" title headings rows=rows.collect() total=misses.len() />
+        </div>
+    }
+    .into_any()
+}
+
+/// A table of the nearest of `total` things, unless there are none.
+#[component]
+fn FirstFew<'a>(
+    heading: &'static str,
+    title: &'a str,
+    headings: Vec<Heading>,
+    rows: Vec<Vec<Cell>>,
+    total: usize,
+) -> AnyView {
+    let cut_off = (total > rows.len()).then(|| {
+        view! { <Remark text=format!("The nearest {} of {}.", rows.len(), format::count(total)) /> }
     });
-    view! { <h3>"Near misses"</h3> <DataTable name headings rows=rows.collect() /> {cut_off} }
+    let name = format!("{heading}, {title}");
+    (total > 0)
+        .then(|| view! { <h3>{heading}</h3> <DataTable name headings rows /> {cut_off} })
         .into_any()
 }
 
-fn deployment_cell(data: &Data, row: RowId) -> Cell {
+#[component]
+fn NextRuns<'a>(data: &'a Data, advice: &'a Advice, question: &'a Question) -> AnyView {
+    let runs = advice.next_runs(&data.dataset, question);
+    let entry = |run: &NextRun| {
+        view! {
+            <p>{run.describe(&data.dataset)}</p>
+            <code class="command screen-only">{advice.command(&data.dataset, run)}</code>
+        }
+    };
+    let section = (!runs.is_empty()).then(|| {
+        view! {
+            <h3>"What to measure next"</h3>
+            {runs.iter().map(entry).collect_view()}
+            <div class="screen-only"><Remark text=HOW_TO_RUN /></div>
+        }
+    });
+    section.into_any()
+}
+
+fn deployment_cell(data: &Data, row: RowId, by_accelerator: bool) -> Cell {
     Cell::new(view! {
         <div class="named">
-            <Swatch style=data.styles.deployment(&data.dataset, row) />
+            <Swatch style=data.styles.of_entry(&data.dataset, row, by_accelerator) />
             <RunLink row label=data.dataset.deployment_label(row) />
         </div>
     })

@@ -22,6 +22,7 @@ pub fn chart(dataset: &Dataset, trends: &TrendChart, legend: &Legend) -> Chart {
             is_dashed: false,
             points: line.trend.points.clone(),
             path: line.trend.path.clone(),
+            ..Series::default()
         }
     });
     let series: Vec<Series> = series.collect();

@@ -88,6 +88,7 @@ fn MatrixCell<'a>(
                     {comparison.caution(dataset).map(|_| view! { <CautionBadge /> })}
                 </div>
                 {muted(format!("vs {}", comparison.question.baseline))}
+                {comparison.precision_note().map(|_| muted("precision differs".to_owned()))}
                 {comparison.brief_coverage().map(muted)}
             </div>
         </a>
