@@ -57,9 +57,7 @@ pub async fn measure() {
             for _ in 0..if rows > 100_000 { 1 } else { LOADS } {
                 browser.devtools("Network.clearBrowserCache", json!({})).await;
                 browser.load(&format!("{url}#view={view}")).await;
-                if view != "plan" {
-                    loads.push(browser.evaluate("window.firstChart").await.as_f64().unwrap());
-                }
+                loads.push(browser.evaluate("window.firstChart").await.as_f64().unwrap());
             }
             let [on, off, whole] =
                 filter_changes(&browser, if rows == 100 { "Workload" } else { "Accelerator" })
@@ -91,6 +89,5 @@ async fn filter_changes(browser: &Browser, column: &str) -> [Vec<f64>; 3] {
 
 fn median(mut milliseconds: Vec<f64>) -> String {
     milliseconds.sort_by(f64::total_cmp);
-    let median = milliseconds.get(milliseconds.len() / 2);
-    median.map_or(format::MISSING.to_owned(), |&median| format::fixed(median, 0) + " ms")
+    format::fixed(milliseconds[milliseconds.len() / 2], 0) + " ms"
 }

@@ -60,7 +60,7 @@ fn a_slowdown_at_one_load_makes_the_headline() {
             .stdout;
         assert_contains(
             text.lines().next().unwrap(),
-            "Regression: Output throughput -28% at concurrency 1",
+            "Regression: Output throughput -5.4% to -6.5% on average in 2 of 2 cases, and -28% at concurrency 1",
         );
         assert_contains(&text, "Run length: about 240 s → about ");
     }

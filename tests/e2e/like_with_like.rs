@@ -59,9 +59,9 @@ const STORIES: [Story; 5] = [
             "llama, 1000/1000, B200 against 1.0: -40.0%",
             "qwen, 1000/1000, H200 against 1.0: -30.0%",
         ],
-        on_overview: "vllm 1.2 against 1.0 ▼ Regression Output is up to 40% lower (llama, \
-                      1000/1000, B200). Output is up to 30% lower (qwen, 1000/1000, H200).",
-        in_trends: "1.2 ▼ Regression -40% vs 1.1 and 1.0",
+        on_overview: "vllm 1.2 against 1.0 ▼ Regression Output is 40% lower (llama, \
+                      1000/1000, B200). Output is 30% lower (qwen, 1000/1000, H200).",
+        in_trends: "1.2 ▼ Regression -30% to -40% vs 1.1 and 1.0",
     },
     Story {
         file: "skipped-workload.csv",
@@ -70,21 +70,21 @@ const STORIES: [Story; 5] = [
             "A, 1000/1000, H200 against 0.2.0: 0.0%",
             "A, 8000/1000, H200 against 0.1.0: -40.0%",
         ],
-        on_overview: "0.3.0 against 0.1.0 ▼ Regression Output is up to 40% lower",
+        on_overview: "0.3.0 against 0.1.0 ▼ Regression Output is 40% lower",
         in_trends: "▼ Regression -40% vs 0.1.0",
     },
     Story {
         file: "shared-version-number.csv",
         newest: "0.6.0",
         changes: &["llama, 1000/1000, H200 against 0.5.0: -20.0%"],
-        on_overview: "vllm 0.6.0 against 0.5.0 ▼ Regression Output is up to 20% lower",
+        on_overview: "vllm 0.6.0 against 0.5.0 ▼ Regression Output is 20% lower",
         in_trends: "0.6.0 ▼ Regression -20% vs 0.5.0",
     },
     Story {
         file: "mixed-prefixes.csv",
         newest: "0.11.0",
         changes: &["llama, 1000/1000, H200 against v0.10.0: -20.0%"],
-        on_overview: "0.11.0 against v0.10.0 ▼ Regression Output is up to 20% lower",
+        on_overview: "0.11.0 against v0.10.0 ▼ Regression Output is 20% lower",
         in_trends: "0.11.0 ▼ Regression -20% vs v0.10.0",
     },
 ];
@@ -164,7 +164,7 @@ async fn a_price_does_not_choose_the_most_output_per_gpu() {
     );
     here.write("priced/servescope.toml", "[prices]\nH200 = 5.20\nH100 = 5.00\n");
     let (_server, browser) = here.view("priced/a.csv", "").await;
-    browser.sees(".answer", "B200 delivers 4,000 tokens a second per GPU, about 100% more").await;
+    browser.sees(".answer", "B200 delivers 4,000 tokens a second per GPU, 2.0 times as much").await;
     browser.click("Full ranking").await;
     browser.sees(".answer", "Best: H200").await;
     browser.sees(".notice", "There is no price for B200").await;

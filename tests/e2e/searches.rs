@@ -37,10 +37,16 @@ fn a_search_finds_the_highest_load_within_the_limits_and_its_goodput() {
         "At concurrency 11: The limit is TTFT p99 ≤ 150 ms, and it was 20",
     );
     let rows = here.rows("run.arrow");
-    assert_eq!(column(&rows, "concurrency"), [1.0, 4.0, 16.0, 8.0, 11.0, 9.0, 10.0, 10.0]);
+    // Which loads the model tries on the way depends on the times that were measured.
+    let loads = column(&rows, "concurrency");
+    assert!(
+        loads.starts_with(&[1.0, 4.0]) && loads.ends_with(&[10.0]) && loads.len() <= 10,
+        "{loads:?}"
+    );
+    let last = rows.last().unwrap();
     assert_eq!(
-        (&rows[6]["slo_goodput_rps"], figure(&rows[6], "slo_attainment_percent")),
-        (&rows[6]["measured rps"], 100.0)
+        (&last["slo_goodput_rps"], figure(last, "slo_attainment_percent")),
+        (&last["measured rps"], 100.0)
     );
     assert!(figure(&rows[2], "slo_goodput_tok/sec") < 0.8 * figure(&rows[2], "output_tok/sec"));
 

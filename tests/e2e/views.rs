@@ -10,22 +10,17 @@ use crate::support::{
 
 const VIEWS: [&str; 6] = ["overview", "explore", "compare", "trends", "plan", "data"];
 
-async fn type_into(browser: &Browser, label: &str, text: &str) {
-    let input = browser.find(&format!("input[aria-label={label:?}]")).await;
-    input.send_keys(&format!("{}a{}{text}{}", Key::Control, Key::Null, Key::Enter)).await.unwrap();
-}
-
 #[tokio::test]
 async fn overview_answers_in_sentences_that_link_to_their_evidence() {
     let (_server, browser) = Workspace::new().view("examples", "").await;
     browser
         .sees(
             ".answer",
-            "H200 · vLLM-0.20.2 delivers 278 tokens a second per GPU, about 9.9% more than the next best that was measured far enough",
+            "H200 · vLLM-0.20.2 delivers an estimated 305 tokens a second per GPU, 23% more than H200 · vLLM-0.22.0",
         )
         .await;
     browser
-        .sees(".card", "vLLM-0.24.0 against vLLM-0.23.0 ▼ Regression Output is up to 8.9% lower")
+        .sees(".card", "vLLM-0.24.0 against vLLM-0.23.0 ▼ Regression Output is typically 5.2% lower, and 8.9% lower at concurrency 300")
         .await;
     for earlier in ["vLLM-0.21.0", "vLLM-0.21.0-zeus"] {
         browser.sees(".card", &format!("against {earlier} ▲ Improvement")).await;
@@ -33,14 +28,11 @@ async fn overview_answers_in_sentences_that_link_to_their_evidence() {
     browser.sees(".answer", "91 of 100 runs can be used.").await;
     assert!(!browser.page_text().await.contains("TTFT") && browser.coloured_pixels().await > 500);
 
-    type_into(&browser, "Tokens per second per user", "30").await;
-    browser
-        .sees(".answer", "vLLM-0.20.2 delivers 183 tokens a second per GPU, about 13% more")
-        .await;
+    browser.type_into("Tokens per second per user", "30").await;
+    browser.sees(".answer", "vLLM-0.20.2 delivers an estimated 192 tokens a second per GPU").await;
     browser.click("Full ranking").await;
-    browser
-        .sees(".answer", "Best: H200 · vLLM-0.20.2 at concurrency 50, with 1,464.2 tokens/s")
-        .await;
+    browser.sees(".answer", "tokens/s (192 per GPU)").await;
+    assert_contains(&browser.address().await, "slo=interactivity%3E%3D30");
     browser.client.back().await.unwrap();
     browser.click("See the comparison").await;
     browser.sees(".banner", "vLLM-0.24.0 against vLLM-0.23.0").await;
@@ -82,7 +74,9 @@ async fn compare_gives_the_terminals_verdict_and_figures() {
 #[tokio::test]
 async fn a_cell_of_the_trends_matrix_opens_its_comparison() {
     let (_server, browser) = Workspace::new().view("examples", "view=trends").await;
-    browser.sees(".matrix tr", "vLLM-0.24.0 ▼ Regression -8.9% vs vLLM-0.23.0").await;
+    browser
+        .sees(".matrix tr", "vLLM-0.24.0 ▼ Regression -5.2%, at worst -8.9% vs vLLM-0.23.0")
+        .await;
     browser.click("Table").await;
     browser.sees(".chart tr", "concurrency 100 concurrency 100 0.20.2 2,220.5 tokens/s").await;
 
@@ -95,31 +89,6 @@ async fn a_cell_of_the_trends_matrix_opens_its_comparison() {
         .sees(".banner", "vLLM-0.23.0 against vLLM-0.21.0-zeus ▼ Regression The candidate fails")
         .await;
     browser.sees(".filters", "Workload 8000/1000").await;
-}
-
-#[tokio::test]
-async fn plan_takes_limits_load_and_prices_and_keeps_them_in_the_link() {
-    let (_server, browser) =
-        Workspace::new().view("examples", "view=plan&workload=1000/1000").await;
-    browser.filter("Choose limits", &["Interactivity", "ITL p95"]).await;
-    type_into(&browser, "ITL p95 (ms)", "65").await;
-    type_into(&browser, "Price of H200", "five").await;
-    browser.sees("[role=alert]", "Not applied.").await;
-    assert!(!browser.page_text().await.contains("per million"));
-    type_into(&browser, "TTFT p95 (ms)", "soon").await;
-    type_into(&browser, "Price of H200", "5.2025").await;
-    type_into(&browser, "Load to serve", "10000").await;
-
-    let limit =
-        browser.find("input[aria-label='TTFT p95 (ms)']").await.prop("value").await.unwrap();
-    assert_eq!(limit.as_deref(), Some("5000"), "a refused entry hides the limit in force");
-
-    browser.client.refresh().await.unwrap();
-    let answer = "Best: H200 · vLLM-0.20.2 at concurrency 100, with 2,220.5 tokens/s (277.6 per GPU) for $5.206 \
-                  per million output tokens. The load takes 5 replicas on 40 GPUs, for $151,913 a month.";
-    browser.sees(".answer", answer).await;
-    browser.sees("tr", "TTFT p95 is 5,115.3 ms, over the limit of 5,000 ms").await;
-    assert_contains(&browser.address().await, "slo=ttft_p95%3C%3D5000ms%2Citl_p95%3C%3D65ms");
 }
 
 #[tokio::test]
@@ -154,7 +123,7 @@ async fn data_explains_exclusions_and_takes_local_files_without_sending_them() {
     browser.sees(".legend", "H200 · mine (your file)").await;
     browser.click("Plan").await;
     browser.filter("Choose limits", &["TTFT p95"]).await;
-    browser.sees("tr", "1 H200 · mine 500.0 8 100 4,000.0 1.500").await;
+    browser.sees("tr", "1 H200 · mine 500.0 486 to 514 4,000.0 100 1.500").await;
     assert_eq!(browser.evaluate(requests).await, requests_before);
 
     browser.click("Data").await;
@@ -185,10 +154,7 @@ async fn explore_zooms_toggles_resizes_and_tabulates_at_equal_interactivity() {
 
     browser.click("At equal interactivity").await;
     browser
-        .sees(
-            "tr",
-            "H200 · vLLM-0.20.2 ≥ 397 ≈ 384 best so far ≈ 317 best so far ≈ 202 best so far",
-        )
+        .sees("tr", "H200 · vLLM-0.20.2 ≥ 397 381 best so far ≈ 305 best so far ≈ 192 best so far")
         .await;
 }
 

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use fantoccini::actions::{InputSource, MouseActions, PointerAction};
 use fantoccini::elements::Element;
+use fantoccini::key::Key;
 use fantoccini::{Client, ClientBuilder, Locator};
 use hyper_util::client::legacy::connect::HttpConnector;
 use serde_json::{Value, json};
@@ -93,6 +94,13 @@ impl Browser {
 
     pub async fn click(&self, text: &str) {
         self.control(text).await.click().await.unwrap();
+    }
+
+    /// Replaces the text of the box with this label, and presses Enter.
+    pub async fn type_into(&self, label: &str, text: &str) {
+        let input = self.find(&format!("input[aria-label={label:?}]")).await;
+        let keys = format!("{}a{}{text}{}", Key::Control, Key::Null, Key::Enter);
+        input.send_keys(&keys).await.unwrap();
     }
 
     /// Picks an option of the select with this label.
