@@ -75,11 +75,14 @@ async fn plan_answers_for_lengths_that_were_never_run_and_prints_without_its_for
 #[tokio::test]
 async fn the_first_screen_compares_accelerators_and_agrees_with_plan() {
     let here = with_two_accelerators();
-    let (_server, browser) = here.view("table.csv", "model=small&workload=1000/1000&speed=70").await;
+    let (_server, browser) =
+        here.view("table.csv", "model=small&workload=1000/1000&speed=70").await;
     let plan = here.run("plan table.csv --where model=small --where workload=1000/1000 --slo interactivity>=70 --json");
     let plan: serde_json::Value = serde_json::from_str(&plan.stdout).unwrap();
     let per_gpu = plan["estimates"][0]["output_tok/sec/gpu"].as_f64().unwrap();
-    browser.sees(".answer", &format!("delivers an estimated {per_gpu:.0} tokens a second per GPU")).await;
+    browser
+        .sees(".answer", &format!("delivers an estimated {per_gpu:.0} tokens a second per GPU"))
+        .await;
     assert_eq!(browser.texts("button.legend-key").await, ["B200", "H200"]);
 }
 
