@@ -4,7 +4,7 @@ use servescope_results::analysis::Query;
 use servescope_results::analysis::advice::{Advice, Purpose, Question, Reason};
 use servescope_results::analysis::explore::{CostAxis, CurvesQuery};
 use servescope_results::analysis::leaders::LeadersQuery;
-use servescope_results::analysis::predict::{Basis, Lack, Lengths};
+use servescope_results::analysis::predict::{Basis, Lack, Lengths, PredictQuery};
 use servescope_results::analysis::standings::standings;
 use servescope_results::{Config, Dataset, Field, Record, RowId, Table, present};
 
@@ -283,4 +283,78 @@ fn cost_can_be_an_axis_and_names_what_has_no_price() {
         [(50.0, 1.0)]
     );
     assert!(chart.notes(&dataset).contains(&"There is no price for B200.".to_owned()));
+}
+
+fn at_rate(rate: f64, served: f64, itl: f64) -> Record {
+    step("H100", "v1", 1.0, 1)
+        .with(Field::Concurrency, None::<i32>)
+        .with(Field::RequestRate, rate)
+        .with(Field::OutputThroughput, served * 500.0)
+        .with(Field::ItlMedian, itl)
+}
+
+#[test]
+fn no_answer_reaches_a_rate_that_failed_even_if_that_run_served_more_than_was_offered() {
+    let rows = [at_rate(2.0, 2.0, 12.0), at_rate(4.0, 4.8, 20.0)];
+    assert_eq!(replicas(&rows, &for_load("4rps", within(&["itl_median<=19.9ms"]))), 2);
+}
+
+#[test]
+fn a_rate_that_broke_a_limit_counts_whatever_else_its_row_lacks() {
+    for lacking in [Field::TtftMedian, Field::ItlMedian] {
+        let broken =
+            at_rate(2.5, 2.5, 20.0).with(Field::TtftP99, 9000.0).with(lacking, None::<f64>);
+        let rows = [sweep("H100", "v1", 1.0, &LOADS), vec![broken]].concat();
+        let (_, advice) = advise(&rows, &for_load("30rps", within(&["ttft_p99<=2s"])));
+        assert!(advice.estimates[0].request_rate < Some(2.5), "{lacking:?}");
+    }
+}
+
+#[test]
+fn a_load_that_failed_between_two_that_worked_bounds_every_answer() {
+    let failed = step("H100", "v1", 1.0, 64).with(Field::Successes, 0).with(Field::Errors, 500);
+    let rows = [sweep("H100", "v1", 1.0, &[8, 32, 128]), vec![failed]].concat();
+    let question = within(&["interactivity>=30"]);
+    let other_lengths =
+        Question { lengths: Some(Lengths { isl: 1001.0, osl: 500.0 }), ..question.clone() };
+    for question in [question.clone(), other_lengths, for_load("20rps", question)] {
+        let (dataset, advice) = advise(&rows, &question);
+        assert!(advice.estimates[0].streams <= 32.0, "{question:?}");
+        assert!(
+            advice.estimates[0].grounds(&dataset).contains("concurrency 64, at which a run failed")
+        );
+    }
+    let (dataset, all) = open(&rows);
+    let query =
+        PredictQuery { lengths: Lengths { isl: 1000.0, osl: 500.0 }, concurrencies: vec![64] };
+    assert_eq!(query.answer(&dataset, &all)[0].lack, Some(Lack::Failed(3)));
+    let table = standings(&dataset, &all);
+    let at_30 = table.speeds.iter().position(|&speed| speed == 30.0).unwrap();
+    assert_eq!(table.best[at_30], dataset.row(1).number(Field::OutputPerGpu).unwrap());
+}
+
+#[test]
+fn a_confirming_run_refutes_an_estimate_from_imported_rows_although_it_records_more_settings() {
+    let (imported, question) = (sweep("H100", "v1", 1.0, &[4, 64]), within(&["interactivity>=50"]));
+    let estimated = advise(&imported, &question).1.estimates[0].streams;
+    let slower = step("H100", "v1", 0.7, estimated as u32)
+        .with(Field::SourceTool, "servescope 0.1.0")
+        .with(Field::RequestType, "chat_completions");
+    let (_, advice) = advise(&[imported, vec![slower]].concat(), &question);
+    assert_eq!((advice.estimates.len(), advice.left_out.len()), (1, 0));
+    assert!(advice.estimates[0].streams < estimated);
+}
+
+#[test]
+fn a_server_that_is_measured_at_its_own_cap_is_not_sent_higher() {
+    let capped = sweep("H100", "small", 1.0, &[4, 16])
+        .into_iter()
+        .map(|row| row.with(Field::MaxNumSeqs, 16));
+    let rows = Vec::from_iter(capped.chain(sweep("H100", "large", 1.0, &[4, 20, 21])));
+    let question = within(&["itl_median<=15.1ms"]);
+    let (dataset, advice) = advise(&rows, &question);
+    assert!(advice.warnings(&dataset, &question).is_empty());
+    assert!(
+        advice.next_runs(&dataset, &question).iter().all(|run| run.purpose != Purpose::GoHigher)
+    );
 }

@@ -54,13 +54,16 @@ fn vllm_0_24_is_slower_under_load_and_has_no_baseline_at_8000_tokens() {
 
 #[test]
 fn a_slowdown_at_one_load_makes_the_headline() {
-    for config in ["", "--no-config"] {
+    // With its settings, the example counts a rerun as a repeat.
+    for (config, typical) in [("", "-5.4% to -6.5%"), ("--no-config", "-5.8% to -6.2%")] {
         let text = Workspace::new()
             .exits(1, &format!("{} {config}", gate("vLLM-0.21.0", "RHAIIS-3.5-EA2")))
             .stdout;
         assert_contains(
             text.lines().next().unwrap(),
-            "Regression: Output throughput -5.4% to -6.5% on average in 2 of 2 cases, and -28% at concurrency 1",
+            &format!(
+                "Regression: Output throughput {typical} on average in 2 of 2 cases, and -28% at concurrency 1"
+            ),
         );
         assert_contains(&text, "Run length: about 240 s → about ");
     }

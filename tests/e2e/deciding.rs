@@ -28,7 +28,7 @@ async fn plan_takes_limits_load_and_prices_and_keeps_them_in_the_link() {
     browser.type_into("TTFT p95 (ms)", "soon").await;
     browser.sees("[role=alert]", "It is still 5,000.").await;
     browser.type_into("Price of H200", "5.2025").await;
-    browser.choose("Unit of the load", "tokens/s").await;
+    browser.choose("Unit of the load", "output tokens/s").await;
     browser.type_into("Load to serve", "10k").await;
 
     browser.client.refresh().await.unwrap();
@@ -68,7 +68,7 @@ async fn plan_answers_for_lengths_that_were_never_run_and_prints_without_its_for
 
     browser.devtools("Emulation.setEmulatedMedia", json!({ "media": "print" })).await;
     let page = browser.page_text().await;
-    assert_contains(&page, "A GPU-hour costs $5.00 for B200 and $4.00 for H200.");
+    assert_contains(&page, "A GPU-hour costs $4.00 for H200 and $5.00 for B200.");
     assert!(page.contains(&best) && !page.contains("Choose limits"), "{page}");
 }
 

@@ -263,6 +263,12 @@ fn assert_quotes(output: &str, quotation: &str, figures: Figures) {
 fn comparable_lines(text: &str, figures: Figures) -> Vec<String> {
     let comparable = |line: &str| {
         let words = line.trim_matches('─').split_whitespace().map(|word| {
+            // The guide's ports were replaced, but not the one in a command that `plan` suggests.
+            let word = if word.starts_with("http://") {
+                word.trim_end_matches(char::is_numeric)
+            } else {
+                word
+            };
             let is_number = word.replace(',', "").parse::<f64>().is_ok_and(f64::is_finite);
             if is_number && figures == Figures::Any { "NUMBER" } else { word }
         });

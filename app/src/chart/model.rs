@@ -158,10 +158,11 @@ impl Axis {
             Values::Cost => Better::Lower,
             Values::Names(_) | Values::Trace(_) => Better::Neither,
         };
+        let title = if self.is_log { format!("{title} · log scale") } else { title.to_owned() };
         match better {
             Better::Higher => format!("{title} · higher is better"),
             Better::Lower => format!("{title} · lower is better"),
-            Better::Neither => title.to_owned(),
+            Better::Neither => title,
         }
     }
 

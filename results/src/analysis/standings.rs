@@ -103,9 +103,11 @@ impl Standings {
 /// Sets the deployments side by side. The rows must share a model and a workload.
 pub fn standings(dataset: &Dataset, rows: &[RowId]) -> Standings {
     let field = frontier::throughput_field(dataset, rows);
-    let deployments = alike::deployments(dataset, &dataset.valid(rows));
-    let frontiers: Vec<_> =
-        deployments.iter().map(|rows| (rows, Frontier::of_repeats(dataset, rows, field))).collect();
+    // Failed runs stay in, because they rule out the loads around them.
+    let mut deployments = alike::contenders(dataset, rows);
+    deployments.retain(|rows| rows.iter().any(|&row| dataset.is_valid(row)));
+    let frontier = |rows| Frontier::of_repeats(dataset, &dataset.valid(rows), field);
+    let frontiers: Vec<_> = deployments.iter().map(|rows| (rows, frontier(rows))).collect();
 
     let reach =
         |speed: f64| frontiers.iter().filter(|(_, frontier)| frontier.at(speed).is_some()).count();
@@ -120,6 +122,7 @@ pub fn standings(dataset: &Dataset, rows: &[RowId]) -> Standings {
 
     let standing = |(rows, _): &(&Vec<RowId>, Frontier)| {
         let sweeps = Sweep::all(dataset, rows, Target::WorkloadOf(rows[0]));
+        let rows = dataset.valid(rows);
         let entry = |&speed: &f64| {
             let estimate = Terms { limits: &[speed_limit(speed)], price: None, demand: None }
                 .estimate(&sweeps)?;

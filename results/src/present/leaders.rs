@@ -31,9 +31,14 @@ impl Leader {
             format!(" delivers {about}{} tokens a second {scope}", best.describe_output());
         if let Some((next, fraction)) = self.lead(dataset) {
             let name = self.name(dataset, next.choice.row);
+            let about = if [best, next].iter().all(|each| each.basis == Basis::Measured) {
+                ""
+            } else {
+                "about "
+            };
             let lead = match fraction {
-                1.0.. => format!("{} times as much as", format::fixed(1.0 + fraction, 1)),
-                _ => format!("{} more than", format::rough_percent(fraction)),
+                1.0.. => format!("{about}{} times as much as", format::fixed(1.0 + fraction, 1)),
+                _ => format!("{about}{} more than", format::rough_percent(fraction)),
             };
             text += &match () {
                 _ if next.is_tied_for_best() => {

@@ -60,6 +60,9 @@ impl Lack {
                 "A request would not fit its context of {} tokens. Serve it with a longer one.",
                 format::fixed(tokens, 0)
             ),
+            Self::Failed(id) if dataset.row(id).is_failed_deployment() => {
+                "It did not start, or broke down. Its log says why. Mend that, and measure it again.".to_owned()
+            }
             Self::Failed(id) => {
                 let row = dataset.row(id);
                 let workload = row.text(Field::WorkloadName).unwrap_or_default();

@@ -1,6 +1,7 @@
 //! Deployments' throughput at equal interactivity, as a table.
 
 use leptos::prelude::*;
+use servescope_results::Field;
 use servescope_results::RowId;
 use servescope_results::analysis::standings::{Basis, Rank, Standing, StandingsQuery};
 use servescope_results::analysis::{Query, curves};
@@ -77,10 +78,14 @@ fn StandingsTable<'a>(data: &'a Data, rows: &'a [RowId]) -> AnyView {
             Rank::Behind => Cell::styled("unjudged", figure),
         }
     };
+    // Otherwise the chart's colours stand for something else.
+    let has_own_lines = Session::current()
+        .state
+        .with(|state| state.frontier_per.is_none() && state.colour == Field::Deployment.key());
     let line = |standing: &Standing| {
         let name = Cell::new(view! {
             <div class="named">
-                <Swatch style=data.styles.deployment(dataset, standing.row) />
+                {has_own_lines.then(|| view! { <Swatch style=data.styles.deployment(dataset, standing.row) /> })}
                 {dataset.deployment_label(standing.row).to_owned()}
             </div>
         });

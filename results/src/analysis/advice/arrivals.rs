@@ -66,7 +66,9 @@ impl<'a> Arrivals<'a> {
     pub fn new(sweep: &'a Sweep<'a>, limits: &[Limit]) -> Option<Self> {
         let unmodelled =
             Vec::from_iter(limits.iter().copied().filter(|l| !predict::is_modelled(l.field)));
-        let top = sweep.highest(&unmodelled, Outlook::Cautious, sweep.model.highest_load())?;
+        // A crowd passes through every load, so it cannot skip one that failed.
+        let top =
+            sweep.highest(&unmodelled, Outlook::Cautious, sweep.model.highest_unbroken_load())?;
         let at_top = sweep.model.estimate(Field::MeasuredRps, top)?;
         let asked = Vec::from_iter((0..=ASKED_LOADS).map(|step| {
             let streams = top.powf(f64::from(step) / f64::from(ASKED_LOADS));

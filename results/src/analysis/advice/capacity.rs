@@ -61,7 +61,7 @@ impl Terms<'_> {
         let row = sweep.dataset.row(sweep.model.nearest_row(streams)?);
         let capacity = self.demand.and_then(|demand| match demand.unit {
             DemandUnit::OutputTokensPerSecond => Some(served),
-            DemandUnit::RequestsPerSecond => Some(served / sweep.model.tokens_per_answer(streams)?),
+            DemandUnit::RequestsPerSecond => sweep.requests_per_second(streams, served),
             DemandUnit::Users => Some(streams),
         });
         Some(Choice::of(row, served, self.price, self.demand.zip(capacity)))
@@ -115,7 +115,7 @@ impl Terms<'_> {
         let request_rate = match model.measured_at(streams) {
             Some(point) => sweep.load_of(point).request_rate(),
             None if sweep.pacing == Pacing::Streams => None,
-            None => tokens_per_answer.map(|tokens| served.value / tokens),
+            None => sweep.requests_per_second(streams, served.value),
         };
         Some(Estimate {
             choice,
@@ -134,6 +134,7 @@ impl Terms<'_> {
             likely_streams: likely,
             is_at_highest_load: streams + 1.0 > model.highest_load()
                 && sweep.may_go_higher(streams, self.limits),
+            stopped_by_failure: sweep.failure_above(streams),
             tied_with: None,
             tokens_per_answer,
             rows: sweep.rows.clone(),
@@ -163,6 +164,9 @@ impl Terms<'_> {
                 },
             ))
         };
+        let failure = sweep
+            .failure_above(sweep.model.highest_unbroken_load())
+            .filter(|_| arrivals.is_at_highest_load(rate));
         // No run had this rate, even where one had this many streams.
         let basis = match sweep.model.basis(streams) {
             Basis::Measured if sweep.model.own().count() > 1 => Basis::Interpolated,
@@ -181,7 +185,8 @@ impl Terms<'_> {
             best_case: self.choice(sweep, streams, hopeful * tokens)?,
             choice,
             likely_streams: streams,
-            is_at_highest_load: arrivals.is_at_highest_load(rate),
+            is_at_highest_load: arrivals.is_at_highest_load(rate) && failure.is_none(),
+            stopped_by_failure: failure,
             tied_with: None,
             tokens_per_answer: Some(tokens),
             rows: sweep.rows.clone(),

@@ -7,6 +7,9 @@ use crate::analysis::predict::{Basis, Interval, Lack};
 use crate::model::schema::Field;
 use crate::model::table::RowId;
 
+/// An estimate whose best case is this many times its safe one says little.
+const TOO_VAGUE: f64 = 3.0;
+
 /// What a deployment gives at the highest load that is safely within the limits.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
@@ -35,6 +38,8 @@ pub struct Estimate {
     pub likely_streams: f64,
     /// Whether it stops at the highest load measured, before any limit binds.
     pub is_at_highest_load: bool,
+    /// The failed run that keeps it from a higher load, if one does.
+    pub stopped_by_failure: Option<RowId>,
     /// The place in the ranking, from 0, of the best deployment that the data cannot tell it from.
     /// That is its own place if it is the best of a tie, and `None` if it is in none.
     pub tied_with: Option<usize>,
@@ -100,6 +105,12 @@ impl Estimate {
             self.choice.output_per_gpu.and(self.choice.usd_per_gpu_hour)?,
             output_per_gpu,
         ))
+    }
+
+    /// Returns how many times as much it may serve at best, if that is too many to size a fleet by.
+    pub fn vagueness(&self) -> Option<f64> {
+        Some(self.best_case.throughput / self.choice.throughput)
+            .filter(|&factor| factor >= TOO_VAGUE)
     }
 
     /// Whether it is in a tie for the first place.

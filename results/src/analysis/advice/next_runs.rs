@@ -9,13 +9,15 @@ use crate::analysis::predict::{Basis, Lack, Outlook};
 use crate::dataset::Dataset;
 use crate::model::load::Load;
 use crate::model::schema::Field;
-use crate::model::table::RowId;
+use crate::model::table::{RowId, distinct};
 
 const MOST_RUNS: usize = 2;
 /// The sweep to suggest for a deployment about which nothing is known.
 const FIRST_SWEEP: [f64; 3] = [4.0, 16.0, 64.0];
 /// The throughput that a busy server typically gains from half as many streams again.
 const GAIN_ABOVE_MEASURED: f64 = 1.22;
+/// One load alone may lie far below the peak.
+const GAIN_ABOVE_ONE_LOAD: f64 = 2.0;
 /// Another accelerator is a larger decision than another setting, so its stake counts this much more.
 const WEIGHT_OF_HARDWARE: f64 = 1.5;
 /// A run that could change the cost by less than this factor is not worth its GPU-hours.
@@ -93,8 +95,9 @@ fn run_for(
     let is_best = std::ptr::eq(estimate, best);
     let is_measured = estimate.basis == Basis::Measured;
     let can_go_higher = estimate.is_at_highest_load && estimate.basis != Basis::OtherWorkloads;
-    let stake =
-        to_beat / hoped * if estimate.is_at_highest_load { GAIN_ABOVE_MEASURED } else { 1.0 };
+    let has_one_load = distinct(estimate.rows.iter().map(|&row| Load::of(dataset, row))).len() == 1;
+    let gain = if has_one_load { GAIN_ABOVE_ONE_LOAD } else { GAIN_ABOVE_MEASURED };
+    let stake = to_beat / hoped * if estimate.is_at_highest_load { gain } else { 1.0 };
     let accelerator = |of: &Estimate| dataset.row(of.choice.row).text(Field::Accelerator);
     let weight = if accelerator(estimate) == accelerator(best) { 1.0 } else { WEIGHT_OF_HARDWARE };
     let (stake, purpose) = match () {
@@ -111,30 +114,28 @@ fn run_for(
     let share = question
         .demand()
         .zip(estimate.choice.fleet)
-        .filter(|_| estimate.allows_for_arrivals && is_best);
+        .filter(|_| estimate.allows_for_arrivals && is_best && estimate.vagueness().is_none());
     let rate = share
         .map(|(demand, fleet)| demand.amount / fleet.replicas as f64)
         .or(estimate.request_rate);
-    let factors: &[f64] = match purpose {
-        Purpose::GoHigher => &[1.5],
-        Purpose::Narrow if rate.is_some() => &[1.15],
+    let factors: &[f64] = match (purpose, estimate.vagueness()) {
+        // To confirm a load that is far too light would settle nothing.
+        (_, Some(most)) => &[(most / 9.0).max(1.0), most / 3.0, most],
+        (Purpose::GoHigher, _) => &[1.5],
+        (Purpose::Narrow, _) if rate.is_some() => &[1.15],
         _ if estimate.is_at_highest_load => &[1.0, 1.5],
         _ => &[1.0],
     };
-    let streams =
-        if purpose == Purpose::Narrow { estimate.likely_streams } else { estimate.streams };
+    let streams = if purpose == Purpose::Narrow && estimate.vagueness().is_none() {
+        estimate.likely_streams
+    } else {
+        estimate.streams
+    };
     let load = |factor: f64| match rate {
         Some(rate) => Load::new(None, Some(three_digits(rate * factor))),
         None => Load::new(Some((streams * factor).round().max(1.0)), None),
     };
     let mut loads = Vec::from_iter(factors.iter().map(|&factor| load(factor)));
-    // A server tells `run` more of its settings than another tool's report has. The new rows may
-    // then be a deployment of their own, which needs two loads for a curve.
-    if loads.len() == 1
-        && !row.text(Field::SourceTool).is_some_and(|tool| tool.starts_with("servescope"))
-    {
-        loads.insert(0, load(factors[0] / 2.0));
-    }
     loads.dedup();
     Some((stake * weight, NextRun { row: row.id, loads, purpose }))
 }

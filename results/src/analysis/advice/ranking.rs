@@ -43,7 +43,7 @@ impl Contest<'_> {
 
     pub fn rank(&self, rows: &[RowId]) -> Ranking {
         let dataset = self.dataset;
-        let mut deployments = alike::deployments(dataset, rows);
+        let mut deployments = alike::contenders(dataset, rows);
         if matches!(self.target, Target::WorkloadOf(_)) {
             deployments.retain(|rows| {
                 rows.iter().any(|&row| self.target.includes(dataset.row(row), dataset))

@@ -14,6 +14,8 @@ use crate::model::table::RowId;
 
 /// The loads at which a deployment is estimated, besides those measured.
 const SAMPLES: i32 = 20;
+/// The factor between the two sides of a step in a line.
+const JUST_ABOVE: f64 = 1.0001;
 
 /// The most throughput that any of some deployments gives at each speed, or faster.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -42,7 +44,17 @@ fn samples(sweep: &Sweep, throughput: Field, lowest: f64, top: f64) -> Vec<(Inte
             model.estimate(throughput, streams)?.value,
         ))
     };
-    loads.into_iter().filter_map(sample).collect()
+    let (mut samples, mut is_after_gap) = (Vec::<(Interval, f64)>::new(), false);
+    for found in loads.into_iter().map(sample) {
+        // Across a load that failed, nothing more is known to be served until the next that worked.
+        if let (Some((speed, _)), Some(&(_, tokens)), true) = (found, samples.last(), is_after_gap)
+        {
+            samples.push((speed.times(JUST_ABOVE), tokens * JUST_ABOVE));
+        }
+        is_after_gap = found.is_none();
+        samples.extend(found);
+    }
+    samples
 }
 
 fn lowest_measured(sweep: &Sweep) -> f64 {
@@ -92,7 +104,7 @@ impl SpeedCurve {
         for points in traces.iter().map(|traces| traces.0[1].points()) {
             speeds.extend(points.iter().map(|point| point.x));
             // Just past a deployment's fastest, the line drops to the next one's.
-            speeds.extend(points.last().map(|fastest| fastest.x * 1.0001));
+            speeds.extend(points.last().map(|fastest| fastest.x * JUST_ABOVE));
         }
         speeds.sort_by(f64::total_cmp);
         speeds.dedup();
@@ -117,7 +129,7 @@ impl SpeedCurve {
         let holders = Vec::from_iter(
             unbeaten.points().iter().map(|point| point.row).chain(also.iter().copied()),
         );
-        let mut deployments = alike::deployments(dataset, rows);
+        let mut deployments = alike::contenders(dataset, rows);
         deployments.retain(|rows| holders.iter().any(|row| rows.contains(row)));
         let sweeps = deployments
             .iter()

@@ -45,6 +45,8 @@ pub(crate) struct Sweep<'a> {
     pub rows: Vec<RowId>,
     /// The target workload's runs whose requests failed.
     failed: Vec<RowId>,
+    /// The target workload's valid runs.
+    valid: Vec<RowId>,
 }
 
 impl<'a> Sweep<'a> {
@@ -60,6 +62,11 @@ impl<'a> Sweep<'a> {
                 model: Model::new(dataset, &rows, target, Scope::OwnSweep),
                 pacing: Pacing::of(dataset.row(rows[0])),
                 failed: rows.iter().copied().filter(has_failed).collect(),
+                valid: dataset
+                    .valid(&rows)
+                    .into_iter()
+                    .filter(|&row| target.includes(dataset.row(row), dataset))
+                    .collect(),
                 rows,
             }
         };
@@ -95,6 +102,14 @@ impl<'a> Sweep<'a> {
         };
         let refuted =
             self.model.own().filter(is_refuted).map(Point::row).chain(self.failed.clone());
+        // A run may lack what it takes to be a point of the model, and still break a limit.
+        let breaks_a_limit = |&row: &RowId| {
+            let breaks = |limit: &Limit| {
+                self.dataset.row(row).number(limit.field).is_some_and(|value| !limit.allows(value))
+            };
+            ceilings.iter().any(breaks)
+        };
+        let refuted = refuted.chain(self.valid.iter().copied().filter(breaks_a_limit));
         refuted.filter_map(|row| Load::of(self.dataset, row).request_rate()).reduce(f64::min)
     }
 
@@ -167,7 +182,31 @@ impl<'a> Sweep<'a> {
         let binds = |limit: &Limit| {
             self.figure_for(*limit, more).is_some_and(|(_, figure)| !limit.allows(figure.value))
         };
-        !matches!(self.model.lack(more), Some(Lack::Failed(_))) && !limits.iter().any(binds)
+        self.failure_above(streams).is_none()
+            && !self.model.is_full_at(streams)
+            && !limits.iter().any(binds)
+    }
+
+    /// The failed run that rules out a little more load than this.
+    pub fn failure_above(&self, streams: f64) -> Option<RowId> {
+        if let Some(Lack::Failed(row)) = self.model.lack(streams.floor() + 1.0) {
+            Some(row)
+        } else {
+            None
+        }
+    }
+
+    /// The requests each second that a throughput at this load stands for. By chance, a short run at a
+    /// rate can serve more than was offered, and that excess proves nothing.
+    pub fn requests_per_second(&self, streams: f64, served: f64) -> Option<f64> {
+        let tokens = self.model.tokens_per_answer(streams)?;
+        let offered_share = |&row: &RowId| {
+            let row = self.dataset.row(row);
+            Some(row.number(Field::RequestRate)? * tokens / row.number(Field::OutputThroughput)?)
+        };
+        let has_own = self.model.own().next().is_some();
+        let support = if has_own { self.model.support(streams) } else { Vec::new() };
+        Some(served / tokens * support.iter().filter_map(offered_share).fold(1.0, f64::min))
     }
 
     /// The measured loads up to `top`, and a few above and below them, from the highest down.

@@ -53,6 +53,43 @@ pub fn deployments(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
     deployments
 }
 
+/// Like [`deployments`], for a model to be fitted to. A server tells `run` more of its settings than
+/// another tool's report has. So our rows join the one imported deployment that has their names and
+/// contradicts none of their settings, and can confirm or refute what it suggested.
+pub(crate) fn contenders(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
+    let is_ours = |row: RowId| {
+        dataset.row(row).text(Field::SourceTool).is_some_and(|tool| tool.starts_with("servescope"))
+    };
+    let mut all = deployments(dataset, rows);
+    let (ours, imported): (Vec<usize>, Vec<usize>) =
+        (0..all.len()).partition(|&at| all[at].iter().all(|&row| is_ours(row)));
+    let may_be_one = |a: usize, b: usize| {
+        let (a, b) = (all[a][0], all[b][0]);
+        let is_same = |field| dataset.row(a).value(field) == dataset.row(b).value(field);
+        [Field::Model, Field::Accelerator, Field::Simulated].into_iter().all(is_same)
+            && have_same_shape(dataset, a, b)
+            && Field::with_role(Role::Setting)
+                .chain([Field::Backend, Field::Version])
+                .all(|field| may_agree(dataset, a, b, field))
+    };
+    let only = |among: &[usize], one: usize| match Vec::from_iter(
+        among.iter().filter(|&&other| may_be_one(one, other)),
+    )[..]
+    {
+        [&other] => Some(other),
+        _ => None,
+    };
+    let pair = |&new: &usize| {
+        only(&imported, new).filter(|&old| only(&ours, old).is_some()).map(|old| (old, new))
+    };
+    for (old, new) in Vec::from_iter(ours.iter().filter_map(pair)) {
+        let rows = std::mem::take(&mut all[new]);
+        all[old].extend(rows);
+    }
+    all.retain(|rows| !rows.is_empty());
+    all
+}
+
 /// Returns the rows of each deployment and load, among rows of one workload. Declared reruns count
 /// as repeats.
 pub fn repeats(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {

@@ -19,8 +19,10 @@ pub(crate) mod user_columns;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use deployments::{
+    contenders, have_same_settings, have_same_shape, pair_configurations,
+};
 pub use deployments::{deployments, repeats};
-pub(crate) use deployments::{have_same_settings, have_same_shape, pair_configurations};
 pub(crate) use lineages::lineages;
 pub(crate) use rule::{Accelerators, Case, Group, Rule};
 

@@ -67,7 +67,9 @@ impl Plan {
     fn failed_repeat(&self, dataset: &Dataset, best: RowId) -> Option<Problem> {
         let load = Load::of(dataset, best);
         let mut rows = self.rows.clone();
-        rows.retain(|&row| row == best || !dataset.is_valid(row) && Load::of(dataset, row) == load);
+        let is_in_scenario = alike::in_scenario_of(dataset, best);
+        let is_repeat = |row| is_in_scenario(row) && Load::of(dataset, row) == load;
+        rows.retain(|&row| row == best || !dataset.is_valid(row) && is_repeat(row));
         let repeats = alike::deployments(dataset, &rows).into_iter().find(|r| r.contains(&best))?;
         Some(repeats.into_iter().find_map(|row| faults::failure(dataset, row))?.problem)
     }

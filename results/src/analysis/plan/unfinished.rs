@@ -42,7 +42,8 @@ fn is_lighter(dataset: &Dataset, rival: RowId, best: RowId) -> bool {
     }
 }
 
-/// Whether the sweep tried a higher load than this row's, or had already stopped gaining.
+/// Whether the sweep tried a higher load than this row's, had already stopped gaining, or had
+/// reached the most requests that the server runs at once.
 fn has_peaked(dataset: &Dataset, row: RowId, sweep: &[RowId]) -> bool {
     let load = Load::of(dataset, row);
     let went_further = |&other: &RowId| {
@@ -59,5 +60,10 @@ fn has_peaked(dataset: &Dataset, row: RowId, sweep: &[RowId]) -> bool {
             && both(Field::OutputThroughput)
                 .is_some_and(|(before, now)| now < before * MORE_THROUGHPUT)
     };
-    sweep.iter().any(|other| went_further(other) || gave_as_much(other))
+    let most_streams = dataset
+        .row(row)
+        .number(Field::MaxNumSeqs)
+        .map(|most| most * dataset.row(row).number(Field::Dp).unwrap_or(1.0));
+    (most_streams.is_some() && !load.is_rate() && most_streams == load.concurrency())
+        || sweep.iter().any(|other| went_further(other) || gave_as_much(other))
 }

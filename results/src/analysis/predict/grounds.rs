@@ -95,7 +95,8 @@ fn streams(row: Row, osl: f64) -> Option<f64> {
         return positive(row, Field::Concurrency);
     }
     let by_little = || {
-        let seconds_per_token = (typical_ttft(row)? / osl + typical_itl(row)?) / 1000.0;
+        let seconds_per_token =
+            (typical_ttft(row).unwrap_or(0.0) / osl + typical_itl(row)?) / 1000.0;
         Some(positive(row, Field::OutputThroughput)? * seconds_per_token)
     };
     positive(row, Field::MeasuredConcurrency).or_else(by_little)
@@ -164,14 +165,8 @@ pub(crate) struct Breakdown {
 /// The breakdown at the lowest load, among workloads that are no heavier than the target. The
 /// model has no term for failures, and would otherwise promise what a run has refuted.
 pub(super) fn breakdown(dataset: &Dataset, rows: &[RowId], target: Target) -> Option<Breakdown> {
-    let bears_on_target = |row: Row| {
-        let lengths = Lengths::of(row).zip(target.lengths(dataset));
-        target.includes(row, dataset)
-            || lengths
-                .is_some_and(|(failed, asked)| failed.isl <= asked.isl && failed.osl <= asked.osl)
-    };
     let of_workload = |rows: &Vec<RowId>| {
-        let example = Some(dataset.row(rows[0])).filter(|&row| bears_on_target(row))?;
+        let example = Some(dataset.row(rows[0])).filter(|&row| bears_on(dataset, row, target))?;
         let valid = dataset.valid(rows);
         let highest = valid.iter().map(|&row| Load::of(dataset, row)).max();
         let is_beyond = |&&row: &&RowId| {
@@ -185,4 +180,46 @@ pub(super) fn breakdown(dataset: &Dataset, rows: &[RowId], target: Target) -> Op
     let names = dataset.labels_of(Field::WorkloadName);
     let workloads = group_by(rows.iter().copied(), |&row| names.code(row));
     workloads.iter().filter_map(of_workload).min_by(|a, b| a.served.total_cmp(&b.served))
+}
+
+/// Whether a row's workload is the target, or no heavier than it.
+fn bears_on(dataset: &Dataset, row: Row, target: Target) -> bool {
+    let lengths = Lengths::of(row).zip(target.lengths(dataset));
+    target.includes(row, dataset)
+        || lengths.is_some_and(|(failed, asked)| failed.isl <= asked.isl && failed.osl <= asked.osl)
+}
+
+/// A run that failed between two concurrencies that worked.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Gap {
+    pub row: RowId,
+    pub below: f64,
+    pub above: f64,
+}
+
+/// The target's own gaps if it `is_measured`, and otherwise those of workloads that are no heavier.
+pub(super) fn gaps(
+    dataset: &Dataset,
+    rows: &[RowId],
+    target: Target,
+    is_measured: bool,
+) -> Vec<Gap> {
+    let names = dataset.labels_of(Field::WorkloadName);
+    let streams = |row| Some(Load::of(dataset, row)).filter(|load| !load.is_rate())?.concurrency();
+    let gap = |&row: &RowId| {
+        let counts = if is_measured {
+            target.includes(dataset.row(row), dataset)
+        } else {
+            bears_on(dataset, dataset.row(row), target)
+        };
+        let failed = faults::failure(dataset, row).filter(|_| counts).and(streams(row))?;
+        let worked = rows
+            .iter()
+            .filter(|&&other| dataset.is_valid(other) && names.code(other) == names.code(row));
+        let worked = worked.filter_map(|&other| streams(other));
+        let below = worked.clone().filter(|&load| load <= failed).reduce(f64::max)?;
+        let above = worked.filter(|&load| load >= failed).reduce(f64::min)?;
+        (below < above).then_some(Gap { row, below, above })
+    };
+    rows.iter().filter(|&&row| !dataset.is_valid(row)).filter_map(gap).collect()
 }

@@ -90,7 +90,7 @@ impl Query for PredictQuery {
     type Answer = Vec<Prediction>;
 
     fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> Self::Answer {
-        let mut deployments = alike::deployments(dataset, rows);
+        let mut deployments = alike::contenders(dataset, rows);
         let names = dataset.ranks_of(Field::Deployment);
         deployments.sort_by_key(|rows| names.of(rows[0]));
         deployments.iter().flat_map(|rows| self.of_deployment(dataset, rows)).collect()

@@ -5,7 +5,7 @@ use std::cell::{OnceCell, RefCell};
 use serde::{Deserialize, Serialize};
 
 use super::curve::{Corrected, Explanations, Observed, Place, Scatter, Shape, Stated};
-use super::grounds::{self, Breakdown, Point, Target, positive};
+use super::grounds::{self, Breakdown, Gap, Point, Target, positive};
 use super::metric::{self, Method};
 use super::{Interval, Lengths};
 use crate::dataset::Dataset;
@@ -52,7 +52,7 @@ pub enum Lack {
     LengthsTooFar,
     /// A request would not fit the server's context of this many tokens.
     BeyondContext(f64),
-    /// This run failed under a workload and a load that were no heavier.
+    /// This run failed, under a workload that was no heavier and at a load that bears on this one.
     Failed(RowId),
     /// No run has this metric.
     Unmeasured(Field),
@@ -75,6 +75,7 @@ pub(crate) struct Model<'a> {
     fitted: Vec<usize>,
     stated: Stated,
     breakdown: Option<Breakdown>,
+    gaps: Vec<Gap>,
     /// Made when first needed, because many answers rest on measured loads alone.
     explanations: OnceCell<Explanations>,
     curves: RefCell<Vec<(Field, Option<Corrected>)>>,
@@ -94,6 +95,7 @@ impl<'a> Model<'a> {
             target,
             stated: grounds::stated(dataset, &points),
             breakdown: grounds::breakdown(dataset, rows, target),
+            gaps: grounds::gaps(dataset, rows, target, points.iter().any(|point| point.is_own)),
             points,
             fitted: Vec::new(),
             explanations: OnceCell::new(),
@@ -205,10 +207,23 @@ impl<'a> Model<'a> {
         }
     }
 
+    /// The highest load up to which no run failed.
+    pub fn highest_unbroken_load(&self) -> f64 {
+        self.gaps.iter().map(|gap| gap.below).fold(self.highest_load(), f64::min)
+    }
+
+    /// Whether the server runs exactly this many requests at once, so that more would only queue.
+    pub fn is_full_at(&self, streams: f64) -> bool {
+        self.stated.most_streams == Some(streams)
+    }
+
     /// Why nothing can be estimated at this load, if that is so.
     pub fn lack(&self, streams: f64) -> Option<Lack> {
         if self.measured_at(streams).is_some() {
             return None;
+        }
+        if let Some(gap) = self.gaps.iter().find(|gap| gap.below < streams && streams < gap.above) {
+            return Some(Lack::Failed(gap.row));
         }
         let highest_own = self.own().next_back().map_or(0.0, |point| point.place.streams);
         if let Some(Breakdown { row, served }) = self.breakdown

@@ -13,6 +13,9 @@ pub const HOW_TO_RUN: &str = "Start the deployment, and put its address in --url
 /// vLLM's default. Results don't record a server's address.
 const USUAL_URL: &str = "http://localhost:8000";
 const USUAL_SECONDS: f64 = 120.0;
+/// A step at a low rate is made long enough for this many requests, within reason.
+const FEWEST_REQUESTS: f64 = 60.0;
+const LONGEST_SECONDS: f64 = 1800.0;
 /// The columns that have a flag of their own.
 const FLAGS: [(Field, &str); 7] = [
     (Field::Version, "--label"),
@@ -71,6 +74,9 @@ impl Advice {
             if run.loads.iter().any(|load| load.is_rate()) { "--rate" } else { "--concurrency" };
         options.push((flag, Vec::from_iter(run.loads.iter().filter_map(level)).join(",")));
         let seconds = row.number(Field::Duration).unwrap_or(USUAL_SECONDS).max(USUAL_SECONDS / 2.0);
+        let lowest_rate = run.loads.iter().filter_map(|load| load.request_rate()).reduce(f64::min);
+        let seconds = lowest_rate
+            .map_or(seconds, |rate| seconds.max((FEWEST_REQUESTS / rate).min(LONGEST_SECONDS)));
         options.extend([
             ("--duration", format!("{seconds:.0}s")),
             ("--out", "next-runs.arrow".to_owned()),

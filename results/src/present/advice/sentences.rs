@@ -62,6 +62,12 @@ impl Estimate {
             _ => format!("This is an estimate from {support}."),
         };
         text += &format!(" Its 90% range is {range}.");
+        if self.allows_for_arrivals {
+            text += " The plan takes the safe end of that.";
+        }
+        if let Some(row) = self.stopped_by_failure {
+            text += &format!(" It stays below {}, at which a run failed.", dataset.row(row).load());
+        }
         if self.is_at_highest_load {
             text += " It stops at the most load that runs vouch for, and may do better above that.";
         }
@@ -144,6 +150,9 @@ impl Advice {
         text.extend(
             best.choice.fleet.map(|fleet| format!(". The load takes {}", describe_fleet(fleet))),
         );
+        text.extend(best.vagueness().map(|factor| {
+            format!(". That is only what is safe to say, and it may serve {} times as much, so measure before you decide", format::fixed(factor, 0))
+        }));
         text + "."
     }
 
@@ -193,6 +202,9 @@ impl Advice {
     /// Compares the best deployment with the question's API, or says what that takes.
     pub fn against_api(&self, question: &Question) -> Option<String> {
         let (_, best) = (question.api_price?, self.estimates.first()?);
+        if best.vagueness().is_some() {
+            return Some("The estimate is too uncertain for a break-even with the API.".to_owned());
+        }
         let Some(BreakEven {
             fleet_usd_per_month,
             api_usd_per_month,
@@ -255,6 +267,9 @@ impl Advice {
         doubts.retain(|doubt| {
             self.measured.is_some() || !matches!(doubt, Caveat::UnfinishedRivals(_))
         });
+        // An estimate's nearest run may be at quite another load.
+        let is_measured = self.estimates.first().is_some_and(|best| best.basis == Basis::Measured);
+        doubts.retain(|doubt| is_measured || !matches!(doubt, Caveat::FailedRepeat(_)));
         let mut warnings = word_caveats(dataset, doubts);
         warnings.extend(
             self.is_held_back_by_first_wave(dataset, question).then(|| FIRST_WAVE.to_owned()),
