@@ -119,6 +119,23 @@ pub fn after_paint(work: impl FnOnce() + 'static) {
     request_animation_frame(|| set_timeout(work, std::time::Duration::ZERO));
 }
 
+/// Completes after this many milliseconds.
+pub async fn sleep(milliseconds: i32) {
+    let timer = js_sys::Promise::new(&mut |done, _| {
+        drop(window().set_timeout_with_callback_and_timeout_and_arguments_0(&done, milliseconds))
+    });
+    // A timer's promise cannot fail.
+    let _ = wasm_bindgen_futures::JsFuture::from(timer).await;
+}
+
+/// Lets the browser paint and take input before the caller goes on.
+pub async fn next_task() {
+    // A page in the background gets one timer a second, and has nobody to answer.
+    if !document().hidden() {
+        sleep(0).await;
+    }
+}
+
 /// As of the last scroll event. Asking the window would force a layout.
 pub fn is_scrolled() -> bool {
     IS_SCROLLED.get()

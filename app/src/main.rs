@@ -7,7 +7,7 @@
 //! | `browser`, `palette`, `shared` | Browser calls, colours, and a cheap handle for large values |
 //! | `state` | Everything that the user has chosen, and its form in a link |
 //! | `data` | The result files, and the data set made from them |
-//! | `session` | The signals that hold the state and the data |
+//! | `session` | The signals that hold the state and the data, and what keeps the data up with both |
 //! | `components` | Controls, tables and text that several views use |
 //! | `chart` | Charts: their layout, drawing, legends and downloads |
 //! | `views` | One module per tab, which turns the state into a query and draws the answer |
@@ -30,6 +30,7 @@ mod views;
 use leptos::prelude::*;
 
 use shell::Dashboard;
+use state::State;
 
 fn main() {
     std::panic::set_hook(Box::new(|panic| {
@@ -38,7 +39,10 @@ fn main() {
     }));
 
     wasm_bindgen_futures::spawn_local(async {
-        let published = data::fetch_published().await;
+        let published = data::fetch_published(|site| {
+            State::on_site(&browser::fragment(), &views::View::keys(), site).0.filter
+        })
+        .await;
         browser::remove_splash();
         mount_to_body(move || view! { <Dashboard published /> });
     });

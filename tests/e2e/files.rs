@@ -107,6 +107,35 @@ fn every_unreadable_file_in_a_folder_is_named_with_its_cause() {
 }
 
 #[test]
+fn a_step_is_added_in_place_and_data_frames_read_the_grown_files() {
+    use std::os::unix::fs::MetadataExt;
+    let here = Workspace::new();
+    let (_server, url) = here.simulator("");
+    let measure = || {
+        here.run(&format!("run --url {url} --isl 20 --osl 5 --requests 40 --warmup 0 --concurrency 4,8 --out a.arrow --append"))
+    };
+    let names = ["a.arrow", "a.requests.arrow", "a.readings.arrow"];
+    let identities = || names.map(|name| here.path(name).metadata().unwrap().ino());
+    here.run("import examples --out a.arrow");
+    measure();
+    // While a file is open, no new one can get its number.
+    let (before, _held) = (identities(), names.map(|name| std::fs::File::open(here.path(name))));
+    measure();
+    assert_eq!(identities(), before);
+
+    let script = "import pandas, polars, pyarrow\n\
+        for read in pandas.read_feather, polars.read_ipc, lambda name: pyarrow.ipc.open_file(name).read_all():\n    \
+        print(len(read('a.arrow')), len(read('a.requests.arrow')))";
+    let mut python = Command::new(repository(".tools/python/bin/python"));
+    let output = Workspace::output(python.args(["-c", script]).current_dir(here.path("")));
+    assert_eq!(output.stdout, "104 160\n".repeat(3), "{}", output.stderr);
+
+    std::fs::hard_link(here.path("a.arrow"), here.path("backup.arrow")).unwrap();
+    measure();
+    assert_eq!((here.rows("a.arrow").len(), here.rows("backup.arrow").len()), (106, 104));
+}
+
+#[test]
 fn pyarrow_polars_and_pandas_open_a_result_and_what_they_save_comes_back() {
     let here = Workspace::new();
     here.run("import examples --out result.arrow");

@@ -39,6 +39,7 @@ guides! {
     timed_first_measurement: "first-measurement.md",
     publish: "publish.md",
     timed_run_a_campaign: "run-a-campaign.md",
+    watch_every_night: "watch-every-night.md",
 }
 
 #[test]
@@ -187,6 +188,8 @@ impl Reader {
             let name = format!("public/examples/{}", example.file_name().display());
             workspace.write(&name, fs::read(example.path()).unwrap());
         }
+        const NIGHTS: &str = "docs/examples/nights.csv";
+        workspace.write(NIGHTS, fs::read(repository(NIGHTS)).unwrap());
         Self { servers: Vec::new(), workspace }
     }
 

@@ -183,7 +183,7 @@ fn a_page_and_view_hide_the_same() {
         stream.read_to_end(&mut reply).unwrap();
         reply.split_off(memchr::memmem::find(&reply, b"\r\n\r\n").unwrap() + 4)
     });
-    assert_eq!(in_page, in_view);
+    assert_eq!(in_page, Manifest { is_live: false, ..in_view });
     assert_eq!(in_page, site(&here, "old").0);
 }
 

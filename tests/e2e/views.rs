@@ -16,7 +16,7 @@ async fn overview_answers_in_sentences_that_link_to_their_evidence() {
     browser
         .sees(
             ".answer",
-            "H200 · vLLM-0.20.2 delivers an estimated 305 tokens a second per GPU, 23% more than H200 · vLLM-0.22.0",
+            "H200 · vLLM-0.20.2 delivers an estimated 305 tokens a second per GPU, about 23% more than H200 · vLLM-0.22.0",
         )
         .await;
     browser
@@ -218,7 +218,7 @@ async fn no_view_has_an_accessibility_violation_or_overflows_a_phone() {
 async fn every_view_starts_with_an_answer_on_a_large_fleet() {
     let here = Workspace::new();
     here.write("fleet.arrow", fleet(100_000));
-    let (_server, browser) = here.view("fleet.arrow", "").await;
+    let (_server, browser) = here.view("fleet.arrow", "whole=1").await;
     browser.sees(".tally", "100,000 runs").await;
     browser.sees(".card", "heron-0.19.0 against heron-0.18.0 ▼ Regression").await;
     assert_eq!(browser.texts(".answer .link").await.len(), 8);

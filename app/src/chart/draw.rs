@@ -118,6 +118,10 @@ impl Scene<'_> {
 
     fn guide(&self, painter: &mut Painter<impl DrawingBackend>) {
         let (plot, colour) = (self.layout.plot, self.theme.muted());
+        let events = self.chart.events.iter().map(|event| self.layout.x_at(event.x));
+        for x in events.filter(|&x| plot.contains((x, plot.top))) {
+            painter.dashes(&[(x, plot.top), (x, plot.bottom)], 1.0, colour.to_rgba());
+        }
         if let Some((value, label)) = &self.chart.x_guide
             && let x = self.layout.x_at(*value)
             && plot.contains((x, plot.top))

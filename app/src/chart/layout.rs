@@ -107,6 +107,7 @@ impl Layout {
             Values::Names(names) => {
                 names.iter().map(|name| text_width(name)).fold(0.0, f64::max) + 8.0
             }
+            Values::Time => 96.0,
             _ => 60.0,
         };
         // Long names alternate between two lines, so that twice as many fit.

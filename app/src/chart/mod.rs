@@ -13,4 +13,4 @@ mod values;
 
 pub use card::{BareChart, ChartCard, ChartPanels};
 pub use legend::Swatch;
-pub use model::{Axis, Chart, Mark, Series};
+pub use model::{Axis, Chart, Event, Mark, Series};

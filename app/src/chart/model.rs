@@ -3,8 +3,8 @@
 use servescope_results::Field;
 use servescope_results::analysis::frontier::Point;
 use servescope_results::measure::profile::Trace;
-use servescope_results::model::format;
 use servescope_results::model::schema::{Better, Unit};
+use servescope_results::model::{format, period};
 
 use crate::palette::Style;
 
@@ -21,10 +21,25 @@ pub struct Chart {
     pub frontier: Vec<Point>,
     /// A dashed line across the chart, and its label.
     pub x_guide: Option<(f64, String)>,
+    /// Dashed lines across the chart, each with a link above it.
+    pub events: Vec<Event>,
     /// A shaded range of `y` at each `x`, and what it means.
     pub band: Option<(Vec<Span>, String)>,
     /// What the reader must know to read it rightly.
     pub notes: Vec<String>,
+}
+
+/// Something that happened at one `x`.
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub x: f64,
+    /// A figure, to stand beside the line.
+    pub label: String,
+    /// What happened, in full.
+    pub description: String,
+    /// The CSS class that colours the label.
+    pub tone: &'static str,
+    pub href: String,
 }
 
 /// An `x`, and the lowest and highest `y` there.
@@ -75,6 +90,8 @@ pub enum Values {
     Changes(Field),
     /// Something of the requests within one run.
     Trace(Trace),
+    /// Milliseconds since the Unix epoch.
+    Time,
     /// Positions 0, 1, 2… with these names.
     Names(Vec<String>),
 }
@@ -118,6 +135,10 @@ impl Axis {
         }
     }
 
+    pub fn time() -> Self {
+        Self { title: "Date (UTC)".to_owned(), values: Values::Time, is_log: false }
+    }
+
     pub fn names(title: String, names: Vec<String>) -> Self {
         Self { title, values: Values::Names(names), is_log: false }
     }
@@ -156,7 +177,7 @@ impl Axis {
         let better = match self.values {
             Values::Of(field) | Values::Changes(field) => field.better(),
             Values::Cost => Better::Lower,
-            Values::Names(_) | Values::Trace(_) => Better::Neither,
+            Values::Names(_) | Values::Trace(_) | Values::Time => Better::Neither,
         };
         let title = if self.is_log { format!("{title} · log scale") } else { title.to_owned() };
         match better {
@@ -183,6 +204,7 @@ impl Axis {
             Values::Trace(trace) => trace.describe(value),
             Values::Cost => format!("${}", format::number(value)),
             Values::Changes(_) => format::change(value),
+            Values::Time => period::minute(value as i64),
             Values::Names(names) => names.get(value as usize).cloned().unwrap_or_default(),
         }
     }

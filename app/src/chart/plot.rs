@@ -10,7 +10,7 @@ use wasm_bindgen::JsCast;
 
 use super::draw::Scene;
 use super::layout::{Layout, Pick, Position, Rect};
-use super::model::Chart;
+use super::model::{Chart, Event};
 use super::painter::Painter;
 use super::values::PointFacts;
 use crate::browser::{self, SizeWatch};
@@ -91,6 +91,7 @@ pub fn Plot(
             on:keydown=move |event| plot.key(&event)
         >
             <canvas node_ref=canvas aria-hidden="true"></canvas>
+            {move || plot.event_links()}
             {move || plot.selection()}
             <div aria-live="polite">{move || plot.pointer_marks()}</div>
         </div>
@@ -234,6 +235,27 @@ impl PlotState {
             })?;
             picks.get(next as usize).copied()
         }));
+    }
+
+    /// A label that would cover a later one is left out. Its line stays.
+    fn event_links(self) -> Option<impl IntoView> {
+        const ROOM: f64 = 60.0;
+        let (chart, layout) = (self.chart.get(), self.layout.get()?);
+        let (mut free_until, top) = (f64::MAX, layout.plot.top);
+        let link = |event: &Event| {
+            let x = Some(layout.x_at(event.x))
+                .filter(|&x| x <= free_until && layout.plot.contains((x, top)))?;
+            free_until = x - ROOM;
+            let style = format!("left:{}px;top:{top}px", x.min(layout.frame.right - ROOM / 2.0));
+            // The plot would take a press for the start of a drag, and Enter for opening a point.
+            Some(view! {
+                <a class=format!("event badge {}", event.tone) style=style href=event.href.clone() title=event.description.clone() aria-label=event.description.clone()
+                    on:pointerdown=|event| event.stop_propagation() on:keydown=|event| event.stop_propagation()>
+                    {event.label.clone()}
+                </a>
+            })
+        };
+        Some(chart.events.iter().rev().filter_map(link).collect_view())
     }
 
     fn selection(self) -> Option<impl IntoView> {

@@ -1,11 +1,13 @@
 //! Maps values to positions along an axis, and chooses ticks that read well.
 
 use servescope_results::model::format;
+use servescope_results::model::period::{self, DAY};
 
 use super::model::{Axis, Values};
 
 /// Data reaches this close to the ends of an axis.
 const MARGIN: f64 = 0.05;
+const MINUTE: f64 = 60_000.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Scale {
@@ -23,6 +25,10 @@ impl Scale {
         let (low, high) = if low <= high { (low, high) } else { (1.0, 1.0) };
         let (low, high) = match &axis.values {
             Values::Names(names) => (-0.5, names.len().max(1) as f64 - 0.5),
+            Values::Time => {
+                let margin = ((high - low) * MARGIN / 2.0).max(MINUTE);
+                (low - margin, high + margin)
+            }
             _ if axis.is_log => {
                 let margin = (high / low).powf(MARGIN).max(1.1);
                 (low / margin, high * margin)
@@ -71,6 +77,9 @@ impl Scale {
             let stride = named.len().div_ceil(most).max(1);
             return named.into_iter().rev().step_by(stride).rev().collect();
         }
+        if matches!(axis.values, Values::Time) {
+            return self.time_ticks(most);
+        }
         let values = self.log_ticks(most).unwrap_or_else(|| self.linear_ticks(most));
         let label = |value: f64| match axis.values {
             Values::Changes(_) if value > 0.0 => format!("+{}%", short(value * 100.0, 1.0)),
@@ -78,6 +87,30 @@ impl Scale {
             _ => short(value, if self.is_log { value } else { self.high }),
         };
         values.into_iter().map(|value| (value, label(value))).collect()
+    }
+
+    /// Whole minutes, hours, days or weeks, without the part that all of them would repeat.
+    fn time_ticks(self, most: usize) -> Vec<(f64, String)> {
+        const WEEK: f64 = 7.0 * DAY as f64;
+        let rough = (self.high - self.low) / most as f64;
+        let steps = [1.0, 5.0, 15.0, 60.0, 180.0, 360.0, 720.0, 1440.0, 2880.0]
+            .map(|minutes| minutes * MINUTE);
+        let step =
+            steps.into_iter().find(|&step| step >= rough).unwrap_or((rough / WEEK).ceil() * WEEK);
+        let label = |time: f64| {
+            let text = if step < DAY as f64 {
+                period::minute(time as i64)
+            } else {
+                period::day(time as i64)
+            };
+            if step < DAY as f64 {
+                text.split_once('-').map_or("", |(_, rest)| rest).to_owned()
+            } else {
+                text
+            }
+        };
+        let ticks = (0..=most).map(|n| ((self.low / step).ceil() + n as f64) * step);
+        ticks.filter(|&time| time <= self.high).map(|time| (time, label(time))).collect()
     }
 
     fn linear_ticks(self, most: usize) -> Vec<f64> {

@@ -2,7 +2,7 @@
 
 use servescope_results::model::format;
 use servescope_results::model::names::natural_order;
-use servescope_results::{Dataset, Field};
+use servescope_results::{Dataset, Field, Filter};
 
 /// A known column's label, or the name of a column that the user added.
 pub fn column_label(key: &str) -> String {
@@ -12,6 +12,15 @@ pub fn column_label(key: &str) -> String {
 /// A column's value as it is shown. The empty value stands for a missing one.
 pub fn value_label(value: &str) -> String {
     format::or_not_recorded(value).to_owned()
+}
+
+/// What a filter asks of a column: its values, and then conditions such as ">= 64".
+pub fn chosen_in(filter: &Filter, column: &str) -> Vec<String> {
+    let conditions = filter.conditions().filter(|condition| condition.column == column);
+    let conditions = conditions.map(|condition| {
+        format!("{} {}", condition.relation.symbol(), value_label(&condition.value))
+    });
+    filter.values(column).map(value_label).chain(conditions).collect()
 }
 
 /// The metrics that have values, and `chosen` in any case, sorted by label.

@@ -13,7 +13,7 @@ mod table;
 mod verdict;
 
 pub use checklist::{Checklist, Choice};
-pub use columns::{column_label, dimensions, groupings, metric_options, value_label};
+pub use columns::{chosen_in, column_label, dimensions, groupings, metric_options, value_label};
 pub use controls::{ActionButton, Checkbox, InputLine, NumberField, Segments, Select};
 pub use findings::{FindingBadges, FindingNotices};
 pub use later::{Later, Pending, may_fit};

@@ -1,27 +1,30 @@
 //! The results on show, and where they came from.
 
 mod reader;
+pub mod site;
 mod styles;
 
+use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hasher};
 
-use futures_util::future::join_all;
-use gloo_net::http::Request;
 use servescope_results::analysis::Query;
 use servescope_results::analysis::explore::ScenariosQuery;
-use servescope_results::dataset::manifest::{MANIFEST_PATH, Manifest};
+use servescope_results::dataset::manifest::{MANIFEST_PATH, Manifest, Source};
 use servescope_results::formats::codec;
 use servescope_results::formats::codec::DecodeError;
 use servescope_results::formats::import;
 use servescope_results::formats::import::duplicates;
-use servescope_results::{Config, Dataset, Field, RowId, Table};
+use servescope_results::{Dataset, Field, Filter, RowId, Table};
 
+use crate::shared::Shared;
 pub use styles::Styles;
 
 /// One file of the site or of the user, and what reading it gave.
 #[derive(Clone, Debug)]
 pub struct DataSource {
     pub name: String,
+    /// Where the site has the file.
+    path: Option<String>,
     /// Added by the user. These come after the site's own.
     pub is_local: bool,
     /// The rows, or why there are none.
@@ -39,6 +42,7 @@ impl DataSource {
     fn published(name: String, content: Result<Table, String>, profiles: Option<Profiles>) -> Self {
         Self {
             name,
+            path: None,
             is_local: false,
             content,
             profiles,
@@ -58,14 +62,51 @@ pub enum Profiles {
     Local(Table),
 }
 
-/// Every file that is loaded, and the site's configuration.
+/// Every file that is loaded, and the site's list of results with its configuration.
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
     pub sources: Vec<DataSource>,
-    pub config: Config,
+    pub manifest: Shared<Manifest>,
 }
 
 impl Inputs {
+    /// The files of `manifest` that may have rows which pass the filter.
+    pub fn needed<'a>(&self, manifest: &'a Manifest, filter: &Filter) -> Vec<&'a Source> {
+        let local = || {
+            self.sources.iter().filter(|source| source.is_local).flat_map(|source| &source.content)
+        };
+        manifest.sources_for(filter, &|field, value| {
+            local().any(|table| table.rows().any(|row| row.text(field) == Some(value)))
+        })
+    }
+
+    fn loaded_paths(&self) -> HashSet<&str> {
+        self.sources.iter().filter_map(|source| source.path.as_deref()).collect()
+    }
+
+    /// Whether every row that passes the filter is loaded, or has failed to load.
+    pub fn covers(&self, filter: &Filter) -> bool {
+        let loaded = self.loaded_paths();
+        self.needed(&self.manifest, filter).iter().all(|source| loaded.contains(&*source.path))
+    }
+
+    /// The site's files that are not loaded.
+    pub fn unloaded(&self) -> impl Iterator<Item = &Source> {
+        let loaded = self.loaded_paths();
+        self.manifest.sources.iter().filter(move |source| !loaded.contains(&*source.path))
+    }
+
+    /// How many rows those files have.
+    pub fn rows_elsewhere(&self) -> usize {
+        self.unloaded().map(rows_in).sum()
+    }
+
+    /// Puts other files of the site in place of those that are loaded. The user's stay.
+    pub fn replace_published(&mut self, manifest: Shared<Manifest>, mut sources: Vec<DataSource>) {
+        sources.extend(self.sources.drain(..).filter(|source| source.is_local));
+        *self = Self { sources, manifest };
+    }
+
     /// Adds the user's files, and returns the names that an earlier file of theirs has too.
     ///
     /// Tools give every report the same name, so a name alone never displaces a file that was read.
@@ -100,6 +141,11 @@ impl Inputs {
     }
 }
 
+/// The rows in a large site's file. A small site doesn't say.
+pub fn rows_in(source: &Source) -> usize {
+    source.contents.iter().map(|&(_, rows)| rows as usize).sum()
+}
+
 /// The runs of all the files as one data set, with each deployment's colour.
 pub struct Data {
     pub dataset: Dataset,
@@ -117,7 +163,7 @@ impl Data {
         duplicates::merge_added(&mut tables, published);
         let first_local_row = tables[..published].iter().map(Table::len).sum::<usize>() as RowId;
         tables.retain(|table| !table.is_empty());
-        let dataset = Dataset::new(Table::concat(&tables), inputs.config.clone());
+        let dataset = Dataset::new(Table::concat(&tables), inputs.manifest.config.clone());
         Self { styles: Styles::of(&dataset), dataset, first_local_row }
     }
 
@@ -132,26 +178,19 @@ impl Data {
     }
 }
 
-/// Loads what the site lists. A file that fails becomes a source that says why.
-pub async fn fetch_published() -> Inputs {
-    let manifest = fetch(MANIFEST_PATH).await.and_then(|bytes| {
-        serde_json::from_slice::<Manifest>(&bytes).map_err(|error| {
-            format!("it is not a site's list of results ({error}). Build the site again")
-        })
-    });
-    let manifest = match manifest {
-        Ok(manifest) => manifest,
+/// Loads the site's list of results, and the files that `filter` needs, given that list.
+pub async fn fetch_published(filter: impl FnOnce(&Manifest) -> Filter) -> Inputs {
+    match site::fetch_list().await.and_then(|bytes| site::read_list(&bytes)) {
+        Ok(manifest) => {
+            let needed = manifest.sources_for(&filter(&manifest), &|_, _| false);
+            let sources = site::fetch_sources(&needed, &|_| true).await.unwrap_or_default();
+            Inputs { sources, manifest: Shared::new(manifest) }
+        }
         Err(reason) => {
             let source = DataSource::published(MANIFEST_PATH.to_owned(), Err(reason), None);
-            return Inputs { sources: vec![source], config: Config::default() };
+            Inputs { sources: vec![source], ..Inputs::default() }
         }
-    };
-    let sources = manifest.sources.into_iter().map(async |source| {
-        let (content, profiles) =
-            (fetch_table(&source.path).await, source.profiles.map(Profiles::Published));
-        DataSource::published(source.name, content, profiles)
-    });
-    Inputs { sources: join_all(sources).await, config: manifest.config }
+    }
 }
 
 /// Reads a file that the user picked or dropped. Nothing is sent anywhere.
@@ -191,6 +230,7 @@ pub async fn read_local(file: web_sys::File) -> DataSource {
     let unstated = content.as_ref().map(import::unstated).unwrap_or_default();
     DataSource {
         name: file.name(),
+        path: None,
         is_local: true,
         content,
         profiles,
@@ -208,29 +248,10 @@ pub async fn profiles(inputs: &Inputs, row: RowId) -> Result<Vec<Table>, String>
         match &source.profiles {
             Some(Profiles::Local(table)) => tables.push(table.clone()),
             Some(Profiles::Published(path)) if rows.contains(&row) => {
-                tables.push(fetch_table(path).await?)
+                tables.push(site::fetch_table(path).await?)
             }
             _ => {}
         }
     }
     Ok(tables)
-}
-
-async fn fetch_table(path: &str) -> Result<Table, String> {
-    codec::decode(fetch(path).await?).map_err(|error| error.to_string())
-}
-
-async fn fetch(path: &str) -> Result<Vec<u8>, String> {
-    let failed =
-        |cause: String| format!("the download failed ({cause}). Reload the page to try again");
-    let mut request = Request::get(path);
-    if path == MANIFEST_PATH {
-        // The only file whose name stays while its content changes.
-        request = request.cache(web_sys::RequestCache::NoCache);
-    }
-    let response = request.send().await.map_err(|error| failed(error.to_string()))?;
-    if !response.ok() {
-        return Err(failed(format!("HTTP {}", response.status())));
-    }
-    response.binary().await.map_err(|error| failed(error.to_string()))
 }

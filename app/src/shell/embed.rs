@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use super::large_site::Loading;
 use super::run_detail::RunDetail;
 use crate::chart::ChartCard;
 use crate::session::Session;
@@ -19,7 +20,9 @@ pub fn EmbeddedChart(id: String) -> AnyView {
     });
     let exists = Memo::new(move |_| found.read().is_some());
     let content = move || {
-        if exists.get() {
+        if !session.is_covered.get() {
+            return view! { <Loading /> }.into_any();
+        } else if exists.get() {
             let chart = Memo::new(move |_| found.get().unwrap_or_default());
             return view! { <ChartCard chart /> }.into_any();
         }

@@ -3,12 +3,17 @@
 use std::collections::BTreeSet;
 
 use leptos::prelude::*;
+use servescope_results::dataset::condition::{Condition, Relation};
+use servescope_results::dataset::manifest::SPLIT_BY;
 use servescope_results::model::format;
-use servescope_results::{Dataset, Filter};
+use servescope_results::model::names::natural_order;
+use servescope_results::model::schema::Kind;
+use servescope_results::{Dataset, Field, Filter};
 
 use crate::components::{
-    ActionButton, Checklist, Choice, Menu, column_label, dimensions, value_label,
+    ActionButton, Checklist, Choice, Menu, chosen_in, column_label, dimensions, value_label,
 };
+use crate::data::Inputs;
 use crate::session::Session;
 use crate::state::{MAIN_FILTERS, State, is_main_filter};
 
@@ -22,9 +27,13 @@ pub fn FilterBar() -> AnyView {
     let is_filtered = session.select(|state| !state.filter.is_empty());
     let clear = move || session.update(|state| state.filter = Filter::default());
     let tally = move || {
-        let (shown, all) = (session.rows.get().len(), session.data.get().dataset.len());
-        let runs = format::counted(all, "run");
-        if is_filtered.get() { format!("{} of {runs}", format::count(shown)) } else { runs }
+        let (shown, loaded) = (session.rows.get().len(), session.data.get().dataset.len());
+        let runs = format::counted(loaded + session.inputs.read().rows_elsewhere(), "run");
+        if is_filtered.get() && session.is_covered.get() {
+            format!("{} of {runs}", format::count(shown))
+        } else {
+            runs
+        }
     };
     view! {
         <div class="filters row" role="group" aria-label="Filters">
@@ -53,9 +62,7 @@ fn ColumnFilter(column: String) -> AnyView {
     let session = Session::current();
     let column = StoredValue::new(column);
     let name = move || column_label(&column.read_value());
-    let chosen = session.select(move |state| {
-        state.filter.values(&column.read_value()).map(value_label).collect::<Vec<_>>()
-    });
+    let chosen = session.select(move |state| chosen_in(&state.filter, &column.read_value()));
     let label = move || {
         let summary = match chosen.get().as_slice() {
             [] => None,
@@ -64,9 +71,14 @@ fn ColumnFilter(column: String) -> AnyView {
         };
         (name(), summary.map(|text| view! { <span class="chosen">{text}</span> })).into_any()
     };
+    let is_time =
+        Field::from_key(&column.read_value()).is_some_and(|field| field.kind() == Kind::Time);
     let button_class = move || if chosen.read().is_empty() { "button" } else { "button active" };
     let choices = move || {
-        choices(&session.data.get().dataset, &session.state.read().filter, &column.read_value())
+        let (filter, column) = (&session.state.read().filter, &column.read_value());
+        let mut choices = choices(&session.data.get().dataset, filter, column);
+        add_unloaded(&mut choices, &session.inputs.read(), filter, column);
+        choices
     };
     let change = move |change: &dyn Fn(&mut Filter, &str)| {
         let column = column.get_value();
@@ -83,6 +95,7 @@ fn ColumnFilter(column: String) -> AnyView {
     };
     view! {
         <Menu label button_class>
+            {is_time.then(|| view! { <DayRange column=column.get_value() /> })}
             <Checklist subject=name().to_lowercase() choices on_toggle />
             <ActionButton label="Clear" on_press=move || change(&Filter::clear) />
         </Menu>
@@ -108,6 +121,63 @@ fn choices(dataset: &Dataset, filter: &Filter, column: &str) -> Vec<Choice> {
         ranks.ordered_codes().iter().map(choice).partition(|choice| choice.count == Some(0));
     choices.extend(absent);
     choices
+}
+
+/// Adds the values in a large site's other files. Their rows can be counted only under filters
+/// that the site's list knows of.
+fn add_unloaded(choices: &mut Vec<Choice>, inputs: &Inputs, filter: &Filter, column: &str) {
+    let Some(at) = SPLIT_BY.iter().position(|field| field.key() == column) else { return };
+    let others = filter.clone().without(column);
+    let is_countable = others.conditions().next().is_none()
+        && others.columns().all(|key| SPLIT_BY.iter().any(|field| field.key() == key));
+    let may_pass = inputs.manifest.may_pass(&others, &|_, _| false);
+    for holding @ (values, rows) in inputs.unloaded().flat_map(|source| &source.contents) {
+        let Some(value) = values.get(at) else { continue };
+        if choices.iter().all(|choice| choice.value != *value) {
+            choices.push(Choice {
+                value: value.clone(),
+                label: value_label(value),
+                count: Some(0),
+                is_checked: filter.contains(column, value),
+            });
+        }
+        for choice in
+            choices.iter_mut().filter(|choice| choice.value == *value && may_pass(holding))
+        {
+            choice.count = choice.count.filter(|_| is_countable).map(|count| count + rows);
+        }
+    }
+    if inputs.manifest.holdings().next().is_some() {
+        choices.sort_by(|a, b| natural_order(&a.value, &b.value));
+    }
+}
+
+/// The first and the last day that a column of times may have.
+#[component]
+fn DayRange(column: String) -> AnyView {
+    let session = Session::current();
+    let field = |(label, relation): (&'static str, Relation)| {
+        let (shown, column) = (column.clone(), column.clone());
+        let day = move || {
+            let state = session.state.read();
+            let mut conditions = state.filter.conditions();
+            conditions
+                .find(|it| it.column == shown && it.relation == relation)
+                .map_or(String::new(), |it| it.value.clone())
+        };
+        let set_day = move |event| {
+            let value = event_target_value(&event);
+            session.update(|state| {
+                state.facets.insert(column.clone());
+                state.filter.waive(&column, relation);
+                if !value.is_empty() {
+                    state.filter.require(Condition { column: column.clone(), relation, value });
+                }
+            });
+        };
+        view! { <label class="option"><span class="name">{label}</span><input type="date" prop:value=day on:change=set_day /></label> }
+    };
+    [("From", Relation::AtLeast), ("To", Relation::AtMost)].map(field).into_any()
 }
 
 /// A checklist of the further columns that the bar can have.

@@ -2,6 +2,7 @@
 
 mod embed;
 mod filter_bar;
+mod large_site;
 mod no_rows;
 mod run_charts;
 mod run_detail;
@@ -16,6 +17,7 @@ use crate::state::State;
 use crate::views::View;
 use embed::EmbeddedChart;
 use filter_bar::FilterBar;
+use large_site::{Loading, OpeningNotice};
 use no_rows::NoRows;
 use run_detail::RunDetail;
 
@@ -24,9 +26,9 @@ const LOGO: &str = include_str!("../../../public/icon.svg");
 /// The whole page, or one chart alone where the link asks for that.
 #[component]
 pub fn Dashboard(published: Inputs) -> AnyView {
-    let title = published.config.title.clone().unwrap_or_else(|| "servescope".to_owned());
-    let notes = published.config.notes.clone();
-    let session = Session::start(published, View::ALL.iter().map(|view| view.key).collect());
+    let title = published.manifest.config.title.clone().unwrap_or_else(|| "servescope".to_owned());
+    let notes = published.manifest.config.notes.clone();
+    let session = Session::start(published, View::keys());
     let view = session.select(View::of);
     let embedded = session.select(|state| state.embed.clone());
 
@@ -56,6 +58,7 @@ fn Page(title: String, notes: Option<String>) -> AnyView {
     let view = session.select(View::of);
     let has_rows = Memo::new(move |_| !session.rows.get().is_empty());
     let content = move || match view.get() {
+        _ if !session.is_covered.get() => view! { <Loading /> }.into_any(),
         view if view.needs_rows && !has_rows.get() => view! { <NoRows /> }.into_any(),
         view => (view.component)(),
     };
@@ -76,6 +79,7 @@ fn Page(title: String, notes: Option<String>) -> AnyView {
         <main class="frame stack">
             <Notices />
             <FilterBar />
+            <OpeningNotice />
             <div id="content" class="stack" tabindex="-1">{content}</div>
         </main>
         <footer class="frame"><p>{notes}</p></footer>
@@ -144,5 +148,9 @@ fn Notices() -> AnyView {
     let notice = move || {
         session.notice.get().map(|text| view! { <p class="notice" role="status">{text}</p> })
     };
-    view! { {failures} {notice} }.into_any()
+    let cut_off = move || {
+        let text = "servescope view has stopped, so no new steps will be shown.";
+        session.is_cut_off.get().then(|| view! { <p class="notice" role="status">{text}</p> })
+    };
+    view! { {failures} {notice} {cut_off} }.into_any()
 }

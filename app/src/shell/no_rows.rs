@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use crate::components::{column_label, value_label};
+use crate::components::{chosen_in, column_label};
 use crate::session::Session;
 
 /// Says that there are no results, or offers to clear the filters that leave none.
@@ -11,7 +11,15 @@ pub fn NoRows() -> AnyView {
     let session = Session::current();
     let content = move || {
         let (data, filter) = (session.data.get(), session.state.read().filter.clone());
-        if data.dataset.is_empty() {
+        let (is_live, has_others) =
+            session.inputs.with(|inputs| (inputs.manifest.is_live, inputs.rows_elsewhere() > 0));
+        if data.dataset.is_empty() && is_live && !has_others {
+            return view! {
+                <h2>"There are no results to show yet"</h2>
+                <p class="muted">"Each step will be shown here as soon as it is saved. You can also drop result files on this page."</p>
+            }
+            .into_any();
+        } else if data.dataset.is_empty() && !has_others {
             return view! {
                 <h2>"There are no results to show"</h2>
                 <p class="muted">
@@ -22,7 +30,7 @@ pub fn NoRows() -> AnyView {
             .into_any();
         }
         let remedy = |column: String| {
-            let values: Vec<String> = filter.values(&column).map(value_label).collect();
+            let values = chosen_in(&filter, &column);
             let label = format!("Clear {}: {}", column_label(&column), values.join(", "));
             let clear = move |_| session.update(|state| state.filter.clear(&column));
             view! { <button class="button" on:click=clear>{label}</button> }

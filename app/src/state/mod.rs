@@ -13,6 +13,7 @@ use servescope_results::analysis::plan::Demand;
 use servescope_results::analysis::predict::Lengths;
 use servescope_results::dataset::RunKey;
 use servescope_results::dataset::config::Price;
+use servescope_results::dataset::manifest::Manifest;
 use servescope_results::{Field, Filter};
 
 use param::Param;
@@ -23,6 +24,8 @@ pub const MAIN_FILTERS: [Field; 5] =
     [Field::Accelerator, Field::Backend, Field::Version, Field::Model, Field::WorkloadName];
 /// A filter on any other column is `where.COLUMN=VALUE`.
 const OTHER_FILTER_PREFIX: &str = "where.";
+/// Any other condition is such as `where=started_at>=2026-03-01`.
+const CONDITION_KEY: &str = "where";
 const VIEW_KEY: &str = "view";
 
 macro_rules! state {
@@ -108,6 +111,10 @@ state! {
     "history" => history: Option<String>,
     "trend" => trend: Option<Field>,
     "versions" => versions: usize = 12,
+    /// Whether Trends goes by date rather than by version. Without it, the results decide.
+    "dates" => by_date: Option<bool>,
+    /// Says that a large site's filters are off on purpose.
+    "whole" => is_whole: bool,
     /// Without any, the usual ones. An empty list is a choice too.
     "slo" => limits: Option<Limits>,
     "load" => load: Option<Demand>,
@@ -138,6 +145,10 @@ impl State {
             let main_filter = is_main_filter(&key).then_some(&*key);
             if let Some(column) = main_filter.or(key.strip_prefix(OTHER_FILTER_PREFIX)) {
                 state.filter.add(column, &text);
+            } else if key == CONDITION_KEY
+                && let Ok(condition) = text.parse()
+            {
+                state.filter.require(condition);
             } else if key == VIEW_KEY
                 && let Some(view) = views.iter().find(|view| **view == text)
             {
@@ -145,6 +156,21 @@ impl State {
             } else if state.read_setting(&key, &text).is_none() {
                 unreadable.push(format!("{key}={text}"));
             }
+        }
+        (state, unreadable)
+    }
+
+    /// Like [`Self::from_link`], but an empty link stands for the site's default view. On a large
+    /// site, a link that names only a view gets the filter that the site opens with.
+    pub fn on_site(fragment: &str, views: &[&'static str], site: &Manifest) -> (Self, Vec<String>) {
+        let default = site.config.default_view.as_deref().filter(|_| fragment.is_empty());
+        let link = default.map_or(fragment.to_owned(), |default| {
+            let default = default.rsplit('#').next().unwrap_or_default();
+            if default.contains('=') { default.to_owned() } else { format!("view={default}") }
+        });
+        let (mut state, unreadable) = Self::from_link(&link, views);
+        if state == (Self { view: state.view, dark: state.dark, ..Self::default() }) {
+            state.filter = site.opening.clone();
         }
         (state, unreadable)
     }
@@ -159,6 +185,9 @@ impl State {
         for (column, value) in self.filter.pairs() {
             let prefix = if is_main_filter(column) { "" } else { OTHER_FILTER_PREFIX };
             link.append_pair(&format!("{prefix}{column}"), value);
+        }
+        for condition in self.filter.conditions() {
+            link.append_pair(CONDITION_KEY, &condition.to_string());
         }
         link.finish()
     }

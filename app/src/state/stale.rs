@@ -1,6 +1,7 @@
 //! A link may name things that the results no longer hold.
 
 use servescope_results::analysis::curves;
+use servescope_results::analysis::history::{NEWEST, runs_before};
 use servescope_results::dataset::filter::FilterError;
 use servescope_results::{Dataset, Field, Filter};
 
@@ -17,8 +18,15 @@ impl State {
                     dropped.push(format!("the filter on {}", unknown.name));
                 }
                 FilterError::Value { column, value, .. } => {
-                    self.filter.remove(&column, &value);
-                    dropped.push(format!("{column} “{value}”"));
+                    // To exclude a value that is gone changes nothing.
+                    if self.filter.contains(&column, &value) {
+                        self.filter.remove(&column, &value);
+                        dropped.push(format!("{column} “{value}”"));
+                    }
+                }
+                FilterError::Condition { column, .. } => {
+                    self.filter.clear(&column);
+                    dropped.push(format!("the filter on {column}"));
                 }
             }
         }
@@ -39,6 +47,7 @@ impl State {
         let sides: Filter = [&self.baseline, &self.candidate]
             .into_iter()
             .flatten()
+            .filter(|side| runs_before(side).is_none() && *side != NEWEST)
             .map(|side| (by, side))
             .collect();
         for mistake in sides.mistakes(dataset) {

@@ -35,6 +35,10 @@ impl View {
     pub const ALL: &[Self] =
         &[overview::VIEW, explore::VIEW, compare::VIEW, trends::VIEW, plan::VIEW, data::VIEW];
 
+    pub fn keys() -> Vec<&'static str> {
+        Self::ALL.iter().map(|view| view.key).collect()
+    }
+
     /// The view that a state shows.
     pub fn of(state: &State) -> Self {
         *Self::ALL.iter().find(|view| view.key == state.view).unwrap_or(&Self::ALL[0])

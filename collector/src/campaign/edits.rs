@@ -7,6 +7,7 @@ use servescope_results::model::schema::{Kind, Role};
 use servescope_results::model::table::Column;
 use servescope_results::{Field, Row, Table, Value};
 
+use super::round::Round;
 use super::{Campaign, Event, Events};
 
 /// Tells the rows of a campaign as it is now from those of its earlier forms.
@@ -15,6 +16,7 @@ pub struct Edits {
     keys: HashSet<String>,
     /// With `--append`, rows of other keys are another campaign's.
     keeps_others: bool,
+    pub round: Round,
 }
 
 /// Another value in one of these makes another deployment, whose rows are as true as before.
@@ -54,16 +56,21 @@ fn replaces(new: Row, old: Row) -> bool {
 }
 
 impl Edits {
-    pub fn new(campaign: &Campaign, keeps_others: bool) -> Self {
-        Self { keys: campaign.jobs().map(|(_, job)| job.key.clone()).collect(), keeps_others }
+    pub fn new(campaign: &Campaign, stored: &Table, keeps_others: bool, is_again: bool) -> Self {
+        let keys: HashSet<String> = campaign.jobs().map(|(_, job)| job.key.clone()).collect();
+        let is_own = |row: &Row| {
+            row.text(Field::CampaignKey).is_some_and(|key| !keeps_others || keys.contains(key))
+        };
+        Self { round: Round::next(stored.rows().filter(is_own), is_again), keys, keeps_others }
     }
 
     fn is_current(&self, row: Row) -> bool {
-        row.text(Field::CampaignKey).is_some_and(|key| self.keys.contains(key))
+        self.round.holds(row)
+            && row.text(Field::CampaignKey).is_some_and(|key| self.keys.contains(key))
     }
 
     fn is_left_behind(&self, row: Row) -> bool {
-        row.text(Field::CampaignKey).is_some() && !self.is_current(row)
+        self.round.holds(row) && row.text(Field::CampaignKey).is_some() && !self.is_current(row)
     }
 
     /// The `stored` rows, once `new` ones are added. Failures that were tried again go, and replaced
@@ -77,7 +84,10 @@ impl Edits {
                 && current.iter().any(|&new| replaces(new, old))
         };
         let is_retried = |old: Row| {
-            new.rows().any(|new| new.text(Field::CampaignKey) == old.text(Field::CampaignKey))
+            self.round.holds(old)
+                && new
+                    .rows()
+                    .any(|new| new.text(Field::CampaignKey) == old.text(Field::CampaignKey))
         };
         let kept = stored
             .rows()
@@ -95,17 +105,21 @@ impl Edits {
         revised
     }
 
-    /// Returns the `stored` rows as the edits alone leave them, and whether that changes any. Reports
-    /// the rows that are left behind.
+    /// Whether adding `new` rows removes or marks any of the `stored` ones.
+    pub fn would_revise(&self, stored: &Table, new: &Table) -> bool {
+        let marks =
+            |table: &Table| Vec::from_iter(table.rows().map(|row| row.is_set(Field::Superseded)));
+        marks(stored) != marks(&self.revise(stored, new))
+    }
+
+    /// Returns this round's `stored` rows as the edits alone leave them, and whether that changes
+    /// any. Reports the rows that are left behind.
     pub fn apply(&self, stored: &Table, events: &Events) -> (Table, bool) {
         let left_behind = stored.rows().filter(|&row| self.is_left_behind(row)).count();
         if left_behind > 0 && !self.keeps_others {
             events.report(Event::RowsLeftBehind(left_behind));
         }
-        let marks =
-            |table: &Table| Vec::from_iter(table.rows().map(|row| row.is_set(Field::Superseded)));
-        let revised = self.revise(stored, &Table::default());
-        let has_changed = marks(stored) != marks(&revised);
-        (revised, has_changed)
+        let (stored, no_rows) = (self.round.rows_of(stored), Table::default());
+        (self.revise(&stored, &no_rows), self.would_revise(&stored, &no_rows))
     }
 }

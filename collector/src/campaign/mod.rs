@@ -17,6 +17,7 @@ mod matrix;
 mod plan;
 mod progress;
 mod resume_key;
+mod round;
 mod runner;
 mod summary;
 #[cfg(test)]
@@ -54,6 +55,8 @@ pub struct Campaign {
 pub struct Output<'a> {
     pub path: &'a Path,
     pub existing: Existing,
+    /// Whether to measure every step anew, and keep the earlier rows.
+    pub is_again: bool,
 }
 
 /// What became of a run of a campaign.
@@ -61,6 +64,8 @@ pub struct Outcome<T> {
     pub ending: Ending<T>,
     /// The file was to be replaced, but no step was measured, so it holds its old results.
     pub keeps_old_file: bool,
+    /// Whether any row was added to the file.
+    pub has_saved: bool,
 }
 
 /// Why a campaign stopped.
@@ -93,8 +98,9 @@ impl Campaign {
     /// Lists the steps, and what those that `output` lacks will cost. It writes nothing.
     pub fn estimate(&self, output: Option<Output>, events: &Events) -> Result<Estimate> {
         output.map_or(Ok(()), |output| self.check_not_input(output))?;
-        let edits = Edits::new(self, output.is_some_and(Output::is_shared));
         let stored = output.map_or(Ok(Table::default()), Output::stored_rows)?;
+        let is_again = output.is_some_and(|output| output.is_again);
+        let edits = Edits::new(self, &stored, output.is_some_and(Output::is_shared), is_again);
         Ok(Estimate::of(self, &Progress(edits.apply(&stored, events).0)))
     }
 
@@ -144,8 +150,10 @@ impl Campaign {
         let logs = records::path_beside(output.path, "logs");
         let _lock = lock(&logs)?;
 
-        let edits = Edits::new(self, output.is_shared());
-        let (rows, has_changed) = edits.apply(&output.stored_rows()?, events);
+        let stored = output.stored_rows()?;
+        let edits = Edits::new(self, &stored, output.is_shared(), output.is_again);
+        let (rows, has_changed) = edits.apply(&stored, events);
+        drop(stored);
         if has_changed {
             let (no_rows, notify) =
                 (Table::default(), |notice| events.report(Event::Files(notice)));
@@ -158,7 +166,7 @@ impl Campaign {
             () = interrupt() => None,
             finished = work(&mut runner) => Some(finished),
         };
-        let keeps_old_file = runner.is_yet_to_replace();
+        let (keeps_old_file, has_saved) = (runner.is_yet_to_replace(), runner.has_saved);
         let ending = match finished {
             None => Ending::Interrupted,
             Some(Ok(result)) => Ending::Finished(result),
@@ -171,7 +179,7 @@ impl Campaign {
         }
         // Remove the log folder if it is empty.
         let _ = fs::remove_dir(&logs);
-        Ok(Outcome { ending, keeps_old_file })
+        Ok(Outcome { ending, keeps_old_file, has_saved })
     }
 
     fn check_not_input(&self, output: Output) -> Result<()> {

@@ -5,7 +5,7 @@ use servescope_results::{Config, Dataset, Field, Row, Table};
 use super::plan::Job;
 use crate::engine::load::{Load, State};
 
-/// The rows of the result file.
+/// The result file's rows of the round that is being measured.
 pub struct Progress(pub Table);
 
 impl Progress {

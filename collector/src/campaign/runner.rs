@@ -33,6 +33,7 @@ pub struct Runner<'a, H> {
     /// The folder for the servers' logs.
     logs: &'a Path,
     pub progress: Progress,
+    pub has_saved: bool,
     /// Steps whose records will be saved together with their rows.
     unsaved_steps: Vec<Finished>,
     events: &'a Events,
@@ -49,7 +50,17 @@ impl<'a, H: Host> Runner<'a, H> {
         events: &'a Events,
     ) -> Self {
         let deployments = &campaign.deployments;
-        Self { deployments, host, edits, output, logs, progress, unsaved_steps: Vec::new(), events }
+        Self {
+            deployments,
+            host,
+            edits,
+            output,
+            logs,
+            progress,
+            has_saved: false,
+            unsaved_steps: Vec::new(),
+            events,
+        }
     }
 
     /// Whether the file still holds the results that `--overwrite` is to replace.
@@ -266,7 +277,7 @@ impl<'a, H: Host> Runner<'a, H> {
     }
 
     fn save(&mut self, row: &Table) -> Result<()> {
-        let mut rows = row.clone();
+        let mut rows = self.edits.round.stamp(row);
         if self.is_yet_to_replace() {
             // Failures alone are not worth the old results, so they wait for a measured step.
             rows = Table::concat(&[self.progress.0.clone(), rows]);
@@ -281,8 +292,15 @@ impl<'a, H: Host> Runner<'a, H> {
         self.unsaved_steps
             .drain(..)
             .for_each(|step| step.save_records(self.output.path(), &notify));
-        self.output.add_revising(&rows, |stored| self.edits.revise(&stored, &rows), &notify)?;
-        self.progress = Progress(files::stored_rows(self.output.path())?);
+        if self.is_yet_to_replace() || self.edits.would_revise(&self.progress.0, &rows) {
+            self.output.add_revising(&rows, |stored| self.edits.revise(&stored, &rows), &notify)?;
+            self.progress =
+                Progress(self.edits.round.rows_of(&files::stored_rows(self.output.path())?));
+        } else {
+            self.output.add_step(&rows, &notify)?;
+            self.progress = Progress(Table::concat(&[self.progress.0.clone(), rows]));
+        }
+        self.has_saved = true;
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use servescope_results::model::format;
 use servescope_results::{Config, Dataset, Filter, RowId, Table};
 
@@ -18,9 +18,10 @@ pub struct Selection {
     #[arg(required = true, value_name = "FILE")]
     paths: Vec<PathBuf>,
 
-    /// Keep rows with this value. Repeats mean "or" within a column and "and" across columns
-    #[arg(long = "where", value_name = "COLUMN=VALUE", value_parser = assignment)]
-    conditions: Vec<(String, String)>,
+    /// Keep rows with this value. Repeats mean "or" within a column and "and" across columns.
+    /// Also takes !=, <, <=, > and >=, as in 'started_at>=2026-03-01'
+    #[arg(long = "where", value_name = "COLUMN=VALUE")]
+    conditions: Vec<String>,
 
     /// Notes, exclusions and prices [default: servescope.toml beside the results, else here]
     #[arg(long, value_name = "FILE")]
@@ -42,7 +43,27 @@ pub struct Selected {
 
 impl Selection {
     pub fn load(&self) -> Result<Selected> {
-        let sources = files::read_results(&self.paths, &report::notices::files)?;
+        self.read(&self.paths, &report::notices::files)
+    }
+
+    /// Like [`Self::load`], but leaves out the paths that have no results yet, and returns them too.
+    pub fn load_existing(
+        &self,
+        notify: &dyn Fn(files::Notice),
+    ) -> Result<(Selected, Vec<PathBuf>)> {
+        let (awaited, existing): (Vec<_>, Vec<_>) =
+            self.paths.iter().cloned().partition(|path| files::is_yet_to_come(path));
+        Ok((self.read(&existing, notify)?, awaited))
+    }
+
+    /// The paths whose changes would change what is loaded.
+    pub fn watched(&self) -> Vec<PathBuf> {
+        let configs = self.config.iter().cloned().chain(files::find_configs(&self.paths));
+        self.paths.iter().cloned().chain(configs).collect()
+    }
+
+    fn read(&self, paths: &[PathBuf], notify: &dyn Fn(files::Notice)) -> Result<Selected> {
+        let sources = files::read_results(paths, notify)?;
         let mut other_inputs = Vec::from_iter(self.paths.iter().chain(&self.config).cloned());
         let config = match &self.config {
             _ if self.no_config => Config::default(),
@@ -52,19 +73,26 @@ impl Selection {
                 let found =
                     files::find_configs(&Vec::from_iter(self.paths.iter().cloned().chain(files)));
                 other_inputs.extend_from_slice(&found);
-                files::read_configs(&found, &report::notices::files)?
+                files::read_configs(&found, notify)?
             }
         };
         let tables: Vec<Table> = sources.iter().map(|source| source.table.clone()).collect();
         let dataset = Dataset::new(Table::concat(&tables), config);
-        files::check_rules(&dataset, &report::notices::files)?;
-        let rows = matching_rows(&dataset, &self.conditions)?;
+        // Until there are results, nothing can be wrong with what is asked of them.
+        let mut rows = Vec::new();
+        if !paths.is_empty() {
+            files::check_rules(&dataset, notify)?;
+            rows = matching_rows(&dataset, &self.conditions)?;
+        }
         Ok(Selected { dataset, rows, sources, other_inputs })
     }
 }
 
-pub fn matching_rows(dataset: &Dataset, conditions: &[(String, String)]) -> Result<Vec<RowId>> {
-    let filter: Filter = conditions.iter().cloned().collect();
+pub fn matching_rows(dataset: &Dataset, conditions: &[String]) -> Result<Vec<RowId>> {
+    let mut filter = Filter::default();
+    for text in conditions {
+        filter.add_written(dataset, text).with_context(|| format!("--where {text}"))?;
+    }
     if let Some(mistake) = filter.mistakes(dataset).first() {
         bail!("--where: {mistake}");
     }
@@ -82,6 +110,15 @@ pub fn matching_rows(dataset: &Dataset, conditions: &[(String, String)]) -> Resu
 /// Reads a length or a count, such as `3000` or `3k`.
 pub fn whole_amount(text: &str) -> Result<NonZeroU32, &'static str> {
     format::parse_count(text).ok_or("write one whole number above 0")
+}
+
+/// Reads a share such as `5%` as a fraction.
+pub fn percentage(text: &str) -> Result<f64, &'static str> {
+    let percent = text.strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
+    percent
+        .filter(|percent| (0.0..100.0).contains(percent))
+        .map(|percent| percent / 100.0)
+        .ok_or("write a percentage such as 5%")
 }
 
 /// A result file to write.

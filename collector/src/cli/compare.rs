@@ -1,16 +1,16 @@
 //! `servescope compare`
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use servescope_results::Field;
 use servescope_results::analysis::Query;
 use servescope_results::analysis::compare::DEFAULT_THRESHOLD;
-use servescope_results::analysis::history::Request;
+use servescope_results::analysis::history::{NEWEST, Request, runs_before};
 use servescope_results::analysis::plan;
 use servescope_results::present;
 
 use super::Exit;
 use super::answer::AnswerFormat;
-use super::arguments::{Selected, Selection};
+use super::arguments::{Selected, Selection, percentage};
 use crate::cli::report;
 
 #[derive(clap::Args)]
@@ -18,16 +18,17 @@ pub struct Args {
     #[command(flatten)]
     selection: Selection,
 
-    /// The value to compare against [default: for each model, workload, accelerator and load, the
+    /// The value to compare against, or last:7 for the seven runs before the candidate [default: for each model, workload, accelerator and load, the
     /// last release before the candidate that ran it]
     #[arg(long, value_name = "VERSION")]
     baseline: Option<String>,
 
-    /// The value under test
-    #[arg(long, value_name = "VERSION")]
-    candidate: String,
+    /// The value under test [default with last:N: the newest run]
+    #[arg(long, value_name = "VERSION", required_unless_present = "baseline")]
+    candidate: Option<String>,
 
-    /// The column that holds those values, such as backend or accelerator
+    /// The column that holds those values, such as backend or accelerator. With started_at, each
+    /// is a day or a period such as 2026-03-01..2026-03-07
     #[arg(long, default_value = "version", value_name = "COLUMN")]
     by: String,
 
@@ -49,11 +50,17 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
+    let newest = args.baseline.as_deref().and_then(runs_before).map(|_| NEWEST);
+    let candidate = args
+        .candidate
+        .as_deref()
+        .or(newest)
+        .context("give --candidate, or a --baseline such as last:7")?;
     let Selected { dataset, rows, .. } = args.selection.load()?;
     let request = Request {
         metrics: args.metrics,
         threshold: args.threshold.unwrap_or(DEFAULT_THRESHOLD),
-        ..Request::new(&args.by, args.baseline.as_deref(), &args.candidate)
+        ..Request::new(&args.by, args.baseline.as_deref(), candidate)
     };
     let comparison = request.answer(&dataset, &rows)?;
     args.format.print(
@@ -65,12 +72,4 @@ pub fn execute(args: Args) -> Result<Exit> {
     } else {
         Exit::Done
     })
-}
-
-fn percentage(text: &str) -> Result<f64, &'static str> {
-    let percent = text.strip_suffix('%').and_then(|number| number.trim().parse::<f64>().ok());
-    percent
-        .filter(|percent| (0.0..100.0).contains(percent))
-        .map(|percent| percent / 100.0)
-        .ok_or("write a percentage such as 5%")
 }

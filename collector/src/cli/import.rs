@@ -27,9 +27,9 @@ pub struct Args {
     #[arg(long = "set", value_name = "COLUMN=VALUE", value_parser = arguments::column_override)]
     overrides: Vec<Override>,
 
-    /// Keep rows with this value
-    #[arg(long = "where", value_name = "COLUMN=VALUE", value_parser = arguments::assignment)]
-    conditions: Vec<(String, String)>,
+    /// Keep rows with this value. Also takes !=, <, <=, > and >=
+    #[arg(long = "where", value_name = "COLUMN=VALUE")]
+    conditions: Vec<String>,
 
     /// Import the other files even if some cannot be read
     #[arg(long)]

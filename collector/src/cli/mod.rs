@@ -5,6 +5,7 @@ mod arguments;
 mod compare;
 mod completions;
 mod export;
+mod history;
 mod import;
 mod merge;
 mod plan;
@@ -76,6 +77,8 @@ enum Command {
     Export(export::Args),
     /// Compare two versions, backends or accelerators, with a verdict
     Compare(compare::Args),
+    /// Find when each deployment got faster or slower, among runs on many dates
+    History(history::Args),
     /// Find the best deployment within some limits
     Plan(plan::Args),
     /// Estimate each deployment at other lengths and loads
@@ -102,6 +105,7 @@ impl Command {
             Self::Import(args) => import::execute(args),
             Self::Export(args) => export::execute(args),
             Self::Compare(args) => compare::execute(args),
+            Self::History(args) => history::execute(args),
             Self::Plan(args) => plan::execute(args),
             Self::Predict(args) => predict::execute(args),
             Self::View(args) => block_on(view::execute(args)),

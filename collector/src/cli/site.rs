@@ -8,7 +8,7 @@ use servescope_results::model::format;
 use super::Exit;
 use super::arguments::Selection;
 use crate::cli::report;
-use crate::site::Site;
+use crate::site::{Contents, Profiles, Site};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,8 +24,16 @@ pub fn execute(args: Args) -> Result<Exit> {
     let is_page =
         args.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("html"));
     let selected = args.selection.load()?;
-    let site =
-        Site::new(&selected.dataset, &selected.sources, &selected.rows, &report::notices::site)?;
+    let mut profiles = Profiles::default();
+    selected.sources.iter().for_each(|source| profiles.read(&source.path, &report::notices::site));
+    let contents = Contents {
+        dataset: &selected.dataset,
+        sources: &selected.sources,
+        rows: &selected.rows,
+        profiles: &profiles,
+        is_live: false,
+    };
+    let site = Site::new(&contents, &report::notices::site)?;
     if is_page {
         site.write_page(&args.out)
     } else {

@@ -22,6 +22,10 @@ pub struct Args {
     #[arg(long = "slo", required = true, value_name = "LIMIT", value_delimiter = ',', num_args = 1..)]
     limits: Vec<Limit>,
 
+    /// Tune anew, and keep the earlier rows
+    #[arg(long, conflicts_with = "overwrite")]
+    again: bool,
+
     #[command(flatten)]
     output: ResultOutput,
 
@@ -32,7 +36,8 @@ pub struct Args {
 pub async fn execute(args: Args) -> Result<Exit> {
     let events = report::campaign::events();
     let campaign = Campaign::read(&args.campaign, &args.limits, &events)?;
-    let output = Output { path: &args.output.out, existing: args.output.existing() };
+    let output =
+        Output { path: &args.output.out, existing: args.output.existing(), is_again: args.again };
     let outcome = campaign.tune(output, &mut LiveHost::new(&events), interrupt, &events).await?;
     conclude_campaign(outcome, output, |tuned| {
         args.format

@@ -49,10 +49,16 @@ pub fn check_rules(dataset: &Dataset, notify: &dyn Fn(Notice)) -> Result<()> {
         for mistake in mistakes {
             let found = RuleMistake { number, mistake: mistake.clone() };
             match found.mistake {
-                FilterError::Column(_) => bail!(found),
+                FilterError::Column(_) | FilterError::Condition { .. } => bail!(found),
                 // The rule may be meant for a file that is not being read.
                 FilterError::Value { .. } => notify(Notice::UnmatchedRule(found)),
             }
+        }
+    }
+    for (number, known) in (1..).zip(&dataset.config().acknowledged) {
+        let mut mistakes = known.filter.mistakes(dataset).into_iter();
+        if let Some(mistake) = mistakes.find(|found| !matches!(found, FilterError::Value { .. })) {
+            bail!("{FILE_NAME}, [[acknowledged]] number {number}: {mistake}");
         }
     }
     Ok(())

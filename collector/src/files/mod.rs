@@ -1,18 +1,21 @@
 //! Results and settings on disk.
 
+mod append;
 mod config;
 mod notice;
 mod paths;
 mod published;
 mod read;
 pub mod records;
+mod stamps;
 mod write;
 
 pub use config::{check_rules, find_configs, read_config, read_configs};
 pub use notice::{Notice, PassedOver};
 pub use paths::{check_not_input, is_one_file, is_same, lies_below};
 pub use published::{UNFINISHED_PATH, published_files};
-pub use read::{InputFile, holds_arrow, read_importable, read_results};
+pub use read::{InputFile, holds_arrow, is_yet_to_come, read_importable, read_results};
+pub use stamps::Stamps;
 pub use write::{Existing, ResultFile, stored_rows, write_atomically};
 
 /// Tells of the rows that a merge left out, if there were any.

@@ -1,8 +1,8 @@
 //! Turns the paths on a command line into tables.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -91,6 +91,7 @@ fn read_each(
     notify: &dyn Fn(Notice),
 ) -> Result<Vec<InputFile>> {
     let (mut sources, mut problems, mut passed_over) = (Vec::new(), Vec::new(), Vec::new());
+    let named: HashSet<&PathBuf> = named.iter().collect();
     for path in files {
         let read = match side_file(&path) {
             Some(kind) => Ok(Err(kind.into())),
@@ -100,7 +101,7 @@ fn read_each(
             Ok(Ok((Imported { table, format }, warnings))) => {
                 sources.push(InputFile { path, table, format, warnings })
             }
-            Ok(Err(error)) if is_no_result(&error, &path, named.contains(&path)) => {
+            Ok(Err(error)) if is_no_result(&error, &path, named.contains(&&path)) => {
                 passed_over.push((path, error))
             }
             Ok(Err(error)) => problems.push(UnreadableFile { path, reason: error.to_string() }),
@@ -148,13 +149,18 @@ fn import_quietly(bytes: Vec<u8>) -> Decoded {
 
 /// Says which it is, for a request or readings file. These are large, so only the end is read.
 pub(super) fn side_file(path: &Path) -> Option<DecodeError> {
-    const FOOTER_BYTES: u64 = 1 << 20;
     // Looking into a pipe would use it up.
-    let size = fs::metadata(path).ok().filter(fs::Metadata::is_file)?.len();
-    let (mut file, mut tail) = (fs::File::open(path).ok()?, Vec::new());
-    file.seek(SeekFrom::Start(size.saturating_sub(FOOTER_BYTES))).ok()?;
-    file.read_to_end(&mut tail).ok()?;
-    codec::side_file(&tail)
+    let mut file = fs::File::open(Some(path).filter(|path| path.is_file())?).ok()?;
+    let _ = file.lock_shared();
+    codec::side_file(&super::append::read_footer(&mut file).ok()?.1)
+}
+
+/// Waits for any step that is being added in place. Not every file system has locks.
+pub(super) fn read_whole(path: &Path) -> io::Result<Vec<u8>> {
+    let (mut file, mut bytes) = (fs::File::open(path)?, Vec::new());
+    let _ = file.lock_shared();
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// Whether the file holds results or records, whatever its name is.
@@ -169,7 +175,7 @@ pub fn holds_arrow(path: &Path) -> bool {
 fn contents(path: &Path) -> Result<Vec<u8>> {
     let size = fs::metadata(path).context("cannot read it")?.len();
     ensure!(size <= import::MAX_FILE_BYTES, "it is over 4 GiB. Split it");
-    fs::read(path).context("cannot read it")
+    read_whole(path).context("cannot read it")
 }
 
 /// What a folder or a wildcard gives along with results. A stranger is an error only if named.
@@ -200,36 +206,60 @@ fn without_pooled(sources: Vec<InputFile>, notify: &dyn Fn(Notice)) -> Vec<Input
     sources.into_iter().filter(|source| !pooled.contains(&source.path)).collect()
 }
 
+/// Whether a path names nothing, or a folder with no result file in it.
+pub fn is_yet_to_come(path: &Path) -> bool {
+    matches!(path.try_exists(), Ok(false))
+        || (path.is_dir()
+            && list(path, &[RESULT_EXTENSION], &mut Sites::new())
+                .is_ok_and(|files| files.is_empty()))
+}
+
+/// The result and record files in a folder. There are none if it cannot be listed.
+pub(super) fn result_files(path: &Path) -> Vec<PathBuf> {
+    list(path, &[RESULT_EXTENSION], &mut Sites::new()).unwrap_or_default()
+}
+
 fn expand(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
+    let (mut files, mut sites) = (Vec::new(), Sites::new());
     for path in paths {
         if !path.is_dir() {
             files.push(path.clone());
             continue;
         }
-        let files_before = files.len();
-        let walk = WalkDir::new(path).follow_links(true).sort_by_file_name();
-        for entry in walk.into_iter().filter_entry(|entry| entry.depth() == 0 || !is_skipped(entry))
-        {
-            let entry = entry.with_context(|| format!("cannot list {}", path.display()))?;
-            if entry.file_type().is_file() && has_extension(entry.path(), extensions) {
-                files.push(entry.into_path());
-            }
-        }
-        if files.len() == files_before {
+        let found = list(path, extensions, &mut sites)?;
+        if found.is_empty() {
             let (folder, endings) = (path.display(), extensions.join(" or ."));
             bail!(
                 "{folder} holds no .{endings} file. To read a file of another kind, give its path"
             );
         }
+        files.extend(found);
     }
     Ok(distinct(files))
 }
 
+fn list(folder: &Path, extensions: &[&str], sites: &mut Sites) -> Result<Vec<PathBuf>> {
+    let (walk, mut files) =
+        (WalkDir::new(folder).follow_links(true).sort_by_file_name(), Vec::new());
+    for entry in
+        walk.into_iter().filter_entry(|entry| entry.depth() == 0 || !is_skipped(entry, sites))
+    {
+        let entry = entry.with_context(|| format!("cannot list {}", folder.display()))?;
+        if entry.file_type().is_file() && has_extension(entry.path(), extensions) {
+            files.push(entry.into_path());
+        }
+    }
+    Ok(files)
+}
+
+/// For each folder that has been looked at, the files that a site there lists.
+type Sites = HashMap<PathBuf, HashSet<PathBuf>>;
+
 /// A site among results holds copies of them, which would count as repeats.
-fn is_skipped(entry: &DirEntry) -> bool {
+fn is_skipped(entry: &DirEntry, sites: &mut Sites) -> bool {
     let is_published_from = |site: &Path| {
-        super::published_files(site).iter().any(|file| site.join(file) == entry.path())
+        let list = || super::published_files(site).iter().map(|file| site.join(file)).collect();
+        sites.entry(site.to_owned()).or_insert_with(list).contains(entry.path())
     };
     let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
     let is_site_list = entry.file_name() == servescope_results::dataset::manifest::MANIFEST_PATH;

@@ -12,8 +12,9 @@ use servescope_results::measure::StepRequests;
 use servescope_results::measure::readings::StepReadings;
 
 use super::Notice;
+use super::append::Appender;
 use super::paths::{followed, is_same};
-use super::read::{distinct, side_file};
+use super::read::{distinct, read_whole, side_file};
 use super::write::{contents_if_any, readable_rows, take_turn, write_atomically};
 
 /// What one of those files holds of a step.
@@ -75,8 +76,12 @@ fn existing_files(result_file: &Path, kind: RecordKind) -> Vec<PathBuf> {
     distinct(places.into_iter().filter(|path| path.exists()))
 }
 
+pub(super) fn files_beside(result_file: &Path) -> Vec<PathBuf> {
+    RecordKind::ALL.into_iter().flat_map(|kind| existing_files(result_file, kind)).collect()
+}
+
 pub fn exist_beside(result_file: &Path) -> bool {
-    RecordKind::ALL.into_iter().any(|kind| !existing_files(result_file, kind).is_empty())
+    !files_beside(result_file).is_empty()
 }
 
 fn open(path: &Path, kind: RecordKind) -> Result<RecordFile> {
@@ -92,7 +97,7 @@ pub fn read_beside<R: Records>(result_file: &Path) -> Result<Vec<R>> {
     let paths = existing_files(result_file, R::KIND);
     let Some(last) = paths.last() else { return Ok(Vec::new()) };
     let bytes = if paths.len() == 1 {
-        fs::read(last).with_context(|| last.display().to_string())?
+        read_whole(last).with_context(|| last.display().to_string())?
     } else {
         let mut joined = RecordFile::empty(R::KIND);
         for path in &paths {
@@ -103,9 +108,26 @@ pub fn read_beside<R: Records>(result_file: &Path) -> Result<Vec<R>> {
     R::decode(bytes).with_context(|| last.display().to_string())
 }
 
-/// The row is what matters, so a failure is only a warning.
+/// Adds a step, in place of any records that it has there. The row is what matters, so a failure is
+/// only a warning.
 pub fn add_beside<R: Records>(result_file: &Path, step: &R, notify: &dyn Fn(Notice)) {
     let save = || add(result_file, R::KIND, RecordFile::decode(R::KIND, step.encode()?)?);
+    save().unwrap_or_else(|error| notify(Notice::RecordsNotSaved(error)));
+}
+
+/// Like [`add_beside`], for a step that was just measured, and so can be in no file yet. Its cost
+/// doesn't grow with the file.
+pub fn append_beside<R: Records>(result_file: &Path, step: &R, notify: &dyn Fn(Notice)) {
+    let save = || {
+        let (path, file) = (path_beside(result_file, extension(R::KIND)), step.encode()?);
+        let append = || {
+            let _turn = take_turn(&path);
+            let appender = Appender::open(&path)?;
+            let tail = appender.end.with_records(file.clone())?;
+            appender.append(tail).ok()
+        };
+        append().map_or_else(|| add(result_file, R::KIND, RecordFile::decode(R::KIND, file)?), Ok)
+    };
     if let Err(error) = save() {
         notify(Notice::RecordsNotSaved(error));
     }

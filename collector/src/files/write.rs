@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -13,10 +13,13 @@ use servescope_results::formats::import::duplicates;
 use tempfile::NamedTempFile;
 
 use super::Notice;
+use super::append::Appender;
 use super::paths::{folder_of, resolved};
 
-/// Many times what a row takes.
-const ROOM_FOR_A_ROW: usize = 64 << 10;
+/// Several times what it takes to add a row, or to write a file of [`SMALL_FILE`] bytes anew.
+const ROOM_FOR_A_ROW: usize = 256 << 10;
+/// Adding a row in place writes about this much, so a smaller file may as well be written anew.
+const SMALL_FILE: u64 = 64 << 10;
 
 /// What to do with a file that is already there.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,7 +36,7 @@ pub struct ResultFile {
     /// The steps that the file held when it was opened to be replaced. Steps that another run
     /// saves after that are not this command's to remove.
     steps_to_replace: HashSet<StepKey>,
-    /// A draft that holds the disk space for the next write.
+    /// A draft that holds some disk space, which is given back if a write finds the disk full.
     reserved: Option<NamedTempFile>,
 }
 
@@ -69,15 +72,14 @@ impl ResultFile {
         self.existing == Existing::Replace
     }
 
-    /// Takes the disk space for one more row now, so that a disk that fills up stops the next step
-    /// before it is measured, not after. For a file with one writer: the draft has a fixed name, so
+    /// Takes the disk space for one more row now, so that a disk that fills up loses no step that
+    /// was measured, and stops the next one. For a file with one writer: the draft has a fixed name, so
     /// that kills leave no litter.
     pub fn reserve(&mut self) -> Result<()> {
         if self.reserved.is_some() {
             return Ok(());
         }
-        let earlier = if self.will_replace() { Table::default() } else { stored_rows(&self.path)? };
-        let mut filler = vec![0; codec::encode(&earlier)?.len() + ROOM_FOR_A_ROW];
+        let mut filler = vec![0; ROOM_FOR_A_ROW];
         // Zeros take no space on a file system that compresses.
         fastrand::fill(&mut filler);
         let path = resolved(&self.path);
@@ -88,7 +90,6 @@ impl ResultFile {
                 draft_builder().prefix(&name).rand_bytes(0).tempfile_in(folder_of(&path))?;
             draft.as_file_mut().write_all(&filler)?;
             draft.as_file().sync_all()?;
-            draft.rewind()?;
             Ok(draft)
         };
         let problem =
@@ -100,6 +101,41 @@ impl ResultFile {
     /// If the file cannot be written, the rows are saved elsewhere and the error says where.
     pub fn add(&mut self, rows: &Table, notify: &dyn Fn(Notice)) -> Result<()> {
         self.add_revising(rows, |earlier| earlier, notify)
+    }
+
+    /// Like [`Self::add`], for a step that was just measured, and so can be in no file yet. Its cost
+    /// doesn't grow with the file.
+    pub fn add_step(&mut self, row: &Table, notify: &dyn Fn(Notice)) -> Result<()> {
+        if self.existing == Existing::Append && self.append(row).is_some() {
+            Ok(())
+        } else {
+            self.add(row, notify)
+        }
+    }
+
+    /// `None` if the file is better written anew, or has to be.
+    fn append(&mut self, row: &Table) -> Option<()> {
+        let _turn = take_turn(&self.path);
+        let appender = Appender::open(&self.path)?;
+        // A batch of one row takes ten times the room that the row needs. Packing them whenever the
+        // file has doubled keeps it small, and at most doubles what is written.
+        let (packed, all) = (appender.end.first_batch_end(), appender.end.batches_end());
+        let is_due = all < SMALL_FILE || all > 2 * packed;
+        let tail = appender.end.with_rows(row)?;
+        if is_due {
+            let stored = codec::decode(fs::read(&self.path).ok()?).ok()?;
+            let bytes = codec::encode(&Table::concat(&[stored, row.clone()])).ok()?;
+            if write_atomically(&self.path, true, |out| out.write_all(&bytes)).is_ok() {
+                return Some(());
+            }
+        }
+        if appender.append(tail).is_ok() {
+            return Some(());
+        }
+        drop(self.reserved.take()?);
+        let appender = Appender::open(&self.path)?;
+        let tail = appender.end.with_rows(row)?;
+        appender.append(tail).ok()
     }
 
     /// `revise` is given the rows that the file holds, and gives those that it is to keep.
@@ -153,12 +189,10 @@ impl ResultFile {
             .with_context(|| format!("cannot write {}", self.path.display()))?;
         let (may_replace, write) =
             (self.existing != Existing::Refuse, |out: &mut dyn Write| out.write_all(&bytes));
-        // A file system that copies on write can use the reserved space only once it is given back.
-        match self.reserved.take().map(|draft| put_in_place(draft, &self.path, may_replace, write))
-        {
-            Some(Ok(())) => Ok(()),
-            _ => write_atomically(&self.path, may_replace, write),
-        }
+        write_atomically(&self.path, may_replace, write).or_else(|error| {
+            drop(self.reserved.take().ok_or(error)?);
+            write_atomically(&self.path, may_replace, write)
+        })
     }
 }
 
@@ -174,7 +208,7 @@ pub(super) fn readable_rows(path: &Path) -> Table {
 }
 
 pub(super) fn contents_if_any(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    match fs::read(path) {
+    match super::read::read_whole(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         read => read.map(Some),
     }
@@ -214,9 +248,7 @@ fn put_in_place(
 ) -> io::Result<()> {
     let mut draft = BufWriter::new(draft);
     write(&mut draft)?;
-    let mut draft = draft.into_inner()?;
-    let length = draft.stream_position()?;
-    draft.as_file().set_len(length)?;
+    let draft = draft.into_inner()?;
     // A link keeps pointing at the file, and the file keeps its permissions.
     let path = resolved(path);
     if let Ok(previous) = fs::metadata(&path) {

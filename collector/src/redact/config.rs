@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use servescope_results::dataset::config::RowRule;
+use servescope_results::dataset::condition::{Condition, Relation};
+use servescope_results::dataset::config::{Acknowledgement, RowRule};
 use servescope_results::model::schema::Kind;
 use servescope_results::{Config, Dataset, Field, Filter, RowId, Table};
 use url::form_urlencoded;
@@ -45,11 +46,20 @@ pub fn publishable(dataset: &Dataset, rows: &[RowId], table: &Table, renames: &R
         reruns: aliases(Field::Version, &stored.reruns),
         models: aliases(Field::Model, &stored.models),
         rows: Vec::new(),
+        acknowledged: Vec::new(),
     };
-    if !stored.rows.is_empty() || stored.default_view.is_some() {
+    if !stored.rows.is_empty() || !stored.acknowledged.is_empty() || stored.default_view.is_some() {
         let published = Dataset::new(table.clone(), config.clone());
         let sides = Sides { stored: dataset, rows, published: &published, renames };
         config.rows = stored.rows.iter().filter_map(|rule| sides.rule(rule)).collect();
+        let acknowledgement = |known: &Acknowledgement| {
+            Some(Acknowledgement {
+                date: known.date,
+                filter: sides.filter(&known.filter)?,
+                note: prose(&known.note),
+            })
+        };
+        config.acknowledged = stored.acknowledged.iter().filter_map(acknowledgement).collect();
         config.default_view = stored.default_view.as_deref().map(|link| sides.link(link));
     }
     config
@@ -86,26 +96,43 @@ impl Sides<'_> {
         (stored.is_empty() || !published.is_empty()).then_some(published)
     }
 
-    /// `None` for a rule about rows that are not published. One that matches no row at all stays,
-    /// since it may be meant for a file that a reader adds.
     fn rule(&self, rule: &RowRule) -> Option<RowRule> {
-        self.matches(&rule.filter)?;
+        Some(RowRule {
+            filter: self.filter(&rule.filter)?,
+            note: prose(&rule.note),
+            exclude: prose(&rule.exclude),
+            gpus: rule.gpus,
+        })
+    }
+
+    /// `None` for a filter of rows that are not published. One that matches no row at all stays,
+    /// since it may be meant for a file that a reader adds.
+    fn filter(&self, stored: &Filter) -> Option<Filter> {
+        self.matches(stored)?;
         let mut filter = Filter::default();
-        for column in rule.filter.columns() {
-            let values = rule.filter.values(column).flat_map(|value| self.values(column, value));
+        for column in stored.columns().filter(|column| stored.values(column).next().is_some()) {
+            let values = stored.values(column).flat_map(|value| self.values(column, value));
             let values = BTreeSet::from_iter(values);
-            // Without this condition, the rule would match more rows.
+            // Without this condition, the filter would match more rows.
             if values.is_empty() {
                 return None;
             }
             values.iter().for_each(|value| filter.add(self.renames.heading(column), value));
         }
-        Some(RowRule {
-            filter,
-            note: prose(&rule.note),
-            exclude: prose(&rule.exclude),
-            gpus: rule.gpus,
-        })
+        for Condition { column, relation, value } in stored.conditions().cloned() {
+            let values = match relation {
+                Relation::Not => self.values(&column, &value),
+                _ => BTreeSet::from([columns::clean(&column, &value)]),
+            };
+            for value in values {
+                filter.require(Condition {
+                    column: self.renames.heading(&column).to_owned(),
+                    relation,
+                    value,
+                });
+            }
+        }
+        Some(filter)
     }
 
     /// The published values that find the rows which this one found.

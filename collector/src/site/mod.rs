@@ -1,28 +1,31 @@
 //! The dashboard and some results, as a set of static files.
 
+mod assets;
 mod folder;
+mod layout;
 mod page;
+mod profiles;
 mod server;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use axum::body::Bytes;
-use include_dir::{Dir, include_dir};
-use servescope_results::dataset::manifest::{self, MANIFEST_PATH, Manifest};
+use servescope_results::analysis::Query;
+use servescope_results::analysis::timeline::TimelineQuery;
+use servescope_results::dataset::manifest::{MANIFEST_PATH, Manifest, Source};
 use servescope_results::formats::codec;
-use servescope_results::measure::readings::StepReadings;
-use servescope_results::measure::{StepRequests, profile};
-use servescope_results::{Dataset, Field, Row, RowId, Table};
+use servescope_results::model::table::group_by;
+use servescope_results::{Dataset, RowId};
 
 use crate::digest;
-use crate::files::InputFile;
-use crate::files::records::{self, Records};
+use crate::files::{self, InputFile};
 use crate::redact::{self, Publication};
+use layout::Layout;
+pub use profiles::Profiles;
+pub use server::serve;
 
-static DASHBOARD: Dir = include_dir!("$SERVESCOPE_DASHBOARD");
-const READER: &str = "servescope-reader";
 const DATA_FOLDER: &str = "data";
 const PAGE_PATH: &str = "index.html";
 
@@ -44,55 +47,117 @@ pub struct Site {
     inputs: Vec<PathBuf>,
 }
 
-impl Site {
-    /// `dataset` is the `sources` one after the other, and `rows` are the ones to publish.
-    pub fn new(
-        dataset: &Dataset,
-        sources: &[InputFile],
-        rows: &[RowId],
-        notify: &dyn Fn(Notice),
-    ) -> Result<Self> {
-        let asset = |file: &'static include_dir::File| {
-            (file.path().to_string_lossy().into_owned(), Bytes::from_static(file.contents()))
+/// What a site is made of.
+pub struct Contents<'a> {
+    /// The rows of the `sources`, one after the other.
+    pub dataset: &'a Dataset,
+    pub sources: &'a [InputFile],
+    /// The rows to publish, in order.
+    pub rows: &'a [RowId],
+    pub profiles: &'a Profiles,
+    /// Whether the dashboard should keep asking for news.
+    pub is_live: bool,
+}
+
+impl Contents<'_> {
+    /// Adds the data files, and returns the manifest that lists them.
+    fn add_data(
+        &self,
+        publication: &Publication,
+        files: &mut BTreeMap<String, Bytes>,
+    ) -> Result<Manifest> {
+        let origins = Vec::from_iter(
+            self.sources
+                .iter()
+                .flat_map(|source| std::iter::repeat_n(&*source.path, source.table.len())),
+        );
+        let origin =
+            |published: RowId| -> &Path { origins[self.rows[published as usize] as usize] };
+        let by_origin =
+            |rows: &[RowId]| group_by(rows.iter().copied(), |&row| std::ptr::from_ref(origin(row)));
+        let all = Vec::from_iter(publication.table.row_ids());
+        let layout = Layout::of(&publication.table, by_origin(&all).len());
+        let split = (layout == Layout::Split)
+            .then(|| Dataset::new(publication.table.clone(), publication.config.clone()));
+        let parts = match &split {
+            Some(dataset) => layout::split(dataset),
+            None if layout == Layout::Joined => vec![all.clone()],
+            None => by_origin(&all),
         };
-        let mut files: BTreeMap<String, Bytes> = DASHBOARD.files().map(asset).collect();
-        let publication = Publication::new(dataset, rows);
-        let mut manifest = Manifest { config: publication.config.clone(), ..Manifest::default() };
+        // Many static hosts don't compress files of this type.
+        let encode = if layout == Layout::AsGiven {
+            codec::encode_compact
+        } else {
+            codec::encode_compressed
+        };
+        let mut add = |table| {
+            let bytes = encode(&table)?;
+            let path = data_path(&bytes);
+            files.insert(path.clone(), bytes.into());
+            anyhow::Ok(path)
+        };
+        let mut manifest = Manifest {
+            config: publication.config.clone(),
+            is_live: self.is_live,
+            ..Manifest::default()
+        };
+        for rows in parts {
+            let stored = rows
+                .iter()
+                .map(|&row| (origin(row), self.dataset.stored().row(self.rows[row as usize])));
+            let first = redact::file_name(origin(rows[0]));
+            manifest.sources.push(Source {
+                name: files::first_and_others(Path::new(&first), by_origin(&rows).len()),
+                profiles: self
+                    .profiles
+                    .of(stored)
+                    .map(|all| add(publication.profiles(all)))
+                    .transpose()?,
+                path: add(publication.table.take(&rows))?,
+                contents: split
+                    .iter()
+                    .flat_map(|dataset| layout::contents(dataset, &rows))
+                    .collect(),
+            });
+        }
+        if let Some(dataset) = &split {
+            manifest.opening =
+                layout::opening(dataset, &manifest, |source| files[&source.path].len());
+            let timelines = TimelineQuery::default().answer(dataset, &all).all;
+            manifest.alerts = timelines
+                .iter()
+                .filter(|it| it.has_alerts())
+                .map(|it| it.series.name(dataset))
+                .collect();
+        }
+        Ok(manifest)
+    }
+}
+
+impl Site {
+    pub fn new(contents: &Contents, notify: &dyn Fn(Notice)) -> Result<Self> {
+        let mut files = assets::ASSETS.clone();
+        let publication = Publication::new(contents.dataset, contents.rows);
         let (columns, in_settings) =
             (publication.changed_columns.clone(), publication.hides_settings);
         if in_settings || !columns.is_empty() {
             notify(Notice::Hidden { columns, in_settings });
         }
-
-        let (mut start, mut source_end) = (0, 0);
-        for source in sources {
-            source_end += source.table.len() as RowId;
-            let end = rows.partition_point(|&row| row < source_end);
-            let positions = std::mem::replace(&mut start, end)..end;
-            if positions.is_empty() {
-                continue;
-            }
-            let stored = rows[positions.clone()].iter().map(|&row| dataset.stored().row(row));
-            let profiles = profiles(&source.path, stored, notify)
-                .map(|all| add_data(&mut files, &publication.profiles(all)))
-                .transpose()?;
-            let table = publication.table.take(&Vec::from_iter(positions.map(|at| at as RowId)));
-            let (name, path) = (redact::file_name(&source.path), add_data(&mut files, &table)?);
-            manifest.sources.push(manifest::Source { name, path, profiles });
-        }
-        let mut page = with_preloads(&files[PAGE_PATH], &manifest);
-        // Trunk names the dashboard's other files by their content, but not these.
-        for (name, contents) in
-            Vec::from_iter(files.extract_if(.., |name, _| name.starts_with(READER)))
-        {
-            let hashed = format!("{}-{name}", digest::of(&contents));
-            page = page.replace(&name, &hashed);
-            files.insert(hashed, contents);
-        }
+        let mut manifest = contents.add_data(&publication, &mut files)?;
+        let page = with_preloads(&files[PAGE_PATH], &manifest);
         files.insert(PAGE_PATH.to_owned(), page.into());
         manifest.files = files.keys().cloned().collect();
-        files.insert(MANIFEST_PATH.to_owned(), serde_json::to_vec_pretty(&manifest)?.into());
-        Ok(Self { files, inputs: sources.iter().map(|source| source.path.clone()).collect() })
+        let is_long = manifest.holdings().next().is_some();
+        let list = if is_long {
+            serde_json::to_vec(&manifest)
+        } else {
+            serde_json::to_vec_pretty(&manifest)
+        };
+        files.insert(MANIFEST_PATH.to_owned(), list?.into());
+        Ok(Self {
+            files,
+            inputs: contents.sources.iter().map(|source| source.path.clone()).collect(),
+        })
     }
 }
 
@@ -101,43 +166,17 @@ fn data_path(contents: &[u8]) -> String {
     format!("{DATA_FOLDER}/{}.arrow", digest::of(contents))
 }
 
-/// Returns the new file's path.
-fn add_data(files: &mut BTreeMap<String, Bytes>, table: &Table) -> Result<String> {
-    let bytes = codec::encode_compact(table)?;
-    let path = data_path(&bytes);
-    files.insert(path.clone(), bytes.into());
-    Ok(path)
-}
-
-/// Of these rows' steps, where they are on record. The records themselves stay private.
-fn profiles<'a>(
-    result_file: &Path,
-    rows: impl Iterator<Item = Row<'a>>,
-    notify: &dyn Fn(Notice),
-) -> Option<Table> {
-    fn read<R: Records>(result_file: &Path, notify: &dyn Fn(Notice)) -> Vec<R> {
-        records::read_beside(result_file).unwrap_or_else(|error| {
-            notify(Notice::RecordsUnreadable(error));
-            Vec::new()
-        })
-    }
-    let published: HashSet<_> = rows
-        .filter_map(|row| Some((row.text(Field::RunId)?, row.number(Field::Step)? as u32)))
-        .collect();
-    let (requests, readings) =
-        (read::<StepRequests>(result_file, notify), read::<StepReadings>(result_file, notify));
-    let requests = requests.iter().filter(|step| published.contains(&(&step.run_id, step.step)));
-    let readings = readings.iter().filter(|step| published.contains(&(&step.run_id, step.step)));
-    let profiles = requests.map(profile::of).chain(readings.map(profile::of_readings));
-    Some(Table::concat(&Vec::from_iter(profiles))).filter(|table| !table.is_empty())
-}
-
 /// Lets the results download while the browser is still compiling the dashboard.
 fn with_preloads(page: &[u8], manifest: &Manifest) -> String {
     const MOST_PRELOADED: usize = 8;
-    let preload = |source: &manifest::Source| {
+    let preload = |source: &Source| {
         format!(r#"<link rel="preload" href="{}" as="fetch" crossorigin>"#, source.path)
     };
-    let links: String = manifest.sources.iter().take(MOST_PRELOADED).map(preload).collect();
+    let links: String = manifest
+        .sources_for(&manifest.opening, &|_, _| false)
+        .into_iter()
+        .take(MOST_PRELOADED)
+        .map(preload)
+        .collect();
     String::from_utf8_lossy(page).replacen("<title>", &(links + "<title>"), 1)
 }

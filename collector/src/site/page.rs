@@ -1,16 +1,14 @@
 //! A whole site in one HTML file, which works from a mail attachment with no network.
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use serde_json::{Map, json};
 
-use super::{PAGE_PATH, Site, folder};
+use super::{PAGE_PATH, Site, assets, folder};
 use crate::files::write_atomically;
 
 /// Answers the dashboard's requests from the files inside the page.
@@ -26,7 +24,7 @@ impl Site {
             "{} exists and is not a servescope page. Move it, or choose another --out",
             path.display()
         );
-        let page = self.as_one_page()?;
+        let page = self.as_one_page();
         let beside = std::path::absolute(path)?.with_file_name("");
         let _turn = folder::take_turn(&beside)?;
         write_atomically(path, true, |out| out.write_all(page.as_bytes()))?;
@@ -41,7 +39,7 @@ impl Site {
             .try_for_each(|draft| folder::remove(&draft))
     }
 
-    fn as_one_page(&self) -> Result<String> {
+    fn as_one_page(&self) -> String {
         let mut page = without_preloads(&String::from_utf8_lossy(&self.files[PAGE_PATH]));
         let (mut modules, mut fetched) = (Map::new(), Map::new());
         for (name, contents) in self.files.iter().filter(|(name, _)| *name != PAGE_PATH) {
@@ -54,9 +52,7 @@ impl Site {
                 page = page
                     .replace(&format!("./{name}"), &format!("\"{}\"", address("image/svg+xml")));
             } else {
-                let mut compressed = GzEncoder::new(Vec::new(), Compression::default());
-                compressed.write_all(contents)?;
-                fetched.insert(name.clone(), BASE64_STANDARD.encode(compressed.finish()?).into());
+                fetched.insert(name.clone(), BASE64_STANDARD.encode(assets::gzip(contents)).into());
             }
         }
         // Users' text is all inside the encoded files, so nothing here needs escaping.
@@ -64,7 +60,7 @@ impl Site {
         let head = format!(
             r#"<script type="importmap">{modules}</script>{FILES_TAG}{fetched}</script><script>{FILE_SERVER}</script><title>"#
         );
-        Ok(page.replacen("<title>", &head, 1))
+        page.replacen("<title>", &head, 1)
     }
 }
 

@@ -1,7 +1,6 @@
 //! Serves a site from memory.
 
 use std::io;
-use std::sync::Arc;
 
 use axum::extract::State;
 use axum::http::uri::Authority;
@@ -9,28 +8,31 @@ use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Router, routing};
 use tokio::net::TcpListener;
+use tokio::sync::watch;
 
 use super::{PAGE_PATH, Site};
 
-impl Site {
-    pub async fn serve(self, listener: TcpListener) -> io::Result<()> {
-        let router = Router::new().fallback(routing::get(respond)).with_state(Arc::new(self));
-        axum::serve(listener, router).await
-    }
+/// Answers each request from the `newest` build of a site.
+pub async fn serve(newest: watch::Receiver<Site>, listener: TcpListener) -> io::Result<()> {
+    axum::serve(listener, Router::new().fallback(routing::get(respond)).with_state(newest)).await
 }
 
-async fn respond(State(site): State<Arc<Site>>, headers: HeaderMap, uri: Uri) -> Response {
+async fn respond(
+    State(site): State<watch::Receiver<Site>>,
+    headers: HeaderMap,
+    uri: Uri,
+) -> Response {
     if !is_for_loopback(&headers) {
         let message = "servescope view answers only as localhost. Publish with servescope site.";
         return (StatusCode::FORBIDDEN, message).into_response();
     }
     let path =
         Some(uri.path().trim_start_matches('/')).filter(|p| !p.is_empty()).unwrap_or(PAGE_PATH);
-    let Some(contents) = site.files.get(path) else {
+    let Some(contents) = site.borrow().files.get(path).cloned() else {
         return StatusCode::NOT_FOUND.into_response();
     };
     let headers = [(header::CONTENT_TYPE, content_type(path)), (header::CACHE_CONTROL, "no-cache")];
-    (headers, contents.clone()).into_response()
+    (headers, contents).into_response()
 }
 
 /// A web page could otherwise read the results by pointing its own name at 127.0.0.1.

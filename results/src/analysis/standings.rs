@@ -6,7 +6,7 @@ use crate::analysis::advice::{Sweep, Terms};
 use crate::analysis::frontier::{self, Frontier};
 use crate::analysis::plan::speed_limit;
 use crate::analysis::predict::{self, Target};
-use crate::analysis::{Query, alike};
+use crate::analysis::{Query, alike, timeline};
 use crate::dataset::Dataset;
 use crate::model::schema::Field;
 use crate::model::table::RowId;
@@ -102,6 +102,7 @@ impl Standings {
 
 /// Sets the deployments side by side. The rows must share a model and a workload.
 pub fn standings(dataset: &Dataset, rows: &[RowId]) -> Standings {
+    let rows = &timeline::current_rows(dataset, rows);
     let field = frontier::throughput_field(dataset, rows);
     // Failed runs stay in, because they rule out the loads around them.
     let mut deployments = alike::contenders(dataset, rows);

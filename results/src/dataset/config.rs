@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::dataset::filter::Filter;
+use crate::model::period::Period;
 
 /// The contents of `servescope.toml`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -25,6 +26,9 @@ pub struct Config {
     pub models: BTreeMap<String, Vec<String>>,
     /// Notes, exclusions and corrections for particular rows.
     pub rows: Vec<RowRule>,
+    /// Changes over time that are known, and should raise no alert.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub acknowledged: Vec<Acknowledgement>,
 }
 
 impl Config {
@@ -43,6 +47,7 @@ impl Config {
             theirs.into_iter().for_each(|(name, more)| ours.entry(name).or_default().extend(more));
         }
         self.rows.extend(other.rows);
+        self.acknowledged.extend(other.acknowledged);
     }
 
     /// Returns the name under which a checkpoint is shown.
@@ -74,6 +79,19 @@ pub struct RowRule {
     pub exclude: Option<String>,
     /// Replaces the rows' GPU count.
     pub gpus: Option<GpuCorrection>,
+}
+
+/// Says that a change over time is known.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Acknowledgement {
+    /// The day of the first run after the change, or another period that holds that run.
+    pub date: Period,
+    /// Selects the series that changed, by any row of that run. Without it, all are meant.
+    #[serde(rename = "where", default)]
+    pub filter: Filter,
+    /// Why the change is accepted.
+    pub note: Option<String>,
 }
 
 /// The true GPU count of some rows, written as `gpus = 8` or `gpus = "unknown"`.

@@ -1,17 +1,25 @@
-//! Selects rows by their values: any of a column's values, in every column named.
+//! Selects rows by their values: any of a column's values, in every column named, and every
+//! further condition.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Deserializer, Serialize, de};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_json::Value as Json;
 
+use crate::dataset::condition::{BadCondition, Condition, Relation};
 use crate::dataset::{Dataset, UnknownColumn};
 use crate::model::names;
+use crate::model::period::Period;
 use crate::model::schema::Field;
-use crate::model::table::{Labels, RowId, Value};
+use crate::model::table::{Column, RowId, Value, distinct};
 
-/// The wanted values by column key. The empty value stands for rows that have none.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Filter(BTreeMap<String, BTreeSet<String>>);
+/// Chooses rows. In a column of times, a value may be a day or another [`Period`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Filter {
+    /// The wanted values by column key. The empty value stands for rows that have none.
+    wanted: BTreeMap<String, BTreeSet<String>>,
+    conditions: BTreeSet<Condition>,
+}
 
 /// A filter that names something the results don't have.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -29,22 +37,33 @@ pub enum FilterError {
         /// The values that may have been meant.
         nearest: Vec<String>,
     },
+    /// A [`Condition`] doesn't suit its column.
+    #[error("in {condition}, {remedy}")]
+    Condition {
+        /// The condition as it was written.
+        condition: String,
+        /// The column's key.
+        column: String,
+        /// What is wrong with it.
+        remedy: String,
+    },
 }
 
 impl Filter {
     /// Whether the filter names no column, and so matches every row.
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.wanted.is_empty() && self.conditions.is_empty()
     }
 
     /// Lists the keys of the columns that the filter names.
     pub fn columns(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+        let conditioned = self.conditions.iter().map(|condition| &condition.column);
+        distinct(self.wanted.keys().chain(conditioned).map(String::as_str)).into_iter()
     }
 
     /// Lists the values that are wanted in a column.
     pub fn values(&self, column: &str) -> impl Iterator<Item = &str> + use<'_> {
-        self.0.get(column).into_iter().flatten().map(String::as_str)
+        self.wanted.get(column).into_iter().flatten().map(String::as_str)
     }
 
     /// Lists each column with each of its wanted values.
@@ -54,27 +73,58 @@ impl Filter {
 
     /// Whether the filter names this value in this column.
     pub fn contains(&self, column: &str, value: &str) -> bool {
-        self.0.get(column).is_some_and(|values| values.contains(value))
+        self.wanted.get(column).is_some_and(|values| values.contains(value))
     }
 
     /// Wants this value in the column, besides any that are wanted already.
     pub fn add(&mut self, column: &str, value: &str) {
-        self.0.entry(column.to_owned()).or_default().insert(value.to_owned());
+        self.wanted.entry(column.to_owned()).or_default().insert(value.to_owned());
     }
 
     /// Stops wanting this value. If it was the column's last, the column is no longer filtered.
     pub fn remove(&mut self, column: &str, value: &str) {
-        if let Some(values) = self.0.get_mut(column) {
+        if let Some(values) = self.wanted.get_mut(column) {
             values.remove(value);
             if values.is_empty() {
-                self.clear(column);
+                self.wanted.remove(column);
             }
         }
     }
 
     /// Stops filtering by this column.
     pub fn clear(&mut self, column: &str) {
-        self.0.remove(column);
+        self.wanted.remove(column);
+        self.conditions.retain(|condition| condition.column != column);
+    }
+
+    /// Lists the conditions other than equality.
+    pub fn conditions(&self) -> impl Iterator<Item = &Condition> {
+        self.conditions.iter()
+    }
+
+    /// Keeps only the rows that meet this condition too.
+    pub fn require(&mut self, condition: Condition) {
+        self.conditions.insert(condition);
+    }
+
+    /// Removes a column's conditions of one relation.
+    pub fn waive(&mut self, column: &str, relation: Relation) {
+        self.conditions
+            .retain(|condition| (&*condition.column, condition.relation) != (column, relation));
+    }
+
+    /// Adds a condition as people write it: `version=0.24` or `started_at>=2026-03-01`.
+    pub fn add_written(&mut self, dataset: &Dataset, text: &str) -> Result<(), BadCondition> {
+        let equality = text.split_once('=').map(|(column, value)| (column.trim(), value.trim()));
+        let equality = equality.filter(|(column, _)| !column.is_empty());
+        // A user's own column may have a name such as `ttft<1s`.
+        let is_column = equality.is_some_and(|(column, _)| dataset.column(column).is_ok());
+        match (text.parse(), equality) {
+            (Ok(condition), _) if !is_column => self.require(condition),
+            (_, Some((column, value))) => self.add(column, value),
+            _ => return Err(BadCondition),
+        }
+        Ok(())
     }
 
     /// Returns the filter with only this value wanted in the column.
@@ -94,46 +144,42 @@ impl Filter {
 
     /// Returns the matching rows, in order. A column or value that the results lack matches no row.
     pub fn rows(&self, dataset: &Dataset) -> Vec<RowId> {
-        let mut rows: Vec<RowId> = dataset.table().row_ids().collect();
-        for column in self.columns() {
-            let Ok(labels) = dataset.labels(column) else { return Vec::new() };
-            let wanted = self.wanted_codes(dataset, column, &labels);
-            rows.retain(|&row| wanted[labels.code(row) as usize]);
+        self.among(dataset, dataset.table().row_ids().collect())
+    }
+
+    /// Returns those of `rows` that match.
+    pub fn among(&self, dataset: &Dataset, mut rows: Vec<RowId>) -> Vec<RowId> {
+        match self.retain(dataset, &mut rows) {
+            Ok(()) => rows,
+            Err(_) => Vec::new(),
         }
-        rows
     }
 
-    fn wanted_codes(&self, dataset: &Dataset, column: &str, labels: &Labels) -> Vec<bool> {
-        let values = BTreeSet::from_iter(
-            self.values(column).flat_map(|value| spellings(dataset, column, value)),
-        );
-        labels.names().iter().map(|name| values.contains(name)).collect()
-    }
-
-    /// Returns each column and value that the results don't have.
-    pub fn mistakes(&self, dataset: &Dataset) -> Vec<FilterError> {
-        let mut mistakes = Vec::new();
-        for column in self.columns() {
-            let labels = match dataset.labels(column) {
-                Ok(labels) => labels,
-                Err(unknown) => {
-                    mistakes.push(unknown.into());
-                    continue;
-                }
-            };
-            for value in self.values(column) {
-                if !spellings(dataset, column, value)
-                    .iter()
-                    .any(|name| labels.names().contains(name))
-                {
-                    mistakes.push(FilterError::Value {
-                        column: column.to_owned(),
-                        value: value.to_owned(),
-                        nearest: names::nearest(value, labels.names().iter().map(String::as_str)),
-                    });
-                }
+    fn retain(&self, dataset: &Dataset, rows: &mut Vec<RowId>) -> Result<(), FilterError> {
+        for column in self.wanted.keys() {
+            retain_by_value(dataset, column, &Vec::from_iter(self.values(column)), true, rows)?;
+        }
+        for condition @ Condition { column, relation, value } in &self.conditions {
+            match relation {
+                Relation::Not => retain_by_value(dataset, column, &[value], false, rows)?,
+                _ => condition.retain_ordered(dataset, rows)?,
             }
         }
+        Ok(())
+    }
+
+    /// Returns each column and value that the results don't have, and each unsuitable condition.
+    pub fn mistakes(&self, dataset: &Dataset) -> Vec<FilterError> {
+        let (excluded, ordered): (Vec<_>, Vec<_>) =
+            self.conditions().partition(|condition| condition.relation == Relation::Not);
+        let excluded =
+            excluded.into_iter().map(|condition| (&*condition.column, &*condition.value));
+        let values =
+            self.pairs().chain(excluded).map(|(column, value)| check_value(dataset, column, value));
+        let orders =
+            ordered.into_iter().map(|condition| condition.retain_ordered(dataset, &mut Vec::new()));
+        let mut mistakes = Vec::from_iter(values.chain(orders).filter_map(Result::err));
+        mistakes.dedup();
         mistakes
     }
 
@@ -145,17 +191,60 @@ impl Filter {
         if culprits.is_empty() { self.columns().map(str::to_owned).collect() } else { culprits }
     }
 
-    /// Words the filter for people: "version = a or b, tp = 8".
+    /// Words the filter for people: "version = a or b, tp = 8, concurrency >= 64".
     pub fn describe(&self) -> String {
-        let describe = |column| {
-            let shown = |value| if str::is_empty(value) { "(none)" } else { value };
-            format!(
-                "{column} = {}",
-                self.values(column).map(shown).collect::<Vec<_>>().join(" or ")
-            )
-        };
-        self.columns().map(describe).collect::<Vec<_>>().join(", ")
+        let shown = |value| if str::is_empty(value) { "(none)" } else { value };
+        let equalities = self.wanted.keys().map(|column| {
+            format!("{column} = {}", Vec::from_iter(self.values(column).map(shown)).join(" or "))
+        });
+        let conditions = self.conditions().map(|Condition { column, relation, value }| {
+            format!("{column} {} {}", relation.symbol(), shown(value))
+        });
+        Vec::from_iter(equalities.chain(conditions)).join(", ")
     }
+}
+
+/// Keeps the rows that have one of the values if those `are_wanted`, and otherwise the rest.
+fn retain_by_value(
+    dataset: &Dataset,
+    column: &str,
+    values: &[&str],
+    are_wanted: bool,
+    rows: &mut Vec<RowId>,
+) -> Result<(), UnknownColumn> {
+    if let times @ Column::Time(_) = dataset.column(column)? {
+        let periods = Vec::from_iter(values.iter().filter_map(|value| Period::parse(value)));
+        let is_named = |time| periods.iter().any(|period| period.contains(time));
+        rows.retain(|&row| times.time(row).map_or(values.contains(&""), is_named) == are_wanted);
+        return Ok(());
+    }
+    let labels = dataset.labels(column)?;
+    let names =
+        BTreeSet::from_iter(values.iter().flat_map(|value| spellings(dataset, column, value)));
+    let kept = Vec::from_iter(labels.names().iter().map(|name| names.contains(name) == are_wanted));
+    rows.retain(|&row| kept[labels.code(row) as usize]);
+    Ok(())
+}
+
+fn check_value(dataset: &Dataset, column: &str, value: &str) -> Result<(), FilterError> {
+    if let (times @ Column::Time(_), Some(period)) = (dataset.column(column)?, Period::parse(value))
+        && dataset
+            .table()
+            .row_ids()
+            .filter_map(|row| times.time(row))
+            .any(|time| period.contains(time))
+    {
+        return Ok(());
+    }
+    let labels = dataset.labels(column)?;
+    if spellings(dataset, column, value).iter().any(|name| labels.names().contains(name)) {
+        return Ok(());
+    }
+    Err(FilterError::Value {
+        column: column.to_owned(),
+        value: value.to_owned(),
+        nearest: names::nearest(value, labels.names().iter().map(String::as_str)),
+    })
 }
 
 /// The labels that a value stands for. Only a version can have several, and never none.
@@ -194,25 +283,67 @@ impl<C: AsRef<str>, V: AsRef<str>> FromIterator<(C, V)> for Filter {
     }
 }
 
-/// Takes a value or a list per column: `{ version = "a", concurrency = [50, 100] }`.
+/// The key under which a column's wanted values stand among its conditions.
+const EQUALS: &str = "=";
+
+/// Writes what [`Deserialize`] reads.
+impl Serialize for Filter {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let of_column = |column| {
+            let wanted = Vec::from_iter(self.values(column));
+            let mut relations: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+            for condition in self.conditions().filter(|condition| condition.column == column) {
+                relations.entry(condition.relation.symbol()).or_default().push(&condition.value);
+            }
+            if relations.is_empty() {
+                return (column, Json::from(wanted));
+            }
+            relations.extend((!wanted.is_empty()).then_some((EQUALS, wanted)));
+            (column, Json::from_iter(relations))
+        };
+        serializer.collect_map(self.columns().map(of_column))
+    }
+}
+
+/// Takes a value, a list or some conditions for each column:
+/// `{ version = "a", tp = [4, 8], started_at = { ">=" = "2026-03-01" } }`.
 impl<'de> Deserialize<'de> for Filter {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        use serde_json::Value as Json;
         let mut filter = Self::default();
         for (column, wanted) in BTreeMap::<String, Json>::deserialize(deserializer)? {
-            let values = wanted.as_array().map_or(std::slice::from_ref(&wanted), Vec::as_slice);
-            let bad = || de::Error::custom(format!("{column} needs a value or a list of values"));
-            for value in values {
-                match value {
-                    Json::String(text) => filter.add(&column, text),
-                    Json::Number(_) | Json::Bool(_) => filter.add(&column, &value.to_string()),
-                    _ => return Err(bad()),
+            let bad = || {
+                de::Error::custom(format!(
+                    "{column} needs a value, a list of values, or conditions such as {{ \">=\" = 8 }}. Put a date in quotes"
+                ))
+            };
+            let relations = match wanted {
+                Json::Object(relations) if !relations.is_empty() => Vec::from_iter(relations),
+                values => vec![(EQUALS.to_owned(), values)],
+            };
+            for (symbol, values) in relations {
+                let relation = Relation::ALL.into_iter().find(|known| known.symbol() == symbol);
+                for value in texts(&values).ok_or_else(bad)? {
+                    match relation {
+                        Some(relation) => {
+                            filter.require(Condition { column: column.clone(), relation, value })
+                        }
+                        None if symbol == EQUALS => filter.add(&column, &value),
+                        None => return Err(bad()),
+                    }
                 }
-            }
-            if values.is_empty() {
-                return Err(bad());
             }
         }
         Ok(filter)
     }
+}
+
+/// A value, or a list of at least one, as text.
+fn texts(values: &Json) -> Option<Vec<String>> {
+    let text = |value: &Json| match value {
+        Json::String(text) => Some(text.clone()),
+        Json::Number(_) | Json::Bool(_) => Some(value.to_string()),
+        _ => None,
+    };
+    let values = values.as_array().map_or(std::slice::from_ref(values), Vec::as_slice);
+    values.iter().map(text).collect::<Option<Vec<_>>>().filter(|texts| !texts.is_empty())
 }

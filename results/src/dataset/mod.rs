@@ -1,7 +1,9 @@
 //! Results ready for questions: the stored rows, the maintainer's knowledge, derived columns and
 //! each row's validity.
 
+pub mod condition;
 pub mod config;
+mod dated;
 mod deployments;
 mod derived;
 pub mod filter;
@@ -16,7 +18,7 @@ mod version_labels;
 pub(crate) mod versions;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 pub use fingerprint::RunKey;
 pub use gpus::GpuSource;
@@ -44,6 +46,7 @@ pub struct Dataset {
     statuses: Vec<Status>,
     labels: Mutex<HashMap<String, Arc<Labels>>>,
     ranks: Mutex<HashMap<String, Arc<Ranks>>>,
+    dated: OnceLock<dated::Index>,
 }
 
 /// The error for a column name that the results don't have.
@@ -76,6 +79,7 @@ impl Dataset {
             statuses: Vec::new(),
             labels: Mutex::default(),
             ranks: Mutex::default(),
+            dated: OnceLock::new(),
         };
         dataset.apply_rules();
         dataset.statuses = validity::statuses(&dataset);

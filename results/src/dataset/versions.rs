@@ -1,5 +1,7 @@
 //! The order and identity of one backend's version labels, however each of them spells the backend's name.
 
+use std::cmp::Ordering;
+
 use crate::model::names::{self, same_release, version_order};
 use crate::model::spellings;
 use crate::model::table::distinct;
@@ -56,6 +58,24 @@ pub(crate) fn are_releases_of_one_backend(a: (&str, &str), b: (&str, &str)) -> b
         .map(|(backend, name)| spellings::backend(if backend.is_empty() { name } else { backend }));
     (a_software.is_empty() || b_software.is_empty() || a_software == b_software)
         && !same_release(a_number, b_number)
+}
+
+/// Orders two labels by their release numbers. Labels without one, or that name different
+/// software, have no order.
+pub(crate) fn order(a: &str, b: &str) -> Option<Ordering> {
+    let ((a_name, a), (b_name, b)) = (name_and_number(a)?, name_and_number(b)?);
+    (a_name.is_empty() || b_name.is_empty() || is_name_of(&a_name, &b_name))
+        .then(|| if same_release(a, b) { Ordering::Equal } else { version_order(a, b) })
+}
+
+/// Whether a label is that of one night's build, such as `nightly-17` or `main-20260301`.
+pub(crate) fn is_dated_build(label: &str) -> bool {
+    const DIGITS_OF_A_DATE: usize = 8;
+    let has_date = label.matches(|c: char| c.is_ascii_digit()).count() >= DIGITS_OF_A_DATE
+        && label.contains("20");
+    has_date
+        || (label.to_lowercase().contains("nightly")
+            && label.contains(|c: char| c.is_ascii_digit()))
 }
 
 fn is_name_of(backend: &str, name: &str) -> bool {

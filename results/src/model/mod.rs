@@ -4,6 +4,7 @@ pub mod format;
 pub mod limit;
 pub mod load;
 pub mod names;
+pub mod period;
 pub mod schema;
 pub mod settings;
 pub(crate) mod simulated;

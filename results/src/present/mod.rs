@@ -10,4 +10,5 @@ pub mod comparison;
 mod leaders;
 pub mod plan;
 pub mod prediction;
+pub mod timeline;
 mod tuning;

@@ -2,8 +2,11 @@
 //! 114 versions. The names and figures are made up.
 
 use servescope_results::formats::codec;
+use servescope_results::model::period::DAY;
 use servescope_results::model::schema::Family;
-use servescope_results::{Field, Record, Table};
+use servescope_results::{Field, Record, Table, Value};
+
+use super::Workspace;
 
 const ACCELERATORS: [(&str, f64); 5] = [
     ("Alder-80", 0.7),
@@ -38,6 +41,18 @@ pub fn fleet(rows: usize) -> Vec<u8> {
         parts.push(Table::from_records(&Vec::from_iter(records.by_ref().take(10_000))));
     }
     codec::encode(&Table::concat(&parts)).unwrap()
+}
+
+/// Writes a file of five loads into `nights/` for each of this many nights of one deployment.
+pub fn nightly_files(here: &Workspace, nights: usize) {
+    let mut random = fastrand::Rng::with_seed(1);
+    for night in 0..nights {
+        let started = |step| Value::Time((15_000 + night as i64) * DAY + step as i64 * 60_000);
+        let rows =
+            (0..5).map(|step| record(step, &mut random).with(Field::StartedAt, started(step)));
+        let file = codec::encode(&Table::from_records(&Vec::from_iter(rows))).unwrap();
+        here.write(&format!("nights/{night:05}.arrow"), file);
+    }
 }
 
 fn record(mut number: usize, random: &mut fastrand::Rng) -> Record {

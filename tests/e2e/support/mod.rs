@@ -16,7 +16,7 @@ use std::time::Instant;
 pub use browser::Browser;
 pub use cli::{SERVESCOPE, Workspace, figure, flags};
 pub use download::{Download, gzipped_bytes};
-pub use fleet::{fleet, two_accelerators};
+pub use fleet::{fleet, nightly_files, two_accelerators};
 pub use host::Host;
 pub use mock::{Mock, Reply, Request, Settings as MockSettings};
 pub use process::{Process, free_port, is_listening, is_running, wait_until};

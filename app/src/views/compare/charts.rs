@@ -73,8 +73,11 @@ pub fn changes(
                 .to_owned(),
         );
     }
-    let band_label =
-        if metric.is_noise_known { "Noise, from repeats" } else { "Noise unknown: assumed floor" };
+    let band_label = match (metric.is_noise_from_history, metric.is_noise_known) {
+        (true, _) => "Noise, from history",
+        (_, true) => "Noise, from repeats",
+        _ => "Noise unknown: assumed floor",
+    };
     let series = Series {
         is_shown: options.legend.shows("change", true),
         ..Series::line(

@@ -60,6 +60,7 @@ pub fn MatchupSection(data: Shared<Data>, comparison: Shared<Comparison>, at: us
                 </div>
                 {picker}
             </div>
+            {comparison.describe_runs(&data.dataset, matchup).map(|text| view! { <Remark text /> })}
             {stretches.collect_view()}
             <div class="columns">
                 <ChartCard chart=chart(charts::changes) />

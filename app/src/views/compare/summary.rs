@@ -16,8 +16,11 @@ const MOST_LISTED: usize = 40;
 pub fn Banner<'a>(dataset: &'a Dataset, comparison: &'a Comparison) -> AnyView {
     let Question { by, baseline, candidate, .. } = &comparison.question;
     // "H200 against H100" is clear, but "8 against 4" needs the column's name in front.
-    let is_named =
-        matches!(Field::from_key(by), Some(Field::Version | Field::Accelerator | Field::Backend));
+    let is_named = comparison.is_over_time
+        || matches!(
+            Field::from_key(by),
+            Some(Field::Version | Field::Accelerator | Field::Backend)
+        );
     let column = if is_named { String::new() } else { column_label(by) + " " };
     let noise = if comparison.is_noise_unknown() {
         " The noise is unknown: with no repeats, a typical amount is assumed."

@@ -10,6 +10,7 @@ use crate::session::Session;
 
 /// The option for an open baseline. The empty value is taken: it stands for "not recorded".
 const LAST_RELEASE: &str = "\u{1}last release";
+const RECENT_RUNS: &str = "last:7";
 
 #[component]
 pub fn Toolbar(request: Memo<Option<Request>>) -> AnyView {
@@ -36,8 +37,12 @@ pub fn Toolbar(request: Memo<Option<Request>>) -> AnyView {
     let baselines = move || {
         let last_release = (by.get() == Field::Version.key())
             .then(|| (LAST_RELEASE.to_owned(), "Last release that ran it".to_owned()));
+        let has_dates = !session.data.get().dataset.table().column(Field::StartedAt).is_empty();
+        let recent = (last_release.is_some() && has_dates && baseline.get() != RECENT_RUNS)
+            .then(|| (RECENT_RUNS.to_owned(), RECENT_RUNS.to_owned()));
         last_release
             .into_iter()
+            .chain(recent)
             .chain(values(session, &by.get(), baseline.get()))
             .collect::<Vec<_>>()
     };

@@ -2,10 +2,12 @@
 
 mod best;
 mod chart;
+mod lately;
 mod newest;
 mod trust;
 
 use leptos::prelude::*;
+use servescope_results::Field;
 use servescope_results::analysis::leaders::LeadersQuery;
 use servescope_results::analysis::trust::TrustQuery;
 use servescope_results::analysis::{Query, curves};
@@ -18,6 +20,7 @@ use crate::session::Session;
 use crate::shared::Shared;
 use crate::state::{Speed, State, Text};
 use best::Leaders;
+use lately::Lately;
 use newest::NewestVersions;
 use trust::TrustSummary;
 
@@ -79,6 +82,11 @@ fn Overview() -> AnyView {
         let (data, rows) = (session.data.get(), session.rows.get());
         view! { <Later><NewestVersions dataset=&data.dataset rows=&rows /></Later> }
     };
+    let lately = move || {
+        let (data, rows) = (session.data.get(), session.rows.get());
+        let has_dates = !data.dataset.table().column(Field::StartedAt).is_empty();
+        has_dates.then(|| view! { <Later is_in_sight=data.is_small()><Lately dataset=&data.dataset rows=&rows /></Later> })
+    };
     view! {
         <div class="columns overview">
             <div class="stack">
@@ -87,6 +95,7 @@ fn Overview() -> AnyView {
             </div>
             <div class="stack">
                 <ChartCard chart />
+                {lately}
                 <Card title="What changed in the newest versions">{newest}</Card>
             </div>
         </div>

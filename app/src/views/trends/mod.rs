@@ -1,21 +1,27 @@
-//! Trends: one backend's versions over time, as verdicts and as a metric.
+//! Trends: each series by date with its changes, or one backend's versions as verdicts and as a metric.
 
+mod by_date;
+pub mod events;
 mod lines;
 mod matrix;
 
 use leptos::prelude::*;
 use servescope_results::analysis::Query;
 use servescope_results::analysis::history::{TrendsQuery, USUAL_METRIC, Verdicts, VerdictsQuery};
-use servescope_results::{Field, RowId};
+use servescope_results::analysis::timeline::{TimelineQuery, Timelines};
+use servescope_results::{Dataset, Field, RowId};
 
 use super::View;
 use super::compare::CompareInstead;
 use crate::chart::{Chart, ChartPanels};
-use crate::components::{Card, EmptyCard, Remark, Select, ShowMore, metric_options, value_label};
+use crate::components::{
+    Card, EmptyCard, Remark, Segments, Select, ShowMore, metric_options, value_label,
+};
 use crate::data::Data;
 use crate::session::Session;
 use crate::shared::Shared;
 use crate::state::{State, Text};
+use by_date::ByDate;
 use matrix::Matrix;
 
 pub const VIEW: View =
@@ -26,25 +32,85 @@ fn charted_metric(state: &State) -> Field {
 }
 
 fn charts(data: &Data, rows: &[RowId], state: &State) -> Vec<Chart> {
+    let timelines = TimelineQuery::default().answer(&data.dataset, rows).all;
+    let by_date = timelines.iter().map(|timeline| by_date::chart(&data.dataset, timeline, state));
     let query = TrendsQuery {
         backend: state.history.clone(),
         metric: charted_metric(state),
         most_charts: usize::MAX,
     };
     let (trends, legend) = (query.answer(&data.dataset, rows), state.legend());
-    trends.charts.iter().map(|trend| lines::chart(&data.dataset, trend, &legend)).collect()
+    trends
+        .charts
+        .iter()
+        .map(|trend| lines::chart(&data.dataset, trend, &legend))
+        .chain(by_date)
+        .collect()
+}
+
+fn goes_by_date(dataset: &Dataset, timelines: &Timelines, chosen: Option<bool>) -> bool {
+    let has_no_versions = dataset.table().column(Field::Version).is_empty();
+    !timelines.all.is_empty()
+        && chosen.unwrap_or_else(|| {
+            timelines.are_regular(dataset)
+                || (has_no_versions && timelines.judged().next().is_some())
+        })
 }
 
 #[component]
 fn Trends() -> AnyView {
+    let session = Session::current();
+    let timelines = Memo::new(move |_| {
+        Shared::new(
+            TimelineQuery::default().answer(&session.data.get().dataset, &session.rows.get()),
+        )
+    });
+    // A link that names a backend's versions is about them.
+    let chosen = session.select(|state| state.by_date.or(state.history.as_ref().map(|_| false)));
+    let is_by_date = Memo::new(move |_| {
+        goes_by_date(&session.data.get().dataset, &timelines.get(), chosen.get())
+    });
+    let has_dates = Memo::new(move |_| {
+        timelines.get().all.iter().any(|timeline| timeline.series.runs.len() > 1)
+    });
+    let axis = move || {
+        let options = vec![(true.print(), "By date"), (false.print(), "By version")];
+        let on_choose =
+            move |key: String| session.update_axes(|state| state.by_date = bool::parse(&key));
+        has_dates.get().then(|| view! { <Segments label="Horizontal axis" options chosen=move || is_by_date.get().print() on_choose /> })
+    };
+    let content = move || match is_by_date.get() {
+        true => view! { <div class="row toolbar">{axis}<MetricSelect /></div><ByDate timelines /> }
+            .into_any(),
+        false => view! { <ByVersion axis /> }.into_any(),
+    };
+    view! { <div class="stack">{content}</div> }.into_any()
+}
+
+#[component]
+fn MetricSelect() -> AnyView {
+    let session = Session::current();
+    let metric = session.select(charted_metric);
+    let options = move || metric_options(&session.data.get().dataset, Some(metric.get()));
+    let on_choose =
+        move |key: String| session.update_axes(|state| state.trend = Field::parse(&key));
+    view! { <Select label="Metric" options chosen=move || metric.get().print() on_choose /> }
+        .into_any()
+}
+
+/// `axis` is the control that leads to the view by date.
+#[component]
+fn ByVersion(#[prop(into)] axis: ViewFn) -> AnyView {
     let session = Session::current();
     let query = session
         .select(|state| VerdictsQuery { backend: state.history.clone(), versions: state.versions });
     let verdicts = Memo::new(move |_| {
         query.get().answer(&session.data.get().dataset, &session.rows.get()).map(Shared::new)
     });
-    let no_versions = || {
+    let axis = StoredValue::new(axis);
+    let no_versions = move || {
         view! {
+            {axis.get_value().run()}
             <EmptyCard title="These runs name no versions">
                 <CompareInstead reason="A trend needs them." />
             </EmptyCard>
@@ -52,7 +118,7 @@ fn Trends() -> AnyView {
     };
     view! {
         <Show when=move || verdicts.read().is_some() fallback=no_versions>
-            <BackendHistory verdicts />
+            <BackendHistory verdicts axis=axis.get_value() />
         </Show>
     }
     .into_any()
@@ -60,7 +126,7 @@ fn Trends() -> AnyView {
 
 /// The view's content. It stays in place through a change of filter, while any version is left.
 #[component]
-fn BackendHistory(verdicts: Memo<Option<Shared<Verdicts>>>) -> AnyView {
+fn BackendHistory(verdicts: Memo<Option<Shared<Verdicts>>>, axis: ViewFn) -> AnyView {
     let session = Session::current();
     let metric = session.select(charted_metric);
     let (legend, most_charts) =
@@ -84,9 +150,6 @@ fn BackendHistory(verdicts: Memo<Option<Shared<Verdicts>>>) -> AnyView {
     let backend =
         move || verdicts.get().map(|verdicts| verdicts.history.backend.clone()).unwrap_or_default();
     let set_backend = move |name: String| session.update_axes(|state| state.history = Some(name));
-    let metrics = move || metric_options(&session.data.get().dataset, Some(metric.get()));
-    let set_metric =
-        move |key: String| session.update_axes(|state| state.trend = Field::parse(&key));
     let method = "Each model, workload, accelerator and load is compared with the last release \
                   that ran it. A cell opens that comparison.";
     let matrix = move || {
@@ -96,13 +159,9 @@ fn BackendHistory(verdicts: Memo<Option<Shared<Verdicts>>>) -> AnyView {
     view! {
         <div class="stack">
             <div class="row toolbar">
+                {axis.run()}
                 <Select label="Versions of" options=backends chosen=backend on_choose=set_backend />
-                <Select
-                    label="Metric"
-                    options=metrics
-                    chosen=move || metric.get().print()
-                    on_choose=set_metric
-                />
+                <MetricSelect />
             </div>
             <div class="columns wide-first">
                 <Card title="Verdicts"><Remark text=method />{matrix}</Card>

@@ -16,6 +16,7 @@ use crate::files::{self, Existing};
 struct Bench {
     folder: TempDir,
     existing: Existing,
+    is_again: bool,
     server_facts: Record,
     clock: i64,
 }
@@ -31,7 +32,13 @@ struct Run {
 impl Bench {
     fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        Self { folder, existing: Existing::Refuse, server_facts: Record::default(), clock: 1 }
+        Self {
+            folder,
+            existing: Existing::Refuse,
+            is_again: false,
+            server_facts: Record::default(),
+            clock: 1,
+        }
     }
 
     fn out(&self) -> PathBuf {
@@ -50,7 +57,7 @@ impl Bench {
         let (sender, received) = mpsc::channel();
         let events = Events::new(move |event| sender.send(event).unwrap());
         let campaign = Campaign::read(&path, &[], &events).unwrap();
-        let output = Output { path: &self.out(), existing: self.existing };
+        let output = Output { path: &self.out(), existing: self.existing, is_again: self.is_again };
         let interrupt = async || machine.ctrl_c.notified().await;
         let outcome = block_on(campaign.run(output, &mut &machine, interrupt, &events)).unwrap();
         assert!(!machine.has_server.get(), "a server was left running");
@@ -331,4 +338,17 @@ fn a_search_expects_its_higher_loads_to_fail_but_not_its_first() {
     );
     let hopeless = toml.replace("1s", "5ms");
     assert_eq!(Bench::new().run(&hopeless, &[]).verdicts(), [Verdict::BadAnswer]);
+}
+
+#[test]
+fn measuring_again_keeps_earlier_rounds_as_they_were_and_a_plain_run_resumes_the_newest() {
+    let (mut bench, loads) = (Bench::new(), workload(10, "concurrency = [1, 2]"));
+    bench.run(&(launched("a", "") + &loads), &[("a at 2", Dies)]);
+    bench.is_again = true;
+    let edited = launched("a", "--faster") + &loads;
+    assert_eq!(bench.run(&edited, &[("a at 2", Interrupted)]).planned_steps(), 2);
+    bench.is_again = false;
+    assert_eq!(bench.run(&edited, &[]).planned_steps(), 1);
+    assert_eq!(bench.rows(), ["a at 1", "a at 2 failed", "a at 1", "a at 2"]);
+    assert!(!bench.run(&edited, &[]).outcome.has_saved);
 }

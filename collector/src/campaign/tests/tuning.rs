@@ -35,9 +35,10 @@ fn tune(
     let machine = Machine { faults: faults.to_vec().into(), ..Machine::default() };
     let events = Events::new(drop);
     let campaign = Campaign::read(&path, &[limit.parse().unwrap()], &events).unwrap();
-    let (output, interrupt) = (Output { path: &out, existing: Existing::Refuse }, async || {
-        machine.ctrl_c.notified().await
-    });
+    let (output, interrupt) =
+        (Output { path: &out, existing: Existing::Refuse, is_again: false }, async || {
+            machine.ctrl_c.notified().await
+        });
     let outcome = block_on(campaign.tune(output, &mut &machine, interrupt, &events)).unwrap();
     assert!(!machine.has_server.get() && machine.faults.borrow().is_empty());
     let fates = match outcome.ending {

@@ -32,6 +32,10 @@ pub fn document(dataset: &Dataset, comparison: &Comparison, is_gate: bool) -> Do
             name += &format!(", against {}", comparison.baseline_of(dataset, matchup));
         }
         document.heading(format!("{name}: {}", matchup.verdict.label().to_lowercase()));
+        comparison
+            .describe_runs(dataset, matchup)
+            .into_iter()
+            .for_each(|runs| document.paragraph(runs));
         add_figures(&mut document, matchup);
         if let Some(Observations { fields, lines }) = matchup.observations(dataset) {
             let headings = fields.into_iter().map(super::two_line_heading);

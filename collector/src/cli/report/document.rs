@@ -11,8 +11,8 @@ enum Block {
     Paragraph(String),
     List(String, Vec<String>),
     Table(TextTable),
-    /// What a command is for, and the command.
-    Command(String, String),
+    /// What some lines to copy are for, and the lines.
+    Code(String, Vec<String>),
 }
 
 impl Document {
@@ -41,7 +41,14 @@ impl Document {
     }
 
     pub fn command(&mut self, purpose: String, command: String) {
-        self.0.push(Block::Command(one_line(&purpose), one_line(&command)));
+        self.code(purpose, [command]);
+    }
+
+    pub fn code(&mut self, purpose: String, lines: impl IntoIterator<Item = String>) {
+        self.0.push(Block::Code(
+            one_line(&purpose),
+            lines.into_iter().map(|line| one_line(&line)).collect(),
+        ));
     }
 
     pub fn text(&self) -> String {
@@ -52,7 +59,7 @@ impl Document {
                 format!("{introduction}:\n  {}", items.join("\n  "))
             }
             Block::Table(table) => table.to_string(),
-            Block::Command(purpose, command) => format!("{purpose}\n  {command}"),
+            Block::Code(purpose, lines) => format!("{purpose}\n  {}", lines.join("\n  ")),
         })
     }
 
@@ -67,8 +74,8 @@ impl Document {
             }
             Block::Table(table) => table.markdown(),
             // Nothing in one indented line can end a block of code.
-            Block::Command(purpose, command) => {
-                format!("{}\n\n    {command}", escape_markdown(purpose))
+            Block::Code(purpose, lines) => {
+                format!("{}\n\n    {}", escape_markdown(purpose), lines.join("\n    "))
             }
         })
     }

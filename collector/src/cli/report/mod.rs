@@ -5,6 +5,7 @@ pub mod comparison;
 mod document;
 mod events;
 pub mod findings;
+pub mod history;
 pub mod notices;
 pub mod plan;
 pub mod prediction;

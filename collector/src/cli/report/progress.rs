@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use servescope_results::model::format;
 
-use crate::engine::load::{Length, Phase, StepProgress};
+use crate::engine::load::{Length, Phase, RecentFigures, StepProgress};
 
 const LOG_EVERY: Duration = Duration::from_secs(10);
 const BAR_STEPS: f64 = 1000.0;
@@ -20,7 +21,7 @@ pub struct ProgressDisplay {
 impl ProgressDisplay {
     pub fn new(step: &StepProgress) -> Self {
         let title = format!("{} {}", step.place, step.load);
-        let style = ProgressStyle::with_template("{prefix} {bar:24} {wide_msg}");
+        let style = ProgressStyle::with_template("{prefix} {bar:24} {msg}");
         let bar = ProgressBar::new(BAR_STEPS as u64)
             .with_style(style.expect("the template is well formed").progress_chars("━╸─"))
             .with_prefix(title.clone())
@@ -30,13 +31,30 @@ impl ProgressDisplay {
 
     pub fn show(&mut self, step: &StepProgress) {
         let (fraction, message) = describe(step);
+        let recent = describe_recent(step.recent);
         if self.bar.is_hidden() && step.elapsed >= self.next_log {
-            super::note(format_args!("{}: {message}", self.title));
+            super::note(format_args!(
+                "{}: {message}{}",
+                self.title,
+                recent.as_ref().map_or(String::new(), |text| format!(". {text}"))
+            ));
             self.next_log += LOG_EVERY;
         }
         self.bar.set_position((fraction * BAR_STEPS) as u64);
-        self.bar.set_message(message);
+        self.bar.set_message(recent.map_or(message.clone(), |text| format!("{message}\n  {text}")));
     }
+}
+
+/// `None` until a request has ended or the server has told its queue.
+fn describe_recent(recent: RecentFigures) -> Option<String> {
+    let figures = [
+        recent.throughput.map(|tokens| format!("about {} tokens/s", format::rough(tokens))),
+        recent.ttft.map(|ms| format!("TTFT {} ms", format::rough(ms))),
+        recent.itl.map(|ms| format!("ITL {} ms", format::rough(ms))),
+        recent.queue.map(|requests| format!("server queue {}", format::fixed(requests, 0))),
+    ];
+    let figures = Vec::from_iter(figures.into_iter().flatten());
+    (!figures.is_empty()).then(|| format!("Now: {}", figures.join(", ")))
 }
 
 /// Returns how much of the bar is full, and the words beside it.

@@ -6,14 +6,12 @@ use anyhow::{Result, bail};
 
 use super::interrupt;
 use crate::campaign::{Campaign, Ending, LiveHost, Outcome, Output, Verdict};
-use crate::cli::arguments::ResultOutput;
 use crate::cli::{Exit, report};
 use crate::files::Existing;
 
-pub async fn execute(path: &Path, output: Option<&ResultOutput>, is_dry_run: bool) -> Result<Exit> {
+pub async fn execute(path: &Path, output: Option<Output<'_>>, is_dry_run: bool) -> Result<Exit> {
     let events = report::campaign::events();
     let campaign = Campaign::read(path, &[], &events)?;
-    let output = output.map(|output| Output { path: &output.out, existing: output.existing() });
     let Some(output) = output.filter(|_| !is_dry_run) else {
         report::print(&report::campaign::estimate(&campaign.estimate(output, &events)?))?;
         return Ok(Exit::Done);
@@ -32,9 +30,13 @@ pub fn conclude<T>(
     output: Output,
     print: impl FnOnce(T) -> Result<bool>,
 ) -> Result<Exit> {
-    let Outcome { ending, keeps_old_file } = outcome;
+    let Outcome { ending, keeps_old_file, has_saved } = outcome;
     let has_replaced = output.existing == Existing::Replace && !keeps_old_file;
-    let again = if has_replaced { "without --overwrite" } else { "again" };
+    let again = match (has_replaced, output.is_again && has_saved) {
+        (true, _) => "without --overwrite",
+        (_, true) => "without --again",
+        _ => "again",
+    };
     match ending {
         Ending::CannotSave(error) => bail!(
             "{error:#}. The finished steps are kept: mend that, and run this {again} to go on"
@@ -48,9 +50,13 @@ pub fn conclude<T>(
         Ending::Finished(result) => {
             report::note("");
             let is_good = print(result)?;
+            let name = output.path.display();
             if keeps_old_file {
-                let name = output.path.display();
                 report::note(format_args!("No step was measured, so {name} was not replaced."));
+            } else if !has_saved {
+                report::note(format_args!(
+                    "Nothing was measured, because {name} already has every step. To measure them anew and keep the earlier rows, add --again."
+                ));
             } else {
                 report::saved(output.path);
             }

@@ -15,6 +15,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::Exit;
 use super::arguments::ResultOutput;
+use crate::campaign::Output;
 use crate::engine::RunSpec;
 pub use campaign::conclude as conclude_campaign;
 use shard_flags::ShardFlags;
@@ -36,6 +37,10 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
 
+    /// Measure every step of the campaign anew, and keep the earlier rows
+    #[arg(long, conflicts_with = "overwrite")]
+    again: bool,
+
     #[command(flatten)]
     output: Option<ResultOutput>,
 
@@ -48,9 +53,18 @@ pub struct Args {
 
 pub async fn execute(args: Args) -> Result<Exit> {
     if let Some(path) = &args.campaign {
-        return campaign::execute(path, args.output.as_ref(), args.dry_run).await;
+        let output = args.output.as_ref().map(|output| Output {
+            path: &output.out,
+            existing: output.existing(),
+            is_again: args.again,
+        });
+        return campaign::execute(path, output, args.dry_run).await;
     }
     ensure!(!args.dry_run, "--dry-run checks a campaign file. Give one, or leave it out");
+    ensure!(
+        !args.again,
+        "--again measures a campaign file anew. To add a single run to a file, use --append"
+    );
     let spec = RunSpec { shard: args.shards.shard()?, ..args.spec.0 };
     single::execute(&spec, args.output.context("give --out")?).await
 }

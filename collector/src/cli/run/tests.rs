@@ -90,7 +90,7 @@ fn every_flag_is_a_key_of_a_campaign_or_of_the_command_line_only() {
     let mut others =
         Vec::from_iter(flags.filter(|flag| RunOption::with_key(&flag.replace('-', "_")).is_none()));
     others.sort_unstable();
-    assert_eq!(others, ["append", "dry-run", "out", "overwrite", "shard", "start-at"]);
+    assert_eq!(others, ["again", "append", "dry-run", "out", "overwrite", "shard", "start-at"]);
 }
 
 #[test]

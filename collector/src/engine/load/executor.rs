@@ -56,9 +56,9 @@ pub struct Finished {
 impl Finished {
     /// Saves its requests and readings beside the result file.
     pub fn save_records(&self, result_file: &Path, notify: &dyn Fn(files::Notice)) {
-        records::add_beside(result_file, &self.requests, notify);
+        records::append_beside(result_file, &self.requests, notify);
         self.readings
             .iter()
-            .for_each(|readings| records::add_beside(result_file, readings, notify));
+            .for_each(|readings| records::append_beside(result_file, readings, notify));
     }
 }

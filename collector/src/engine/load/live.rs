@@ -136,9 +136,10 @@ impl LiveExecutor {
             step.end_soon();
             std::future::pending::<std::convert::Infallible>().await
         };
+        let queue = self.monitor.queue();
         let Measured { requests, window, health } = tokio::select! {
             mut finished = task.join_all() => finished.remove(0),
-            never = progress::report(&step, load, place, &self.events) => match never {},
+            never = progress::report(&step, load, place, queue, &self.events) => match never {},
             never = self.monitor.watch(&step.clock) => match never {},
             never = end_when_gone => match never {},
         };

@@ -4,12 +4,16 @@ use std::convert::Infallible;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use tokio::sync::watch;
+
+use super::recent::RecentFigures;
 use super::step::Step;
 use super::{Length, Load, Place};
 use crate::engine::{Event, Events};
 use crate::protocol::OPEN_END;
 
 const REPORT_EVERY: Duration = Duration::from_millis(200);
+const AVERAGED_OVER: Duration = Duration::from_secs(5);
 
 /// A step that is in flight.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +23,7 @@ pub struct StepProgress {
     /// Since the step began, warm-up included.
     pub elapsed: Duration,
     pub phase: Phase,
+    pub recent: RecentFigures,
 }
 
 /// What a step is doing.
@@ -39,12 +44,31 @@ impl Drop for ReportsEnd<'_> {
     }
 }
 
-/// Runs until it is dropped.
-pub async fn report(step: &Step, load: Load, place: Place, events: &Events) -> Infallible {
+/// Runs until it is dropped. `queue` is the server's, as last read.
+pub async fn report(
+    step: &Step,
+    load: Load,
+    place: Place,
+    queue: watch::Receiver<Option<f64>>,
+    events: &Events,
+) -> Infallible {
     let _reports_end = ReportsEnd(events);
+    let mut in_flight = 0.0;
     loop {
         let elapsed = step.clock.start.elapsed();
-        let progress = StepProgress { place, load, elapsed, phase: phase(step, elapsed) };
+        let now_in_flight = f64::from(step.in_flight.load(Relaxed));
+        // Under a rate, the requests in flight come and go.
+        let weight = if load.is_open_loop() {
+            REPORT_EVERY.div_duration_f64(elapsed.clamp(REPORT_EVERY, AVERAGED_OVER))
+        } else {
+            1.0
+        };
+        in_flight += weight * (now_in_flight - in_flight);
+        let recent = RecentFigures {
+            queue: *queue.borrow(),
+            ..step.recent_requests().figures(elapsed, in_flight)
+        };
+        let progress = StepProgress { place, load, elapsed, phase: phase(step, elapsed), recent };
         events.report(Event::StepProgress(progress));
         tokio::time::sleep(REPORT_EVERY).await;
     }

@@ -9,6 +9,7 @@ use servescope_results::{Field, Record};
 use tokio::sync::watch;
 
 use super::batching::{self, Batching};
+use super::recent::RecentRequests;
 use super::shard::Share;
 use super::traffic::Traffic;
 use super::warmup::{self, Opening, Ramp};
@@ -66,6 +67,7 @@ pub struct Step {
     pub succeeded: AtomicU32,
     pub failed: AtomicU32,
     requests: Mutex<Vec<RequestRecord>>,
+    recent: Mutex<RecentRequests>,
     /// Present while the warm-up waits for the load to become steady.
     ramp: Mutex<Option<Ramp>>,
     became_steady: AtomicBool,
@@ -123,6 +125,7 @@ impl Step {
             succeeded: AtomicU32::new(0),
             failed: AtomicU32::new(0),
             requests: Mutex::default(),
+            recent: Mutex::default(),
             is_over: watch::Sender::new(false),
         })
     }
@@ -216,6 +219,11 @@ impl Step {
     /// Moves out the requests that have ended since the last call.
     pub(super) fn take_requests(&self) -> Vec<RequestRecord> {
         std::mem::take(&mut locked(&self.requests))
+    }
+
+    /// A copy, so that no request waits while their figures are worked out.
+    pub(super) fn recent_requests(&self) -> RecentRequests {
+        locked(&self.recent).clone()
     }
 
     /// The earliest edge of the window that every stream can still be told of.
@@ -372,6 +380,7 @@ impl Step {
             Length::Requests(_) => claim.at >= warmup && !claim.is_cool_down,
         };
         let counter = if request.succeeded() { &self.succeeded } else { &self.failed };
+        locked(&self.recent).add(&request);
         // Counted under the lock, so that exactly one request sees itself as the last.
         let mut requests = locked(&self.requests);
         if is_counted && request.outcome != Outcome::Unfinished {

@@ -14,6 +14,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use servescope_results::measure::readings::{Reading, SERVER, Signal, Values};
+use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 
 pub use find_gpus::{GpuClues, LocalLaunch};
@@ -36,6 +37,7 @@ const MOST_SETTLING_READS: usize = 8;
 #[derive(Default)]
 pub struct Monitor {
     recorders: Vec<Recorder>,
+    queue: watch::Sender<Option<f64>>,
 }
 
 /// Something that readings are taken from.
@@ -66,9 +68,16 @@ impl Monitor {
         join_all(self.recorders.iter_mut().map(Recorder::begin)).await;
     }
 
+    /// The server's queue at its last reading in a step, if it tells that.
+    pub fn queue(&self) -> watch::Receiver<Option<f64>> {
+        self.queue.send_replace(None);
+        self.queue.subscribe()
+    }
+
     /// Runs until it is dropped.
     pub async fn watch(&mut self, clock: &StepClock) -> Infallible {
-        join_all(self.recorders.iter_mut().map(|recorder| recorder.watch(clock))).await;
+        join_all(self.recorders.iter_mut().map(|recorder| recorder.watch(clock, &self.queue)))
+            .await;
         std::future::pending().await
     }
 
@@ -110,14 +119,17 @@ impl Recorder {
         self.read().await;
     }
 
-    async fn watch(&mut self, clock: &StepClock) {
+    async fn watch(&mut self, clock: &StepClock, queue: &watch::Sender<Option<f64>>) {
         loop {
             let now = clock.start.elapsed();
             let next = now + if now < EARLY { EARLY_PERIOD } else { PERIOD };
             // The counters are needed at the window's start.
             let next = if now < clock.warmup() { next.min(clock.warmup()) } else { next };
             sleep_until(clock.start + next).await;
-            self.read().await;
+            let values = self.read().await;
+            if matches!(self.instrument, Instrument::Server { .. }) {
+                queue.send_replace(values.and_then(|values| values[Signal::Waiting]));
+            }
         }
     }
 

@@ -48,6 +48,7 @@ pub(crate) use sweep::Sweep;
 
 use crate::analysis::plan::{self, Demand, Limit, Plan, Requirements};
 use crate::analysis::predict::{self, Lengths, Target};
+use crate::analysis::timeline;
 use crate::analysis::{Query, alike};
 use crate::dataset::Dataset;
 use crate::dataset::config::Price;
@@ -107,6 +108,9 @@ pub struct Advice {
     pub left_out: Vec<LeftOut>,
     /// How many deployments were not fitted, because they cannot be among those wanted.
     pub not_fitted: usize,
+    /// How many rows were left out, because their deployment has changed since.
+    #[serde(default)]
+    pub outdated_rows: usize,
     /// The ranking of the measured loads alone, if the workload was measured.
     pub measured: Option<Plan>,
     /// The rows that the estimates draw on, valid or not.
@@ -161,6 +165,7 @@ impl Question {
         rows: &[RowId],
         price_of: &dyn Fn(&str) -> Option<Price>,
     ) -> Advice {
+        let (given, rows) = (rows.len(), &timeline::current_rows(dataset, rows)[..]);
         let target = self.lengths.map_or(Target::WorkloadOf(rows[0]), Target::Lengths);
         let (limits, demand) = (&self.requirements.limits[..], self.demand());
         let contest = Contest { dataset, target, limits, demand, price_of, most: self.most };
@@ -177,6 +182,7 @@ impl Question {
             estimates,
             left_out,
             not_fitted,
+            outdated_rows: given - rows.len(),
             measured: (!own.is_empty())
                 .then(|| plan::plan_with_prices(dataset, &own, &requirements, price_of)),
             rows: rows.to_vec(),

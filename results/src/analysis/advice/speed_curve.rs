@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::sweep::Sweep;
 use super::{Advice, Estimate};
-use crate::analysis::alike;
 use crate::analysis::frontier::{self, Frontier, Point};
 use crate::analysis::plan::Limit;
 use crate::analysis::predict::{Interval, Outlook, Target};
+use crate::analysis::{alike, timeline};
 use crate::dataset::Dataset;
 use crate::model::schema::{Better, Field};
 use crate::model::table::RowId;
@@ -125,6 +125,7 @@ impl SpeedCurve {
     /// Returns the frontier of the deployments among `rows`, which share a model and a workload.
     /// Only those with a run that no other beats are fitted, and the deployments of `also`.
     pub fn frontier(dataset: &Dataset, rows: &[RowId], throughput: Field, also: &[RowId]) -> Self {
+        let rows = &timeline::current_rows(dataset, rows);
         let unbeaten = Frontier::of_throughput(dataset, rows, throughput);
         let holders = Vec::from_iter(
             unbeaten.points().iter().map(|point| point.row).chain(also.iter().copied()),

@@ -177,7 +177,7 @@ impl<'a> Rule<'a> {
     }
 
     /// "llama, 1000/1000, H200", or "llama, 1000/1000, H200 → B200".
-    fn name(&self, rows: &Sides<Vec<RowId>>) -> String {
+    pub fn name(&self, rows: &Sides<Vec<RowId>>) -> String {
         let row = self.dataset.row(rows.any_row());
         let describe = |(field, _): &(Field, _)| match row.value(*field) {
             _ if *field == Field::Accelerator => self.describe_accelerators(rows),

@@ -10,7 +10,7 @@ use crate::model::table::{Column, Labels, MISSING, RowId, group_by};
 /// Tables name a run, or the tools behind it, in these. Rows that differ there are still repeats.
 const BOOKKEEPING: [&str; 4] = ["run", "uuid", "image_tag", "guidellm_version"];
 
-fn text_columns(dataset: &Dataset) -> impl Iterator<Item = (&str, &Labels)> {
+pub(crate) fn text_columns(dataset: &Dataset) -> impl Iterator<Item = (&str, &Labels)> {
     dataset.stored().extras().filter_map(|(name, column)| match column {
         Column::Text(labels) if !BOOKKEEPING.contains(&&*slug(name)) => Some((name, &**labels)),
         _ => None,

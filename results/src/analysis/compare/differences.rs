@@ -12,7 +12,9 @@ use crate::model::settings;
 use crate::model::table::distinct;
 use crate::model::table::{RowId, group_by};
 
-const HOW_MEASURED: [Field; 3] = [Field::Warmup, Field::SourceTool, Field::Method];
+/// These can differ between the rows of one deployment.
+const OF_EACH_RUN: [Field; 5] =
+    [Field::Warmup, Field::SourceTool, Field::Method, Field::Image, Field::GpuDriver];
 /// Estimates of one run length scatter by less than this.
 const RUN_LENGTH_TOLERANCE: f64 = 1.15;
 
@@ -61,7 +63,7 @@ impl Matchup {
         let settings =
             settings.map(|field| if field == Field::Gpus { Field::GpuCount } else { field });
         let fields = (settings.map(|field| (field, &deployments)))
-            .chain(HOW_MEASURED.map(|field| (field, &self.rows)));
+            .chain(OF_EACH_RUN.map(|field| (field, &self.rows)));
         let change = |(field, rows): (Field, &Sides<Vec<RowId>>)| {
             let values = match field {
                 Field::OtherSettings => differing_settings(dataset, rows),

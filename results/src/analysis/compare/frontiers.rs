@@ -41,7 +41,7 @@ pub(super) fn along_frontiers(
         baseline: left_over(dataset, &rows.baseline, &best.baseline, &points),
         candidate: left_over(dataset, &rows.candidate, &best.candidate, &points),
     };
-    let metrics = vec![DraftMetric { field, points, repeats }];
+    let metrics = vec![DraftMetric { field, points, repeats, learned: None }];
     Ok(Draft { method: Method::Frontier(why), metrics, left_over })
 }
 

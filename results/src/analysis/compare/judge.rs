@@ -1,8 +1,9 @@
 //! Asks of each change, separately, whether it is real and whether it is big.
 
-use super::noise::{Band, Repeats};
+use super::noise::{Band, Learned, Repeats};
 use super::points::{Draft, DraftMetric, DraftPoint};
 use super::{Change, Matchup, MetricChange, PointChange, Verdict};
+use crate::analysis::timeline::USUAL_METRICS;
 use crate::model::schema::{Better, Family};
 
 /// The chance of a false alarm from any point, and again from any mean, in a whole comparison.
@@ -19,6 +20,12 @@ const SUSPICIOUS_CHANCE: f64 = 0.05;
 /// Repeats that agree to the last digit do not prove a change too small to print.
 const NARROWEST_BAND: f64 = 0.001;
 
+/// The spread of a history's means is trusted alone from this many degrees of freedom.
+const ENOUGH_HISTORY: u32 = 20;
+/// With a history, the means of throughput and ITL get most of the allowance of false alarms, since
+/// a slowdown shows there first. Single points, and noisier metrics, get this share of theirs.
+const LESSER_SHARE: f64 = 0.1;
+
 /// How many chances to raise a false alarm a comparison has. They share the allowance.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Tests {
@@ -30,10 +37,18 @@ impl Tests {
     pub fn among<'a>(drafts: impl Iterator<Item = &'a Draft>) -> Self {
         let deciding =
             |metric: &DraftMetric| metric.points.iter().filter(|point| point.decides).count();
-        let counts: Vec<usize> =
-            drafts.flat_map(|draft| &draft.metrics).map(deciding).filter(|&n| n > 0).collect();
-        Self { points: counts.iter().sum(), means: counts.len() }
+        let metrics = Vec::from_iter(
+            drafts.flat_map(|draft| &draft.metrics).filter(|metric| deciding(metric) > 0),
+        );
+        Self {
+            points: metrics.iter().copied().map(deciding).sum(),
+            means: metrics.iter().filter(|metric| !is_lesser(metric)).count(),
+        }
     }
+}
+
+fn is_lesser(metric: &DraftMetric) -> bool {
+    metric.learned.is_some() && !USUAL_METRICS.as_flattened().contains(&metric.field)
 }
 
 pub(super) fn metric(draft: &DraftMetric, tests: Tests, threshold: f64) -> (MetricChange, Verdict) {
@@ -61,6 +76,11 @@ pub(super) fn metric(draft: &DraftMetric, tests: Tests, threshold: f64) -> (Metr
     let averaging_gain = (SHARED_VARIANCE + (1.0 - SHARED_VARIANCE) / count).sqrt();
     let mean_gain = average(&|point| point.noise_gain) * averaging_gain;
     let mean_band = |chance| {
+        if let Some(Learned { of_mean, gain }) = draft.learned {
+            let of_mean = of_mean.topped_up(repeats.deviation() * averaging_gain, ENOUGH_HISTORY);
+            let chance = if is_lesser(draft) { chance * LESSER_SHARE } else { chance };
+            return Band::new(field, of_mean, chance).around(gain, Repeats::default(), 0.0);
+        }
         let scatter = average(&|point| point.scatter);
         Band::new(field, repeats, chance).around(mean_gain, Repeats::default(), scatter)
             + average(&|point| point.interpolation_error)
@@ -72,7 +92,8 @@ pub(super) fn metric(draft: &DraftMetric, tests: Tests, threshold: f64) -> (Metr
         && mean.decides
         && average(&log_ratio).abs() > mean_band(SUSPICIOUS_CHANCE);
 
-    let point_band = Band::new(field, repeats, chance_among(tests.points));
+    let share = if draft.learned.is_some() { LESSER_SHARE } else { 1.0 };
+    let point_band = Band::new(field, repeats, share * chance_among(tests.points));
     let judged = points.iter().map(|point| {
         let band = point_band.around(point.noise_gain, point.repeats, point.scatter)
             + point.interpolation_error;
@@ -88,6 +109,7 @@ pub(super) fn metric(draft: &DraftMetric, tests: Tests, threshold: f64) -> (Metr
     let metric = MetricChange {
         field,
         is_noise_known: repeats.are_enough(),
+        is_noise_from_history: draft.learned.is_some(),
         mean,
         points: judged.collect(),
     };

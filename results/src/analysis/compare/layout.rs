@@ -77,7 +77,7 @@ impl Comparison {
         let original = |label| dataset.config().original_version(label);
         let asked = &*self.question.baseline;
         let version = dataset.row(matchup.rows.baseline[0]).text(Field::Version);
-        match version.filter(|_| self.question.by == Field::Version.key()) {
+        match version.filter(|_| self.question.by == Field::Version.key() && !self.is_over_time) {
             Some(version) if !dataset.is_same_version(version, asked) => original(version),
             _ => asked,
         }

@@ -26,6 +26,7 @@ mod matchups;
 mod noise;
 mod observations;
 mod omissions;
+mod past;
 mod points;
 mod sides;
 mod unshared_loads;
@@ -44,8 +45,9 @@ pub use layout::Line;
 pub use noise::floor as noise_floor;
 pub use observations::{Observed, ObservedLoad};
 pub use omissions::{Omission, Unpartnered};
-pub use sides::CompareError;
-pub(crate) use sides::check_candidate;
+pub(crate) use past::Choice;
+pub use sides::{CompareError, check_metrics};
+pub(crate) use sides::{check_candidate, rows_with};
 
 pub use crate::analysis::alike::Sides;
 use crate::analysis::alike::{Accelerators, Group, Rule};
@@ -141,6 +143,9 @@ pub struct Comparison {
     pub uncompared_metrics: Vec<Field>,
     /// The deployments that failed before they told their version, and so may be the candidate.
     pub failures_of_unknown_version: Vec<RowId>,
+    /// Whether the sides are periods or recent runs, rather than values of a column.
+    #[serde(default)]
+    pub is_over_time: bool,
 }
 
 impl Comparison {
@@ -209,8 +214,11 @@ fn one_of<'de, D: Deserializer<'de>>(
 pub struct MetricChange {
     /// The metric.
     pub field: Field,
-    /// Whether repeats gave the noise. Otherwise it is the metric's floor.
+    /// Whether repeats or a history gave the noise. Otherwise it is the metric's floor.
     pub is_noise_known: bool,
+    /// Whether the noise is that of the deployment's runs over time.
+    #[serde(default)]
+    pub is_noise_from_history: bool,
     /// The geometric mean over the points.
     pub mean: Change,
     /// The change at each place where the sides were compared. There is at least one.
@@ -332,10 +340,21 @@ pub(crate) fn compare_together(
     }
     let mut of_unknown_version = failures::of_unknown_version(dataset, rows, by);
     let answer = |((question, groups), handed_on)| {
-        Unjudged::new(dataset, question, groups, handed_on)
+        Unjudged::new(dataset, question, groups, handed_on, Choice::Values)
             .judge(dataset, std::mem::take(&mut of_unknown_version))
     };
     questions.into_iter().zip(groups).zip(&handed_on).map(answer).collect()
+}
+
+/// Compares groups whose sides the caller has chosen by their times.
+pub(crate) fn compare_groups(
+    dataset: &Dataset,
+    question: Question,
+    groups: Vec<Group>,
+    choice: Choice,
+) -> Comparison {
+    let unjudged = Unjudged::new(dataset, question, groups, &FxHashSet::default(), choice);
+    Comparison { is_over_time: true, ..unjudged.judge(dataset, Vec::new()) }
 }
 
 /// A comparison whose rows are lined up. Judging them needs to know how many changes there are.
@@ -353,11 +372,20 @@ impl Unjudged {
         question: Question,
         groups: Vec<Group>,
         handed_on: &FxHashSet<RowId>,
+        choice: Choice,
     ) -> Self {
         let (mut failures, mut unpartnered, mut drafts) = (Vec::new(), Vec::new(), Vec::new());
-        for group in groups {
+        for mut group in groups {
+            let mut past = past::Past::of(dataset, &group.rows, choice);
+            if let Some(past) = &mut past {
+                let outdated = past.take_outdated(dataset, &mut group.rows);
+                unpartnered.extend(omissions::left_out(dataset, &group, outdated));
+            }
             let failed = failures::find(dataset, &group, &question.by);
-            let mut draft = points::draft(dataset, &group, &question);
+            let mut draft = points::draft(dataset, &group, &question, choice);
+            if let (Some(past), Ok(draft)) = (&past, &mut draft) {
+                past.teach(dataset, draft);
+            }
             let unshared = (draft.as_mut().ok())
                 .and_then(|paired| unshared_loads::take_from(dataset, &group, paired));
             unpartnered.extend(omissions::unpartnered(dataset, &group, &draft, &failed, handed_on));
@@ -415,6 +443,7 @@ impl Unjudged {
             unpartnered,
             uncompared_metrics,
             failures_of_unknown_version,
+            is_over_time: false,
         }
     }
 }

@@ -2,25 +2,26 @@
 
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
-use crate::model::schema::{Family, Field};
+use crate::model::schema::Field;
 
 /// More degrees of freedom would narrow Student's t by under 3%.
 const AS_GOOD_AS_KNOWN: u32 = 120;
 /// With fewer degrees of freedom, one odd run would set the noise for a whole matchup.
 const FEWEST_TO_TRUST: u32 = 4;
 
-/// Returns one run's assumed standard deviation, as a fraction, where no repeats tell it. In the
-/// example results' rerun, throughput and ITL stay under 2%. TTFT varies far more, which is why it
-/// doesn't decide unasked.
+/// Returns one run's assumed standard deviation, as a fraction, where neither repeats nor a
+/// history tell it.
 pub fn floor(field: Field) -> f64 {
-    let is_in = |family: Family| family.fields().any(|member| member == field);
-    let is_tail = Family::quantile_of(field).is_some_and(|quantile| quantile != 0.5);
-    match field {
-        _ if is_in(Family::TTFT) => 0.10,
-        Field::MeasuredRps => 0.05,
-        _ if is_tail => 0.05,
-        _ => 0.02,
-    }
+    field.usual_noise()
+}
+
+/// What a history says about the noise of a metric's mean over its points.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Learned {
+    /// The spread of whole runs' means.
+    pub of_mean: Repeats,
+    /// The standard deviation of the sides' ratio, in units of one run's.
+    pub gain: f64,
 }
 
 /// The spread of repeated runs around their own means.
@@ -31,6 +32,22 @@ pub(super) struct Repeats {
 }
 
 impl Repeats {
+    /// The spread of values that lie these distances from their mean.
+    pub fn around_mean(distances: impl ExactSizeIterator<Item = f64>) -> Self {
+        let degrees_of_freedom = distances.len().saturating_sub(1) as u32;
+        Self { squares: distances.map(|distance| distance * distance).sum(), degrees_of_freedom }
+    }
+
+    /// A few runs tell their own spread poorly. This adds a belief in `deviation`, worth as many
+    /// runs as it takes to have `enough` degrees of freedom.
+    pub fn topped_up(self, deviation: f64, enough: u32) -> Self {
+        let added = enough.saturating_sub(self.degrees_of_freedom);
+        Self {
+            squares: self.squares + f64::from(added) * deviation * deviation,
+            degrees_of_freedom: self.degrees_of_freedom + added,
+        }
+    }
+
     pub fn exist(self) -> bool {
         self.degrees_of_freedom > 0
     }

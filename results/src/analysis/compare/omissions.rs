@@ -56,6 +56,10 @@ pub enum Omission {
     NoFigureAtLoad,
     /// The row is behind its side's frontier, or on a part that the other side doesn't reach.
     OffSharedFrontier,
+    /// The deployment has changed since the row was measured.
+    BeforeChange,
+    /// The row's run is far from the runs around it in time.
+    OddRun,
 }
 
 impl Omission {
@@ -68,6 +72,10 @@ impl Omission {
             Self::NoDecidingMetric => "the sides share no metric that decides".to_owned(),
             Self::GpuCountUnknown => "one side's GPU count is unknown".to_owned(),
             Self::NoSharedSpeed => "the frontiers share no interactivity".to_owned(),
+            Self::BeforeChange => {
+                "measured before its last change, which servescope history shows".to_owned()
+            }
+            Self::OddRun => "an odd run, far from those before and after it".to_owned(),
             Self::NoFigureAtLoad => format!("no {other_side} figure at that load"),
             Self::OffSharedFrontier => {
                 format!("not on a part of the frontier that the {other_side} shares")
@@ -100,7 +108,7 @@ pub(super) fn unpartnered(
     handed_on: &FxHashSet<RowId>,
 ) -> Vec<Unpartnered> {
     let failed: FxHashSet<RowId> = failures.iter().map(|failure| failure.row).collect();
-    let of_side = |side, rows: &[RowId], left_over: Option<&Vec<RowId>>, other_side: &str| {
+    let of_side = |rows: &[RowId], left_over: Option<&Vec<RowId>>| {
         let left_over: FxHashSet<RowId> = left_over.into_iter().flatten().copied().collect();
         let cause = |row: RowId| match draft {
             _ if failed.contains(&row) || handed_on.contains(&row) => None,
@@ -110,11 +118,27 @@ pub(super) fn unpartnered(
             Ok(Draft { method: Method::Paired, .. }) => Some(Omission::NoFigureAtLoad),
             Ok(_) => Some(Omission::OffSharedFrontier),
         };
-        let explained = rows.iter().filter_map(|&row| {
-            let cause = cause(row)?;
-            Some((row, cause, cause.reason(dataset, row, other_side)))
-        });
-        let summary = |alike: Vec<(RowId, Omission, String)>| Unpartnered {
+        Vec::from_iter(rows.iter().filter_map(|&row| Some((row, cause(row)?))))
+    };
+    let left_over = draft.as_ref().ok().map(|draft| &draft.left_over);
+    let rows = Sides {
+        baseline: of_side(&group.rows.baseline, left_over.map(|rows| &rows.baseline)),
+        candidate: of_side(&group.rows.candidate, left_over.map(|rows| &rows.candidate)),
+    };
+    left_out(dataset, group, rows)
+}
+
+/// Sums up each side's rows by the reason for which they were left out.
+pub(super) fn left_out(
+    dataset: &Dataset,
+    group: &Group,
+    rows: Sides<Vec<(RowId, Omission)>>,
+) -> Vec<Unpartnered> {
+    let of_side = |(side, rows, other_side): (Phrase, Vec<(RowId, Omission)>, &str)| {
+        let explained = rows
+            .into_iter()
+            .map(|(row, cause)| (row, cause, cause.reason(dataset, row, other_side)));
+        let summary = move |alike: Vec<(RowId, Omission, String)>| Unpartnered {
             matchup: group.full_name(),
             side,
             loads: describe_loads(dataset, alike.iter().map(|(row, ..)| *row)),
@@ -122,11 +146,10 @@ pub(super) fn unpartnered(
             reason: alike[0].2.clone(),
             count: alike.len(),
         };
-        Vec::from_iter(group_by(explained, |(.., reason)| reason.clone()).into_iter().map(summary))
+        group_by(explained, |(.., reason)| reason.clone()).into_iter().map(summary)
     };
-    let left_over = draft.as_ref().ok().map(|draft| &draft.left_over);
-    let Sides { baseline, candidate } = &group.rows;
-    let mut all = of_side(BASELINE, baseline, left_over.map(|rows| &rows.baseline), CANDIDATE);
-    all.extend(of_side(CANDIDATE, candidate, left_over.map(|rows| &rows.candidate), BASELINE));
-    all
+    [(BASELINE, rows.baseline, CANDIDATE), (CANDIDATE, rows.candidate, BASELINE)]
+        .into_iter()
+        .flat_map(of_side)
+        .collect()
 }

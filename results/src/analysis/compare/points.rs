@@ -6,9 +6,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::frontiers::along_frontiers;
-use super::noise::{Repeats, RunsAtLoad};
-use super::{Method, Omission, Place, Question, Sides};
+use super::noise::{Learned, Repeats, RunsAtLoad};
+use super::{Choice, Method, Omission, Place, Question, Sides};
 use crate::analysis::alike::{self, Group, Load};
+use crate::analysis::timeline::USUAL_METRICS;
 use crate::dataset::Dataset;
 use crate::model::schema::{Field, Role};
 use crate::model::table::{RowId, group_by};
@@ -37,6 +38,19 @@ pub(super) struct DraftMetric {
     pub points: Vec<DraftPoint>,
     /// Over all of the matchup's repeats.
     pub repeats: Repeats,
+    /// Present if a history gave the noise. The repeats are then its runs.
+    pub learned: Option<Learned>,
+}
+
+impl DraftMetric {
+    pub fn learn(&mut self, at_points: &[Repeats], learned: Learned) {
+        for (point, &repeats) in self.points.iter_mut().zip(at_points) {
+            (point.repeats, point.noise_gain) = (repeats, learned.gain);
+            point.decides |= repeats.exist();
+        }
+        self.repeats = at_points.iter().copied().sum();
+        self.learned = Some(learned);
+    }
 }
 
 pub(super) struct DraftPoint {
@@ -60,6 +74,7 @@ pub(super) fn draft(
     dataset: &Dataset,
     group: &Group,
     question: &Question,
+    choice: Choice,
 ) -> Result<Draft, Omission> {
     let valid = group.rows.map(|rows| dataset.valid(rows));
     if valid.baseline.is_empty() {
@@ -69,7 +84,8 @@ pub(super) fn draft(
     }
     let loads = by_load(dataset, &valid, &question.by);
     let gpus = valid.map(|rows| dataset.row(rows[0]).number(Field::GpuCount));
-    let draft = if valid.both().iter().any(|rows| alike::deployments(dataset, rows).len() > 1) {
+    let has_several = |rows: &&Vec<RowId>| alike::deployments(dataset, rows).len() > 1;
+    let draft = if choice == Choice::Values && valid.both().iter().any(has_several) {
         along_frontiers(dataset, &valid, SEVERAL_CONFIGURATIONS)?
     } else if gpus.baseline.zip(gpus.candidate).is_some_and(|(a, b)| a != b) {
         along_frontiers(dataset, &valid, GPU_COUNTS_DIFFER)?
@@ -126,12 +142,9 @@ fn paired(
         for point in &mut points {
             point.decides = always_decides || (repeats.are_enough() && point.repeats.exist());
         }
-        (!points.is_empty()).then_some(DraftMetric { field, points, repeats })
+        (!points.is_empty()).then_some(DraftMetric { field, points, repeats, learned: None })
     };
-    // Some tools give only the second of each.
-    let usual =
-        [[Field::OutputThroughput, Field::TotalThroughput], [Field::ItlMedian, Field::ItlMean]];
-    let mut metrics: Vec<DraftMetric> = usual
+    let mut metrics: Vec<DraftMetric> = USUAL_METRICS
         .iter()
         .filter_map(|choices| choices.iter().find_map(|&field| metric(field, true)))
         .collect();

@@ -37,7 +37,7 @@ pub(super) fn select(
     rows: &[RowId],
     question: &Question,
 ) -> Result<Sides<Vec<RowId>>, CompareError> {
-    check_metrics(question)?;
+    check_metrics(&question.metrics)?;
     let column = &question.by;
     dataset.column(column)?;
     let [baseline, candidate] =
@@ -58,18 +58,19 @@ pub(crate) fn check_candidate(
     rows: &[RowId],
     question: &Question,
 ) -> Result<(), CompareError> {
-    check_metrics(question)?;
+    check_metrics(&question.metrics)?;
     rows_with(dataset, rows, &question.by, &question.candidate, true).map(drop)
 }
 
-fn check_metrics(question: &Question) -> Result<(), CompareError> {
-    let unfit = question.metrics.iter().find(|field| {
+/// Checks that each of these metrics can be called better or worse.
+pub fn check_metrics(metrics: &[Field]) -> Result<(), CompareError> {
+    let unfit = metrics.iter().find(|field| {
         field.better() == Better::Neither || matches!(field.unit(), Unit::Percent | Unit::Requests)
     });
     unfit.map_or(Ok(()), |&field| Err(CompareError::Unfit(field)))
 }
 
-fn rows_with(
+pub(crate) fn rows_with(
     dataset: &Dataset,
     rows: &[RowId],
     column: &str,

@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Changes, History, histories};
+use super::{Changes, History, histories, over_time, runs_before};
 use crate::analysis::Query;
+use crate::analysis::alike::Sides;
 use crate::analysis::compare::{
     self, CompareError, Comparison, DEFAULT_THRESHOLD, Question, compare,
 };
 use crate::dataset::Dataset;
+use crate::model::period::Period;
 use crate::model::schema::Field;
 use crate::model::table::RowId;
 
@@ -18,7 +20,8 @@ pub struct Request {
     /// The column whose values are compared.
     pub by: String,
     /// The value to compare against. Without one, each model, workload, accelerator and load of a
-    /// version is compared with the last release that ran it.
+    /// version is compared with the last release that ran it. `last:7` stands for the seven runs
+    /// before the candidate's newest. By `started_at`, each side may be a [`Period`].
     pub baseline: Option<String>,
     /// The value under test.
     pub candidate: String,
@@ -48,6 +51,17 @@ pub enum RequestError {
         "no earlier release of its backend ran the same model, workload and accelerator as {0:?}. Name a baseline"
     )]
     NothingEarlier(String),
+    /// The baseline is some recent runs, but the candidate's rows have no start time.
+    #[error(
+        "last:N needs to know when each run began, and some have no started_at. Add that column, or name a baseline"
+    )]
+    Undated,
+    /// No run began in this period.
+    #[error("no run began in {0}. Name another day, or loosen the filters")]
+    EmptyPeriod(Period),
+    /// The two periods have some time in common.
+    #[error("the baseline and the candidate overlap in time. Name two separate periods")]
+    PeriodsOverlap,
 }
 
 /// An error is serialised as its message.
@@ -66,7 +80,11 @@ impl Query for Request {
             threshold: self.threshold,
             ..Question::new(&self.by, self.baseline.as_deref().unwrap_or_default(), &self.candidate)
         };
-        if self.baseline.is_some() {
+        if let Some(periods) = self.periods() {
+            return over_time::between_periods(dataset, rows, question, periods);
+        } else if let Some(count) = self.runs_before(dataset) {
+            return over_time::against_recent_runs(dataset, rows, question, count);
+        } else if self.baseline.is_some() {
             return Ok(compare(dataset, rows, &question)?);
         } else if self.by != Field::Version.key() {
             return Err(RequestError::NeedsBaseline(self.by.clone()));
@@ -123,6 +141,28 @@ impl Request {
             metrics: Vec::new(),
             threshold: DEFAULT_THRESHOLD,
         }
+    }
+
+    /// Makes the request that compares two periods of each series.
+    pub fn between(periods: Sides<Period>) -> Self {
+        let Sides { baseline, candidate } = periods.map(Period::to_string);
+        Self::new(Field::StartedAt.key(), Some(&baseline), &candidate)
+    }
+
+    /// The sides, if they are times and not both single moments. A moment names its rows exactly.
+    fn periods(&self) -> Option<Sides<Period>> {
+        let baseline =
+            Period::parse(self.baseline.as_ref().filter(|_| self.by == Field::StartedAt.key())?)?;
+        let periods = Sides { baseline, candidate: Period::parse(&self.candidate)? };
+        periods.both().iter().any(|period| period.first != period.last).then_some(periods)
+    }
+
+    /// How many runs before the candidate are its baseline. A real label such as `last:7` comes first.
+    fn runs_before(&self, dataset: &Dataset) -> Option<usize> {
+        let baseline = self.baseline.as_ref()?;
+        runs_before(baseline).filter(|_| {
+            !dataset.labels(&self.by).is_ok_and(|labels| labels.names().contains(baseline))
+        })
     }
 
     /// Returns the comparison that most people want of these rows. That is what changed in the

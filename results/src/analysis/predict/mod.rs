@@ -41,7 +41,7 @@ pub(crate) use metric::{USUAL, is_modelled};
 pub use model::{Basis, Lack};
 pub(crate) use model::{Model, Scope};
 
-use crate::analysis::{Query, alike};
+use crate::analysis::{Query, alike, timeline};
 use crate::dataset::Dataset;
 use crate::model::load::Load;
 use crate::model::schema::Field;
@@ -90,7 +90,7 @@ impl Query for PredictQuery {
     type Answer = Vec<Prediction>;
 
     fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> Self::Answer {
-        let mut deployments = alike::contenders(dataset, rows);
+        let mut deployments = alike::contenders(dataset, &timeline::current_rows(dataset, rows));
         let names = dataset.ranks_of(Field::Deployment);
         deployments.sort_by_key(|rows| names.of(rows[0]));
         deployments.iter().flat_map(|rows| self.of_deployment(dataset, rows)).collect()

@@ -16,8 +16,8 @@ use super::layout::LayoutCheck;
 use super::{DecodeError, MAX_COLUMNS};
 
 pub const MAGIC: &[u8] = b"ARROW1";
-/// The footer's length as 4 bytes, then the magic again.
-const TRAILER_LEN: usize = 4 + MAGIC.len();
+/// A file ends with the footer's length as 4 bytes, and then the magic again.
+pub const TRAILER_LEN: usize = 4 + MAGIC.len();
 
 pub struct IpcFile {
     bytes: Buffer,
@@ -106,7 +106,7 @@ pub(super) fn metadata_keys(tail: &[u8]) -> Vec<&str> {
     metadata.iter().flatten().filter_map(|entry| entry.key()).collect()
 }
 
-fn footer(bytes: &[u8]) -> Result<Footer<'_>, DecodeError> {
+pub(super) fn footer(bytes: &[u8]) -> Result<Footer<'_>, DecodeError> {
     let Some((rest, trailer)) = bytes.split_last_chunk::<TRAILER_LEN>() else {
         return Err(DecodeError::Truncated);
     };

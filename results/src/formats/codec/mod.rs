@@ -13,6 +13,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod append;
 mod arrays;
 mod file;
 mod layout;
@@ -25,7 +26,8 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, RecordBatchOptions};
-use arrow_ipc::writer::FileWriter;
+use arrow_ipc::CompressionType;
+use arrow_ipc::writer::{FileWriter, IpcWriteOptions};
 use arrow_schema::{ArrowError, Schema};
 
 use crate::model::names;
@@ -119,6 +121,20 @@ pub(crate) fn plain_batch(table: &Table) -> Result<RecordBatch, ArrowError> {
 
 /// Writes a result file for download by a browser: text as dictionaries, no empty columns.
 pub fn encode_compact(table: &Table) -> Result<Vec<u8>, ArrowError> {
+    write(&compact_batch(table)?)
+}
+
+/// Like [`encode_compact`], with Arrow's own LZ4 compression.
+pub fn encode_compressed(table: &Table) -> Result<Vec<u8>, ArrowError> {
+    let options =
+        IpcWriteOptions::default().try_with_compression(Some(CompressionType::LZ4_FRAME))?;
+    let batch = compact_batch(table)?;
+    let mut writer = FileWriter::try_new_with_options(Vec::new(), batch.schema_ref(), options)?;
+    writer.write(&batch)?;
+    writer.into_inner()
+}
+
+fn compact_batch(table: &Table) -> Result<RecordBatch, ArrowError> {
     let filled = table.stored_columns().filter(|(_, column)| !column.is_empty());
     let array = |(name, column): (_, &Column)| {
         let as_text = matches!(column, Column::Other(_))
@@ -133,7 +149,7 @@ pub fn encode_compact(table: &Table) -> Result<Vec<u8>, ArrowError> {
             ),
         )
     };
-    write(&batch(table.len(), filled.map(array), RESULTS)?)
+    batch(table.len(), filled.map(array), RESULTS)
 }
 
 fn batch<'a>(

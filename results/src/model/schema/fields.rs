@@ -197,6 +197,7 @@ fields! {
     WarmedUntilSteady: "warmup_until_steady", "Warmed up until steady", Flag, Provenance, None, "Whether the default warm-up ended because the load had become steady.";
     Frozen: "frozen_s", "Time frozen", Float, NEUTRAL, Seconds, "Time in the window in which no stream made progress, for longer than prompts or hidden tokens explain.";
     Drift: "drift_percent", "Drift", Float, NEUTRAL, Percent, "Change of the time per token from the window's first requests to its last, or else in a spell between them. It is 0 where chance could explain the change.";
+    CampaignRound: "campaign_round", "Campaign round", Integer, Provenance, None, "Counts the times that the campaign was measured into its file with --again, from 2. It is empty the first time.";
 
     // Derived.
     WorkloadName: "workload", "Workload", Text, Workload, None, "Input and output length, with turns, shared prefixes and any detail.";

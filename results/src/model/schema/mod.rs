@@ -172,6 +172,18 @@ impl Field {
         }
     }
 
+    /// Returns how much the metric usually varies between runs, as a fraction. In the example
+    /// results' rerun, throughput and ITL stay under 2%. TTFT varies far more.
+    pub(crate) fn usual_noise(self) -> f64 {
+        let is_tail = Family::quantile_of(self).is_some_and(|quantile| quantile != 0.5);
+        match self {
+            _ if Family::TTFT.fields().any(|member| member == self) => 0.10,
+            Self::MeasuredRps => 0.05,
+            _ if is_tail => 0.05,
+            _ => 0.02,
+        }
+    }
+
     /// Whether the field is computed when results are opened, and so never written to a file.
     pub fn is_derived(self) -> bool {
         self >= Self::FIRST_DERIVED

@@ -82,6 +82,15 @@ impl Column {
         }
     }
 
+    /// Returns one row's value in milliseconds since the Unix epoch, if it is a time.
+    #[inline]
+    pub fn time(&self, row: RowId) -> Option<i64> {
+        match self {
+            Self::Time(array) if array.is_valid(row as usize) => Some(array.value(row as usize)),
+            _ => None,
+        }
+    }
+
     /// Visits each row that has a number.
     #[inline]
     pub(crate) fn each_number(&self, mut visit: impl FnMut(usize, f64)) {

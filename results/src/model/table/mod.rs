@@ -159,6 +159,11 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// Returns when the row's step began, in milliseconds since the Unix epoch.
+    pub fn started_at(self) -> Option<i64> {
+        self.table.column(Field::StartedAt).time(self.id)
+    }
+
     /// Returns the model's name, or "Unknown model".
     pub fn model_name(self) -> &'a str {
         self.text(Field::Model).unwrap_or("Unknown model")

@@ -274,6 +274,10 @@ impl Advice {
         warnings.extend(
             self.is_held_back_by_first_wave(dataset, question).then(|| FIRST_WAVE.to_owned()),
         );
+        warnings.extend((self.outdated_rows > 0).then(|| {
+            let rows = format::counted(self.outdated_rows, "run");
+            format!("This leaves out {rows} from before a deployment's speed last changed.")
+        }));
         warnings
     }
 

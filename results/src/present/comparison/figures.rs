@@ -106,9 +106,13 @@ impl MetricChange {
         format!("{} to {}", format::change(lowest), format::change(highest))
     }
 
-    /// Says whether the noise was measured from repeats or is only assumed.
+    /// Says whether the noise was measured from a history or from repeats, or is only assumed.
     pub fn noise_source(&self) -> &'static str {
-        if self.is_noise_known { "noise from repeats" } else { "noise unknown" }
+        match (self.is_noise_from_history, self.is_noise_known) {
+            (true, _) => "noise from history",
+            (_, true) => "noise from repeats",
+            _ => "noise unknown",
+        }
     }
 
     /// Describes a sweep whose change turns from gain to loss or back, which its mean would hide.

@@ -34,6 +34,7 @@ fn matchup(dataset: &Dataset, comparison: &Comparison, matchup: &Matchup) -> Val
     json!({
         "name": matchup.name,
         "baseline": comparison.baseline_of(dataset, matchup),
+        "runs": comparison.describe_runs(dataset, matchup),
         "model": row.value(Field::Model),
         "workload": row.value(Field::WorkloadName),
         "method": if matchup.method == Method::Paired { "paired" } else { "frontier" },
@@ -49,7 +50,11 @@ fn metric(dataset: &Dataset, metric: &MetricChange) -> Value {
     json!({
         "metric": metric.field.key(),
         "unit": metric.field.unit().symbol(),
-        "noise": if metric.is_noise_known { "repeats" } else { "unknown" },
+        "noise": match (metric.is_noise_from_history, metric.is_noise_known) {
+            (true, _) => "history",
+            (_, true) => "repeats",
+            _ => "unknown",
+        },
         "geometric_mean": metric.mean,
         "range": metric.range(),
         "points": Vec::from_iter(metric.points.iter().map(|each| point(dataset, each))),

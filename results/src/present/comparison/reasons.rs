@@ -1,6 +1,6 @@
 //! Why a comparison has its verdict, in words that the terminal and the dashboard share.
 
-use crate::analysis::compare::{Comparison, Evidence, Verdict};
+use crate::analysis::compare::{Comparison, Evidence, Omission, Unpartnered, Verdict};
 use crate::model::format;
 use crate::model::schema::Field;
 use crate::model::table::group_by;
@@ -80,9 +80,15 @@ impl Comparison {
         };
         let sides = [("candidate", left_out.candidate), ("baseline", left_out.baseline)];
         let sides = Vec::from_iter(sides.into_iter().filter_map(of_side));
-        (!sides.is_empty() && !self.matchups.is_empty()).then(|| {
-            format!("The verdict leaves out {}, which could not be compared.", sides.join(" and "))
-        })
+        let is_outdated =
+            |rows: &Unpartnered| matches!(rows.cause, Omission::BeforeChange | Omission::OddRun);
+        let reason = match self.unpartnered.iter().filter(|rows| is_outdated(rows)).count() {
+            0 => "could not be compared",
+            all if all == self.unpartnered.len() => "are from before a change or from an odd night",
+            _ => "are out of date or could not be compared",
+        };
+        (!sides.is_empty() && !self.matchups.is_empty())
+            .then(|| format!("The verdict leaves out {}, which {reason}.", sides.join(" and ")))
     }
 
     /// Returns [`Self::coverage`] in a few words, for a table's cell.

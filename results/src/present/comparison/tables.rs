@@ -3,12 +3,14 @@
 use serde::Serialize;
 
 use crate::analysis::compare::{
-    Matchup, Observed, ObservedLoad, SettingChange, SettingValue, Sides,
+    Comparison, Matchup, Observed, ObservedLoad, SettingChange, SettingValue, Sides,
 };
 use crate::dataset::Dataset;
 use crate::model::format;
 use crate::model::names::natural_order;
+use crate::model::period;
 use crate::model::schema::Field;
+use crate::model::table::RowId;
 
 const MOST_VALUES_LISTED: usize = 5;
 
@@ -55,6 +57,32 @@ impl Matchup {
             [place.to_string()].into_iter().chain(fields.iter().zip(means).map(cell)).collect()
         };
         Some(Observations { lines: loads.iter().map(line).collect(), fields })
+    }
+}
+
+impl Comparison {
+    /// Says which runs a matchup's sides are, if they were chosen by their times.
+    pub fn describe_runs(&self, dataset: &Dataset, matchup: &Matchup) -> Option<String> {
+        let describe = |rows: &Vec<RowId>| {
+            let mut rows = Vec::from_iter(rows.iter().map(|&row| dataset.row(row)));
+            rows.sort_by_key(|row| row.started_at());
+            let ends = [*rows.first()?, *rows.last()?];
+            let range = |ends: [String; 2]| {
+                if ends[0] == ends[1] { ends[0].clone() } else { ends.join(" to ") }
+            };
+            let labels =
+                range(ends.map(|row| row.text(Field::Version).unwrap_or("unlabelled").to_owned()));
+            let [first, last] = [ends[0].started_at()?, ends[1].started_at()?];
+            let when = if period::day(first) == period::day(last) {
+                period::minute(first)
+            } else {
+                range([first, last].map(period::day))
+            };
+            Some(format!("{labels}, measured {when}"))
+        };
+        let Sides { baseline, candidate } =
+            self.is_over_time.then(|| matchup.rows.map(describe))?;
+        Some(format!("The baseline is {}. The candidate is {}.", baseline?, candidate?))
     }
 }
 

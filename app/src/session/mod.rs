@@ -1,10 +1,12 @@
 //! The signals that every view shares, and the link between them and the address bar.
 
+mod loading;
+
 use leptos::prelude::*;
 use leptos::text_prop::TextProp;
-use servescope_results::RowId;
 use servescope_results::formats::import::Override;
 use servescope_results::model::format;
+use servescope_results::{Filter, RowId};
 
 use crate::browser;
 use crate::data::{self, Data, Inputs};
@@ -19,6 +21,12 @@ pub struct Session {
     pub state: RwSignal<State>,
     /// The rows that pass the filter.
     pub rows: Memo<Shared<Vec<RowId>>>,
+    /// Whether all of those rows are loaded. Until then, no answer may be shown.
+    pub is_covered: Memo<bool>,
+    /// How many files have come, and how many are needed.
+    pub progress: RwSignal<(usize, usize)>,
+    /// Whether `servescope view` has stopped answering.
+    pub is_cut_off: RwSignal<bool>,
     pub theme: Memo<Theme>,
     /// Something to tell the user, until their next change.
     pub notice: RwSignal<Option<String>>,
@@ -40,10 +48,17 @@ impl Session {
             data,
             state,
             rows: Memo::new(move |_| Shared::new(filter.get().rows(&data.get().dataset))),
+            is_covered: Memo::new(move |_| inputs.read().covers(&filter.read())),
+            progress: RwSignal::new((0, 0)),
+            is_cut_off: RwSignal::new(false),
             theme: Memo::new(move |_| if is_dark() { Theme::Dark } else { Theme::Light }),
             notice: RwSignal::new(None),
         };
         session.follow_address(&views);
+        session.follow_filter(filter);
+        if inputs.read_untracked().manifest.is_live {
+            leptos::task::spawn_local(session.follow_site());
+        }
         browser::watch_scrolling();
         browser::listen(&window(), "popstate", move |_| session.follow_address(&views));
         provide_context(session);
@@ -56,16 +71,16 @@ impl Session {
 
     /// Sets the state from the address bar, and tells the user what had to be ignored.
     fn follow_address(self, views: &[&'static str]) {
-        let mut link = browser::fragment();
-        if link.is_empty()
-            && let Some(default) = &self.inputs.read_untracked().config.default_view
-        {
-            let default = default.rsplit('#').next().unwrap_or_default();
-            link =
-                if default.contains('=') { default.to_owned() } else { format!("view={default}") };
+        let inputs = self.inputs.read_untracked();
+        let (mut state, mut ignored) =
+            State::on_site(&browser::fragment(), views, &inputs.manifest);
+        // What a link names may be in a file that is not loaded, or still to be measured.
+        let is_complete = inputs.covers(&Filter::default())
+            && !(inputs.manifest.is_live && inputs.sources.is_empty());
+        drop(inputs);
+        if is_complete {
+            ignored.extend(state.drop_stale(&self.data.get_untracked().dataset));
         }
-        let (mut state, mut ignored) = State::from_link(&link, views);
-        ignored.extend(state.drop_stale(&self.data.get_untracked().dataset));
         self.notice.set((!ignored.is_empty()).then(|| {
             format!(
                 "This link names what these results don't have, so the page differs from the one \
@@ -83,6 +98,7 @@ impl Session {
     pub fn update(self, change: impl FnOnce(&mut State)) {
         let mut state = self.state.get_untracked();
         change(&mut state);
+        self.mark_whole(&mut state);
         if state != *self.state.read_untracked() {
             browser::push_fragment(&state.to_link());
             self.state.set(state);
@@ -103,7 +119,14 @@ impl Session {
     pub fn link(self, change: impl FnOnce(&mut State)) -> String {
         let mut state = self.state.get();
         change(&mut state);
+        self.mark_whole(&mut state);
         format!("#{}", state.to_link())
+    }
+
+    /// A link with no filter would otherwise get the one that a large site opens with.
+    fn mark_whole(self, state: &mut State) {
+        state.is_whole =
+            state.filter.is_empty() && !self.inputs.read_untracked().manifest.opening.is_empty();
     }
 
     /// An `href` that leads to the present state with a change, and follows the state.
@@ -161,6 +184,10 @@ impl Session {
                 ),
                 rows => format!("Added {} from this computer.", format::counted(rows, "run")),
             };
+            let first_local_row = self.data.get_untracked().first_local_row;
+            if self.rows.get_untracked().last().is_none_or(|&row| row < first_local_row) {
+                notice += " The filters hide all of your runs.";
+            }
             if !shared_names.is_empty() {
                 notice += &format!(
                     " The earlier {} is kept too. If this one corrects it, remove the earlier one under Data.",
@@ -186,7 +213,9 @@ impl Session {
     pub fn remove_source(self, at: usize) {
         self.inputs.update(|inputs| drop(inputs.sources.remove(at)));
         let data = self.data.get_untracked();
-        self.update(|state| drop(state.drop_stale(&data.dataset)));
+        if self.inputs.read_untracked().covers(&Filter::default()) {
+            self.update(|state| drop(state.drop_stale(&data.dataset)));
+        }
     }
 
     /// Tells the user if a download could not be started.

@@ -1,0 +1,53 @@
+//! Sites of many rows or many files.
+
+use serde_json::Value;
+
+use crate::support::{Browser, Host, Workspace, assert_contains, fleet, nightly_files};
+
+const DATA_REQUESTS: &str =
+    "performance.getEntriesByType('resource').filter(it => it.name.includes('/data/')).length";
+
+#[tokio::test]
+async fn a_large_site_fetches_what_its_filters_show_and_agrees_with_the_terminal() {
+    let here = Workspace::new();
+    here.write("fleet.arrow", fleet(20_000));
+    here.run("site fleet.arrow --out site");
+    let manifest: Value = serde_json::from_slice(&here.read("site/servescope.json")).unwrap();
+    let files = manifest["sources"].as_array().unwrap().len();
+    let host = Host::serve(here.path("site")).await;
+    let browser = Browser::open(&host.url).await;
+    browser.sees(".tally", "3,990 of 20,000 runs").await;
+    browser.sees("main", "This site is large").await;
+    assert!(files > 4 && browser.evaluate(DATA_REQUESTS).await == 1);
+
+    browser.filter("Model", &["example/dense-70b"]).await;
+    browser.sees(".tally", "7,980 of 20,000 runs").await;
+    assert_eq!(browser.evaluate(DATA_REQUESTS).await, 2);
+
+    browser
+        .load(&format!("{}#view=plan&model=example/dense-8b&slo=interactivity>=30", host.url))
+        .await;
+    let plan =
+        here.run("plan fleet.arrow --where model=example/dense-8b --slo interactivity>=30").stdout;
+    browser.sees(".answer", plan.lines().find(|line| line.starts_with("Best: ")).unwrap()).await;
+
+    browser.click("Data").await;
+    browser.click("Clear filters").await;
+    browser.client.refresh().await.unwrap();
+    browser.find("main").await;
+    assert_eq!(browser.texts(".tally").await, ["20,000 runs"]);
+    assert_eq!(browser.evaluate(DATA_REQUESTS).await, files);
+}
+
+#[tokio::test]
+async fn many_small_files_take_one_request_and_lose_no_row() {
+    let here = Workspace::new();
+    nightly_files(&here, 60);
+    here.run("site nights --out nights/site");
+    assert_eq!(here.rows("nights").len(), 300, "the site's copies count as results");
+    let host = Host::serve(here.path("nights/site")).await;
+    let browser = Browser::open(&format!("{}#view=data", host.url)).await;
+    browser.sees(".tally", "300 runs").await;
+    assert_contains(&browser.page_text().await, "and 59 more");
+    assert_eq!(browser.evaluate(DATA_REQUESTS).await, 1);
+}
