@@ -94,7 +94,11 @@ async fn a_cell_of_the_trends_matrix_opens_its_comparison() {
 #[tokio::test]
 async fn data_explains_exclusions_and_takes_local_files_without_sending_them() {
     let here = Workspace::new();
-    let (_server, browser) = here.view("examples", "view=data").await;
+    // A published site, because `view` keeps asking for news and every request is counted below.
+    here.run("site examples --out site");
+    let host = Host::serve(here.path("site")).await;
+    let browser = Browser::start().await;
+    browser.load(&format!("{}#view=data", host.url)).await;
     browser
         .sees("tr", "No request succeeded; 13,071 failed. Prompt plus output is 9,000 tokens")
         .await;
