@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 
 use crate::support::{Mock, Request, Workspace, assert_contains, assert_near, figure, timed};
 
+/// Any quicker, and one pause of a busy machine would make a run of a few requests invalid.
 fn quick() -> Mock {
-    Mock::start(|_, reply| reply.steady(1, 0))
+    Mock::start(|_, reply| reply.steady(25, 0))
 }
 
 /// The rows of a run, and its requests in the order that they came.
