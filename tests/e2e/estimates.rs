@@ -101,18 +101,18 @@ fn timed_tune_names_the_best_of_a_matrix_and_resumes() {
              [[workload]]\nisl = 20\nosl = 10\nduration = '1500ms'\nwarmup = '400ms'\n"
         ),
     );
-        // A pass takes 6 ms and 2 ms a stream, so the limit binds at 8 streams.
+        // A plain sweep measures an ITL of 22.8 ms at 9 streams, and 24.7 ms at 10.
         let ask = "tune campaign.toml --slo itl_median<=23.5ms --out a.arrow";
         let answer = json_of(&here, ask);
         assert_eq!(
             [&answer["best"]["max_num_seqs"], &answer["best"]["concurrency"]],
-            [32, 8],
+            [32, 9],
             "{answer:#}"
         );
         assert!(here.rows("a.arrow").len() <= 12 && answer["steps"] == here.rows("a.arrow").len());
 
         let again = here.run(ask);
-        assert_contains(&again.stdout, "Best: sim (n=32) at concurrency 8");
+        assert_contains(&again.stdout, "Best: sim (n=32) at concurrency 9");
         assert!(!again.stderr.contains("Starting"), "{}", again.stderr);
     });
 }
