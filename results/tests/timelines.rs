@@ -222,6 +222,24 @@ fn a_pull_request_is_gated_against_the_nights_and_not_against_itself_or_another(
 }
 
 #[test]
+fn the_gate_does_not_go_on_judging_a_series_that_has_stopped() {
+    let passes_after = |nights_of_other: usize| {
+        let mut other = made(&[(nights_of_other - 1, 1.0), (1, 0.8)]);
+        set(&mut other, Field::Model, "qwen");
+        let nights = [delayed(made(&[(20, 1.0)]), 1), other].concat();
+        compare(&nights, &Request::new("version", Some("last:7"), NEWEST)).passes_gate()
+    };
+    assert_eq!([20, 17].map(passes_after), [false, true]);
+}
+
+#[test]
+fn a_comparison_by_start_time_begins_with_the_last_two_days() {
+    let (dataset, rows) = dataset(&made(&[(5, 1.0)]), Config::default());
+    let expected = Request::new("started_at", Some("2026-01-04"), "2026-01-05");
+    assert_eq!(Request::likely(&dataset, &rows, Some("started_at")), Some(expected));
+}
+
+#[test]
 fn a_plan_rests_on_a_deployment_as_it_is_now() {
     let (dataset, rows) = dataset(&made(&[(20, 1.0), (4, 0.8)]), Config::default());
     let question = Question::default();

@@ -11,7 +11,7 @@ mod verdicts;
 use serde::{Deserialize, Serialize};
 
 pub use changes::{Changes, NewestQuery, NewestRelease, NewestReleases};
-pub use over_time::{NEWEST, runs_before};
+pub use over_time::{NEWEST, days_of_runs, runs_before};
 pub use request::{PartialRequest, Request, RequestError, likely_question};
 pub use trend::{Trend, trends};
 pub use trend_charts::{FEATURED_LINES, TrendChart, TrendLine, Trends, TrendsQuery, USUAL_METRIC};

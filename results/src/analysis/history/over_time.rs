@@ -7,9 +7,9 @@ use crate::analysis::alike::{Group, Rule, Sides};
 use crate::analysis::compare::{self, Choice, Comparison, Question};
 use crate::analysis::timeline::{self, RUNS_TO_CONFIRM, Run, Series};
 use crate::dataset::Dataset;
-use crate::model::period::Period;
+use crate::model::period::{self, DAY, Period};
 use crate::model::schema::Field;
-use crate::model::table::{RowId, group_by};
+use crate::model::table::{RowId, distinct, group_by};
 
 const RECENT_PREFIX: &str = "last:";
 /// The candidate that stands for the newest run of each series, whatever its label.
@@ -18,6 +18,14 @@ pub const NEWEST: &str = "newest";
 /// Reads a baseline such as `last:7`, which stands for that many runs before the candidate.
 pub fn runs_before(baseline: &str) -> Option<usize> {
     baseline.strip_prefix(RECENT_PREFIX)?.parse().ok().filter(|&runs| runs > 0)
+}
+
+/// Lists the days on which any of these runs began, oldest first, as a [`Period`] is written.
+pub fn days_of_runs(dataset: &Dataset, rows: &[RowId]) -> Vec<String> {
+    let series = timeline::series_among(dataset, rows);
+    let runs = series.iter().flat_map(|series| &series.runs);
+    let days = distinct(runs.map(|run| run.started_at.div_euclid(DAY)));
+    days.into_iter().map(|number| period::day(number * DAY)).collect()
 }
 
 /// Compares the newest run of the candidate in each series with the `count` runs before it.
@@ -59,7 +67,8 @@ pub(super) fn against_recent_runs(
 }
 
 /// The series that the newest job measured: those with the newest run's label, and if that run is a
-/// regular one, the other regular series. An earlier pull request's run is none of them.
+/// regular one, the other regular series. An earlier pull request's run is none of them, and nor is
+/// a series that has missed the last day's jobs.
 fn measured_last(dataset: &Dataset, all: &[Series]) -> Vec<Series> {
     let Some(newest) = all.iter().max_by_key(|series| series.newest().started_at) else {
         return Vec::new();
@@ -71,7 +80,10 @@ fn measured_last(dataset: &Dataset, all: &[Series]) -> Vec<Series> {
     let belongs = |series: &&Series| {
         label(series) == label(newest) || (is_regular(newest) && is_regular(series))
     };
-    all.iter().filter(belongs).cloned().collect()
+    let day_before = newest.newest().started_at - DAY;
+    let previous = newest.runs.iter().rev().nth(1).map_or(day_before, |run| run.last_step_at);
+    let is_fresh = |series: &&Series| series.newest().last_step_at > previous.min(day_before);
+    all.iter().filter(belongs).filter(is_fresh).cloned().collect()
 }
 
 /// The last `count` usable runs before the newest of `series`. A pull request has no history of its

@@ -216,7 +216,12 @@ fn likely(dataset: &Dataset, rows: &[RowId], by: Option<&str>) -> Option<(Questi
         values.sort_by_key(|&(value, count)| (value.is_empty(), std::cmp::Reverse(count)));
         Some((Question::new(column, values.get(1)?.0, values[0].0), false))
     };
+    let last_two_days = |column: &str| match &over_time::days_of_runs(dataset, rows)[..] {
+        [.., before, after] => Some((Question::new(column, before, after), false)),
+        _ => commonest(column),
+    };
     match by {
+        Some(column) if column == Field::StartedAt.key() => last_two_days(column),
         Some(column) if column != Field::Version.key() => commonest(column),
         Some(column) => successive().or_else(|| commonest(column)),
         None => successive().or_else(|| {
