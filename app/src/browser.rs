@@ -88,6 +88,10 @@ pub fn focus(selector_root: &Element, selector: &str) {
     }
 }
 
+pub fn blob(bytes: &js_sys::Uint8Array) -> Blob {
+    Blob::new_with_u8_array_sequence(&js_sys::Array::of1(bytes)).expect("any bytes make a blob")
+}
+
 pub fn download(name: &str, media_type: &str, bytes: &[u8]) -> Result<(), JsValue> {
     const TIME_TO_START: std::time::Duration = std::time::Duration::from_secs(60);
     let options = BlobPropertyBag::new();
@@ -136,6 +140,15 @@ pub async fn next_task() {
     }
 }
 
+/// Like [`next_task`], but only if some time has passed since the last such pause.
+pub async fn pause_if_due() {
+    const MILLISECONDS_OF_WORK: f64 = 15.0;
+    if js_sys::Date::now() - LAST_PAUSE.get() > MILLISECONDS_OF_WORK {
+        next_task().await;
+        LAST_PAUSE.set(js_sys::Date::now());
+    }
+}
+
 /// As of the last scroll event. Asking the window would force a layout.
 pub fn is_scrolled() -> bool {
     IS_SCROLLED.get()
@@ -147,6 +160,7 @@ pub fn watch_scrolling() {
 
 thread_local! {
     static IS_SCROLLED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+    static LAST_PAUSE: std::cell::Cell<f64> = const { std::cell::Cell::new(0.0) };
 }
 
 /// Opens the dialog for printing. A browser that has none does nothing.

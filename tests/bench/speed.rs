@@ -4,6 +4,7 @@
 use serde_json::json;
 use servescope_results::model::format;
 
+use crate::support::devtools::SETTLED;
 use crate::support::{Browser, Download, Process, Workspace, fleet, gzipped_bytes, nightly_files};
 
 const LOADS: usize = 3;
@@ -16,14 +17,17 @@ window.firstChart = new Promise(done => {
     performance.mark = name => (setTimeout(() => done(performance.now())), mark(name));
 })";
 
-/// Toggles the open menu's first value, and gives the time until the task after the next frame.
-const TIME_A_FILTER_CHANGE: &str = "(async () => {
+/// Toggles the open menu's first value, and gives the time until the task after the next frame, and
+/// that until no part of the page is still to come. It takes a function that waits for that.
+const TIME_A_FILTER_CHANGE: &str = "(async settled => {
     const start = performance.now();
     const frame = new Promise(done => requestAnimationFrame(() => setTimeout(done)));
     document.querySelector('.options input').click();
     await frame;
-    return performance.now() - start;
-})()";
+    const painted = performance.now() - start;
+    await settled();
+    return [painted, performance.now() - start];
+})";
 
 /// The bytes of results so far, and the number of requests of any kind. A static site asks for its
 /// list once, so `view`'s further requests for it are not counted.
@@ -56,9 +60,9 @@ pub async fn measure() {
         [Download::FirstScreen, Download::Reader].map(|part| gzipped_bytes(part) as f64 / 1000.0);
     println!("With gzip, without data: app {app:.1} kB, reader {reader:.1} kB\n");
     println!(
-        "| Results | View | Data | Requests | First chart | Filter on | Filter off | Longest task |"
+        "| Results | View | Data | Requests | First chart | Filter on | Filter off | All answers | Longest task |"
     );
-    println!("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |");
+    println!("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: |");
     measure_views(&Workspace::new(), "100 rows", "examples", "Workload").await;
     for rows in [100_000, 1_000_000] {
         let here = Workspace::new();
@@ -90,16 +94,16 @@ async fn measure_views(here: &Workspace, name: &str, results: &str, filtered: &s
         }
         let fetched = browser.evaluate(FETCHED).await;
         browser.evaluate(WATCH_TASKS).await;
-        let [on, off] = filter_changes(&browser, filtered).await;
-        let longest = browser.evaluate("window.longestTask").await.as_f64().filter(|&ms| ms > 0.0);
+        let [on, off, settled] = filter_changes(&browser, filtered).await;
         println!(
-            "| {name} | {view} | {:.2} MB | {} | {} | {} | {} | {} |",
+            "| {name} | {view} | {:.2} MB | {} | {} | {} | {} | {} | {} |",
             fetched[0].as_f64().unwrap() / 1e6,
             fetched[1],
             median(loads),
             median(on),
             median(off),
-            longest.map_or("under 50 ms".to_owned(), |ms| median(vec![ms]))
+            median(settled),
+            longest_task(&browser).await
         );
     }
 }
@@ -118,22 +122,32 @@ async fn measure_whole(here: &Workspace, name: &str) {
     }
     let waited = median(vec![began.elapsed().as_secs_f64() * 1e3]);
     let fetched = browser.evaluate(FETCHED).await;
-    let [on, off] = filter_changes(&browser, "Accelerator").await.map(median);
-    let longest = median(Vec::from_iter(browser.evaluate("window.longestTask").await.as_f64()));
+    let loading = longest_task(&browser).await;
+    let [on, off, settled] = filter_changes(&browser, "Accelerator").await.map(median);
+    let longest = longest_task(&browser).await;
     let megabytes = fetched[0].as_f64().unwrap() / 1e6;
     println!(
-        "| {name} | explore, every run | {megabytes:.2} MB | {} | {waited} | {on} | {off} | {longest} |",
+        "| {name} | explore, every run | {megabytes:.2} MB | {} | {waited} | {on} | {off} | {settled} | {longest}, and {loading} in loading |",
         fetched[1]
     );
 }
 
-/// Turning a filter off is the harder case: every row comes back.
-async fn filter_changes(browser: &Browser, column: &str) -> [Vec<f64>; 2] {
+/// The longest since this was last asked.
+async fn longest_task(browser: &Browser) -> String {
+    let longest =
+        browser.evaluate("[window.longestTask, window.longestTask = 0][0]").await.as_f64();
+    longest.filter(|&ms| ms > 0.0).map_or("under 50 ms".to_owned(), |ms| median(vec![ms]))
+}
+
+/// The times until the paint when the filter goes on and when it goes off, and until all is shown.
+async fn filter_changes(browser: &Browser, column: &str) -> [Vec<f64>; 3] {
     browser.click(column).await;
-    let mut times = [Vec::new(), Vec::new()];
+    let mut times = [Vec::new(), Vec::new(), Vec::new()];
     for change in 0..FILTER_CHANGES {
         browser.painted().await;
-        times[change % 2].extend(browser.evaluate(TIME_A_FILTER_CHANGE).await.as_f64());
+        let taken = browser.evaluate(&format!("{TIME_A_FILTER_CHANGE}({SETTLED})")).await;
+        times[change % 2].extend(taken[0].as_f64());
+        times[2].extend(taken[1].as_f64());
     }
     browser.painted().await;
     times

@@ -1,8 +1,10 @@
 //! Sites of many rows or many files.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::support::{Browser, Host, Workspace, assert_contains, fleet, nightly_files};
+use crate::support::{
+    Browser, Host, Workspace, assert_contains, fleet, nightly_files, two_accelerators,
+};
 
 const DATA_REQUESTS: &str =
     "performance.getEntriesByType('resource').filter(it => it.name.includes('/data/')).length";
@@ -37,6 +39,46 @@ async fn a_large_site_fetches_what_its_filters_show_and_agrees_with_the_terminal
     browser.find("main").await;
     assert_eq!(browser.texts(".tally").await, ["20,000 runs"]);
     assert_eq!(browser.evaluate(DATA_REQUESTS).await, files);
+}
+
+/// Counts the worker's answers, and its failures.
+const WATCH_WORKER: &str = "window.replies = { value: 0, error: 0 };
+window.Worker = class extends Worker {
+    constructor(address) {
+        super(address);
+        this.addEventListener('message', ({ data }) => window.replies[Object.keys(data)[0]]++);
+    }
+}";
+
+#[tokio::test]
+async fn the_worker_gives_the_answers_that_the_page_gives_without_it() {
+    let here = Workspace::new();
+    here.write("fleet.arrow", fleet(12_000));
+    here.write("own.csv", two_accelerators());
+    here.run("site fleet.arrow --out report.html");
+    let mut texts = Vec::new();
+    for (script, has_worker) in [(WATCH_WORKER, true), ("window.Worker = undefined", false)] {
+        let browser = Browser::start().await;
+        browser
+            .devtools("Page.addScriptToEvaluateOnNewDocument", json!({ "source": script }))
+            .await;
+        browser
+            .load(&format!("file://{}#view=data&whole=1", here.path("report.html").display()))
+            .await;
+        let picker = browser.find("input[type=file]").await;
+        picker.send_keys(here.path("own.csv").to_str().unwrap()).await.unwrap();
+        browser.sees(".tally", "12,048 runs").await;
+        for view in ["Overview", "Explore", "Compare", "Trends", "Plan"] {
+            browser.click(view).await;
+            texts.push(browser.texts("#content").await.concat());
+        }
+        if has_worker {
+            let replies = browser.evaluate("window.replies").await;
+            assert!(replies["value"].as_u64() > Some(5) && replies["error"] == 0, "{replies}");
+        }
+    }
+    assert_eq!(texts[..5], texts[5..]);
+    assert_contains(&texts[4], "Best: B200");
 }
 
 #[tokio::test]

@@ -1,10 +1,12 @@
 //! What a chart shows, with nothing about pixels.
 
-use servescope_results::Field;
+use servescope_results::analysis::advice::Estimate;
 use servescope_results::analysis::frontier::Point;
+use servescope_results::analysis::predict::Basis;
 use servescope_results::measure::profile::Trace;
 use servescope_results::model::schema::{Better, Unit};
 use servescope_results::model::{format, period};
+use servescope_results::{Dataset, Field};
 
 use crate::palette::Style;
 
@@ -99,6 +101,17 @@ pub enum Values {
 impl Default for Values {
     fn default() -> Self {
         Self::Names(Vec::new())
+    }
+}
+
+impl Mark {
+    /// The ring of an estimate, at its speed per user and this height.
+    pub fn of(dataset: &Dataset, estimate: &Estimate, height: f64) -> Option<Self> {
+        Some(Self {
+            at: (estimate.figure(Field::Interactivity)?.value, height),
+            load: estimate.describe_load(dataset),
+            is_measured: estimate.basis == Basis::Measured,
+        })
     }
 }
 

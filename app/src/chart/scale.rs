@@ -97,17 +97,9 @@ impl Scale {
             .map(|minutes| minutes * MINUTE);
         let step =
             steps.into_iter().find(|&step| step >= rough).unwrap_or((rough / WEEK).ceil() * WEEK);
-        let label = |time: f64| {
-            let text = if step < DAY as f64 {
-                period::minute(time as i64)
-            } else {
-                period::day(time as i64)
-            };
-            if step < DAY as f64 {
-                text.split_once('-').map_or("", |(_, rest)| rest).to_owned()
-            } else {
-                text
-            }
+        let label = |time: f64| match step < DAY as f64 {
+            true => period::minute(time as i64).split_once('-').unwrap_or_default().1.to_owned(),
+            false => period::day(time as i64),
         };
         let ticks = (0..=most).map(|n| ((self.low / step).ceil() + n as f64) * step);
         ticks.filter(|&time| time <= self.high).map(|time| (time, label(time))).collect()

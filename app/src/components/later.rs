@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 
 use crate::browser;
+use crate::jobs::{ROWS_FITTED_IN_A_FRAME, ROWS_IN_A_FRAME};
 use crate::session::Session;
 
 /// Builds its children after the next paint, and only once.
@@ -29,8 +30,8 @@ pub fn Later(
     content.into_any()
 }
 
-/// Whether models may be fitted to the filtered rows. In large results, that waits until the
-/// measured runs have been painted.
+/// Whether models may be fitted to the filtered rows. If the page can draw the measured runs at
+/// once but needs the worker for the fits, those wait until the runs have been painted.
 pub fn may_fit() -> Memo<bool> {
     let session = Session::current();
     let painted = RwSignal::new(None);
@@ -38,7 +39,11 @@ pub fn may_fit() -> Memo<bool> {
         let rows = session.rows.get();
         browser::after_paint(move || painted.try_set(Some(rows)).map_or((), drop));
     });
-    Memo::new(move |_| session.data.get().is_small() || painted.get() == Some(session.rows.get()))
+    Memo::new(move |_| {
+        let rows = session.rows.get();
+        let takes_two_passes = (ROWS_FITTED_IN_A_FRAME + 1..=ROWS_IN_A_FRAME).contains(&rows.len());
+        !takes_two_passes || painted.get() == Some(rows)
+    })
 }
 
 /// Holds the place of a part that is still to come.

@@ -1,5 +1,6 @@
 //! The results on show, and where they came from.
 
+mod prepared;
 mod reader;
 pub mod site;
 mod styles;
@@ -7,17 +8,17 @@ mod styles;
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hasher};
 
-use servescope_results::analysis::Query;
-use servescope_results::analysis::explore::ScenariosQuery;
 use servescope_results::dataset::manifest::{MANIFEST_PATH, Manifest, Source};
 use servescope_results::formats::codec;
 use servescope_results::formats::codec::DecodeError;
 use servescope_results::formats::import;
-use servescope_results::formats::import::duplicates;
-use servescope_results::{Dataset, Field, Filter, RowId, Table};
+use servescope_results::formats::import::Override;
+use servescope_results::{Field, Filter, RowId, Table};
+use web_sys::Blob;
 
+use crate::browser;
 use crate::shared::Shared;
-pub use styles::Styles;
+pub use prepared::Data;
 
 /// One file of the site or of the user, and what reading it gave.
 #[derive(Clone, Debug)]
@@ -29,6 +30,8 @@ pub struct DataSource {
     pub is_local: bool,
     /// The rows, or why there are none.
     pub content: Result<Table, String>,
+    /// The same rows as an Arrow file, for the worker. The browser keeps it outside our memory.
+    file: Option<Blob>,
     pub profiles: Option<Profiles>,
     /// What a user's file doesn't say, and they may add.
     pub unstated: Vec<Field>,
@@ -45,10 +48,21 @@ impl DataSource {
             path: None,
             is_local: false,
             content,
+            file: None,
             profiles,
             unstated: Vec::new(),
             warnings: Vec::new(),
             checksum: None,
+        }
+    }
+
+    /// Gives every row these values.
+    pub fn state_facts(&mut self, facts: &[Override]) {
+        let Ok(table) = &mut self.content else { return };
+        facts.iter().for_each(|fact| fact.apply(table));
+        match codec::encode(table) {
+            Ok(bytes) => self.file = Some(browser::blob(&bytes[..].into())),
+            Err(error) => self.content = Err(error.to_string()),
         }
     }
 }
@@ -146,38 +160,6 @@ pub fn rows_in(source: &Source) -> usize {
     source.contents.iter().map(|&(_, rows)| rows as usize).sum()
 }
 
-/// The runs of all the files as one data set, with each deployment's colour.
-pub struct Data {
-    pub dataset: Dataset,
-    pub styles: Styles,
-    /// The rows from here on come from the user's files.
-    pub first_local_row: RowId,
-}
-
-impl Data {
-    pub fn new(inputs: &Inputs) -> Self {
-        let mut tables = Vec::from_iter(
-            inputs.sources.iter().map(|source| source.content.clone().unwrap_or_default()),
-        );
-        let published = inputs.sources.iter().take_while(|source| !source.is_local).count();
-        duplicates::merge_added(&mut tables, published);
-        let first_local_row = tables[..published].iter().map(Table::len).sum::<usize>() as RowId;
-        tables.retain(|table| !table.is_empty());
-        let dataset = Dataset::new(Table::concat(&tables), inputs.manifest.config.clone());
-        Self { styles: Styles::of(&dataset), dataset, first_local_row }
-    }
-
-    /// The rows of each model and workload: the user's own first, then the most measured.
-    pub fn scenarios(&self, rows: &[RowId]) -> Vec<Vec<RowId>> {
-        ScenariosQuery { first_local_row: Some(self.first_local_row) }.answer(&self.dataset, rows)
-    }
-
-    /// Whether there are so few rows that fitting models to them delays nothing that a reader notices.
-    pub fn is_small(&self) -> bool {
-        self.dataset.len() <= 500
-    }
-}
-
 /// Loads the site's list of results, and the files that `filter` needs, given that list.
 pub async fn fetch_published(filter: impl FnOnce(&Manifest) -> Filter) -> Inputs {
     match site::fetch_list().await.and_then(|bytes| site::read_list(&bytes)) {
@@ -211,21 +193,21 @@ pub async fn read_local(file: web_sys::File) -> DataSource {
         hasher.write(&copy);
         checksum = Some(hasher.finish());
         let function = match codec::decode(copy) {
-            Ok(table) => return Ok((table, None)),
+            Ok(table) => return Ok((table, Some(browser::blob(&bytes)), None)),
             Err(DecodeError::RequestRecords) => "profiles",
             Err(DecodeError::Readings) => "readings",
             Err(_) => "results",
         };
-        let table;
-        (table, warnings) = reader::convert(function, &bytes).await?;
+        let (table, converted);
+        (table, converted, warnings) = reader::convert(function, &bytes).await?;
         Ok(match function {
-            "results" => (table, None),
-            _ => (Table::default(), Some(Profiles::Local(table))),
+            "results" => (table, Some(converted), None),
+            _ => (Table::default(), None, Some(Profiles::Local(table))),
         })
     };
-    let (content, profiles) = match read.await {
-        Ok((table, profiles)) => (Ok(table), profiles),
-        Err(reason) => (Err(reason), None),
+    let (content, as_arrow, profiles) = match read.await {
+        Ok((table, as_arrow, profiles)) => (Ok(table), as_arrow, profiles),
+        Err(reason) => (Err(reason), None, None),
     };
     let unstated = content.as_ref().map(import::unstated).unwrap_or_default();
     DataSource {
@@ -233,6 +215,7 @@ pub async fn read_local(file: web_sys::File) -> DataSource {
         path: None,
         is_local: true,
         content,
+        file: as_arrow,
         profiles,
         unstated,
         warnings,
@@ -248,7 +231,7 @@ pub async fn profiles(inputs: &Inputs, row: RowId) -> Result<Vec<Table>, String>
         match &source.profiles {
             Some(Profiles::Local(table)) => tables.push(table.clone()),
             Some(Profiles::Published(path)) if rows.contains(&row) => {
-                tables.push(site::fetch_table(path).await?)
+                tables.push(site::fetch_table(path).await?.0)
             }
             _ => {}
         }

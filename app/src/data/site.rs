@@ -8,6 +8,7 @@ use gloo_net::http::Request;
 use servescope_results::Table;
 use servescope_results::dataset::manifest::{MANIFEST_PATH, Manifest, Source};
 use servescope_results::formats::codec;
+use web_sys::Blob;
 
 use super::{DataSource, Profiles};
 use crate::browser;
@@ -17,7 +18,7 @@ const REQUESTS_AT_ONCE: usize = 8;
 
 thread_local! {
     /// The files that have been fetched, by their paths. A path is named by its file's content.
-    static FETCHED: RefCell<HashMap<String, Table>> = RefCell::default();
+    static FETCHED: RefCell<HashMap<String, (Table, Blob)>> = RefCell::default();
 }
 
 /// The bytes of the site's list of results.
@@ -53,13 +54,16 @@ pub async fn fetch_sources(
 }
 
 async fn fetch_source(source: &Source) -> DataSource {
-    let content = match FETCHED.with_borrow(|tables| tables.get(&source.path).cloned()) {
-        Some(table) => Ok(table),
+    let fetched = match FETCHED.with_borrow(|tables| tables.get(&source.path).cloned()) {
+        Some(known) => Ok(known),
         None => fetch_table(&source.path).await,
     };
-    if let Ok(table) = &content {
-        FETCHED.with_borrow_mut(|tables| tables.insert(source.path.clone(), table.clone()));
-    }
+    let file = fetched.as_ref().ok().map(|(table, file)| {
+        let known = (table.clone(), file.clone());
+        FETCHED.with_borrow_mut(|tables| tables.insert(source.path.clone(), known));
+        file.clone()
+    });
+    let content = fetched.map(|(table, _)| table);
     let profiles = source.profiles.clone().map(Profiles::Published);
     // A large site's files are parts of the same result files.
     let name = match &source.contents[..] {
@@ -68,14 +72,19 @@ async fn fetch_source(source: &Source) -> DataSource {
             format!("{}: {}", source.name, values[..values.len().min(2)].join(", "))
         }
     };
-    DataSource { path: Some(source.path.clone()), ..DataSource::published(name, content, profiles) }
+    DataSource {
+        path: Some(source.path.clone()),
+        file,
+        ..DataSource::published(name, content, profiles)
+    }
 }
 
-pub(super) async fn fetch_table(path: &str) -> Result<Table, String> {
+pub(super) async fn fetch_table(path: &str) -> Result<(Table, Blob), String> {
     let bytes = fetch(path).await?;
     // Files that arrive together would otherwise be decoded in one long task.
     browser::next_task().await;
-    codec::decode(bytes).map_err(|error| error.to_string())
+    let file = browser::blob(&bytes[..].into());
+    Ok((codec::decode(bytes).map_err(|error| error.to_string())?, file))
 }
 
 async fn fetch(path: &str) -> Result<Vec<u8>, String> {

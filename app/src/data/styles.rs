@@ -1,6 +1,7 @@
 //! Gives each deployment one colour and marker, whatever is filtered and wherever it appears.
 
 use servescope_results::analysis::curves;
+use servescope_results::model::steps::Pause;
 use servescope_results::{Dataset, Field, RowId};
 
 use crate::palette::{COLOURS, Style};
@@ -18,13 +19,14 @@ pub struct Styles {
 
 impl Styles {
     /// There are more deployments than colours, so those shown together at first choose first.
-    pub fn of(dataset: &Dataset) -> Self {
+    pub async fn of(dataset: &Dataset, pause: Pause<'_>) -> Self {
         let rows: Vec<RowId> = dataset.table().row_ids().collect();
         let count = rows.iter().map(|&row| dataset.deployment_id(row) as usize + 1).max();
         let mut featured: Vec<Option<Style>> = vec![None; count.unwrap_or(0)];
         let mut uses = [0; COLOURS];
         for scenario in curves::richest_scenarios(dataset, &rows).iter().take(SCENARIOS_CONSIDERED)
         {
+            pause().await;
             let (ranked, shown) =
                 curves::rank_for_display(dataset, curves::curves(dataset, scenario));
             let ids = ranked.iter().map(|curve| dataset.deployment_id(curve[0]) as usize);

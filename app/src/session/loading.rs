@@ -7,7 +7,7 @@ use servescope_results::dataset::manifest::Manifest;
 
 use super::Session;
 use crate::browser;
-use crate::data::{rows_in, site};
+use crate::data::{Data, Inputs, rows_in, site};
 use crate::shared::Shared;
 
 const ASK_EVERY_MS: i32 = 500;
@@ -71,9 +71,35 @@ impl Session {
         if manifest != earlier && sources.iter().any(|source| source.content.is_err()) {
             return None;
         }
-        browser::next_task().await;
-        is_wanted().then(|| {
-            self.inputs.update(|inputs| inputs.replace_published(manifest.clone(), sources))
-        })
+        let replace =
+            |inputs: &mut Inputs| inputs.replace_published(manifest.clone(), sources.clone());
+        self.change_inputs(replace, is_wanted).await.then_some(())
+    }
+
+    /// Makes the change once its data is prepared, and returns whether it was still wanted then.
+    /// If another change came first, it starts again from that.
+    pub(super) async fn change_inputs(
+        self,
+        mut change: impl FnMut(&mut Inputs),
+        is_wanted: impl Fn() -> bool,
+    ) -> bool {
+        while is_wanted() {
+            let (mut inputs, earlier) =
+                (self.inputs.get_untracked(), self.prepared.get_untracked());
+            change(&mut inputs);
+            let data = Data::in_steps(&inputs).await;
+            if self.prepared.get_untracked() == earlier && is_wanted() {
+                self.inputs.set(inputs);
+                self.prepared.set(Shared::new(data));
+                return true;
+            }
+        }
+        false
+    }
+
+    /// For a change that names a file by its place, which another change could move.
+    pub(super) fn change_inputs_at_once(self, change: impl FnOnce(&mut Inputs)) {
+        self.inputs.update(change);
+        self.prepared.set(Shared::new(self.inputs.with_untracked(Data::at_once)));
     }
 }

@@ -1,5 +1,6 @@
 //! The signals that every view shares, and the link between them and the address bar.
 
+mod asking;
 mod loading;
 
 use leptos::prelude::*;
@@ -13,10 +14,13 @@ use crate::data::{self, Data, Inputs};
 use crate::palette::Theme;
 use crate::shared::Shared;
 use crate::state::State;
+pub use asking::{Output, Reply};
 
 #[derive(Clone, Copy)]
 pub struct Session {
+    /// Changes only together with `prepared`.
     pub inputs: RwSignal<Inputs>,
+    prepared: RwSignal<Shared<Data>>,
     pub data: Memo<Shared<Data>>,
     pub state: RwSignal<State>,
     /// The rows that pass the filter.
@@ -25,6 +29,8 @@ pub struct Session {
     pub is_covered: Memo<bool>,
     /// How many files have come, and how many are needed.
     pub progress: RwSignal<(usize, usize)>,
+    /// How many parts of the view wait for the worker.
+    pub jobs_waiting: RwSignal<usize>,
     /// Whether `servescope view` has stopped answering.
     pub is_cut_off: RwSignal<bool>,
     pub theme: Memo<Theme>,
@@ -36,20 +42,23 @@ impl Session {
     /// Creates the signals, and provides them to every component below the caller.
     ///
     /// `views` are the keys of the views that a link may name, with the default one first.
-    pub fn start(published: Inputs, views: Vec<&'static str>) -> Self {
+    pub fn start(published: Inputs, data: Data, views: Vec<&'static str>) -> Self {
         let inputs = RwSignal::new(published);
-        let data = Memo::new(move |_| Shared::new(inputs.with(Data::new)));
+        let prepared = RwSignal::new(Shared::new(data));
+        let data = Memo::new(move |_| prepared.get());
         let state = RwSignal::new(State { view: views[0], ..State::default() });
         let filter = Memo::new(move |_| state.read().filter.clone());
         let prefers_dark = browser::media_matches("(prefers-color-scheme: dark)");
         let is_dark = move || state.read().dark.unwrap_or_else(|| prefers_dark.get());
         let session = Self {
             inputs,
+            prepared,
             data,
             state,
             rows: Memo::new(move |_| Shared::new(filter.get().rows(&data.get().dataset))),
             is_covered: Memo::new(move |_| inputs.read().covers(&filter.read())),
             progress: RwSignal::new((0, 0)),
+            jobs_waiting: RwSignal::new(0),
             is_cut_off: RwSignal::new(false),
             theme: Memo::new(move |_| if is_dark() { Theme::Dark } else { Theme::Light }),
             notice: RwSignal::new(None),
@@ -175,7 +184,7 @@ impl Session {
                 .any(|source| source.content.as_ref().is_ok_and(|table| !table.is_empty()));
             let before = count();
             let mut shared_names = Vec::new();
-            self.inputs.update(|inputs| shared_names = inputs.add(added));
+            self.change_inputs(|inputs| shared_names = inputs.add(added.clone()), || true).await;
             let mut notice = match count().saturating_sub(before) {
                 0 => "Those runs are here already.".to_owned(),
                 rows if lacks_facts => format!(
@@ -203,15 +212,11 @@ impl Session {
 
     /// Gives every row of one of the user's files these values.
     pub fn state_facts(self, at: usize, facts: &[Override]) {
-        self.inputs.update(|inputs| {
-            if let Ok(table) = &mut inputs.sources[at].content {
-                facts.iter().for_each(|fact| fact.apply(table));
-            }
-        });
+        self.change_inputs_at_once(|inputs| inputs.sources[at].state_facts(facts));
     }
 
     pub fn remove_source(self, at: usize) {
-        self.inputs.update(|inputs| drop(inputs.sources.remove(at)));
+        self.change_inputs_at_once(|inputs| drop(inputs.sources.remove(at)));
         let data = self.data.get_untracked();
         if self.inputs.read_untracked().covers(&Filter::default()) {
             self.update(|state| drop(state.drop_stale(&data.dataset)));

@@ -10,7 +10,7 @@ mod run_detail;
 use leptos::prelude::*;
 
 use crate::browser;
-use crate::data::Inputs;
+use crate::data::{Data, Inputs};
 use crate::palette::Theme;
 use crate::session::Session;
 use crate::state::State;
@@ -25,10 +25,10 @@ const LOGO: &str = include_str!("../../../public/icon.svg");
 
 /// The whole page, or one chart alone where the link asks for that.
 #[component]
-pub fn Dashboard(published: Inputs) -> AnyView {
+pub fn Dashboard(published: Inputs, data: Data) -> AnyView {
     let title = published.manifest.config.title.clone().unwrap_or_else(|| "servescope".to_owned());
     let notes = published.manifest.config.notes.clone();
-    let session = Session::start(published, View::keys());
+    let session = Session::start(published, data, View::keys());
     let view = session.select(View::of);
     let embedded = session.select(|state| state.embed.clone());
 
@@ -62,6 +62,7 @@ fn Page(title: String, notes: Option<String>) -> AnyView {
         view if view.needs_rows && !has_rows.get() => view! { <NoRows /> }.into_any(),
         view => (view.component)(),
     };
+    let is_behind = move || (session.jobs_waiting.get() > 0).then_some("true");
     accept_dropped_files(session);
     let skip = |_| document().body().map_or((), |body| browser::focus(&body, "#content"));
     view! {
@@ -80,7 +81,7 @@ fn Page(title: String, notes: Option<String>) -> AnyView {
             <Notices />
             <FilterBar />
             <OpeningNotice />
-            <div id="content" class="stack" tabindex="-1">{content}</div>
+            <div id="content" class="stack" tabindex="-1" aria-busy=is_behind>{content}</div>
         </main>
         <footer class="frame"><p>{notes}</p></footer>
         <RunDetail />

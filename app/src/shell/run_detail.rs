@@ -57,9 +57,7 @@ fn Details(data: Shared<Data>, id: RowId, #[prop(into)] on_close: Callback<()>) 
     let place = format!("{}, {}", curves::scenario_name(dataset, id), row.load());
     let notes =
         dataset.notes(id).into_iter().map(|note| view! { <p>{note.to_owned()}</p> }).collect_view();
-    let in_latency_table = |field| {
-        Family::LATENCIES.iter().any(|family| family.fields().any(|member| member == field))
-    };
+    let in_latency_table = |field| Family::LATENCIES.iter().any(|family| family.has(field));
     let mut figures =
         described(row, |field| field.is_metric() && !in_latency_table(field) && field.is_derived());
     figures.extend(described(row, |field| {

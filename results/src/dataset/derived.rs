@@ -5,6 +5,7 @@ use arrow_array::Float64Array;
 use crate::dataset::config::Config;
 use crate::model::schema::{Field, Role};
 use crate::model::simulated::mark_simulated;
+use crate::model::steps::Pause;
 use crate::model::table::{Column, Groups, Labels, Row, Table, group_by};
 use crate::model::{spellings, workload};
 
@@ -54,14 +55,18 @@ pub(super) fn workload_names(table: &Table) -> Column {
     groups.named(groups.first_rows().iter().map(|&row| workload::name(table.row(row)))).into()
 }
 
-pub(super) fn add_metrics(table: &mut Table) {
+pub(super) async fn add_metrics(table: &mut Table, pause: Pause<'_>) {
+    pause().await;
     derive(table, Field::Interactivity, |row| Some(1000.0 / row.number(Field::ItlMedian)?));
-    let mut ratio = |field, numerator, denominator| {
+    for (field, numerator, denominator) in [
+        (Field::OutputPerGpu, Field::OutputThroughput, Field::GpuCount),
+        (Field::TotalPerGpu, Field::TotalThroughput, Field::GpuCount),
+        (Field::EnergyPerToken, Field::Power, Field::OutputThroughput),
+    ] {
+        pause().await;
         derive(table, field, |row| Some(row.number(numerator)? / row.number(denominator)?));
-    };
-    ratio(Field::OutputPerGpu, Field::OutputThroughput, Field::GpuCount);
-    ratio(Field::TotalPerGpu, Field::TotalThroughput, Field::GpuCount);
-    ratio(Field::EnergyPerToken, Field::Power, Field::OutputThroughput);
+    }
+    pause().await;
     derive(table, Field::ErrorRate, |row| {
         let errors = row.number(Field::Errors)?;
         Some(100.0 * errors / (errors + row.number(Field::Successes)?))

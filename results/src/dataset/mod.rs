@@ -29,6 +29,7 @@ use crate::dataset::validity::{Finding, Status};
 use crate::model::load::Load;
 use crate::model::names;
 use crate::model::schema::Field;
+use crate::model::steps::{self, Pause};
 use crate::model::table::{Column, Groups, Labels, Row, RowId, Table};
 
 /// A table of results with everything that follows from it and from its configuration. Every
@@ -62,11 +63,18 @@ pub struct UnknownColumn {
 impl Dataset {
     /// Unifies the rows' names, applies the configuration, derives columns and checks every row.
     pub fn new(stored: Table, config: Config) -> Self {
+        steps::at_once(Self::new_in_steps(stored, config, steps::NO_PAUSE))
+    }
+
+    /// Like [`Self::new`], with pauses.
+    pub async fn new_in_steps(stored: Table, config: Config, pause: Pause<'_>) -> Self {
         let mut table = stored.clone();
         derived::unify_names(&mut table, &config);
         let version_replacements = version_labels::unify(&mut table, &config);
         deployments::fill_implied_settings(&mut table);
+        pause().await;
         table.set(Field::WorkloadName, derived::workload_names(&table));
+        pause().await;
         let deployments = deployments::Deployments::of(&table);
         table.set(Field::Deployment, deployments.names());
         let mut dataset = Self {
@@ -81,8 +89,8 @@ impl Dataset {
             ranks: Mutex::default(),
             dated: OnceLock::new(),
         };
-        dataset.apply_rules();
-        dataset.statuses = validity::statuses(&dataset);
+        dataset.apply_rules(pause).await;
+        dataset.statuses = validity::statuses(&dataset, pause).await;
         dataset
     }
 

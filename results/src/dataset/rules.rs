@@ -4,6 +4,7 @@ use super::{Dataset, derived, gpus};
 use crate::dataset::config::RowRule;
 use crate::dataset::filter::FilterError;
 use crate::model::schema::Field;
+use crate::model::steps::Pause;
 use crate::model::table::RowId;
 
 #[derive(Clone, Debug, Default)]
@@ -17,20 +18,21 @@ impl Dataset {
     /// Fills the derived numbers and matches the rules, which depend on each other: a rule may ask
     /// for `gpu_count`, and a rule may correct it. A rule that corrects the count sees the numbers
     /// as they were before any correction. Every other rule sees them as they end up.
-    pub(super) fn apply_rules(&mut self) {
+    pub(super) async fn apply_rules(&mut self, pause: Pause<'_>) {
         let corrects_gpus = |rule: &RowRule| rule.gpus.is_some();
         self.matched = vec![Matched::default(); self.config.rows.len()];
-        self.derive_numbers();
+        self.derive_numbers(pause).await;
         if self.config.rows.iter().any(corrects_gpus) {
             self.match_rules(corrects_gpus);
-            self.derive_numbers();
+            self.derive_numbers(pause).await;
         }
         self.match_rules(|rule| !corrects_gpus(rule));
     }
 
-    fn derive_numbers(&mut self) {
+    async fn derive_numbers(&mut self, pause: Pause<'_>) {
+        pause().await;
         self.table.set(Field::GpuCount, gpus::counts(self));
-        derived::add_metrics(&mut self.table);
+        derived::add_metrics(&mut self.table, pause).await;
         // A rule may have cached the earlier numbers as text.
         self.labels = Default::default();
     }

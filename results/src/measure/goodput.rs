@@ -47,5 +47,5 @@ fn ceiling(limit: &Limit, family: Family) -> Option<f64> {
     if limit.field == Field::Interactivity {
         return (family.mean == Field::ItlMean && !is_ceiling).then(|| 1000.0 / limit.value);
     }
-    (is_ceiling && family.fields().any(|field| field == limit.field)).then_some(limit.value)
+    (is_ceiling && family.has(limit.field)).then_some(limit.value)
 }

@@ -9,5 +9,6 @@ pub mod schema;
 pub mod settings;
 pub(crate) mod simulated;
 pub mod spellings;
+pub mod steps;
 pub mod table;
 pub(crate) mod workload;

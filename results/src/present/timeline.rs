@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::analysis::compare::Verdict;
 use crate::analysis::curves;
 use crate::analysis::timeline::{
     Attention, BlindSpot, Circumstance, FEWEST_RUNS, Manner, OddRun, Outage, RUNS_TO_CONFIRM,
@@ -54,10 +55,10 @@ impl Series {
 impl TimedChange {
     /// Returns "Worse", "Better" or "Mixed" for the changes of one event.
     pub fn verdict(event: &[Self]) -> &'static str {
-        match event.iter().filter(|change| change.is_worse).count() {
-            0 => "Better",
-            worse if worse == event.len() => "Worse",
-            _ => "Mixed",
+        match Self::outcome(event) {
+            Verdict::Regression => "Worse",
+            Verdict::Mixed => "Mixed",
+            _ => "Better",
         }
     }
 
@@ -92,7 +93,7 @@ impl TimedChange {
         let (subject, words) = match self.field {
             Field::OutputThroughput | Field::TotalThroughput => ("Output", ["higher", "lower"]),
             Field::ItlMedian | Field::ItlMean => ("The wait between words", ["longer", "shorter"]),
-            field if Family::TTFT.fields().any(|ttft| ttft == field) => {
+            field if Family::TTFT.has(field) => {
                 ("The wait for an answer to start", ["longer", "shorter"])
             }
             field => (field.label(), ["higher", "lower"]),

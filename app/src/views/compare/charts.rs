@@ -1,14 +1,15 @@
 //! A matchup's two charts: its changes against the noise, and its curves overlaid.
 
-use servescope_results::analysis::Query;
 use servescope_results::analysis::compare::{Comparison, Matchup, Method, MetricChange};
 use servescope_results::analysis::explore::Legend;
 use servescope_results::model::format;
 use servescope_results::{Dataset, Field, RowId};
 
-use super::{answer, partial_request};
+use super::partial_request;
 use crate::chart::{Axis, Chart, Series};
 use crate::data::Data;
+use crate::jobs::Job;
+use crate::jobs::compare::Comparing;
 use crate::palette::Style;
 use crate::state::State;
 
@@ -27,8 +28,8 @@ impl ChartOptions {
 }
 
 pub fn all(data: &Data, rows: &[RowId], state: &State) -> Vec<Chart> {
-    let request = partial_request(state).answer(&data.dataset, rows);
-    let Ok(comparison) = answer(&data.dataset, rows, request.as_ref()) else { return Vec::new() };
+    let compared = Comparing(partial_request(state)).run(data, rows);
+    let Ok(comparison) = compared.comparison else { return Vec::new() };
     let options = ChartOptions::of(state);
     let both = |matchup| [changes, overlay].map(|make| make(data, &comparison, matchup, &options));
     comparison.matchups.iter().flat_map(both).collect()

@@ -6,14 +6,13 @@ mod summary;
 mod toolbar;
 
 use leptos::prelude::*;
-use servescope_results::analysis::Query;
 use servescope_results::analysis::compare::Comparison;
 use servescope_results::analysis::history::{PartialRequest, Request};
-use servescope_results::{Dataset, RowId};
 
 use super::View;
 use crate::components::{EmptyCard, Later, Remark, ShowMore};
 use crate::data::Data;
+use crate::jobs::compare::Comparing;
 use crate::session::Session;
 use crate::shared::Shared;
 use crate::state::State;
@@ -65,41 +64,25 @@ fn partial_request(state: &State) -> PartialRequest {
     }
 }
 
-/// The comparison with its worst matchup first, or the reason why there is none.
-fn answer(
-    dataset: &Dataset,
-    rows: &[RowId],
-    request: Option<&Request>,
-) -> Result<Comparison, String> {
-    let request = request.ok_or(
-        "these runs have fewer than two values in that column. Choose another, or loosen the filters",
-    )?;
-    request.answer(dataset, rows).map(Comparison::worst_first).map_err(|error| error.to_string())
-}
-
 #[component]
 fn Compare() -> AnyView {
     let session = Session::current();
-    let chosen = session.select(partial_request);
-    let request =
-        Memo::new(move |_| chosen.read().answer(&session.data.get().dataset, &session.rows.get()));
-    let answer = Memo::new(move |_| {
-        answer(&session.data.get().dataset, &session.rows.get(), request.read().as_ref())
-            .map(Shared::new)
-    });
-    let shown = session.select(|state| state.panels);
-    let body = move || match answer.get() {
-        Ok(comparison) => {
-            // New data brings a new comparison, so tracking that is enough.
-            let data = session.data.get_untracked();
-            view! { <Report data comparison most_matchups=shown.get() /> }.into_any()
-        }
-        Err(reason) => {
-            let text = format!("{}{}.", reason[..1].to_ascii_uppercase(), &reason[1..]);
-            view! { <EmptyCard title="Nothing to compare"><Remark text /></EmptyCard> }.into_any()
-        }
-    };
-    view! { <div class="stack"><Toolbar request />{body}</div> }.into_any()
+    let (chosen, shown) = (session.select(partial_request), session.select(|state| state.panels));
+    session.ask(move || Comparing(chosen.get())).show(move |output| {
+        let data = Session::current().data;
+        let request = Memo::new(move |_| output.get().request.clone());
+        let body = move || match output.get().comparison.clone() {
+            Ok(comparison) => {
+                view! { <Report data=data.get() comparison most_matchups=shown.get() /> }.into_any()
+            }
+            Err(reason) => {
+                let text = format!("{}{}.", reason[..1].to_ascii_uppercase(), &reason[1..]);
+                view! { <EmptyCard title="Nothing to compare"><Remark text /></EmptyCard> }
+                    .into_any()
+            }
+        };
+        view! { <div class="stack"><Toolbar request />{body}</div> }.into_any()
+    })
 }
 
 /// The whole comparison. Whatever is below the first screen is built after the first paint.

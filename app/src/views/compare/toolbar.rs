@@ -2,9 +2,10 @@
 
 use leptos::prelude::*;
 use servescope_results::Field;
-use servescope_results::analysis::history::Request;
+use servescope_results::analysis::Query;
+use servescope_results::analysis::history::{Request, days_of_runs};
 
-use super::open;
+use super::{open, partial_request};
 use crate::components::{ActionButton, Checkbox, Select, groupings, value_label};
 use crate::session::Session;
 
@@ -26,7 +27,15 @@ pub fn Toolbar(request: Memo<Option<Request>>) -> AnyView {
         })
     };
     let change = move |change: &dyn Fn(Request) -> Option<Request>| {
-        if let Some(changed) = request.get_untracked().and_then(change) {
+        // The request on show may be behind the user's last choice.
+        let chosen = partial_request(&session.state.read_untracked());
+        let latest = match chosen.candidate {
+            Some(_) => {
+                chosen.answer(&session.data.get_untracked().dataset, &session.rows.get_untracked())
+            }
+            None => request.get_untracked(),
+        };
+        if let Some(changed) = latest.and_then(change) {
             session.update(|state| open(state, &changed));
         }
     };
@@ -78,10 +87,18 @@ pub fn Toolbar(request: Memo<Option<Request>>) -> AnyView {
 }
 
 /// The column's values among the filtered rows, and the chosen one even if the filters hide it.
+/// Start times are offered as days, if there are several.
 fn values(session: Session, column: &str, chosen: String) -> Vec<(String, String)> {
-    let ranks = session.data.get().dataset.ranks(column).ok();
-    let present = ranks.iter().flat_map(|ranks| ranks.counted(&session.rows.get()));
-    let mut values: Vec<String> = present.map(|(value, _)| value.to_owned()).collect();
+    let (data, rows) = (session.data.get(), session.rows.get());
+    let mut values = Vec::new();
+    if column == Field::StartedAt.key() {
+        values = days_of_runs(&data.dataset, &rows);
+    }
+    if values.len() < 2 {
+        let ranks = data.dataset.ranks(column).ok();
+        let present = ranks.iter().flat_map(|ranks| ranks.counted(&rows));
+        values = present.map(|(value, _)| value.to_owned()).collect();
+    }
     if chosen != LAST_RELEASE && !values.contains(&chosen) {
         values.push(chosen);
     }

@@ -104,9 +104,7 @@ fn FlaggedTable<'a>(name: &'static str, dataset: &'a Dataset, groups: Vec<Vec<Ro
 /// A table of what each metric means. A family of percentiles shares one line.
 #[component]
 fn Definitions() -> AnyView {
-    let family_of = |field| {
-        Family::ALL.into_iter().find(|family| family.fields().any(|member| member == field))
-    };
+    let family_of = |field| Family::ALL.into_iter().find(|family| family.has(field));
     let (mut metrics, stored): (Vec<Field>, Vec<Field>) = Field::plottable()
         .filter(|&field| family_of(field).is_none_or(|family| family.mean == field))
         .partition(|field| field.is_derived());

@@ -11,9 +11,10 @@ use servescope_results::analysis::explore::CurvesQuery;
 use super::View;
 use crate::chart::ChartPanels;
 use crate::components::{ShowMore, may_fit};
+use crate::jobs::explore::Panels;
 use crate::session::Session;
 use crate::shared::Shared;
-pub use panels::panel;
+pub use panels::chart;
 use runs::Tables;
 use toolbar::Toolbar;
 
@@ -28,24 +29,22 @@ pub const VIEW: View = View {
 #[component]
 fn Explore() -> AnyView {
     let session = Session::current();
-    let scenarios =
-        Memo::new(move |_| Shared::new(session.data.get().scenarios(&session.rows.get())));
     let may_fit = may_fit();
     let query = session
         .select(move |state| CurvesQuery { modelled: may_fit.get(), ..panels::query(state) });
     let shown = session.select(|state| state.panels);
-    let charts = Memo::new(move |_| {
-        let (data, scenarios) = (session.data.get(), scenarios.get());
-        let scenarios = scenarios.iter().take(shown.get());
-        scenarios.map(|rows| Shared::new(panel(&data, rows, query.get()))).collect::<Vec<_>>()
-    });
-    let total = Memo::new(move |_| scenarios.get().len());
-    view! {
-        <h2 class="visually-hidden">"Charts"</h2>
-        <Toolbar />
-        <ChartPanels charts />
-        {move || view! { <ShowMore total=total.get() noun="further chart" /> }}
-        <Tables scenarios />
-    }
-    .into_any()
+    let charts =
+        session.ask(move || Panels { query: query.get(), most: shown.get() }).show(|output| {
+            let data = Session::current().data;
+            let charts = Memo::new(move |_| {
+                output.get().0.iter().map(|panel| Shared::new(chart(&data.get(), panel))).collect()
+            });
+            let total = Memo::new(move |_| output.get().1);
+            view! {
+                <ChartPanels charts />
+                {move || view! { <ShowMore total=total.get() noun="further chart" /> }}
+            }
+            .into_any()
+        });
+    view! { <h2 class="visually-hidden">"Charts"</h2> <Toolbar /> {charts} <Tables /> }.into_any()
 }

@@ -1,13 +1,14 @@
 //! A chart for each model and workload, with a line per deployment.
 
 use servescope_results::RowId;
+use servescope_results::analysis::curves;
 use servescope_results::analysis::explore::{CostAxis, Curve, CurvesQuery};
-use servescope_results::analysis::{Query, curves};
 use servescope_results::model::format;
 
 use crate::chart::{Axis, Chart, Series};
 use crate::components::value_label;
 use crate::data::Data;
+use crate::jobs::explore::Panel;
 use crate::palette::Style;
 use crate::state::State;
 
@@ -35,24 +36,22 @@ pub fn charts(data: &Data, rows: &[RowId], state: &State) -> Vec<Chart> {
         state.embed.as_ref().is_none_or(|id| *id == curves::scenario_name(&data.dataset, rows[0]))
     };
     let scenarios = curves::scenarios(&data.dataset, rows);
-    scenarios.iter().filter(is_wanted).map(|rows| panel(data, rows, query(state))).collect()
+    let chart = |rows: &Vec<RowId>| chart(data, &Panel::of(data, rows, query(state)));
+    scenarios.iter().filter(is_wanted).map(chart).collect()
 }
 
-/// The chart of `rows`, which share a model and a workload.
-pub fn panel(data: &Data, rows: &[RowId], query: CurvesQuery) -> Chart {
-    let dataset = &data.dataset;
-    let query = CurvesQuery { first_local_row: Some(data.first_local_row), ..query };
-    let answer = query.answer(dataset, rows);
+pub fn chart(data: &Data, Panel { example, query, curves: answer }: &Panel) -> Chart {
+    let (dataset, example) = (&data.dataset, data.dataset.row(*example));
     let axis = |axis, field| if query.cost == Some(axis) { Axis::cost() } else { Axis::of(field) };
     Chart {
-        id: curves::scenario_name(dataset, rows[0]),
-        title: dataset.row(rows[0]).model_name().to_owned(),
-        subtitle: format::workload(dataset.row(rows[0])),
+        id: curves::scenario_name(dataset, example.id),
+        title: example.model_name().to_owned(),
+        subtitle: format::workload(example),
         x: axis(CostAxis::X, answer.x).log(query.log_x),
         y: axis(CostAxis::Y, answer.y).log(query.log_y),
         notes: answer.notes(dataset),
-        series: answer.lines.into_iter().map(|curve| series(data, curve)).collect(),
-        frontier: answer.frontier,
+        series: answer.lines.iter().map(|curve| series(data, curve.clone())).collect(),
+        frontier: answer.frontier.clone(),
         ..Chart::default()
     }
 }

@@ -1,9 +1,9 @@
 //! The filtered runs as a table, with a choice of columns and downloads.
 
 use leptos::prelude::*;
+use servescope_results::Field;
 use servescope_results::formats::codec;
 use servescope_results::formats::export;
-use servescope_results::{Field, RowId};
 use wasm_bindgen::JsValue;
 
 use super::standings::StandingsSection;
@@ -12,7 +12,6 @@ use crate::components::{
     ActionButton, Checklist, Choice, Later, Menu, RunTable, Segments, dimensions,
 };
 use crate::session::Session;
-use crate::shared::Shared;
 use crate::state::Text;
 
 const USUAL_COLUMNS: [Field; 12] = [
@@ -32,7 +31,7 @@ const USUAL_COLUMNS: [Field; 12] = [
 
 /// The table of runs, or the one at equal interactivity, as the user chooses.
 #[component]
-pub fn Tables(scenarios: Memo<Shared<Vec<Vec<RowId>>>>) -> AnyView {
+pub fn Tables() -> AnyView {
     let session = Session::current();
     let columns = session.select(move |state| {
         let data = session.data.get();
@@ -52,11 +51,11 @@ pub fn Tables(scenarios: Memo<Shared<Vec<Vec<RowId>>>>) -> AnyView {
     let on_choose =
         move |key: String| session.update(|state| state.shows_standings = key == true.print());
     let body = move || {
-        // New rows start a new table, scrolled to its top.
-        session.rows.track();
         if shows_standings.get() {
-            view! { <Later><StandingsSection scenarios /></Later> }.into_any()
+            view! { <StandingsSection /> }.into_any()
         } else {
+            // New rows start a new table, scrolled to its top.
+            session.rows.track();
             view! { <Later><RunTable columns /></Later> }.into_any()
         }
     };

@@ -2,54 +2,48 @@
 
 use leptos::prelude::*;
 use servescope_results::Field;
-use servescope_results::RowId;
-use servescope_results::analysis::standings::{Basis, Rank, Standing, StandingsQuery};
-use servescope_results::analysis::{Query, curves};
+use servescope_results::analysis::standings::{Basis, Rank, Standing, Standings};
 use servescope_results::model::format;
 
 use crate::chart::Swatch;
 use crate::components::{Caution, Cell, DataTable, Heading, Remark, Select};
 use crate::data::Data;
+use crate::jobs::explore::FocusedStandings;
 use crate::session::Session;
-use crate::shared::Shared;
 
 const MOST_LISTED: usize = 100;
 
-/// A choice of one model and workload among `scenarios`, and its table.
+/// A choice of one model and workload, and its table.
 #[component]
-pub fn StandingsSection(scenarios: Memo<Shared<Vec<Vec<RowId>>>>) -> AnyView {
+pub fn StandingsSection() -> AnyView {
     let session = Session::current();
-    let names = Memo::new(move |_| {
-        let (data, scenarios) = (session.data.get(), scenarios.get());
-        let names = scenarios.iter().map(|rows| curves::scenario_name(&data.dataset, rows[0]));
-        names.collect::<Vec<_>>()
-    });
     let focus = session.select(|state| state.focus.clone());
-    let focused = Memo::new(move |_| {
-        let (data, scenarios) = (session.data.get(), scenarios.get());
-        curves::focused(&data.dataset, scenarios.iter().map(|rows| rows[0]), focus.get().as_deref())
-    });
-    let options =
-        move || names.get().into_iter().map(|name| (name.clone(), name)).collect::<Vec<_>>();
-    let chosen = move || names.read().get(focused.get()).cloned().unwrap_or_default();
-    let on_choose = move |name: String| session.update(|state| state.focus = Some(name));
-    let table = move || {
-        let (data, scenarios) = (session.data.get(), scenarios.get());
-        scenarios.get(focused.get()).map(|rows| view! { <StandingsTable data=&data rows /> })
-    };
-    view! {
-        <div class="stack tight wide-select">
-            <Select label="For" options chosen on_choose />
-            {table}
-        </div>
-    }
-    .into_any()
+    session.ask(move || FocusedStandings(focus.get())).show(move |output| {
+        let data = Session::current().data;
+        let options = move || {
+            Vec::from_iter(output.get().names.iter().map(|name| (name.clone(), name.clone())))
+        };
+        let chosen =
+            move || output.get().names.get(output.get().focused).cloned().unwrap_or_default();
+        let on_choose = move |name: String| session.update(|state| state.focus = Some(name));
+        let table = move || {
+            let (data, output) = (data.get(), output.get());
+            let standings = output.standings.as_ref()?;
+            Some(view! { <StandingsTable data=&data standings /> })
+        };
+        view! {
+            <div class="stack tight wide-select">
+                <Select label="For" options chosen on_choose />
+                {table}
+            </div>
+        }
+        .into_any()
+    })
 }
 
 #[component]
-fn StandingsTable<'a>(data: &'a Data, rows: &'a [RowId]) -> AnyView {
+fn StandingsTable<'a>(data: &'a Data, standings: &'a Standings) -> AnyView {
     let dataset = &data.dataset;
-    let standings = StandingsQuery.answer(dataset, rows);
     let total = standings.deployments.len();
     if total == 0 {
         let text = "No deployment was measured at enough loads to read it at a common speed.";

@@ -1,78 +1,64 @@
 //! Each model's best deployment at a stated speed per user.
 
-use std::sync::Arc;
-
 use leptos::prelude::*;
 use servescope_results::analysis::advice::Estimate;
 use servescope_results::analysis::curves;
-use servescope_results::analysis::leaders::{Leader, LeadersQuery, Subject};
+use servescope_results::analysis::leaders::Leader;
 use servescope_results::analysis::plan::speed_limit;
 use servescope_results::analysis::predict::Basis;
 use servescope_results::model::format;
 use servescope_results::{Dataset, Field};
 
 use crate::chart::Swatch;
-use crate::components::{Caution, Later, Remark, RunLink};
+use crate::components::{Caution, Pending, Remark, RunLink};
 use crate::data::Data;
+use crate::jobs::best::{Entry, Focus, MOST_MODELS};
 use crate::palette::css;
-use crate::session::Session;
-use crate::shared::Shared;
-use crate::state::{Limits, Speed};
+use crate::session::{Output, Reply, Session};
+use crate::state::Limits;
 use crate::views::plan;
-
-const MOST_MODELS: usize = 12;
 
 /// An entry for each model.
 #[component]
-pub fn Leaders(
-    data: Shared<Data>,
-    subjects: Shared<Vec<Subject>>,
-    /// The place in `subjects` of the model that the chart shows, and its answer.
-    focused: (usize, Shared<Leader>),
-    speed: Speed,
-) -> AnyView {
-    let entry = |at: usize| {
-        if at == focused.0 {
-            return view! { <ModelEntry data=&data subject=&subjects[at] leader=&focused.1 is_focused=true speed /> }.into_any();
+pub fn Leaders(focus: Output<Focus>, others: Reply<Vec<Option<Entry>>>) -> AnyView {
+    let data = Session::current().data;
+    let entry = move |place: usize| {
+        let (data, focus) = (data.get(), focus.get());
+        if place != focus.place {
+            return others.draw(move |data, others| {
+                let entry = others.get(place).and_then(Option::as_ref);
+                entry.map(|entry| view! { <ModelEntry data entry is_focused=false /> }).into_any()
+            });
         }
-        let (data, subjects) = (data.clone(), subjects.clone());
-        let is_in_sight = data.is_small();
-        let ranked = move || {
-            let leader = LeadersQuery { speed: speed.0 }.leader(&data.dataset, &subjects[at]);
-            view! { <ModelEntry data=&data subject=&subjects[at] leader=&leader is_focused=false speed /> }.into_any()
-        };
-        view! { <Later is_in_sight children=Arc::new(ranked) /> }.into_any()
+        match focus.charted.as_ref().and_then(|model| model.entry.as_ref()) {
+            Some(entry) => view! { <ModelEntry data=&data entry is_focused=true /> }.into_any(),
+            None => view! { <Pending /> }.into_any(),
+        }
     };
-    let entries = (0..subjects.len().min(MOST_MODELS)).map(entry).collect_view();
-    let further = subjects.len().saturating_sub(MOST_MODELS);
-    let remark = (further > 0).then(|| {
+    let entries = move || (0..focus.get().models.min(MOST_MODELS)).map(entry).collect_view();
+    let remark = move || {
+        let further = focus.get().models.saturating_sub(MOST_MODELS);
         let text = format!("Filter by model to see {}.", format::counted(further, "further model"));
-        view! { <Remark text /> }
-    });
+        (further > 0).then(|| view! { <Remark text /> })
+    };
     view! { <div class="entries">{entries}{remark}</div> }.into_any()
 }
 
 #[component]
-fn ModelEntry<'a>(
-    data: &'a Data,
-    subject: &'a Subject,
-    leader: &'a Leader,
-    is_focused: bool,
-    speed: Speed,
-) -> AnyView {
+fn ModelEntry<'a>(data: &'a Data, entry: &'a Entry, is_focused: bool) -> AnyView {
     let (session, dataset) = (Session::current(), &data.dataset);
-    let scenario = dataset.row(subject.rows[0]);
+    let (leader, speed) = (&entry.leader, entry.speed);
+    let scenario = dataset.row(leader.advice.scenario);
     let mut workload = format::workload(scenario);
-    if subject.other_workloads > 0 {
-        workload += &format!(" (the most measured of {} workloads)", subject.other_workloads + 1);
+    if entry.other_workloads > 0 {
+        workload += &format!(" (the most measured of {} workloads)", entry.other_workloads + 1);
     }
     let bars = (is_focused && leader.shortlist(dataset).len() > 1).then(|| {
         let text = "A solid bar was measured. A striped one (≈) is estimated, at the most users that \
                     are safely fast enough. The thin line is the 90% range.";
         view! { <OutputBars data leader /> <Remark text /> }
     });
-    let warnings = leader.advice.warnings(dataset, &LeadersQuery { speed: speed.0 }.question());
-    let warnings = warnings.into_iter().map(|text| view! { <Caution text /> });
+    let warnings = entry.warnings.iter().map(|text| view! { <Caution text=text.clone() /> });
 
     let [model, workload_name] =
         [Field::Model, Field::WorkloadName].map(|field| scenario.value(field).to_string());
@@ -81,7 +67,7 @@ fn ModelEntry<'a>(
         // Limits that the user has chosen stay, beside this speed.
         let chosen = state.limits.take().into_iter().flat_map(|limits| limits.0);
         let others = chosen.filter(|limit| limit.field != Field::Interactivity);
-        state.limits = Some(Limits([speed_limit(speed.0)].into_iter().chain(others).collect()));
+        state.limits = Some(Limits([speed_limit(speed)].into_iter().chain(others).collect()));
         state.filter = state.filter.clone().only(Field::Model.key(), &model);
         if state.lengths().is_none() {
             state.filter = state.filter.clone().only(Field::WorkloadName.key(), &workload_name);

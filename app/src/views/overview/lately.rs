@@ -1,9 +1,8 @@
 //! What changed lately, where deployments are measured again and again.
 
 use leptos::prelude::*;
-use servescope_results::analysis::Query;
-use servescope_results::analysis::timeline::{TimedChange, Timeline, TimelineQuery};
-use servescope_results::{Dataset, RowId};
+use servescope_results::Dataset;
+use servescope_results::analysis::timeline::{TimedChange, Timeline, Timelines};
 
 use crate::components::{Card, Remark};
 use crate::session::Session;
@@ -16,8 +15,7 @@ const MOST_SERIES: usize = 3;
 
 /// There is no card for results that were each measured once.
 #[component]
-pub fn Lately<'a>(dataset: &'a Dataset, rows: &'a [RowId]) -> AnyView {
-    let timelines = TimelineQuery::default().answer(dataset, rows);
+pub fn Lately<'a>(dataset: &'a Dataset, timelines: &'a Timelines) -> AnyView {
     if !timelines.are_regular(dataset) {
         return ().into_any();
     }

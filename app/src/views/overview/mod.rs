@@ -8,14 +8,13 @@ mod trust;
 
 use leptos::prelude::*;
 use servescope_results::Field;
-use servescope_results::analysis::leaders::LeadersQuery;
-use servescope_results::analysis::trust::TrustQuery;
-use servescope_results::analysis::{Query, curves};
 use servescope_results::model::format;
 
 use super::View;
 use crate::chart::ChartCard;
-use crate::components::{Card, Later, NumberField, Pending, may_fit};
+use crate::components::{Card, NumberField, may_fit};
+use crate::jobs::background::Background;
+use crate::jobs::best::{Choice, FocusedModel, OtherModels};
 use crate::session::Session;
 use crate::shared::Shared;
 use crate::state::{Speed, State, Text};
@@ -39,53 +38,39 @@ const WORDS_PER_TOKEN: f64 = 0.75;
 fn Overview() -> AnyView {
     let session = Session::current();
     let speed = session.select(|state| state.speed);
-    let subjects = Memo::new(move |_| {
-        Shared::new(LeadersQuery::subjects(&session.data.get().dataset, &session.rows.get()))
+    let choice =
+        session.select(|state| Choice { speed: state.speed.0, focus: state.focus.clone() });
+    let (legend, may_fit) = (session.select(State::legend), may_fit());
+    let focus = session.ask(move || FocusedModel {
+        choice: choice.get(),
+        legend: legend.get(),
+        may_fit: may_fit.get(),
     });
-    let focus = session.select(|state| state.focus.clone());
-    let focused = Memo::new(move |_| {
-        let (data, subjects) = (session.data.get(), subjects.get());
-        curves::focused(
-            &data.dataset,
-            subjects.iter().map(|subject| subject.rows[0]),
-            focus.get().as_deref(),
-        )
-    });
-    let may_fit = may_fit();
-    let leader = Memo::new(move |_| {
-        let (query, subjects) = (LeadersQuery { speed: speed.get().0 }, subjects.get());
-        let subject = subjects.get(focused.get()).filter(|_| may_fit.get())?;
-        Some(Shared::new(query.leader(&session.data.get().dataset, subject)))
-    });
-    let legend = session.select(State::legend);
-    let chart = Memo::new(move |_| {
-        let (data, subjects, leader) = (session.data.get(), subjects.get(), leader.get());
-        let chart =
-            |subject| chart::chart(&data, subject, leader.as_deref(), speed.get(), legend.get());
-        Shared::new(subjects.get(focused.get()).map(chart).unwrap_or_default())
-    });
+    let others = session.ask(move || OtherModels(choice.get()));
+    let background = session.ask(|| Background);
 
-    let best = move || {
-        match leader.get() {
-        Some(leader) => view! {
-            <Leaders data=session.data.get() subjects=subjects.get() focused=(focused.get(), leader) speed=speed.get() />
-        }
-        .into_any(),
-        None => view! { <Pending /> }.into_any(),
-    }
-    };
-    let trust = move || {
-        let (data, rows) = (session.data.get(), session.rows.get());
-        view! { <TrustSummary trust=TrustQuery.answer(&data.dataset, &rows) total=rows.len() /> }
-    };
-    let newest = move || {
-        let (data, rows) = (session.data.get(), session.rows.get());
-        view! { <Later><NewestVersions dataset=&data.dataset rows=&rows /></Later> }
-    };
+    let best = focus.show(move |focus| view! { <Leaders focus others /> }.into_any());
+    let chart = focus.show(|focus| {
+        let data = Session::current().data;
+        let chart = Memo::new(move |_| {
+            let chart = focus.get().charted.as_ref().map(|model| chart::chart(&data.get(), model));
+            Shared::new(chart.unwrap_or_default())
+        });
+        view! { <ChartCard chart /> }.into_any()
+    });
+    let trust =
+        background.draw(|_, found| view! { <TrustSummary trust=&found.trust /> }.into_any());
+    let newest = background.draw(|_, found| {
+        view! { <NewestVersions releases=&found.releases first_measured=&found.first_measured /> }.into_any()
+    });
+    let has_dates =
+        Memo::new(move |_| !session.data.get().dataset.table().column(Field::StartedAt).is_empty());
     let lately = move || {
-        let (data, rows) = (session.data.get(), session.rows.get());
-        let has_dates = !data.dataset.table().column(Field::StartedAt).is_empty();
-        has_dates.then(|| view! { <Later is_in_sight=data.is_small()><Lately dataset=&data.dataset rows=&rows /></Later> })
+        has_dates.get().then(|| {
+            background.draw(|data, found| {
+                view! { <Lately dataset=&data.dataset timelines=&found.timelines /> }.into_any()
+            })
+        })
     };
     view! {
         <div class="columns overview">
@@ -94,7 +79,7 @@ fn Overview() -> AnyView {
                 <Card title="How far the data can be trusted">{trust}</Card>
             </div>
             <div class="stack">
-                <ChartCard chart />
+                {chart}
                 {lately}
                 <Card title="What changed in the newest versions">{newest}</Card>
             </div>

@@ -1,26 +1,22 @@
 //! What changed in each backend's newest version.
 
 use leptos::prelude::*;
-use servescope_results::analysis::Query;
-use servescope_results::analysis::compare::Comparison;
-use servescope_results::analysis::history::{NewestQuery, NewestRelease};
+use servescope_results::Field;
 use servescope_results::model::format;
-use servescope_results::{Dataset, Field, RowId};
 
 use crate::components::{Caution, Remark, VerdictBadge};
+use crate::jobs::background::{Outcome, Release};
 use crate::session::Session;
 use crate::views::compare::{self, CompareInstead};
 
 #[component]
-pub fn NewestVersions<'a>(dataset: &'a Dataset, rows: &'a [RowId]) -> AnyView {
-    let releases = NewestQuery.answer(dataset, rows);
-    if releases.is_empty() {
+pub fn NewestVersions<'a>(releases: &'a [Release], first_measured: &'a [String]) -> AnyView {
+    if releases.is_empty() && first_measured.is_empty() {
         return view! { <CompareInstead reason="These results name no versions." /> }.into_any();
     }
-    let entries =
-        releases.compared.iter().map(|release| view! { <ReleaseEntry dataset release /> });
-    let first_measured = (!releases.first_measured.is_empty()).then(|| {
-        let names = format::list(&releases.first_measured);
+    let entries = releases.iter().map(|release| view! { <ReleaseEntry release /> });
+    let first_measured = (!first_measured.is_empty()).then(|| {
+        let names = format::list(first_measured);
         let text = format!("No earlier version was measured alike for {names}.");
         view! { <p class="muted">{text}</p> }
     });
@@ -28,8 +24,8 @@ pub fn NewestVersions<'a>(dataset: &'a Dataset, rows: &'a [RowId]) -> AnyView {
 }
 
 #[component]
-fn ReleaseEntry<'a>(dataset: &'a Dataset, release: &'a NewestRelease) -> AnyView {
-    let (request, backend) = (release.changes.request(), release.backend.clone());
+fn ReleaseEntry<'a>(release: &'a Release) -> AnyView {
+    let (request, backend) = (release.request.clone(), release.backend.clone());
     let href = Session::current().href(move |state| {
         compare::open(state, &request);
         // Two backends may share a version label.
@@ -37,19 +33,17 @@ fn ReleaseEntry<'a>(dataset: &'a Dataset, release: &'a NewestRelease) -> AnyView
     });
     let evidence = view! { <a href=href>"See the comparison"</a> }.into_any();
     let name = release.name.clone();
-    let comparisons = release.changes.by_baseline();
-    if let [comparison] = comparisons[..] {
-        return view! { <AgainstBaseline dataset comparison name evidence /> }.into_any();
+    if let [outcome] = &release.by_baseline[..] {
+        return view! { <AgainstBaseline outcome name evidence /> }.into_any();
     }
-    let parts =
-        comparisons.into_iter().map(|comparison| view! { <AgainstBaseline dataset comparison /> });
+    let parts = release.by_baseline.iter().map(|outcome| view! { <AgainstBaseline outcome /> });
     view! {
         <div class="stack tight">
             <h3>{name}</h3>
             <div class="stack snug baselines">{parts.collect_view()}</div>
             <div class="row baseline">
                 <span class="muted small">"In all"</span>
-                <VerdictBadge verdict=release.changes.verdict() />
+                <VerdictBadge verdict=release.verdict />
                 {evidence}
             </div>
         </div>
@@ -60,8 +54,7 @@ fn ReleaseEntry<'a>(dataset: &'a Dataset, release: &'a NewestRelease) -> AnyView
 /// What changed against one baseline.
 #[component]
 fn AgainstBaseline<'a>(
-    dataset: &'a Dataset,
-    comparison: &'a Comparison,
+    outcome: &'a Outcome,
     /// The release's name, where this is its only baseline.
     #[prop(optional)]
     name: Option<String>,
@@ -69,17 +62,17 @@ fn AgainstBaseline<'a>(
     #[prop(optional)]
     evidence: Option<AnyView>,
 ) -> AnyView {
-    let against = format!("against {}", comparison.question.baseline);
+    let against = format!("against {}", outcome.baseline);
     view! {
         <div class="stack tight">
             <div class="row baseline">
                 {name.map(|name| view! { <h3>{name}</h3> })}
                 <span class="muted small">{against}</span>
-                <VerdictBadge verdict=comparison.verdict />
+                <VerdictBadge verdict=outcome.verdict />
             </div>
-            <p>{comparison.plain_words() + " "}{evidence}</p>
-            {comparison.caution(dataset).map(|text| view! { <Caution text /> })}
-            {comparison.coverage().map(|text| view! { <Remark text /> })}
+            <p>{outcome.words.clone() + " "}{evidence}</p>
+            {outcome.caution.clone().map(|text| view! { <Caution text /> })}
+            {outcome.coverage.clone().map(|text| view! { <Remark text /> })}
         </div>
     }
     .into_any()

@@ -7,9 +7,10 @@ use servescope_results::model::format::{count, counted};
 use crate::session::Session;
 use crate::views::data;
 
-/// How many of the `total` runs can be used, and what is doubtful about them.
+/// How many runs can be used, and what is doubtful about them.
 #[component]
-pub fn TrustSummary(trust: Trust, total: usize) -> AnyView {
+pub fn TrustSummary<'a>(trust: &'a Trust) -> AnyView {
+    let total = trust.usable() + trust.invalid;
     let doubts = [
         ("Left out of every answer, as failed or unusable", trust.invalid),
         ("Of those, with a deployment that did not start or broke down", trust.failed_deployments),

@@ -12,10 +12,10 @@ use servescope_results::analysis::plan::{Requirements, usual_limits};
 
 use super::View;
 use crate::chart::Chart;
-use crate::components::{Later, ShowMore};
+use crate::components::ShowMore;
 use crate::data::Data;
+use crate::jobs::plan::{Advised, Advising, scenarios};
 use crate::session::Session;
-use crate::shared::Shared;
 use crate::state::State;
 use inputs::QuestionForm;
 use ranking::{MOST_LISTED, Ranking};
@@ -37,15 +37,10 @@ fn question(data: &Data, state: &State) -> Question {
     }
 }
 
-/// The rows of each ranking, in the order of Explore's charts.
-fn scenarios(data: &Data, rows: &[RowId], question: &Question) -> Vec<Vec<RowId>> {
-    question.regroup(&data.dataset, data.scenarios(rows))
-}
-
 fn charts(data: &Data, rows: &[RowId], state: &State) -> Vec<Chart> {
     let question = question(data, state);
     let chart = |rows: &Vec<RowId>| {
-        chart::chart(data, &question.advise(&data.dataset, rows), &question, &state.legend())
+        chart::chart(data, &Advised::of(&data.dataset, rows, &question), &state.legend())
     };
     scenarios(data, rows, &question).iter().map(chart).collect()
 }
@@ -55,23 +50,21 @@ fn Planner() -> AnyView {
     let session = Session::current();
     let question = session.select(move |state| question(&session.data.get(), state));
     let shown = session.select(|state| state.panels);
-    let rankings = move || {
-        let (data, question) = (session.data.get(), question.get());
-        let scenarios = Shared::new(scenarios(&data, &session.rows.get(), &question));
-        let ranking = |at: usize| {
-            let (data, question, scenarios) = (data.clone(), question.clone(), scenarios.clone());
-            view! {
-                <Later is_in_sight={at == 0 && data.is_small()}>
-                    <Ranking data=data.clone() rows=&scenarios[at] question=&question />
-                </Later>
-            }
-        };
-        view! {
-            <div class="stack plans">
-                {(0..scenarios.len().min(shown.get())).map(ranking).collect_view()}
-                <ShowMore total=scenarios.len() noun="further ranking" />
-            </div>
-        }
+    let ask = move |place| session.ask(move || Advising { question: question.get(), place });
+    let first = ask(0);
+    let total = Memo::new(move |_| first.output.get().map_or(1, |output| output.1));
+    let ranking = move |place| {
+        let reply = if place == 0 { first } else { ask(place) };
+        reply.show(|output| view! { <Ranking output /> }.into_any())
     };
-    view! { <div class="with-sidebar"><QuestionForm question />{rankings}</div> }.into_any()
+    view! {
+        <div class="with-sidebar">
+            <QuestionForm question />
+            <div class="stack plans">
+                <For each=move || 0..total.get().min(shown.get()) key=Clone::clone children=ranking />
+                {move || view! { <ShowMore total=total.get() noun="further ranking" /> }}
+            </div>
+        </div>
+    }
+    .into_any()
 }

@@ -7,10 +7,11 @@ use servescope_results::model::format;
 use servescope_results::present::advice::{HOW_TO_READ, HOW_TO_RUN, MOST_EXPLAINED, RANGE_COLUMN};
 
 use super::chart::chart;
-use crate::chart::{ChartCard, Swatch};
+use crate::chart::{Chart, ChartCard, Swatch};
 use crate::components::{Card, Caution, Cell, DataTable, Heading, Remark, RunLink};
 use crate::data::Data;
-use crate::session::Session;
+use crate::jobs::plan::Advised;
+use crate::session::{Output, Session};
 use crate::shared::Shared;
 use crate::state::State;
 
@@ -19,29 +20,38 @@ pub const MOST_LISTED: usize = 15;
 /// A page has less room than a terminal. The marks and the sentences already tell these.
 const LEFT_OUT_COLUMNS: [&str; 2] = ["GPUs", "Basis"];
 
-/// The advice for `rows`, which are one of the question's scenarios.
+/// The advice for one of the question's scenarios, while there is one at its place.
 #[component]
-pub fn Ranking<'a>(data: Shared<Data>, rows: &'a [RowId], question: &'a Question) -> AnyView {
-    let dataset = &data.dataset;
-    let advice = Shared::new(question.advise(dataset, rows));
+pub fn Ranking(output: Output<(Option<Advised>, usize)>) -> AnyView {
+    let session = Session::current();
+    let legend = session.select(State::legend);
+    let chart = Memo::new(move |_| {
+        let of = |advised| chart(&session.data.get(), advised, &legend.get());
+        let output = output.get();
+        Shared::new(output.0.as_ref().map(of).unwrap_or_default())
+    });
+    let card = move || {
+        let (data, output) = (session.data.get(), output.get());
+        output.0.as_ref().map(|advised| view! { <AdviceCard data=&data advised chart /> })
+    };
+    card.into_any()
+}
+
+#[component]
+fn AdviceCard<'a>(data: &'a Data, advised: &'a Advised, chart: Memo<Shared<Chart>>) -> AnyView {
+    let (dataset, Advised { question, advice, .. }) = (&data.dataset, advised);
     let title = advice.title(dataset);
     let best = advice.estimates.first();
     let details = [advice.tie(dataset), advice.sizing(question), advice.against_api(question)];
     let details = details.into_iter().flatten().map(|text| view! { <p>{text}</p> });
     let grounds =
         best.map(|best| best.grounds(dataset)).into_iter().chain(advice.best_measured(dataset));
-    let caveats = advice.caveats(dataset, question).into_iter();
-    let invalid = rows.len() - dataset.valid(rows).len();
+    let caveats = advised.caveats.iter().cloned();
+    let invalid = advice.invalid_rows;
     let left_out = (invalid > 0).then(|| {
         view! { <Remark text=format!("Left out: {}.", format::counted(invalid, "invalid run")) /> }
     });
-    let picture = best.is_some().then(|| {
-        let (data, advice, question) = (data.clone(), advice.clone(), question.clone());
-        let legend = Session::current().select(State::legend);
-        let chart =
-            Memo::new(move |_| Shared::new(chart(&data, &advice, &question, &legend.get())));
-        move || chart.get().has_points().then(|| view! { <ChartCard chart /> })
-    });
+    let picture = move || chart.get().has_points().then(|| view! { <ChartCard chart /> });
     let content = view! {
         <Remark text=advice.conditions(dataset, question) />
         <p class="answer verdict-line">{advice.summary(dataset)}</p>
@@ -49,11 +59,11 @@ pub fn Ranking<'a>(data: Shared<Data>, rows: &'a [RowId], question: &'a Question
         {grounds.map(|text| view! { <Remark text /> }).collect_view()}
         {caveats.map(|text| view! { <Caution text /> }).collect_view()}
         {picture}
-        <Estimates data=&data advice=&advice question title=&title />
-        <NotRanked data=&data advice=&advice title=&title />
-        <NearMisses data=&data advice=&advice question title=&title />
+        <Estimates data advice question title=&title />
+        <NotRanked data advice title=&title />
+        <NearMisses data advice question title=&title />
         {left_out}
-        <NextRuns data=&data advice=&advice question />
+        <NextRuns data advice question />
     };
     view! { <Card title>{content}</Card> }.into_any()
 }

@@ -11,7 +11,7 @@ use super::events::{self, EventEntry, NewestRuns};
 use crate::chart::{Axis, Chart, ChartCard, Event, Series};
 use crate::components::{Card, Remark, ShowMore, tone};
 use crate::palette::Style;
-use crate::session::Session;
+use crate::session::{Output, Session};
 use crate::shared::Shared;
 use crate::state::State;
 
@@ -54,7 +54,7 @@ pub fn chart(dataset: &Dataset, timeline: &Timeline, state: &State) -> Chart {
                 lead.figure(),
                 lead.timing(series)
             ),
-            tone: tone(events::verdict(event)),
+            tone: tone(TimedChange::outcome(event)),
             href: format!("#{}", opened.to_link()),
         }
     };
@@ -73,7 +73,7 @@ pub fn chart(dataset: &Dataset, timeline: &Timeline, state: &State) -> Chart {
 }
 
 #[component]
-pub fn ByDate(timelines: Memo<Shared<Timelines>>) -> AnyView {
+pub fn ByDate(timelines: Output<Timelines>) -> AnyView {
     let session = Session::current();
     let shown = session.select(|state| state.panels);
     let summary = move || {

@@ -2,7 +2,6 @@
 
 use leptos::prelude::*;
 use servescope_results::Dataset;
-use servescope_results::analysis::compare::Verdict;
 use servescope_results::analysis::history::Request;
 use servescope_results::analysis::timeline::{Series, TimedChange, Timeline};
 use servescope_results::dataset::manifest::SPLIT_BY;
@@ -26,14 +25,6 @@ pub fn before_and_after(dataset: &Dataset, change: &TimedChange) -> impl Fn(&mut
     }
 }
 
-pub fn verdict(event: &[TimedChange]) -> Verdict {
-    Verdict::combine(
-        event
-            .iter()
-            .map(|change| if change.is_worse { Verdict::Regression } else { Verdict::Improvement }),
-    )
-}
-
 /// The changes that happened together. `word` puts each into words.
 #[component]
 pub fn EventEntry<'a>(
@@ -53,7 +44,7 @@ pub fn EventEntry<'a>(
     view! {
         <div class="stack tight">
             <div class="row baseline">
-                <VerdictBadge verdict=verdict(event) />
+                <VerdictBadge verdict=TimedChange::outcome(event) />
                 <Remark text=Vec::from_iter(status.into_iter().flatten()).join(" · ") />
             </div>
             <p>{figures}<a class="whole" href=href>"See before and after"</a></p>

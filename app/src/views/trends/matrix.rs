@@ -1,41 +1,28 @@
 //! Verdicts by version and workload.
 
 use leptos::prelude::*;
-use servescope_results::analysis::history::{VerdictCell, Verdicts};
+use servescope_results::Field;
 use servescope_results::model::format;
-use servescope_results::{Dataset, Field};
 
 use crate::components::{
-    ActionButton, CautionBadge, Cell, DataTable, Heading, Later, Remark, VerdictBadge,
+    ActionButton, CautionBadge, Cell, DataTable, Heading, Remark, VerdictBadge,
 };
-use crate::data::Data;
+use crate::jobs::trends::{Brief, VerdictTable};
 use crate::session::Session;
-use crate::shared::Shared;
 use crate::state::State;
 use crate::views::compare;
 
 /// A table with a row for each version, newest first, and a column for each workload.
 #[component]
-pub fn Matrix(data: Shared<Data>, verdicts: Shared<Verdicts>) -> AnyView {
+pub fn Matrix<'a>(verdicts: &'a VerdictTable) -> AnyView {
     let session = Session::current();
-    let line = |(position, &version): (usize, &usize)| {
-        let cells = verdicts.workloads.iter().cloned().map(|workload| {
-            let (data, verdicts) = (data.clone(), verdicts.clone());
-            // Each cell is a whole comparison, so the older versions' follow after the first paint.
-            Cell::new(view! {
-                <Later is_in_sight={position == 0}>
-                    <MatrixCell
-                        dataset=&data.dataset
-                        verdicts=&verdicts
-                        version
-                        workload=&workload
-                    />
-                </Later>
-            })
+    let line = |(label, briefs): &(String, Vec<Brief>)| {
+        let cells = briefs.iter().zip(&verdicts.workloads).map(|(brief, workload)| {
+            Cell::new(view! { <MatrixCell brief backend=&verdicts.backend workload /> })
         });
-        [verdicts.history.versions[version].label.clone().into()].into_iter().chain(cells).collect()
+        [label.clone().into()].into_iter().chain(cells).collect()
     };
-    let rows = verdicts.versions.iter().enumerate().map(line).collect();
+    let rows = verdicts.lines.iter().map(line).collect();
     let workloads = verdicts.workloads.iter().map(String::as_str);
     let headings = ["Version"].into_iter().chain(workloads).map(Heading::text).collect();
     let further = (verdicts.further_workloads > 0).then(|| {
@@ -58,19 +45,16 @@ pub fn Matrix(data: Shared<Data>, verdicts: Shared<Verdicts>) -> AnyView {
 
 /// One version's verdict on one workload, as a link to that comparison.
 #[component]
-fn MatrixCell<'a>(
-    dataset: &'a Dataset,
-    verdicts: &'a Verdicts,
-    version: usize,
-    workload: &'a str,
-) -> AnyView {
-    let muted = |text: String| view! { <span class="muted small">{text}</span> }.into_any();
-    let (request, comparison) = match verdicts.cell(dataset, version, workload) {
-        VerdictCell::NotRun => return muted("not run".to_owned()),
-        VerdictCell::FirstMeasured => return muted("first measured".to_owned()),
-        VerdictCell::Compared { request, comparison } => (request, comparison),
+fn MatrixCell<'a>(brief: &'a Brief, backend: &'a str, workload: &'a str) -> AnyView {
+    let muted =
+        |text: &String| view! { <span class="muted small">{text.clone()}</span> }.into_any();
+    let (request, verdict, words, has_caution, remarks) = match brief {
+        Brief::NotCompared(reason) => return muted(reason),
+        Brief::Compared { request, verdict, words, has_caution, remarks } => {
+            (request.clone(), *verdict, words.clone(), *has_caution, remarks)
+        }
     };
-    let (workload, backend) = (workload.to_owned(), verdicts.history.backend.clone());
+    let (workload, backend) = (workload.to_owned(), backend.to_owned());
     let href = Session::current().href(move |state| {
         compare::open(state, &request);
         state.filter = state
@@ -83,13 +67,11 @@ fn MatrixCell<'a>(
         <a class="cell" href=href>
             <div class="lines">
                 <div class="row">
-                    <VerdictBadge verdict=comparison.verdict />
-                    <span class="small">{comparison.brief()}</span>
-                    {comparison.caution(dataset).map(|_| view! { <CautionBadge /> })}
+                    <VerdictBadge verdict />
+                    <span class="small">{words}</span>
+                    {has_caution.then(|| view! { <CautionBadge /> })}
                 </div>
-                {muted(format!("vs {}", comparison.question.baseline))}
-                {comparison.precision_note().map(|_| muted("precision differs".to_owned()))}
-                {comparison.brief_coverage().map(muted)}
+                {remarks.iter().map(muted).collect_view()}
             </div>
         </a>
     }

@@ -7,7 +7,7 @@ mod matrix;
 
 use leptos::prelude::*;
 use servescope_results::analysis::Query;
-use servescope_results::analysis::history::{TrendsQuery, USUAL_METRIC, Verdicts, VerdictsQuery};
+use servescope_results::analysis::history::{TrendsQuery, USUAL_METRIC, VerdictsQuery};
 use servescope_results::analysis::timeline::{TimelineQuery, Timelines};
 use servescope_results::{Dataset, Field, RowId};
 
@@ -18,7 +18,8 @@ use crate::components::{
     Card, EmptyCard, Remark, Segments, Select, ShowMore, metric_options, value_label,
 };
 use crate::data::Data;
-use crate::session::Session;
+use crate::jobs::trends::{self as jobs, VersionHistory};
+use crate::session::{Output, Session};
 use crate::shared::Shared;
 use crate::state::{State, Text};
 use by_date::ByDate;
@@ -59,12 +60,15 @@ fn goes_by_date(dataset: &Dataset, timelines: &Timelines, chosen: Option<bool>) 
 
 #[component]
 fn Trends() -> AnyView {
+    Session::current()
+        .ask(|| jobs::ByDate)
+        .show(|timelines| view! { <Axes timelines /> }.into_any())
+}
+
+/// The view along the horizontal axis that the user chose, or that suits the results.
+#[component]
+fn Axes(timelines: Output<Timelines>) -> AnyView {
     let session = Session::current();
-    let timelines = Memo::new(move |_| {
-        Shared::new(
-            TimelineQuery::default().answer(&session.data.get().dataset, &session.rows.get()),
-        )
-    });
     // A link that names a backend's versions is about them.
     let chosen = session.select(|state| state.by_date.or(state.history.as_ref().map(|_| false)));
     let is_by_date = Memo::new(move |_| {
@@ -104,9 +108,13 @@ fn ByVersion(#[prop(into)] axis: ViewFn) -> AnyView {
     let session = Session::current();
     let query = session
         .select(|state| VerdictsQuery { backend: state.history.clone(), versions: state.versions });
-    let verdicts = Memo::new(move |_| {
-        query.get().answer(&session.data.get().dataset, &session.rows.get()).map(Shared::new)
-    });
+    let (metric, most_charts) =
+        (session.select(charted_metric), session.select(|state| state.panels));
+    let job = move || jobs::ByVersion {
+        query: query.get(),
+        metric: metric.get(),
+        most_charts: most_charts.get(),
+    };
     let axis = StoredValue::new(axis);
     let no_versions = move || {
         view! {
@@ -116,46 +124,46 @@ fn ByVersion(#[prop(into)] axis: ViewFn) -> AnyView {
             </EmptyCard>
         }
     };
-    view! {
-        <Show when=move || verdicts.read().is_some() fallback=no_versions>
-            <BackendHistory verdicts axis=axis.get_value() />
-        </Show>
-    }
-    .into_any()
+    session.ask(job).show(move |output| {
+        view! {
+            <Show when=move || output.get().is_some() fallback=no_versions>
+                <BackendHistory query output axis=axis.get_value() />
+            </Show>
+        }
+        .into_any()
+    })
 }
 
 /// The view's content. It stays in place through a change of filter, while any version is left.
 #[component]
-fn BackendHistory(verdicts: Memo<Option<Shared<Verdicts>>>, axis: ViewFn) -> AnyView {
+fn BackendHistory(
+    query: Memo<VerdictsQuery>,
+    output: Output<Option<VersionHistory>>,
+    axis: ViewFn,
+) -> AnyView {
     let session = Session::current();
-    let metric = session.select(charted_metric);
-    let (legend, most_charts) =
-        (session.select(State::legend), session.select(|state| state.panels));
-    let trends = Memo::new(move |_| {
-        let (data, verdicts) = (session.data.get(), verdicts.get()?);
-        let trends = verdicts.history.trend_charts(&data.dataset, metric.get(), most_charts.get());
-        Some(Shared::new(trends))
-    });
+    let legend = session.select(State::legend);
     let charts = Memo::new(move |_| {
-        let (data, Some(trends)) = (session.data.get(), trends.get()) else { return Vec::new() };
+        let (data, output) = (session.data.get(), output.get());
         let chart = |trend| Shared::new(lines::chart(&data.dataset, trend, &legend.get()));
-        trends.charts.iter().map(chart).collect()
+        output.iter().flat_map(|found| &found.trends.charts).map(chart).collect()
     });
-    let total = Memo::new(move |_| trends.get().map_or(0, |trends| trends.scenario_count));
+    let total =
+        Memo::new(move |_| output.get().as_ref().map_or(0, |found| found.trends.scenario_count));
 
     let backends = move || {
-        let backends = verdicts.get().map(|verdicts| verdicts.backends.clone()).unwrap_or_default();
+        let backends =
+            output.get().as_ref().map(|found| found.backends.clone()).unwrap_or_default();
         backends.iter().map(|name| (name.clone(), value_label(name))).collect::<Vec<_>>()
     };
     let backend =
-        move || verdicts.get().map(|verdicts| verdicts.history.backend.clone()).unwrap_or_default();
+        move || output.get().as_ref().map(|found| found.backend.clone()).unwrap_or_default();
     let set_backend = move |name: String| session.update_axes(|state| state.history = Some(name));
     let method = "Each model, workload, accelerator and load is compared with the last release \
                   that ran it. A cell opens that comparison.";
-    let matrix = move || {
-        let (data, verdicts) = (session.data.get(), verdicts.get()?);
-        Some(view! { <Matrix data verdicts /> })
-    };
+    let matrix = session
+        .ask(move || jobs::Judging(query.get()))
+        .draw(|_, table| table.as_ref().map(|verdicts| view! { <Matrix verdicts /> }).into_any());
     view! {
         <div class="stack">
             <div class="row toolbar">

@@ -183,7 +183,7 @@ impl<'a> Arrivals<'a> {
         if field == Field::Interactivity {
             return Some(figure.times(1.0 / excess));
         }
-        if !Family::TTFT.fields().any(|each| each == field) {
+        if !Family::TTFT.has(field) {
             return Some(figure.times(excess));
         }
         let queue = 1000.0 * (met - self.top).max(0.0) * crowd.utilisation / rate;

@@ -111,6 +111,9 @@ pub struct Advice {
     /// How many rows were left out, because their deployment has changed since.
     #[serde(default)]
     pub outdated_rows: usize,
+    /// How many rows were left out, because they are invalid.
+    #[serde(default)]
+    pub invalid_rows: usize,
     /// The ranking of the measured loads alone, if the workload was measured.
     pub measured: Option<Plan>,
     /// The rows that the estimates draw on, valid or not.
@@ -183,6 +186,7 @@ impl Question {
             left_out,
             not_fitted,
             outdated_rows: given - rows.len(),
+            invalid_rows: rows.len() - dataset.valid(rows).len(),
             measured: (!own.is_empty())
                 .then(|| plan::plan_with_prices(dataset, &own, &requirements, price_of)),
             rows: rows.to_vec(),
@@ -262,13 +266,13 @@ impl Advice {
     }
 
     /// The estimates as the choices of a plan, which knows what could make a ranking wrong.
-    pub(crate) fn as_plan(&self, dataset: &Dataset) -> Plan {
+    pub(crate) fn as_plan(&self) -> Plan {
         Plan {
             scenario: self.scenario,
             choices: self.estimates.iter().map(|estimate| estimate.choice.clone()).collect(),
             near_misses: self.measured.iter().flat_map(|plan| plan.near_misses.clone()).collect(),
             rows: self.rows.clone(),
-            invalid_rows: self.rows.len() - dataset.valid(&self.rows).len(),
+            invalid_rows: self.invalid_rows,
         }
     }
 }

@@ -57,9 +57,7 @@ pub fn deployments(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
 /// another tool's report has. So our rows join the one imported deployment that has their names and
 /// contradicts none of their settings, and can confirm or refute what it suggested.
 pub(crate) fn contenders(dataset: &Dataset, rows: &[RowId]) -> Vec<Vec<RowId>> {
-    let is_ours = |row: RowId| {
-        dataset.row(row).text(Field::SourceTool).is_some_and(|tool| tool.starts_with("servescope"))
-    };
+    let is_ours = |row: RowId| dataset.row(row).is_from_servescope();
     let mut all = deployments(dataset, rows);
     let (ours, imported): (Vec<usize>, Vec<usize>) =
         (0..all.len()).partition(|&at| all[at].iter().all(|&row| is_ours(row)));

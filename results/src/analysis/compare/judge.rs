@@ -145,7 +145,7 @@ fn verdict(metric: &MetricChange, is_mean_suspicious: bool) -> Verdict {
         change.decides && !change.is_real && change.fraction.abs() >= size
     };
     // TTFT is so noisy that it would leave every comparison in doubt.
-    let has_doubts = !Family::TTFT.fields().any(|field| field == metric.field)
+    let has_doubts = !Family::TTFT.has(metric.field)
         && (is_mean_suspicious
             || is_doubtful(&metric.mean, DOUBTFUL_MEAN)
             || metric.points.iter().any(|point| is_doubtful(&point.change, DOUBTFUL_POINT))

@@ -60,10 +60,7 @@ fn has_peaked(dataset: &Dataset, row: RowId, sweep: &[RowId]) -> bool {
             && both(Field::OutputThroughput)
                 .is_some_and(|(before, now)| now < before * MORE_THROUGHPUT)
     };
-    let most_streams = dataset
-        .row(row)
-        .number(Field::MaxNumSeqs)
-        .map(|most| most * dataset.row(row).number(Field::Dp).unwrap_or(1.0));
+    let most_streams = dataset.row(row).most_streams();
     (most_streams.is_some() && !load.is_rate() && most_streams == load.concurrency())
         || sweep.iter().any(|other| went_further(other) || gave_as_much(other))
 }

@@ -136,10 +136,7 @@ pub(super) fn stated(dataset: &Dataset, points: &[Point]) -> Stated {
         let running = positive(row, Field::RunningMean).unwrap_or(point.place.streams);
         Some(running * point.place.context() * 100.0 / percent)
     };
-    let most_streams = points.first().and_then(|point| {
-        let row = dataset.row(point.row());
-        Some(positive(row, Field::MaxNumSeqs)? * positive(row, Field::Dp).unwrap_or(1.0))
-    });
+    let most_streams = points.first().and_then(|point| dataset.row(point.row()).most_streams());
     let most_tokens = Distribution::of(points.iter().filter_map(cache_size)).quantile(0.5);
     Stated { most_streams, most_tokens }
 }

@@ -31,7 +31,7 @@ pub(super) enum Method {
 
 /// `counts_first_wave` tells whether the runs' slowest requests are those that started at once.
 pub(super) fn method(field: Field, counts_first_wave: bool) -> Option<Method> {
-    let is_in = |family: Family| family.fields().any(|each| each == field);
+    let is_in = |family: Family| family.has(field);
     let is_tail = Family::quantile_of(field).is_some_and(|quantile| quantile != 0.5);
     let pace = if is_tail { Scatter::of_pace_tail() } else { Scatter::of_pace() };
     let is_slow_tail = Family::quantile_of(field) > Some(0.5);

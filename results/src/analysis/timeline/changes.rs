@@ -8,6 +8,7 @@ use super::levels::{Cell, Levels};
 use super::shifts::{self, Shift, mean};
 use super::{Attention, Circumstance, FEWEST_RUNS, TimelineQuery, Watch, circumstances};
 use crate::analysis::alike::Sides;
+use crate::analysis::compare::Verdict;
 use crate::model::load::Load;
 use crate::model::period::Period;
 use crate::model::schema::{Better, Field};
@@ -58,6 +59,14 @@ impl TimedChange {
     pub fn lead(event: &[Self]) -> &Self {
         let alert = event.iter().find(|change| change.attention == Attention::Alert);
         alert.or_else(|| event.iter().find(|change| change.is_worse)).unwrap_or(&event[0])
+    }
+
+    /// Returns whether an event's changes are all for the worse, all for the better, or mixed.
+    pub fn outcome(event: &[Self]) -> Verdict {
+        let of = |change: &Self| {
+            if change.is_worse { Verdict::Regression } else { Verdict::Improvement }
+        };
+        Verdict::combine(event.iter().map(of))
     }
 
     /// Returns the load that changed most, if it did so far more than the sweep as a whole.

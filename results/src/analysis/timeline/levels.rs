@@ -8,7 +8,7 @@ use super::{Series, circumstances};
 use crate::dataset::Dataset;
 use crate::model::load::Load;
 use crate::model::schema::Field;
-use crate::model::table::group_by;
+use crate::model::table::{distinct, group_by};
 
 /// Throughput and ITL. Some tools give only the second of each.
 pub(crate) const USUAL_METRICS: [[Field; 2]; 2] =
@@ -61,9 +61,7 @@ impl Levels {
             }
         }
         loads.retain(|_, cells| cells.len() > 1);
-        let mut runs = Vec::from_iter(loads.values().flatten().map(|&(place, _)| place));
-        runs.sort();
-        runs.dedup();
+        let runs = distinct(loads.values().flatten().map(|&(place, _)| place));
         runs.first()?;
         for (place, _) in loads.values_mut().flatten() {
             *place = runs.partition_point(|run| run < place);

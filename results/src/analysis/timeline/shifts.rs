@@ -149,13 +149,11 @@ fn partition(values: &[f64], cost_of_change: impl Fn(usize) -> f64) -> Vec<(Rang
         level: f64,
     }
     let means = values.windows(RUNS_TO_CONFIRM).filter_map(|runs| mean(runs.iter().copied()));
-    let mut places = Vec::from_iter(
+    let places = distinct(
         means
             .chain(values.iter().copied())
             .map(|value| (value * LEVELS_PER_DEVIATION).round() as i64),
     );
-    places.sort();
-    places.dedup();
     let mut accounts = Vec::from_iter(places.iter().map(|&place| Account {
         cost: 0.0,
         start: 0,

@@ -192,7 +192,7 @@ impl Candidate {
         let slack = |limit: &Limit| {
             let ratio = limit.value / row.number(limit.field).filter(|&actual| actual > 0.0)?;
             // A queue says nothing of the TTFT without it.
-            let is_in_queue = is_queued && Family::TTFT.fields().any(|field| field == limit.field);
+            let is_in_queue = is_queued && Family::TTFT.has(limit.field);
             let is_telling = !is_in_queue && !is_floor(limit);
             is_telling
                 .then(|| if limit.field.better() == Better::Higher { ratio.recip() } else { ratio })

@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use self::checks::{Subject, impossible_value};
 use crate::dataset::Dataset;
+use crate::model::steps::Pause;
 use crate::model::table::{Row, RowId};
 
 /// How far a row can be trusted, going by the gravest of its findings.
@@ -43,8 +44,9 @@ impl Status {
 }
 
 /// Returns the status of every row.
-pub(crate) fn statuses(dataset: &Dataset) -> Vec<Status> {
-    let suspects = impossible_value::suspects(dataset.table());
+pub(crate) async fn statuses(dataset: &Dataset, pause: Pause<'_>) -> Vec<Status> {
+    const ROWS_IN_A_STEP: usize = 5_000;
+    let suspects = impossible_value::suspects(dataset.table(), pause).await;
     let status = |(row, may_be_impossible): (Row, bool)| {
         let mut status = Status::Sound;
         checks::run_all(Subject { dataset, row, may_be_impossible }, |finding| {
@@ -55,7 +57,13 @@ pub(crate) fn statuses(dataset: &Dataset) -> Vec<Status> {
         });
         status
     };
-    dataset.table().rows().zip(suspects).map(status).collect()
+    let (mut remaining, mut statuses) =
+        (dataset.table().rows().zip(suspects).map(status), Vec::new());
+    while statuses.len() < dataset.len() {
+        statuses.extend(remaining.by_ref().take(ROWS_IN_A_STEP));
+        pause().await;
+    }
+    statuses
 }
 
 /// Returns the findings of one row, the gravest first.

@@ -177,7 +177,7 @@ impl Field {
     pub(crate) fn usual_noise(self) -> f64 {
         let is_tail = Family::quantile_of(self).is_some_and(|quantile| quantile != 0.5);
         match self {
-            _ if Family::TTFT.fields().any(|member| member == self) => 0.10,
+            _ if Family::TTFT.has(self) => 0.10,
             Self::MeasuredRps => 0.05,
             _ if is_tail => 0.05,
             _ => 0.02,
@@ -338,6 +338,11 @@ impl Family {
     /// Lists the family's columns: the quantiles, then the mean.
     pub fn fields(self) -> impl Iterator<Item = Field> {
         self.quantiles.iter().map(|&(_, field)| field).chain([self.mean])
+    }
+
+    /// Whether the field is one of the family's columns.
+    pub fn has(self, field: Field) -> bool {
+        self.fields().any(|member| member == field)
     }
 
     /// Returns the quantile that a latency field reports, if it reports one.

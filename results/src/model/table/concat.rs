@@ -7,10 +7,16 @@ use arrow_schema::DataType;
 use super::labels::MISSING;
 use super::{Column, LabelsBuilder, RowId, Table, Value};
 use crate::model::schema::{Field, Kind};
+use crate::model::steps::{self, Pause};
 
 impl Table {
     /// Stacks the rows of several tables. A column that a table lacks is missing in its rows.
     pub fn concat(tables: &[Self]) -> Self {
+        steps::at_once(Self::concat_in_steps(tables, steps::NO_PAUSE))
+    }
+
+    /// Like [`Self::concat`], with a pause after each column.
+    pub async fn concat_in_steps(tables: &[Self], pause: Pause<'_>) -> Self {
         if let [only] = tables {
             return only.clone();
         }
@@ -20,6 +26,7 @@ impl Table {
         let mut stacked = Self::with_len(tables.iter().map(Self::len).sum());
         for &field in Field::ALL {
             stacked.set(field, stack(&|table| table.column(field).clone()));
+            pause().await;
         }
         for (name, _) in tables.iter().flat_map(|table| &table.extra) {
             if stacked.extra(name).is_none() {

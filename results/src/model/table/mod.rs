@@ -179,6 +179,17 @@ impl<'a> Row<'a> {
         self.text(Field::DeploymentFailure).is_some()
     }
 
+    /// Whether servescope measured the row itself.
+    pub(crate) fn is_from_servescope(self) -> bool {
+        self.text(Field::SourceTool).is_some_and(|tool| tool.starts_with("servescope"))
+    }
+
+    /// The most requests that the server runs at once, over all its replicas, if that is recorded.
+    pub(crate) fn most_streams(self) -> Option<f64> {
+        let positive = |field| self.number(field).filter(|&count| count > 0.0);
+        Some(positive(Field::MaxNumSeqs)? * positive(Field::Dp).unwrap_or(1.0))
+    }
+
     /// Returns the length in `asked`, which is [`Field::Isl`] or [`Field::Osl`], and whether the
     /// row states it. If it does not, the length is the power of two nearest to the measured mean,
     /// so that very different workloads are never taken for one.

@@ -91,7 +91,7 @@ fn labels(row: Row) -> Vec<(&'static str, String)> {
     let mut options =
         Vec::from_iter(flagged.map(|(field, flag)| (flag, row.value(field).to_string())));
     // Another tool's name for the model may not be one that the server answers to.
-    let is_ours = row.text(Field::SourceTool).is_some_and(|tool| tool.starts_with("servescope"));
+    let is_ours = row.is_from_servescope();
     options.extend(
         row.text(Field::Model).filter(|_| is_ours).map(|model| ("--model", model.to_owned())),
     );

@@ -1,7 +1,7 @@
 //! Advice in sentences, which the terminal and the dashboard share.
 
 use crate::analysis::advice::{Advice, BreakEven, Estimate, LeftOut, Question, Reason};
-use crate::analysis::plan::{Caveat, DemandUnit, Limit};
+use crate::analysis::plan::{Caveat, DemandUnit, Limit, Plan};
 use crate::analysis::predict::{self, Basis, Outlook};
 use crate::dataset::Dataset;
 use crate::model::format;
@@ -262,7 +262,11 @@ impl Advice {
 
     /// Returns a sentence for each thing that could make the best estimate the wrong choice.
     pub fn warnings(&self, dataset: &Dataset, question: &Question) -> Vec<String> {
-        let mut doubts = self.as_plan(dataset).doubts_about_best(dataset, &question.requirements);
+        self.warnings_about(&self.as_plan(), dataset, question)
+    }
+
+    fn warnings_about(&self, plan: &Plan, dataset: &Dataset, question: &Question) -> Vec<String> {
+        let mut doubts = plan.doubts_about_best(dataset, &question.requirements);
         // The runs of other workloads don't show where this one's sweep would have peaked.
         doubts.retain(|doubt| {
             self.measured.is_some() || !matches!(doubt, Caveat::UnfinishedRivals(_))
@@ -284,8 +288,9 @@ impl Advice {
     /// Returns the warnings, and says where missing prices, GPU counts or capacities limit the
     /// ranking.
     pub fn caveats(&self, dataset: &Dataset, question: &Question) -> Vec<String> {
-        let gaps = self.as_plan(dataset).gaps(dataset, &question.requirements);
-        [self.warnings(dataset, question), word_caveats(dataset, gaps)].concat()
+        let plan = self.as_plan();
+        let gaps = plan.gaps(dataset, &question.requirements);
+        [self.warnings_about(&plan, dataset, question), word_caveats(dataset, gaps)].concat()
     }
 }
 

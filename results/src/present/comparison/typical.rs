@@ -30,7 +30,7 @@ impl Evidence<'_> {
                 _ => "At the same speed for each user, output",
             };
             (subject, ["higher", "lower"])
-        } else if Family::TTFT.fields().any(|ttft| ttft == field) {
+        } else if Family::TTFT.has(field) {
             ("The wait for an answer to start", ["longer", "shorter"])
         } else {
             ("The wait between words", ["longer", "shorter"])

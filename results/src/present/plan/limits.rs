@@ -12,8 +12,7 @@ fn timing(field: Field) -> Option<(&'static str, String)> {
         (Family::TPOT, "the time per word with the first wait counted"),
         (Family::REQUEST_LATENCY, "the wait for a whole answer"),
     ];
-    let (_, subject) =
-        subjects.into_iter().find(|(family, _)| family.fields().any(|each| each == field))?;
+    let (_, subject) = subjects.into_iter().find(|(family, _)| family.has(field))?;
     let scope = match Family::quantile_of(field) {
         None => "on average".to_owned(),
         Some(0.5) => "for the typical request".to_owned(),

@@ -3,6 +3,7 @@
 use super::shared::*;
 use crate::model::format::quantity;
 use crate::model::schema::{Family, Kind, Role, Unit};
+use crate::model::steps::Pause;
 use crate::model::table::{Row, Table};
 
 pub(super) const CHECK: Check = Check {
@@ -32,9 +33,10 @@ pub(super) fn explain(field: Field, value: f64, why: &'static str) -> Explanatio
 
 /// Marks the rows that may fail the checks of sign and order. Going down columns is many times
 /// faster than asking every row for every figure.
-pub fn suspects(table: &Table) -> Vec<bool> {
+pub async fn suspects(table: &Table, pause: Pause<'_>) -> Vec<bool> {
     let mut suspects = vec![false; table.len()];
     for field in numeric_fields() {
+        pause().await;
         let lowest = if must_be_positive(field) { f64::MIN_POSITIVE } else { 0.0 };
         table
             .column(field)
@@ -43,6 +45,7 @@ pub fn suspects(table: &Table) -> Vec<bool> {
     for family in Family::LATENCIES {
         let mut lower = vec![0.0; table.len()];
         for &(_, field) in family.quantiles {
+            pause().await;
             table.column(field).each_number(|row, value| {
                 suspects[row] |= value < std::mem::replace(&mut lower[row], value)
             });
@@ -84,7 +87,7 @@ fn sign(row: Row) -> Option<Problem> {
 
 /// One token has no gap to the next, and some tools write 0 for that.
 fn has_no_gap(row: Row, field: Field) -> bool {
-    row.number(Field::Osl) == Some(1.0) && Family::ITL.fields().any(|itl| itl == field)
+    row.number(Field::Osl) == Some(1.0) && Family::ITL.has(field)
 }
 
 fn percentile_order(row: Row) -> Option<Problem> {

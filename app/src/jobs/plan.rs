@@ -1,0 +1,62 @@
+//! Plan's job.
+
+use serde::{Deserialize, Serialize};
+use servescope_results::analysis::advice::{Advice, Question, SpeedCurve};
+use servescope_results::{Dataset, Field, RowId};
+
+use super::{Job, ROWS_FITTED_IN_A_FRAME};
+use crate::data::Data;
+
+/// Gives the ranking at one place on the page, and how many rankings there are.
+#[derive(Serialize, Deserialize)]
+pub struct Advising {
+    pub question: Question,
+    pub place: usize,
+}
+
+/// The advice for one model and workload, with the parts of it that need fitted models.
+#[derive(Serialize, Deserialize)]
+pub struct Advised {
+    pub question: Question,
+    pub advice: Advice,
+    pub caveats: Vec<String>,
+    /// The throughput that the curves are of.
+    pub field: Field,
+    /// One for each of the [charted](Advice::charted) estimates.
+    pub curves: Vec<SpeedCurve>,
+}
+
+impl Advised {
+    pub fn of(dataset: &Dataset, rows: &[RowId], question: &Question) -> Self {
+        let advice = question.advise(dataset, rows);
+        let charted = advice.charted(dataset);
+        let is_per_gpu = charted.first().is_some_and(|best| best.choice.output_per_gpu.is_some());
+        let field = if is_per_gpu { Field::OutputPerGpu } else { Field::OutputThroughput };
+        let limits = &question.requirements.limits;
+        let curves =
+            charted.iter().map(|each| advice.curve(dataset, each, limits, field)).collect();
+        let caveats = advice.caveats(dataset, question);
+        Self { question: question.clone(), advice, caveats, field, curves }
+    }
+}
+
+/// The rows of each ranking, in the order of Explore's charts.
+pub fn scenarios(data: &Data, rows: &[RowId], question: &Question) -> Vec<Vec<RowId>> {
+    question.regroup(&data.dataset, data.scenarios(rows))
+}
+
+impl Job for Advising {
+    const NAME: &str = "advising";
+    type Output = (Option<Advised>, usize);
+
+    fn run(&self, data: &Data, rows: &[RowId]) -> Self::Output {
+        let scenarios = scenarios(data, rows, &self.question);
+        let rows = scenarios.get(self.place);
+        (rows.map(|rows| Advised::of(&data.dataset, rows, &self.question)), scenarios.len())
+    }
+
+    /// Only the first ranking is on the first screen.
+    fn most_rows_on_page(&self) -> usize {
+        if self.place == 0 { ROWS_FITTED_IN_A_FRAME } else { 0 }
+    }
+}
