@@ -78,7 +78,8 @@ async fn the_worker_gives_the_answers_that_the_page_gives_without_it() {
         }
     }
     assert_eq!(texts[..5], texts[5..]);
-    assert_contains(&texts[4], "Best: B200");
+    // The dropped file's model comes first in Plan.
+    assert_contains(&texts[4], "large, 1,000 tokens in");
 }
 
 #[tokio::test]
