@@ -13,6 +13,7 @@ mod files;
 mod net;
 mod os;
 mod protocol;
+mod questions;
 mod redact;
 mod simulator;
 mod site;

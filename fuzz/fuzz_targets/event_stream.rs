@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use servescope_fuzz::net::{Head, Progress, Receiver};
 use servescope_fuzz::measure::RequestRecord;
-use servescope_fuzz::protocol::{OPEN_END, StepClock, StreamReader, Wanted};
+use servescope_fuzz::protocol::{OPEN_END, StepClock, StreamFormat, StreamReader, Wanted};
 use servescope_fuzz::read_size;
 
 /// Each line arrives a millisecond a byte after the one before it, in reads of `size` bytes.
 fn read(stream: &[u8], size: usize) -> (RequestRecord, String) {
     let clock = StepClock::new(Duration::ZERO..OPEN_END, Duration::from_secs(60));
-    let wanted = Wanted { output_tokens: 200, gaps: true, answer: true };
-    let mut reader = StreamReader::new(&clock, clock.start, wanted);
+    let wanted = Wanted { output_tokens: 200, gaps: true, answer: true, inputs: 0 };
+    let mut reader = StreamReader::new(StreamFormat::COMPLETIONS, &clock, clock.start, wanted);
     reader.head(Head { status: 200, ..Head::default() });
     let (mut now, mut exchange) = (clock.start, Ok(Progress::NeedsMore));
     for line in stream.split_inclusive(|byte| b"\r\n".contains(byte)) {

@@ -27,7 +27,7 @@ pub mod protocol {
     mod unstreamed;
 
     pub use clock::{OPEN_END, StepClock};
-    pub use stream::{StreamReader, Wanted};
+    pub use stream::{StreamFormat, StreamReader, Wanted};
 }
 
 #[path = "../../collector/src/backends/common/prometheus.rs"]

@@ -41,7 +41,7 @@ fn every_mistake_is_named_with_its_line() {
         ("[1, 50, 100]", "[1, 0]", r#"line 11: concurrency: "0" will not do"#),
         ("\"5m\"", "\"soon\"", "line 1: duration: \"soon\" will not do: write a time"),
         ("isl = 1000", "isl = [1000, 8000]", "line 9: isl: this takes one value"),
-        ("osl = 1000", "", "line 8: this table needs osl"),
+        ("osl = 1000", "", "line 9: isl needs osl"),
         ("duration = \"5m\"", "", "line 8: this table needs duration or requests"),
         ("isl = 1000", "prompts = 'none.jsonl'", "line 9: "),
         ("repeat = 2", "prompts = 'none.jsonl'", "line 9: isl cannot go with prompts"),

@@ -37,6 +37,7 @@ guides! {
     choose_hardware: "choose-hardware.md",
     compare_versions: "compare-versions.md",
     timed_first_measurement: "first-measurement.md",
+    timed_is_it_good_enough: "is-it-good-enough.md",
     publish: "publish.md",
     timed_run_a_campaign: "run-a-campaign.md",
     watch_every_night: "watch-every-night.md",

@@ -47,10 +47,8 @@ fn a_context_is_sent_and_every_unused_field_is_named() {
     ];
     let Run { sent, warnings, .. } = run(&lines, "");
     assert_eq!(sent[0].prompt(), context + "\n\nWhich?");
-    assert_contains(
-        &warnings,
-        r#"warning: mine.jsonl: these fields are not used: "image", "model", "temperature" and "tools"."#,
-    );
+    assert_contains(&warnings, r#"warning: mine.jsonl: these fields are not used: "model"."#);
+    assert_contains(&warnings, r#"On line 2, "image" is not used: cannot read a.png"#);
 }
 
 #[test]
@@ -59,10 +57,12 @@ fn a_row_has_only_the_turns_that_its_file_had() {
         json!({ "session_id": "a", "input_length": 50 }),
         json!({ "session_id": "a", "input_length": 30 }),
     ];
-    let Run { row, warnings, .. } = run(&session, "--turns 2");
+    let Run { row, sent, .. } = run(&session, "");
+    assert!(row["turns"] == 2 && sent[1].body["messages"][2]["role"] == "user");
+
+    let Run { row, warnings, .. } = run(&[json!({ "input_length": 50 })], "--turns 2");
     assert_eq!(row["turns"], Value::Null);
     assert_contains(&warnings, "--turns 2 has no effect");
-    assert_contains(&warnings, r#"not used: "session_id""#);
 
     let [question, answer] =
         ["user", "assistant"].map(|role| json!({ "role": role, "content": "Hm" }));

@@ -51,6 +51,9 @@ class Server:
     osl: int = 12
     # Whether it holds a request for so long that the server behind it cannot tell the TTFT.
     is_slow_gateway: bool = False
+    # The values of --endpoint for generated text that it serves besides completions.
+    other_apis: tuple[str, ...] = ()
+    takes_tools: bool = True
 
     @property
     def counted_by(self) -> Program:
@@ -111,14 +114,17 @@ VLLM_COLUMNS = identity("vLLM") | {
     "other_settings": "block_size=16",
 }
 
+TYPED_APIS = ("responses", "messages")
+
 SERVERS = {
     "dynamo": Server(
         Program("dynamo", 8020, ("--max-num-seqs=3",)),
         identity("Dynamo") | {"max_num_seqs": 3, "other_settings": "max_num_batched_tokens=8192"},
         DYNAMO_COUNTERS,
         TOKENS,
+        other_apis=TYPED_APIS,
     ),
-    "ollama": Server(Program("ollama", 8030), identity("Ollama", 512), None, isl=60, osl=4),
+    "ollama": Server(Program("ollama", 8030), identity("Ollama", 512), None, isl=60, osl=4, other_apis=TYPED_APIS, takes_tools=False),
     "sglang": Server(
         Program("sglang", 8040, ("--max-running-requests=3",)),
         identity("SGLang")
@@ -134,8 +140,9 @@ SERVERS = {
         TOKENS | KV_USE,
         isl=60,
         osl=6,
+        other_apis=TYPED_APIS,
     ),
-    "vllm": Server(VLLM, VLLM_COLUMNS, VLLM_COUNTERS, ALL_READINGS),
+    "vllm": Server(VLLM, VLLM_COLUMNS, VLLM_COUNTERS, ALL_READINGS, other_apis=TYPED_APIS),
     "vllm-router": Server(
         Program("vllm-router", 8050, behind=(VLLM,)), VLLM_COLUMNS, VLLM_COUNTERS, ALL_READINGS
     ),
@@ -154,6 +161,22 @@ SERVERS = {
         VLLM_COLUMNS | {"other_settings": "block_size=16 frontend=rust"},
         VLLM_COUNTERS,
         ALL_READINGS,
+    ),
+}
+
+# A server with a model for one kind of load, and the flags of that load.
+SPECIALISTS = {
+    "embeddings": (
+        Server(Program("sglang-embeddings", 8100), {}, SGLANG_COUNTERS),
+        "--endpoint embeddings --isl 64 --batch 4",
+    ),
+    "rerank": (
+        Server(Program("sglang-rerank", 8110), {}, SGLANG_COUNTERS),
+        "--endpoint rerank --isl 64 --batch 4",
+    ),
+    "images": (
+        Server(Program("vllm-images", 8120, VLLM_ARGUMENTS, STUB), {}, VLLM_COUNTERS),
+        "--isl 60 --osl 8 --images 1 --image-size 320x240",
     ),
 }
 

@@ -7,13 +7,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from catalog import BALANCERS, SERVERS, Program
+from catalog import BALANCERS, SERVERS, SPECIALISTS, Program
 from checks import check_balancer, check_server
 from client import Client, RunError
+from other_loads import ONE_STREAM, check_load, check_other_loads
 from processes import Processes, StartError
 
 REPLICAS = "replicas"
-NAMES = [*SERVERS, REPLICAS]
+NAMES = [*SERVERS, REPLICAS, *SPECIALISTS]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -29,7 +30,8 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def programs_for(names: list[str]) -> list[Program]:
-    fronts = [SERVERS[name].program for name in names if name != REPLICAS]
+    fronts = [SERVERS[name].program for name in names if name in SERVERS]
+    fronts += [SPECIALISTS[name][0].program for name in names if name in SPECIALISTS]
     fronts += BALANCERS if REPLICAS in names else []
     return [program for front in fronts for program in front.with_those_behind()]
 
@@ -40,9 +42,15 @@ def check(name: str, client: Client, processes: Processes, records: bool) -> Non
         for balancer in BALANCERS:
             processes.start(balancer)
             check_balancer(client, balancer)
+    elif name in SPECIALISTS:
+        server, flags = SPECIALISTS[name]
+        processes.start(server.program)
+        check_load(client, name, server, f"{flags} {ONE_STREAM}")
     else:
         processes.start(SERVERS[name].program)
         check_server(client, name, SERVERS[name], records)
+        if SERVERS[name].other_apis:
+            check_other_loads(client, name, SERVERS[name])
 
 
 def main() -> int:

@@ -16,6 +16,7 @@ shift 3
 
 MODEL=smol
 CONTEXT=2048
+checkpoint="$installed/model"
 
 export DO_NOT_TRACK=1 HF_HUB_OFFLINE=1 HF_HUB_DISABLE_TELEMETRY=1 GLOO_SOCKET_IFNAME=lo
 # Without compiled modules, the Python servers take three times as long to start.
@@ -23,7 +24,7 @@ unset PYTHONDONTWRITEBYTECODE
 
 serve_vllm() {
     export PYTHONPATH="$here/plugins" VLLM_NO_USAGE_STATS=1 VLLM_HOST_IP=127.0.0.1
-    exec "$installed/vllm/bin/vllm" serve "$installed/model" --served-model-name "$MODEL" \
+    exec "$installed/vllm/bin/vllm" serve "$checkpoint" --served-model-name "$MODEL" \
         --host 127.0.0.1 --port "$port" --max-model-len "$CONTEXT" --enforce-eager \
         --enable-prompt-tokens-details "$@"
 }
@@ -32,7 +33,7 @@ serve_sglang() {
     export PYTHONPATH="$here/plugins" SGLANG_USE_CPU_ENGINE=1 SGLANG_HOST_IP=127.0.0.1
     # On every core, the model would hold up SGLang's own HTTP process and the client.
     export OMP_NUM_THREADS=1
-    exec "$installed/sglang/bin/python" -m sglang.launch_server --model-path "$installed/model" \
+    exec "$installed/sglang/bin/python" -m sglang.launch_server --model-path "$checkpoint" \
         --served-model-name "$MODEL" --host 127.0.0.1 --port "$port" --context-length "$CONTEXT" \
         --device cpu --attention-backend torch_native --sampling-backend pytorch \
         --max-total-tokens 8192 --disable-overlap-schedule --enable-metrics --enable-cache-report "$@"
@@ -44,7 +45,8 @@ serve_dynamo() {
         DYN_TCP_RESPONSE_STREAM_HOST=127.0.0.1 DYN_EVENT_PLANE_HOST=127.0.0.1 DYN_SYSTEM_HOST=127.0.0.1
     "$installed/dynamo/bin/python" -m dynamo.mocker --model-path "$installed/model" \
         --model-name "$MODEL" --max-model-len "$CONTEXT" "$@" &
-    exec "$installed/dynamo/bin/python" -m dynamo.frontend --http-host 127.0.0.1 --http-port "$port"
+    exec "$installed/dynamo/bin/python" -m dynamo.frontend --http-host 127.0.0.1 --http-port "$port" \
+        --enable-anthropic-api
 }
 
 serve_ollama() {
@@ -98,6 +100,11 @@ case "$name" in
 vllm) serve_vllm "$@" ;;
 vllm-rust) VLLM_USE_RUST_FRONTEND=1 serve_vllm "$@" ;;
 sglang) serve_sglang "$@" ;;
+sglang-embeddings | sglang-rerank)
+    checkpoint="$installed/$name" CONTEXT=512
+    serve_sglang --is-embedding --disable-radix-cache --chunked-prefill-size=-1 "$@"
+    ;;
+vllm-images) checkpoint="$installed/$name" && serve_vllm "$@" ;;
 dynamo) serve_dynamo "$@" ;;
 ollama) serve_ollama ;;
 vllm-router) serve_vllm_router "$@" ;;

@@ -4,6 +4,7 @@ use servescope_results::analysis::advice::Estimate;
 use servescope_results::analysis::frontier::Point;
 use servescope_results::analysis::predict::Basis;
 use servescope_results::measure::profile::Trace;
+use servescope_results::model::replies::Replies;
 use servescope_results::model::schema::{Better, Unit};
 use servescope_results::model::{format, period};
 use servescope_results::{Dataset, Field};
@@ -86,8 +87,8 @@ pub struct Axis {
 #[derive(Clone, Debug)]
 pub enum Values {
     Of(Field),
-    /// US dollars per million output tokens.
-    Cost,
+    /// US dollars per million of the tokens that such replies are counted in.
+    Cost(Replies),
     /// Relative changes, where 0.1 is +10%.
     Changes(Field),
     /// Something of the requests within one run.
@@ -108,7 +109,10 @@ impl Mark {
     /// The ring of an estimate, at its speed per user and this height.
     pub fn of(dataset: &Dataset, estimate: &Estimate, height: f64) -> Option<Self> {
         Some(Self {
-            at: (estimate.figure(Field::Interactivity)?.value, height),
+            at: (
+                estimate.figure(dataset.row(estimate.choice.row).replies().speed())?.value,
+                height,
+            ),
             load: estimate.describe_load(dataset),
             is_measured: estimate.basis == Basis::Measured,
         })
@@ -140,10 +144,10 @@ impl Axis {
         }
     }
 
-    pub fn cost() -> Self {
+    pub fn cost(replies: Replies) -> Self {
         Self {
-            title: "Cost ($ per million output tokens)".to_owned(),
-            values: Values::Cost,
+            title: format!("Cost ($ per million {} tokens)", replies.counted_tokens()),
+            values: Values::Cost(replies),
             is_log: false,
         }
     }
@@ -189,7 +193,7 @@ impl Axis {
     fn with_direction(&self, title: &str) -> String {
         let better = match self.values {
             Values::Of(field) | Values::Changes(field) => field.better(),
-            Values::Cost => Better::Lower,
+            Values::Cost(_) => Better::Lower,
             Values::Names(_) | Values::Trace(_) | Values::Time => Better::Neither,
         };
         let title = if self.is_log { format!("{title} · log scale") } else { title.to_owned() };
@@ -205,7 +209,8 @@ impl Axis {
         match self.values {
             Values::Of(field) => field.label(),
             Values::Trace(trace) => trace.label,
-            Values::Cost => "Cost per million output tokens",
+            Values::Cost(Replies::Encodings) => "Cost per million input tokens",
+            Values::Cost(_) => "Cost per million output tokens",
             _ => &self.title,
         }
     }
@@ -215,7 +220,7 @@ impl Axis {
         match &self.values {
             Values::Of(field) => format::quantity(*field, value),
             Values::Trace(trace) => trace.describe(value),
-            Values::Cost => format!("${}", format::number(value)),
+            Values::Cost(_) => format!("${}", format::number(value)),
             Values::Changes(_) => format::change(value),
             Values::Time => period::minute(value as i64),
             Values::Names(names) => names.get(value as usize).cloned().unwrap_or_default(),

@@ -11,8 +11,14 @@ use crate::components::{Cell, DataTable, Facts, FindingBadges, Heading, Remark};
 
 const MAX_TABLE_ROWS: usize = 500;
 /// What people look for next in any run.
-const ALWAYS_TOLD: [Field; 4] =
-    [Field::OutputThroughput, Field::TtftMedian, Field::TtftP95, Field::ErrorRate];
+const ALWAYS_TOLD: [Field; 6] = [
+    Field::OutputThroughput,
+    Field::InputRate,
+    Field::QualityScore,
+    Field::TtftMedian,
+    Field::TtftP95,
+    Field::ErrorRate,
+];
 
 /// What the tooltip says about the point under the pointer.
 #[component]
@@ -28,7 +34,7 @@ pub fn PointFacts<'a>(dataset: &'a Dataset, chart: &'a Chart, point: Point) -> A
         return view! { <Facts pairs /> }.into_any();
     }
     for field in ALWAYS_TOLD.into_iter().filter(|&field| !is_on_an_axis(field)) {
-        let value = row.number(field).filter(|&value| value > 0.0);
+        let value = row.number(field).filter(|&value| value > 0.0 || field.is_score());
         pairs.extend(value.map(|value| (field.label().to_owned(), format::quantity(field, value))));
     }
     let place = format!("{}, {}", row.text(Field::WorkloadName).unwrap_or_default(), row.load());

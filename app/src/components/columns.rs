@@ -32,10 +32,17 @@ pub fn metric_options(dataset: &Dataset, chosen: Option<Field>) -> Vec<(String, 
     fields.into_iter().map(|field| (field.key().to_owned(), field.label().to_owned())).collect()
 }
 
-/// The columns that have values: descriptions first, then measurements.
+/// The columns that have values: descriptions first, then measurements. Those that only programs
+/// can read are left out.
 pub fn dimensions(dataset: &Dataset) -> Vec<(String, String)> {
     let filled = dataset
         .column_keys()
+        .filter(|key| {
+            !matches!(
+                Field::from_key(key),
+                Some(Field::QualityMarks | Field::QualityFingerprints | Field::MixClasses)
+            )
+        })
         .filter(|key| dataset.column(key).is_ok_and(|column| !column.is_empty()));
     let mut columns: Vec<_> = filled.map(|key| (key.to_owned(), column_label(key))).collect();
     columns.sort_by_key(|(key, label)| (is_metric(key), label.to_lowercase()));

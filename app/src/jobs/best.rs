@@ -12,6 +12,8 @@ use crate::data::Data;
 
 /// Only the most measured models get an entry.
 pub const MOST_MODELS: usize = 12;
+/// Plan lists them all.
+const MOST_LEFT_OUT: usize = 3;
 
 /// One model's best deployments.
 #[derive(Serialize, Deserialize)]
@@ -39,7 +41,9 @@ impl Choice {
     fn entry(&self, dataset: &Dataset, subject: &Subject) -> Entry {
         let query = LeadersQuery { speed: self.speed };
         let leader = query.leader(dataset, subject);
-        let warnings = leader.advice.warnings(dataset, &query.question());
+        let mut warnings = leader.advice.left_out_for_answers(dataset);
+        warnings.truncate(MOST_LEFT_OUT);
+        warnings.extend(leader.advice.warnings(dataset, &query.question()));
         Entry { leader, warnings, other_workloads: subject.other_workloads, speed: self.speed }
     }
 }

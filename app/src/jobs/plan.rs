@@ -11,6 +11,8 @@ use crate::data::Data;
 #[derive(Serialize, Deserialize)]
 pub struct Advising {
     pub question: Question,
+    /// Whether the user has left the limits as they were suggested, for streamed text.
+    pub has_usual_limits: bool,
     pub place: usize,
 }
 
@@ -27,16 +29,24 @@ pub struct Advised {
 }
 
 impl Advised {
-    pub fn of(dataset: &Dataset, rows: &[RowId], question: &Question) -> Self {
+    pub fn of(dataset: &Dataset, rows: &[RowId], asked: &Advising) -> Self {
+        let mut question = asked.question.clone();
+        if asked.has_usual_limits {
+            question = question.without_limits_foreign_to(dataset.row(rows[0]));
+        }
         let advice = question.advise(dataset, rows);
         let charted = advice.charted(dataset);
         let is_per_gpu = charted.first().is_some_and(|best| best.choice.output_per_gpu.is_some());
-        let field = if is_per_gpu { Field::OutputPerGpu } else { Field::OutputThroughput };
+        let field = if is_per_gpu {
+            advice.replies.throughput_per_gpu()
+        } else {
+            advice.replies.throughput()
+        };
         let limits = &question.requirements.limits;
         let curves =
             charted.iter().map(|each| advice.curve(dataset, each, limits, field)).collect();
-        let caveats = advice.caveats(dataset, question);
-        Self { question: question.clone(), advice, caveats, field, curves }
+        let caveats = advice.caveats(dataset, &question);
+        Self { question, advice, caveats, field, curves }
     }
 }
 
@@ -52,7 +62,7 @@ impl Job for Advising {
     fn run(&self, data: &Data, rows: &[RowId]) -> Self::Output {
         let scenarios = scenarios(data, rows, &self.question);
         let rows = scenarios.get(self.place);
-        (rows.map(|rows| Advised::of(&data.dataset, rows, &self.question)), scenarios.len())
+        (rows.map(|rows| Advised::of(&data.dataset, rows, self)), scenarios.len())
     }
 
     /// Only the first ranking is on the first screen.

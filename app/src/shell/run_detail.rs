@@ -7,6 +7,7 @@ use servescope_results::dataset::GpuSource;
 use servescope_results::dataset::validity;
 use servescope_results::model::format;
 use servescope_results::model::schema::{Family, Role};
+use servescope_results::present::quality;
 use servescope_results::{Dataset, Field, Row, RowId, Value};
 
 use super::run_charts::RunCharts;
@@ -50,6 +51,9 @@ pub fn RunDetail() -> AnyView {
     .into_any()
 }
 
+/// Notes stand at the top, and the rest is summed up there.
+const SHOWN_OTHERWISE: [Field; 3] = [Field::Notes, Field::QualityMarks, Field::QualityFingerprints];
+
 #[component]
 fn Details(data: Shared<Data>, id: RowId, #[prop(into)] on_close: Callback<()>) -> AnyView {
     let dataset = &data.dataset;
@@ -68,8 +72,9 @@ fn Details(data: Shared<Data>, id: RowId, #[prop(into)] on_close: Callback<()>) 
             && !field.is_derived()
     });
     configuration.push((Field::GpuCount.label().to_owned(), gpu_count(dataset, row)));
-    let mut origin =
-        described(row, |field| field.role() == Role::Provenance && field != Field::Notes);
+    let mut origin = described(row, |field| {
+        field.role() == Role::Provenance && !SHOWN_OTHERWISE.contains(&field)
+    });
     let extras = dataset
         .stored()
         .extras()
@@ -87,6 +92,7 @@ fn Details(data: Shared<Data>, id: RowId, #[prop(into)] on_close: Callback<()>) 
             </div>
             <FindingNotices findings=dataset.findings(id) />
             {notes}
+            {quality::by_skill(row).map(|text| view! { <p>{text}</p> })}
             <Latencies row />
             <RunCharts data=data.clone() id />
             <FactSection title="Throughput and requests" pairs=figures />

@@ -4,7 +4,7 @@ use servescope_results::measure::readings::Signal;
 use servescope_results::model::settings::Setting;
 use servescope_results::{Field, Record};
 
-use super::common::{Backend, Flags, LaunchSyntax, Metrics};
+use super::common::{Backend, CacheBypass, Flags, LaunchSyntax, Metrics};
 
 pub const BACKEND: Backend = Backend {
     key: "llama.cpp",
@@ -15,6 +15,7 @@ pub const BACKEND: Backend = Backend {
     context: Some("/meta/n_ctx"),
     settings: |details| Setting::read_json(&SETTINGS, details),
     ready_route: Some("/health"),
+    cache_bypass: Some(CacheBypass { field: "cache_prompt", value: || false.into(), since: None }),
     metrics: Some(METRICS),
     launch: LAUNCH,
     ..Backend::USUAL

@@ -14,7 +14,7 @@ mod tensorrt_llm;
 mod tgi;
 mod vllm;
 
-pub use common::{Backend, Flags, LaunchSyntax, Metrics, Role, Workers, prometheus};
+pub use common::{Backend, CacheBypass, Flags, LaunchSyntax, Metrics, Role, Workers, prometheus};
 
 /// Where two backends could match, the earlier one is taken.
 pub static ALL: &[&Backend] = &[

@@ -5,7 +5,7 @@ use servescope_results::model::settings::{self, Setting, sglang};
 use servescope_results::{Field, Record};
 
 use super::common::prometheus::MetricLine;
-use super::common::{Backend, Flags, LaunchSyntax, Metrics, Role, WorkerList};
+use super::common::{Backend, CacheBypass, Flags, LaunchSyntax, Metrics, Role, WorkerList};
 
 pub const BACKEND: Backend = Backend {
     key: "sglang",
@@ -21,6 +21,7 @@ pub const BACKEND: Backend = Backend {
     workers: Some(WorkerList::ROUTER),
     ready_route: Some("/ready"),
     takes_running_usage: true,
+    cache_bypass: Some(CacheBypass::by_salt("1.0.0")),
     metrics: Some(METRICS),
     launch: LAUNCH,
     ..Backend::USUAL

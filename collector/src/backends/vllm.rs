@@ -6,7 +6,8 @@ use servescope_results::model::settings::{self, Setting, other};
 use servescope_results::{Field, Record};
 
 use super::common::{
-    Backend, Flags, LaunchSyntax, Metrics, Series, WorkerList, prometheus, settings_in_labels,
+    Backend, CacheBypass, Flags, LaunchSyntax, Metrics, Series, WorkerList, prometheus,
+    settings_in_labels,
 };
 
 pub const BACKEND: Backend = Backend {
@@ -18,6 +19,7 @@ pub const BACKEND: Backend = Backend {
     settings_in_completion: Some(parallelism),
     workers: Some(WorkerList::ROUTER),
     takes_running_usage: true,
+    cache_bypass: Some(CacheBypass::by_salt("0.9.0")),
     metrics: Some(METRICS),
     launch: LAUNCH,
     ..Backend::USUAL

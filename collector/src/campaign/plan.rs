@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use servescope_results::model::limit::Limit;
 use servescope_results::model::names;
-use servescope_results::{Config, Dataset, Field, Record, Table, Value};
+use servescope_results::{Field, Record, Value};
 
 use super::document::{self, Key, Mistake, Mistakes, Section, text};
 use super::launch::{Launch, LaunchCommand};
@@ -15,7 +15,7 @@ use super::limits::{self, MOST_EXPANDED_BYTES, MOST_JOBS, MOST_MISTAKES, MOST_ST
 use super::resume_key::resume_key;
 use super::{Event, Events, keys, launch_keys, matrix};
 use crate::engine::load::{Extent, Schedule};
-use crate::engine::spec::{LaunchFacts, Topic};
+use crate::engine::spec::{LaunchFacts, RunOption, Topic};
 use crate::engine::{self, RunSpec};
 use crate::net::Target;
 
@@ -292,8 +292,10 @@ impl Planner<'_> {
     /// The outline of a job, which is worked out once for all deployments with the same workload.
     fn outline(&mut self, keys: &[Key], spec: &RunSpec) -> Result<Outline> {
         let shapes_outline = |key: &&Key| {
-            key.option()
-                .is_some_and(|option| matches!(option.topic(), Topic::Workload | Topic::Load))
+            key.option().is_some_and(|option| {
+                matches!(option.topic(), Topic::Workload | Topic::Load)
+                    || option == RunOption::Endpoint
+            })
         };
         let of_workload = format!("{:?}", Vec::from_iter(keys.iter().filter(shapes_outline)));
         Ok(match self.outlines.entry(of_workload) {
@@ -338,9 +340,7 @@ impl Outline {
         let workload = spec.open_workload(events)?;
         let (schedule, extent) = spec.load.plan(&workload)?;
         let columns = workload.columns().with(Field::Seed, Value::Null);
-        let named =
-            Dataset::new(Table::from_records(std::slice::from_ref(&columns)), Config::default());
-        let name = named.row(0).text(Field::WorkloadName).unwrap_or_default().to_owned();
+        let name = workload.name();
         Ok(Self { name, columns, schedule, extent, longest: workload.longest_conversation() })
     }
 }

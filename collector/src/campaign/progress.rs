@@ -15,7 +15,8 @@ impl Progress {
 
     /// The steps of a job that were measured.
     pub fn finished(&self, job: &Job) -> Dataset {
-        let rows = self.rows(job).filter(|row| !row.is_failed_deployment());
+        let rows =
+            self.rows(job).filter(|row| !row.is_failed_deployment() && !row.is_part_of_mix());
         Dataset::new(self.0.take(&Vec::from_iter(rows.map(|row| row.id))), Config::default())
     }
 

@@ -26,7 +26,8 @@ fn enters_as_written(option: RunOption, written: &str, is_open_loop: bool) -> bo
 
         // Writing out a default is no edit.
         PrefixCount | Turns => written != "1",
-        ReusePrompts => written != "false",
+        Batch => written != "1",
+        ReusePrompts | Quality | NoStream => written != "false",
         Arrivals => written != "poisson",
         Endpoint => written != "chat",
 
@@ -36,6 +37,7 @@ fn enters_as_written(option: RunOption, written: &str, is_open_loop: bool) -> bo
         Rate | Speed | Repeat | UntilSaturated => false,
         // These enter by their meaning, in `resume_key`.
         Url | ExtraBody | Prompts | Trace | Duration | Requests | Warmup | MetricsUrl => false,
+        Questions | Mix | Images | ImageSize => false,
         // These change how the server is reached and watched, not what is asked of it.
         ApiKeyEnv | CaCert | Header | Timeout | Wait | Reads | Tokenizer => false,
         DcgmUrl | GpuIds | NoMonitor => false,
@@ -75,5 +77,6 @@ pub fn resume_key(
     });
     parts.push(outline.extent.warmup.as_millis().to_string());
     parts.push(spec.replicas().to_string());
+    parts.extend(spec.quality.own_questions().ok().flatten().map(|questions| questions.name));
     digest::of(parts.join("\0").as_bytes())
 }

@@ -236,9 +236,11 @@ impl<'a, H: Host> Runner<'a, H> {
         if let Some(text) = text {
             Override::new(field.key(), &text)?.apply(&mut step.row);
         }
+        // A step that is to be tried again has one row, which says why.
+        let rows = if failure.is_some() { step.row.clone() } else { step.rows() };
         let (row, place) = (step.row.clone(), step.place);
         self.unsaved_steps.push(step);
-        self.save(&row)?;
+        self.save(&rows)?;
         self.events.report(Event::StepSaved { place, row });
         failure.into_iter().for_each(|reason| self.report_failure(deployment, reason));
         Ok(())

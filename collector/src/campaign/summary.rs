@@ -12,7 +12,7 @@ pub struct JobResult {
     pub workload: String,
     pub steps: usize,
     pub valid_steps: usize,
-    /// The most output tokens per second in a valid step.
+    /// The most tokens per second in a valid step.
     pub peak_throughput: Option<f64>,
     pub verdict: Verdict,
 }
@@ -34,8 +34,7 @@ pub fn results(campaign: &Campaign, progress: &Progress) -> Vec<JobResult> {
 fn result(deployment: &Deployment, job: &Job, progress: &Progress) -> JobResult {
     let steps = progress.finished(job);
     let valid = steps.valid(&Vec::from_iter(steps.table().row_ids()));
-    let throughputs =
-        valid.iter().filter_map(|&row| steps.row(row).number(Field::OutputThroughput));
+    let throughputs = valid.iter().filter_map(|&row| steps.row(row).throughput());
     // A load that broke the server may since have been taken off the list.
     let failure = progress.failure(job).filter(|_| progress.next_load(job).is_some());
     JobResult {

@@ -22,6 +22,10 @@ pub struct Args {
     #[arg(long, default_value = "simulated-model")]
     model: String,
 
+    /// Also answer to this name, as to a LoRA adapter. Repeat it for several
+    #[arg(long, value_name = "NAME")]
+    adapter: Vec<String>,
+
     /// Requests that run at once; the rest wait in a queue
     #[arg(long, default_value = "64")]
     max_num_seqs: NonZeroUsize,
@@ -33,6 +37,10 @@ pub struct Args {
     /// Prompt and output tokens of all running requests together; the rest wait [default: no limit]
     #[arg(long, value_name = "TOKENS")]
     kv_cache_tokens: Option<NonZeroU64>,
+
+    /// The share of the questions of `run --quality` to answer wrongly, from 0 to 1
+    #[arg(long, value_name = "SHARE", default_value_t = 0.1, value_parser = between(0.0, 1.0))]
+    wrong_answers: f64,
 
     /// The time of a pass with an empty batch
     #[arg(long, help_heading = COSTS, value_name = "MS", default_value_t = Costs::USUAL.pass_ms, value_parser = between(0.1, 10_000.0))]
@@ -84,6 +92,7 @@ pub async fn execute(args: Args) -> Result<Exit> {
     report::print(&format!("http://{}", listener.local_addr()?))?;
     let settings = simulator::Settings {
         model: args.model,
+        adapters: args.adapter,
         capacity: Capacity {
             max_num_seqs: args.max_num_seqs.get(),
             kv_cache_tokens: args.kv_cache_tokens.map(NonZeroU64::get),
@@ -98,6 +107,7 @@ pub async fn execute(args: Args) -> Result<Exit> {
             prompt_tokens_per_pass: args.max_num_batched_tokens,
         },
         max_seq_len: args.max_seq_len,
+        wrong_answers: args.wrong_answers,
     };
     simulator::serve(listener, settings).await?;
     Ok(Exit::Done)

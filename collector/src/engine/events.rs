@@ -27,6 +27,8 @@ pub enum Event {
     ReplicasUncounted { dp: f64, pages: usize },
     /// The deployment has several workers, and nothing tells how many GPUs they have in all.
     GpuCountUnknown,
+    /// The model reasons before it answers, so the graded questions take longer.
+    ModelReasons,
     /// The probes are over, and the steps are about to begin.
     ServerIdentified {
         model: String,

@@ -8,6 +8,7 @@ pub mod load;
 pub mod monitor;
 mod prepare;
 pub mod probe;
+mod quality;
 pub mod spec;
 mod waiting;
 pub mod workload;

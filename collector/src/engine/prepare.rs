@@ -1,5 +1,7 @@
 //! Learns what a server is, and makes a [`RunSpec`] into a sweep that is ready to run on it.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use servescope_results::model::settings::{self, gpus_needed};
 use servescope_results::{Field, Record, Value};
@@ -7,6 +9,7 @@ use servescope_results::{Field, Record, Value};
 use super::load::{LiveExecutor, Sweep, Traffic};
 use super::monitor::{GpuClues, LocalLaunch, Monitor};
 use super::probe::{self, Server};
+use super::quality::Examiner;
 use super::{Event, Events, RunSpec};
 use crate::protocol::RequestShape;
 
@@ -19,6 +22,8 @@ pub async fn prepare(
     events: &Events,
 ) -> Result<Sweep<LiveExecutor>> {
     let (access, mut workload) = (spec.access()?, spec.open_workload(events)?);
+    // Before the server is asked, so that its context has no bearing on which questions they are.
+    let questions = spec.quality.open(&workload)?;
     let target = spec.server.reach(&spec.url, &access, events).await?;
     let mut server = probe::identify(&target, spec.server.model.clone(), events).await?;
     settings::merge(known, server.facts.clone().with(Field::Simulated, server.is_simulator()));
@@ -38,6 +43,7 @@ pub async fn prepare(
         model,
         dialect,
         extra: spec.server.extra_body()?,
+        is_streamed: spec.workload.is_streamed,
     };
     let mut traffic = Traffic { target, shape, timeout: spec.server.timeout };
     known.extend(probe::settings_of_loaded_model(&traffic, &server).await);
@@ -62,7 +68,12 @@ pub async fn prepare(
 
     let (schedule, extent) = spec.load.plan(&workload)?;
     spec.shard.map_or(Ok(()), |shard| shard.check_plan(&schedule, extent))?;
-    let executor = LiveExecutor::new(spec, known, traffic, workload, monitor, extent, events);
+    let traffic = Arc::new(traffic);
+    let mut executor =
+        LiveExecutor::new(spec, known, traffic.clone(), workload, monitor, extent, events);
+    if let Some(questions) = questions {
+        executor.examiner = Some(Examiner::new(questions, traffic, &server, events).await?);
+    }
     Ok(Sweep::new(executor, schedule, events))
 }
 

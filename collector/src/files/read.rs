@@ -127,7 +127,9 @@ fn read_each(
                 PassedOver::BesideReport(what.to_string())
             }
             ImportError::SideFile { .. } => PassedOver::WithoutReport(error),
-            ImportError::Arrow(DecodeError::RequestRecords | DecodeError::Readings) => continue,
+            ImportError::Arrow(
+                DecodeError::RequestRecords | DecodeError::Readings | DecodeError::Answers,
+            ) => continue,
             _ => PassedOver::Unknown,
         };
         notify(Notice::PassedOver { path, reason });
@@ -182,7 +184,9 @@ fn contents(path: &Path) -> Result<Vec<u8>> {
 fn is_no_result(error: &ImportError, path: &Path, is_named: bool) -> bool {
     match error {
         ImportError::SideFile { .. }
-        | ImportError::Arrow(DecodeError::RequestRecords | DecodeError::Readings) => true,
+        | ImportError::Arrow(
+            DecodeError::RequestRecords | DecodeError::Readings | DecodeError::Answers,
+        ) => true,
         ImportError::Unrecognised | ImportError::Binary => !is_named,
         ImportError::Arrow(DecodeError::Empty) => {
             !is_named && has_extension(path, &REPORT_EXTENSIONS)

@@ -1,5 +1,5 @@
-//! The files that lie beside a result file: `h200.requests.arrow` and `h200.readings.arrow` for
-//! `h200.arrow`. A step's records go wherever its row is written, and are removed only with that row.
+//! The files that lie beside a result file: `h200.requests.arrow`, `h200.readings.arrow` and
+//! `h200.answers.arrow` for `h200.arrow`. A step's records go wherever its row is written, and are removed only with that row.
 
 use std::collections::HashSet;
 use std::fs;
@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use servescope_results::formats::codec::steps::{RecordFile, RecordKind, StepKey};
 use servescope_results::formats::codec::{self, DecodeError};
 use servescope_results::measure::StepRequests;
+use servescope_results::measure::answers::GradedAnswer;
 use servescope_results::measure::readings::StepReadings;
 
 use super::Notice;
@@ -65,6 +66,7 @@ fn extension(kind: RecordKind) -> &'static str {
     match kind {
         RecordKind::Requests => "requests.arrow",
         RecordKind::Readings => "readings.arrow",
+        RecordKind::Answers => "answers.arrow",
     }
 }
 
@@ -118,15 +120,34 @@ pub fn add_beside<R: Records>(result_file: &Path, step: &R, notify: &dyn Fn(Noti
 /// Like [`add_beside`], for a step that was just measured, and so can be in no file yet. Its cost
 /// doesn't grow with the file.
 pub fn append_beside<R: Records>(result_file: &Path, step: &R, notify: &dyn Fn(Notice)) {
+    append_file(result_file, R::KIND, step.encode(), notify);
+}
+
+/// Like [`append_beside`]. Only people read answers, so they have no type to be read back into.
+pub fn append_answers(
+    result_file: &Path,
+    step: &StepKey,
+    answers: &[GradedAnswer],
+    notify: &dyn Fn(Notice),
+) {
+    append_file(result_file, RecordKind::Answers, codec::answers::encode(step, answers), notify);
+}
+
+fn append_file(
+    result_file: &Path,
+    kind: RecordKind,
+    file: Result<Vec<u8>, DecodeError>,
+    notify: &dyn Fn(Notice),
+) {
     let save = || {
-        let (path, file) = (path_beside(result_file, extension(R::KIND)), step.encode()?);
+        let (path, file) = (path_beside(result_file, extension(kind)), file?);
         let append = || {
             let _turn = take_turn(&path);
             let appender = Appender::open(&path)?;
             let tail = appender.end.with_records(file.clone())?;
             appender.append(tail).ok()
         };
-        append().map_or_else(|| add(result_file, R::KIND, RecordFile::decode(R::KIND, file)?), Ok)
+        append().map_or_else(|| add(result_file, kind, RecordFile::decode(kind, file)?), Ok)
     };
     if let Err(error) = save() {
         notify(Notice::RecordsNotSaved(error));

@@ -21,6 +21,7 @@ const SHARE_TO_CONNECT: f64 = 0.9;
 
 /// Reads whole replies from one server, with the certificates, proxy and headers of its measured
 /// requests. It keeps its connection open from request to request.
+#[derive(Clone)]
 pub struct Fetcher {
     target: Arc<Target>,
     client: reqwest::Client,

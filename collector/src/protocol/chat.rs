@@ -2,6 +2,8 @@
 
 use serde_json::json;
 
+use super::settings::QUERY;
+use super::stream::StreamFormat;
 use super::{Endpoint, generation};
 
 pub const ENDPOINT: Endpoint = Endpoint {
@@ -9,9 +11,13 @@ pub const ENDPOINT: Endpoint = Endpoint {
     request_type: "chat_completions",
     route: "/chat/completions",
     sends_whole_messages: true,
+    adds_query: false,
+    headers: None,
+    own_fields: &[],
     body: |shape, messages, output_tokens| {
         generation::body(shape, "messages", json!(messages), output_tokens)
     },
-    reader: generation::reader,
-    trial: generation::shortest_answer,
+    setting: |name, value| (name != QUERY).then(|| (name, value.clone())),
+    stream: Some(StreamFormat::COMPLETIONS),
+    read_whole: generation::read_whole,
 };

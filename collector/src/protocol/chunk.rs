@@ -6,6 +6,9 @@ use serde::de::{IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
+/// SGLang and vLLM end a request that they gave up on with these, and no error event.
+pub const FAILED_FINISH_REASONS: [&str; 3] = ["abort", "error", "cancelled"];
+
 #[derive(Debug, Deserialize)]
 pub struct Chunk {
     choices: Option<Vec<Choice>>,
@@ -53,6 +56,28 @@ struct CompletionDetails {
 }
 
 impl Usage {
+    /// For an API that names its counts otherwise. The prompt includes what was cached, and the
+    /// output includes any reasoning.
+    pub fn new(prompt: Option<u32>, cached: Option<u32>, output: Option<u32>) -> Self {
+        Self {
+            prompt_tokens: prompt,
+            completion_tokens: output,
+            total_tokens: None,
+            reasoning_tokens: None,
+            prompt_tokens_details: Some(PromptDetails { cached_tokens: cached }),
+            completion_tokens_details: None,
+        }
+    }
+
+    pub fn with_reasoning(self, reasoning_tokens: Option<u32>) -> Self {
+        Self { reasoning_tokens, ..self }
+    }
+
+    /// The tokens of a request that generates nothing. Some servers give only the total.
+    pub fn input_tokens(&self) -> Option<u32> {
+        self.prompt_tokens.filter(|&tokens| tokens > 0).or(self.total_tokens)
+    }
+
     /// Every token that was generated. OpenAI counts reasoning inside `completion_tokens`, xAI
     /// beside it, and Gemini only in the total. `limit` is the length that was asked for.
     pub fn generated_tokens(&self, limit: u32) -> Option<u32> {
@@ -95,7 +120,37 @@ pub struct PromptDetails {
     pub cached_tokens: Option<u32>,
 }
 
+/// What an event of an API other than OpenAI's completions holds.
+pub enum Piece {
+    Answer(Filled),
+    Reasoning(Filled),
+    End,
+    Error,
+    Other,
+}
+
 impl Chunk {
+    /// The completion chunk that says the same.
+    pub fn of(piece: Piece, usage: Option<Usage>) -> Self {
+        let is_error = matches!(piece, Piece::Error);
+        let of_delta = |delta| Choice { delta: Some(delta), ..Choice::default() };
+        let choice = match piece {
+            Piece::Answer(content) => Some(of_delta(Delta { content, ..Delta::default() })),
+            Piece::Reasoning(reasoning) => Some(of_delta(Delta { reasoning, ..Delta::default() })),
+            Piece::End => {
+                Some(Choice { finish_reason: Some("stop".to_owned()), ..Choice::default() })
+            }
+            Piece::Error | Piece::Other => None,
+        };
+        let error = if is_error { Filled(TextSize::OF_A_STRUCTURE) } else { Filled::default() };
+        Self {
+            choices: choice.map(|choice| vec![choice]),
+            usage,
+            error,
+            message: Filled::default(),
+        }
+    }
+
     fn choices(&self) -> &[Choice] {
         self.choices.as_deref().unwrap_or_default()
     }
@@ -135,22 +190,28 @@ impl Chunk {
         reasons.find(|reason| !reason.is_empty())
     }
 
+    pub fn has_failed(&self) -> bool {
+        self.is_error()
+            || self.finish_reason().is_some_and(|it| FAILED_FINISH_REASONS.contains(&it))
+    }
+
     pub fn is_error(&self) -> bool {
         self.error.is_filled() || (self.message.is_filled() && self.choices.is_none())
     }
 }
 
-/// The text of the answer in an event, for the next turn of a conversation.
+/// The text of the answer in an event or a whole reply, for the next turn of a conversation.
 pub fn answer_text(event: &[u8]) -> String {
     let json: Value = serde_json::from_slice(event).unwrap_or_default();
     let choice = &json["choices"][0];
-    choice["delta"]["content"].as_str().or(choice["text"].as_str()).unwrap_or_default().to_owned()
+    let places = [&choice["delta"]["content"], &choice["message"]["content"], &choice["text"]];
+    places.into_iter().find_map(Value::as_str).unwrap_or_default().to_owned()
 }
 
 /// The message in an error's body, whichever of the usual shapes it has; else the body itself.
 pub fn error_message(body: &[u8]) -> String {
     let json: Value = serde_json::from_slice(body).unwrap_or_default();
-    let places = ["/error/message", "/error", "/message", "/detail"];
+    let places = ["/error/message", "/response/error/message", "/error", "/message", "/detail"];
     match places.iter().find_map(|place| json.pointer(place)?.as_str()) {
         Some(message) => message.to_owned(),
         None => String::from_utf8_lossy(body).into_owned(),
@@ -180,10 +241,10 @@ impl TextSize {
 
 /// How much a JSON value holds, found without copying it. Null and empty values hold nothing.
 #[derive(Clone, Copy, Debug, Default)]
-struct Filled(TextSize);
+pub struct Filled(TextSize);
 
 impl Filled {
-    fn is_filled(self) -> bool {
+    pub fn is_filled(self) -> bool {
         self.0.bytes > 0
     }
 }

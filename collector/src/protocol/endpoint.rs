@@ -4,7 +4,9 @@ use serde_json::{Map, Value};
 use servescope_results::measure::{Failure, RequestRecord};
 use tokio::time::Instant;
 
-use super::{Message, Pace, RequestShape, StepClock, Wanted};
+use super::stream::{StreamFormat, StreamReader};
+use super::whole::WholeReply;
+use super::{Message, Pace, RequestShape, StepClock};
 use crate::net::Receiver;
 
 /// One kind of request.
@@ -18,16 +20,36 @@ pub struct Endpoint {
     pub route: &'static str,
     /// Whether a message's tool calls and images are sent too, and not only its text.
     pub sends_whole_messages: bool,
-    /// Makes a request's body from its prompt and the output length in tokens.
+    /// Whether the server counts a query of ours with every input.
+    pub adds_query: bool,
+    /// What the API wants beside a bearer token: the header for the key, and a fixed header.
+    pub headers: Option<(&'static str, &'static str)>,
+    /// The fields that `--extra-body` must not set, besides those that no endpoint allows.
+    pub own_fields: &'static [&'static str],
+    /// Makes a request's body from its prompt and the output length in tokens. For an endpoint that
+    /// generates nothing, each message is one input.
     pub(super) body: fn(&RequestShape, &[Message], u32) -> Map<String, Value>,
-    /// Makes the reader for the reply to a request that is sent at the given instant.
-    pub reader: for<'a> fn(&'a StepClock, Instant, Wanted) -> Box<dyn ReplyReader + 'a>,
-    /// What a trial request asks for: the least that makes the server count a prompt's tokens.
-    pub trial: fn(&RequestShape) -> Wanted,
+    /// Puts one of a request's own settings, given as chat has it, into this endpoint's form. It
+    /// returns `None` if there is no such form.
+    pub setting: fn(&'static str, &Value) -> Option<(&'static str, Value)>,
+    /// It is `None` for an endpoint that generates nothing.
+    pub(super) stream: Option<StreamFormat>,
+    /// Reads a reply that came in one piece.
+    pub(super) read_whole: fn(&[u8]) -> serde_json::Result<WholeReply>,
 }
 
 impl Endpoint {
     pub const DEFAULT: Self = Self::ALL[0];
+
+    /// Whether its replies are text, rather than vectors or scores.
+    pub fn generates(&self) -> bool {
+        self.stream.is_some()
+    }
+
+    /// Whether its replies are OpenAI's completions, which is what graded answers are read from.
+    pub fn has_completions(&self) -> bool {
+        self.stream.is_some_and(|format| format.is_completions)
+    }
 
     /// The endpoint that this value of `--endpoint` stands for.
     pub fn named(name: &str) -> Option<Self> {
@@ -59,4 +81,26 @@ pub trait ReplyReader: Receiver + Send {
         exchange: Option<Result<(), Failure>>,
         now: Instant,
     ) -> (RequestRecord, String);
+}
+
+impl ReplyReader for StreamReader<'_> {
+    fn clock(&self) -> &StepClock {
+        StreamReader::clock(self)
+    }
+
+    fn times_every_chunk(&self) -> bool {
+        StreamReader::times_every_chunk(self)
+    }
+
+    fn pace(&self) -> Option<Pace> {
+        StreamReader::pace(self)
+    }
+
+    fn finish(
+        self: Box<Self>,
+        exchange: Option<Result<(), Failure>>,
+        now: Instant,
+    ) -> (RequestRecord, String) {
+        StreamReader::finish(*self, exchange, now)
+    }
 }

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Map, Value};
 
+use super::Endpoint;
 use crate::redact::recorded;
 
 /// With these changed, the row would no longer say what was measured.
@@ -12,7 +13,7 @@ const RESERVED: [(&str, &str); 6] = [
     ("prompt", "use --prompts"),
     ("max_tokens", "use --osl"),
     ("max_completion_tokens", "use --osl"),
-    ("stream", "every request streams"),
+    ("stream", "use --no-stream"),
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -37,6 +38,18 @@ impl ExtraBody {
             "--extra-body cannot set n: ITL has no meaning for several answers in one stream"
         );
         Ok(Self(fields))
+    }
+
+    /// Refuses the fields that hold this endpoint's prompt or length.
+    pub fn check_for(&self, endpoint: &Endpoint) -> Result<()> {
+        match endpoint.own_fields.iter().find(|name| self.0.contains_key(**name)) {
+            Some(name) => bail!(
+                "--extra-body cannot set {name} with --endpoint {}: the row would not say what was \
+                 measured. Remove it",
+                endpoint.name
+            ),
+            None => Ok(()),
+        }
     }
 
     /// Objects merge, and a null removes a field.

@@ -44,8 +44,9 @@ fn responses() -> impl Strategy<Value = (Vec<u8>, Vec<&'static str>)> {
 
 fn read<'a>(reads: impl IntoIterator<Item = &'a [u8]>) -> (RequestRecord, String) {
     let clock = StepClock::new(Duration::ZERO..OPEN_END, Duration::from_secs(9));
-    let wanted = Wanted { output_tokens: 9, gaps: true, answer: true };
-    let mut reader = StreamReader::new(&clock, clock.start, wanted);
+    let wanted = Wanted { output_tokens: 9, gaps: true, answer: true, inputs: 0 };
+    let mut reader =
+        StreamReader::new(super::stream::StreamFormat::COMPLETIONS, &clock, clock.start, wanted);
     let mut decoder = ResponseDecoder::default();
     let feed = || {
         for mut bytes in reads {

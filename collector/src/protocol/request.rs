@@ -1,8 +1,11 @@
 //! The parts of a request that every kind has: its messages, and the form that one server takes.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
+use tokio::time::Instant;
 
-use super::{Endpoint, ExtraBody};
+use super::stream::StreamReader;
+use super::whole::WholeReader;
+use super::{Endpoint, ExtraBody, ReplyReader, RequestSettings, StepClock, Wanted};
 
 /// OpenAI's reasoning models refuse a lower limit on their output.
 const STRICTEST_LEAST_OUTPUT: u32 = 16;
@@ -58,6 +61,7 @@ pub struct Message(pub Value);
 impl Message {
     pub const USER: &str = "user";
     pub const ASSISTANT: &str = "assistant";
+    pub const TOOL: &str = "tool";
 
     pub fn new(role: &str, text: String) -> Self {
         let mut message = json!({ "role": role });
@@ -76,6 +80,22 @@ impl Message {
         }
     }
 
+    /// The address or the data of a part of a message, if that is an image.
+    pub fn image_url(part: &Value) -> Option<&str> {
+        part["image_url"]["url"].as_str().or(part["image_url"].as_str())
+    }
+
+    /// Adds an image after the text, so that a shared prefix stays in front.
+    pub fn attach_image(&mut self, url: &str) {
+        let mut parts = match self.0["content"].take() {
+            Value::Array(parts) => parts,
+            Value::Null => Vec::new(),
+            text => vec![json!({ "type": "text", "text": text })],
+        };
+        parts.push(json!({ "type": "image_url", "image_url": { "url": url } }));
+        self.0["content"] = parts.into();
+    }
+
     pub fn prepend(&mut self, text: &str) {
         match &mut self.0["content"] {
             _ if text.is_empty() => {}
@@ -92,17 +112,63 @@ pub struct RequestShape {
     pub model: String,
     pub dialect: Dialect,
     pub extra: ExtraBody,
+    /// Whether answers are asked for token by token.
+    pub is_streamed: bool,
 }
 
 impl RequestShape {
-    /// Whether the server is told to generate the whole length asked for.
+    /// Whether the server can be trusted to stream the whole length asked for. Servers drop
+    /// `ignore_eos` from other APIs' requests without a word.
     pub fn runs_to_length(&self) -> bool {
-        self.dialect.ignore_eos && !self.extra.may_shorten()
+        self.is_streamed
+            && self.endpoint.has_completions()
+            && self.dialect.ignore_eos
+            && !self.extra.may_shorten()
     }
 
-    /// The endpoint's body, with the fields that the user adds.
-    pub fn body(&self, messages: &[Message], output_tokens: u32) -> Vec<u8> {
+    /// The shortest answer to ask for, which is none where nothing is generated.
+    pub fn least_output(&self) -> u32 {
+        if self.endpoint.generates() { self.dialect.least_output } else { 0 }
+    }
+
+    /// How many of these messages are inputs to embed or rerank.
+    pub fn inputs(&self, messages: &[Message]) -> u32 {
+        if self.endpoint.generates() { 0 } else { messages.len() as u32 }
+    }
+
+    /// Makes the reader for the reply to a request that is sent now.
+    pub fn reader<'a>(&self, clock: &'a StepClock, wanted: Wanted) -> Box<dyn ReplyReader + 'a> {
+        match self.endpoint.stream.filter(|_| self.is_streamed) {
+            Some(format) => Box::new(StreamReader::new(format, clock, Instant::now(), wanted)),
+            None => {
+                Box::new(WholeReader::new(self.endpoint.read_whole, clock, Instant::now(), wanted))
+            }
+        }
+    }
+
+    pub(super) fn with_model(&self) -> Map<String, Value> {
+        Map::from_iter([("model".to_owned(), self.model.as_str().into())])
+    }
+
+    pub fn body(
+        &self,
+        messages: &[Message],
+        settings: &RequestSettings,
+        output_tokens: u32,
+    ) -> Vec<u8> {
+        serde_json::to_vec(&self.fields(messages, settings, output_tokens))
+            .expect("JSON can be written")
+    }
+
+    /// The fields of the endpoint's body, then the request's own, and then those that the user adds.
+    pub fn fields(
+        &self,
+        messages: &[Message],
+        settings: &RequestSettings,
+        output_tokens: u32,
+    ) -> Map<String, Value> {
         let mut fields = (self.endpoint.body)(self, messages, output_tokens);
+        settings.apply(&self.endpoint, &mut fields);
         self.extra.apply(&mut fields);
         // vLLM refuses a minimum above the maximum, as a trial or a short request would have.
         if let Some(least) = fields.get_mut("min_tokens")
@@ -110,7 +176,7 @@ impl RequestShape {
         {
             *least = output_tokens.into();
         }
-        serde_json::to_vec(&fields).expect("a JSON value can be written")
+        fields
     }
 }
 
@@ -124,8 +190,14 @@ mod tests {
             model: "m".to_owned(),
             dialect: Dialect::FULL,
             extra: ExtraBody::parse(&[r#"{"min_tokens": 50, "ignore_eos": null}"#.into()]).unwrap(),
+            is_streamed: true,
         };
-        serde_json::from_slice(&shape.body(&[Message::new(Message::USER, "Hi".into())], 7)).unwrap()
+        serde_json::from_slice(&shape.body(
+            &[Message::new(Message::USER, "Hi".into())],
+            &RequestSettings::default(),
+            7,
+        ))
+        .unwrap()
     }
 
     #[test]

@@ -8,15 +8,13 @@ use servescope_results::measure::{Cause, Failure, Outcome, RequestRecord};
 use tokio::time::Instant;
 
 use super::StepClock;
-use super::chunk::{Chunk, answer_text, error_message};
+use super::chunk::{Chunk, FAILED_FINISH_REASONS, answer_text, error_message};
 use super::sse::{Event, EventDecoder};
 use super::unstreamed::Evidence;
 use crate::net::{Head, Progress, Receiver};
 
 /// How much of a reply is kept to explain it, if it turns out not to be a stream.
 const MAX_EXPLANATION_BYTES: usize = 16 << 10;
-/// SGLang and vLLM end a request that they gave up on with these, and no error event.
-const FAILED_FINISH_REASONS: [&str; 3] = ["abort", "error", "cancelled"];
 
 const SAME_ARRIVAL: Duration = Duration::from_millis(1);
 
@@ -32,6 +30,23 @@ pub struct Wanted {
     pub output_tokens: u32,
     pub gaps: bool,
     pub answer: bool,
+    /// The texts that were sent to be embedded or reranked.
+    pub inputs: u32,
+}
+
+/// How one API writes its events.
+#[derive(Clone, Copy, Debug)]
+pub struct StreamFormat {
+    pub read: fn(&str) -> serde_json::Result<Chunk>,
+    /// The text that an event adds to the answer.
+    pub answer_text: fn(&[u8]) -> String,
+    /// Whether they are OpenAI's completion chunks.
+    pub is_completions: bool,
+}
+
+impl StreamFormat {
+    pub const COMPLETIONS: Self =
+        Self { read: |event| serde_json::from_str(event), answer_text, is_completions: true };
 }
 
 /// How a stream has gone since its answer began.
@@ -55,6 +70,7 @@ pub struct StreamReader<'a> {
 
 struct StreamState<'a> {
     clock: &'a StepClock,
+    format: StreamFormat,
     wanted: Wanted,
     record: RequestRecord,
     answer: String,
@@ -70,7 +86,7 @@ struct StreamState<'a> {
 }
 
 impl<'a> StreamReader<'a> {
-    pub fn new(clock: &'a StepClock, sent: Instant, wanted: Wanted) -> Self {
+    pub fn new(format: StreamFormat, clock: &'a StepClock, sent: Instant, wanted: Wanted) -> Self {
         let record = RequestRecord {
             sent: sent - clock.start,
             requested_output_tokens: wanted.output_tokens,
@@ -78,6 +94,7 @@ impl<'a> StreamReader<'a> {
         };
         let state = StreamState {
             clock,
+            format,
             wanted,
             record,
             answer: String::new(),
@@ -214,7 +231,7 @@ impl StreamState<'_> {
         // Checking the text once is faster than letting the parser check each string.
         let text = str::from_utf8(event.data)
             .map_or_else(|_| String::from_utf8_lossy(event.data), Cow::from);
-        let chunk = serde_json::from_str::<Chunk>(&text);
+        let chunk = (self.format.read)(&text);
         if event.is_error || chunk.as_ref().is_ok_and(Chunk::is_error) {
             return Err(Failure::new(Cause::StreamError, error_message(event.data)));
         }
@@ -260,7 +277,7 @@ impl StreamState<'_> {
         if answer.bytes > 0 {
             self.record.first_answer.get_or_insert(at);
             if self.wanted.answer && self.answer.len() < MAX_ANSWER_BYTES {
-                self.answer += &answer_text(data);
+                self.answer += &(self.format.answer_text)(data);
             }
         }
         if answer.bytes + reasoning.bytes > 0 {

@@ -13,8 +13,12 @@ fn play(events: &[(u64, &str)]) -> RequestRecord {
 fn play_asking(output_tokens: u32, events: &[(u64, &str)]) -> RequestRecord {
     let clock = StepClock::new(Duration::ZERO..crate::protocol::OPEN_END, Duration::from_secs(9));
     let start = clock.start;
-    let mut reader =
-        StreamReader::new(&clock, start, Wanted { output_tokens, ..Wanted::default() });
+    let mut reader = StreamReader::new(
+        StreamFormat::COMPLETIONS,
+        &clock,
+        start,
+        Wanted { output_tokens, ..Wanted::default() },
+    );
     reader.head(Head { status: 200, ..Head::default() });
     let mut now = start;
     let exchange = events.iter().try_for_each(|(millis, data)| {

@@ -2,6 +2,9 @@
 
 use serde_json::Value as Json;
 use servescope_results::Field;
+use servescope_results::model::limit::Limit;
+use servescope_results::model::mix::ClassSummary;
+use servescope_results::model::quality::Mark;
 
 use super::text::{self, Origin};
 use super::{HIDDEN, arguments, failures, folders, keys, names, recorded};
@@ -34,6 +37,9 @@ pub fn clean(column: &str, value: &str) -> String {
         _ if value.is_empty() => String::new(),
         Some(Field::ErrorSummary) => failures::summary(value),
         Some(Field::DeploymentFailure) => failures::reason(value),
+        // Marks are scores, though they look like a key.
+        Some(Field::QualityMarks) if Mark::parse_all(value).is_some() => value.to_owned(),
+        Some(Field::MixClasses) => mix_classes(value),
         Some(Field::Notes) => failures::notes(value),
         Some(Field::ServerArgs) => arguments::publishable(value),
         Some(Field::ExtraBody) => extra_body(value),
@@ -81,6 +87,19 @@ fn is_private_by_name(column: &str, value: &str) -> bool {
 
 fn is_route(value: &str) -> bool {
     value.to_lowercase().split(['/', '_', '-', ' ']).all(|word| ROUTE_WORDS.contains(&word))
+}
+
+/// Only the classes' names are the user's words. The rest is read and written again, so that
+/// nothing else can pass.
+fn mix_classes(value: &str) -> String {
+    let Ok(mut classes) = serde_json::from_str::<Vec<ClassSummary>>(value) else {
+        return HIDDEN.to_owned();
+    };
+    for class in &mut classes {
+        class.name = clean(Field::MixClass.key(), &class.name);
+        class.limits.retain(|limit| limit.parse::<Limit>().is_ok());
+    }
+    serde_json::to_string(&classes).unwrap_or_default()
 }
 
 /// Each `name=value` is judged as a column of that name would be.

@@ -32,7 +32,11 @@ pub struct Publication {
 
 impl Publication {
     pub fn new(dataset: &Dataset, rows: &[RowId]) -> Self {
-        let chosen = dataset.stored().take(rows);
+        let mut chosen = dataset.stored().take(rows);
+        // A short answer can be found again from its hash.
+        chosen
+            .insert(Field::QualityFingerprints.key(), Column::Empty)
+            .expect("any column may be empty");
         let texts: BTreeMap<&str, Labels> = chosen
             .stored_columns()
             .filter_map(|(name, column)| Some((name, as_text(name, column, &chosen)?)))

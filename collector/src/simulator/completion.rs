@@ -1,24 +1,21 @@
-//! The simulator's completion endpoints. A word of the prompt counts as a token.
+//! The simulator's completion endpoints.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::Json;
-use axum::body::{Body, Bytes};
+use axum::body::Bytes;
 use axum::extract::State;
-use axum::http::{StatusCode, header};
+use axum::http::header;
 use axum::response::{IntoResponse, Response};
-use futures_util::{StreamExt, stream};
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::UnboundedReceiver;
 
+use super::admission::{Refusal, count_chat, count_tokens, output_tokens};
+use super::answers::{self, Known};
+use super::events::{self, TOKEN};
 use super::{IDENTITY, Simulator};
 
-const TOKEN: &str = " token";
-const DEFAULT_OUTPUT_TOKENS: u32 = 16;
-/// What a chat template adds for each message.
-const TEMPLATE_TOKENS: usize = 4;
+const BYTES_PER_TOKEN: usize = 3;
 
 /// The routes at which the simulator generates text.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,80 +24,35 @@ pub enum Route {
     Completions,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Request {
-    model: Option<String>,
-    prompt: Value,
-    messages: Vec<Value>,
-    max_tokens: Option<u32>,
-    max_completion_tokens: Option<u32>,
-    stream: bool,
-    stream_options: Value,
-}
-
 pub async fn respond(
     State(simulator): State<Arc<Simulator>>,
     route: Route,
     body: Bytes,
-) -> Response {
-    let settings = &simulator.settings;
-    let request: Request = match serde_json::from_slice(&body) {
-        Ok(request) => request,
-        Err(error) => return refuse(StatusCode::BAD_REQUEST, error.to_string()),
+) -> Result<Response, Refusal> {
+    let (settings, request) = (&simulator.settings, simulator.read(&body)?);
+    let (prompt_tokens, question) = match (route, request["messages"].as_array()) {
+        (Route::Completions, _) => (count_tokens(&request["prompt"]), &request["prompt"]),
+        (Route::Chat, messages) => match messages.and_then(|messages| messages.last()) {
+            Some(last) => (count_chat(&request, &request["messages"]), &last["content"]),
+            None => (0, &Value::Null),
+        },
     };
-    if let Some(model) = request.model.filter(|model| *model != settings.model) {
-        return refuse(StatusCode::NOT_FOUND, format!("there is no model {model}"));
-    }
-    let prompt_tokens = match route {
-        Route::Chat => {
-            request.messages.iter().map(|m| count_tokens(&m["content"]) + TEMPLATE_TOKENS).sum()
-        }
-        Route::Completions => count_tokens(&request.prompt),
-    } as u32;
-    let output_tokens =
-        request.max_completion_tokens.or(request.max_tokens).unwrap_or(DEFAULT_OUTPUT_TOKENS);
-    if prompt_tokens == 0 || output_tokens == 0 {
-        return refuse(
-            StatusCode::BAD_REQUEST,
-            "the prompt and max_tokens must not be empty".into(),
-        );
-    }
-    if prompt_tokens.saturating_add(output_tokens) > settings.max_seq_len {
-        let message =
-            format!("prompt plus output exceeds the context of {} tokens", settings.max_seq_len);
-        return refuse(StatusCode::BAD_REQUEST, message);
-    }
-    if let Some(size) = settings.capacity.kv_cache_tokens
-        && u64::from(prompt_tokens + output_tokens) > size
-    {
-        let message = format!("prompt plus output exceeds the KV cache of {size} tokens");
-        return refuse(StatusCode::BAD_REQUEST, message);
-    }
+    let output_tokens = output_tokens(&request, &["max_completion_tokens", "max_tokens"])?;
+    simulator.check_generation(prompt_tokens, output_tokens)?;
 
+    let known = question.as_str().and_then(|text| answers::to(text, settings.wrong_answers));
+    let length = known.as_ref().map(|known| known.text.len().div_ceil(BYTES_PER_TOKEN) as u32);
+    let output_tokens = output_tokens.min(length.unwrap_or(u32::MAX));
     let tokens = simulator.engine.generate(prompt_tokens, output_tokens);
     let reply = Reply { route, model: &settings.model, prompt_tokens, output_tokens };
-    if request.stream {
-        reply.streamed(tokens, request.stream_options["include_usage"] == true)
-    } else {
-        reply.whole(tokens).await
-    }
-}
-
-/// Text, token ids, or the parts of a message.
-fn count_tokens(prompt: &Value) -> usize {
-    match prompt {
-        Value::String(text) => text.split_whitespace().count(),
-        Value::Number(_) => 1,
-        Value::Array(parts) => parts.iter().map(count_tokens).sum(),
-        Value::Object(part) => part.get("text").map_or(0, count_tokens),
-        Value::Null | Value::Bool(_) => 0,
-    }
-}
-
-fn refuse(status: StatusCode, message: String) -> Response {
-    (status, Json(json!({ "error": { "message": message, "code": status.as_u16() } })))
-        .into_response()
+    let is_streamed = request["stream"] == true;
+    Ok(match known {
+        Some(known) => reply.known(tokens, known, is_streamed).await,
+        None if is_streamed => {
+            reply.streamed(tokens, request["stream_options"]["include_usage"] == true)
+        }
+        None => reply.whole(tokens).await,
+    })
 }
 
 struct Reply<'a> {
@@ -111,30 +63,49 @@ struct Reply<'a> {
 }
 
 impl Reply<'_> {
-    fn streamed(&self, mut tokens: UnboundedReceiver<()>, include_usage: bool) -> Response {
+    fn streamed(&self, tokens: UnboundedReceiver<()>, include_usage: bool) -> Response {
         let chunk = |choices| self.envelope("chat.completion.chunk", choices);
         let text = |text, finish_reason| chunk(self.choices("delta", text, finish_reason));
-        let token = Bytes::from(format!("data: {}\n\n", text(TOKEN, None)));
+        let token = format!("data: {}\n\n", text(TOKEN, None));
         let mut ending = format!("data: {}\n\n", text("", Some("length")));
         if include_usage {
             ending += &format!("data: {}\n\n", self.with_usage(chunk(json!([]))));
         }
         ending += "data: [DONE]\n\n";
 
-        let events = stream::poll_fn(move |cx| tokens.poll_recv(cx))
-            .map(move |()| token.clone())
-            .chain(stream::iter([ending.into()]))
-            .map(Ok::<Bytes, Infallible>);
-        ([(header::CONTENT_TYPE, "text/event-stream")], Body::from_stream(events)).into_response()
+        events::stream(String::new(), token, tokens, ending)
     }
 
-    async fn whole(&self, mut tokens: UnboundedReceiver<()>) -> Response {
-        let mut text = String::new();
-        while tokens.recv().await.is_some() {
-            text += TOKEN;
-        }
+    async fn whole(&self, tokens: UnboundedReceiver<()>) -> Response {
+        let text = events::whole_text(tokens).await;
         let choices = self.choices("message", &text, Some("length"));
         Json(self.with_usage(self.envelope("chat.completion", choices))).into_response()
+    }
+
+    /// A known answer comes in one piece, once its tokens have had their time.
+    async fn known(
+        &self,
+        mut tokens: UnboundedReceiver<()>,
+        known: Known,
+        is_streamed: bool,
+    ) -> Response {
+        while tokens.recv().await.is_some() {}
+        let key = if is_streamed { "delta" } else { "message" };
+        let mut choices = self.choices(key, &known.text, Some("stop"));
+        if let Some(name) = known.tool {
+            let call = json!({ "index": 0, "type": "function", "function": { "name": name, "arguments": known.text } });
+            choices[0][key] = json!({ "role": "assistant", "tool_calls": [call] });
+        }
+        if !is_streamed {
+            return Json(self.with_usage(self.envelope("chat.completion", choices)))
+                .into_response();
+        }
+        let chunk = self.with_usage(self.envelope("chat.completion.chunk", choices));
+        (
+            [(header::CONTENT_TYPE, "text/event-stream")],
+            format!("data: {chunk}\n\ndata: [DONE]\n\n"),
+        )
+            .into_response()
     }
 
     fn choices(&self, chat_key: &str, text: &str, finish_reason: Option<&str>) -> Value {

@@ -1,9 +1,13 @@
 //! A stand-in for an LLM server: latency grows with load, throughput saturates, a queue forms.
 
+mod admission;
+mod answers;
 mod batch;
 mod completion;
 mod costs;
+mod encodings;
 mod engine;
+mod events;
 #[cfg(test)]
 mod fleet_tests;
 mod metrics;
@@ -11,6 +15,7 @@ mod metrics;
 mod offline;
 #[cfg(test)]
 mod search_tests;
+mod typed_apis;
 
 use std::io;
 use std::net::SocketAddr;
@@ -37,9 +42,13 @@ const BACKLOG: u32 = 16_384;
 
 pub struct Settings {
     pub model: String,
+    /// Further names that it answers to, as a server does to its LoRA adapters.
+    pub adapters: Vec<String>,
     pub capacity: Capacity,
     pub costs: Costs,
     pub max_seq_len: u32,
+    /// The share of the built-in questions that it answers wrongly.
+    pub wrong_answers: f64,
 }
 
 struct Simulator {
@@ -65,6 +74,10 @@ pub async fn serve(listener: TcpListener, settings: Settings) -> io::Result<()> 
         .route("/v1/models", get(models))
         .route("/v1/chat/completions", complete(Route::Chat))
         .route("/v1/completions", complete(Route::Completions))
+        .route("/v1/responses", post(typed_apis::responses))
+        .route("/v1/messages", post(typed_apis::messages))
+        .route("/v1/embeddings", post(encodings::embeddings))
+        .route("/v1/rerank", post(encodings::rerank))
         .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
         .layer(middleware::map_response(sign))
         .with_state(simulator);
@@ -94,7 +107,10 @@ async fn metrics(State(simulator): State<Arc<Simulator>>) -> String {
 }
 
 async fn models(State(simulator): State<Arc<Simulator>>) -> Json<Value> {
-    let Settings { model, max_seq_len, .. } = &simulator.settings;
+    let Settings { model, adapters, max_seq_len, .. } = &simulator.settings;
     let entry = json!({ "id": model, "object": "model", "owned_by": IDENTITY, "max_model_len": max_seq_len });
-    Json(json!({ "object": "list", "data": [entry] }))
+    let adapter =
+        |name| json!({ "id": name, "object": "model", "owned_by": IDENTITY, "parent": model });
+    let data = Value::from_iter([entry].into_iter().chain(adapters.iter().map(adapter)));
+    Json(json!({ "object": "list", "data": data }))
 }

@@ -74,7 +74,7 @@ pub fn rank_for_display(dataset: &Dataset, curves: Vec<Vec<RowId>>) -> (Vec<Vec<
     let rows = curves.concat();
     let throughput = frontier::throughput_field(dataset, &rows);
     let area = |curve: &[RowId]| {
-        let points = frontier::points(dataset, curve, Field::Interactivity, throughput);
+        let points = frontier::points_by_speed(dataset, curve, throughput);
         // By rising load, so by falling interactivity: each point adds what it has over the last.
         let mut reached = 0.0_f64;
         let gain = |point: &Point| {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::dataset::Dataset;
+use crate::model::replies::Replies;
 use crate::model::schema::{Better, Field};
 use crate::model::table::RowId;
 
@@ -27,10 +28,26 @@ pub fn points(dataset: &Dataset, rows: &[RowId], x: Field, y: Field) -> Vec<Poin
 /// Chooses the throughput by which to compare these rows: per GPU if any valid row has that, and
 /// otherwise the whole deployment's.
 pub fn throughput_field(dataset: &Dataset, rows: &[RowId]) -> Field {
-    let has_it = |&row: &RowId| {
-        dataset.is_valid(row) && dataset.row(row).number(Field::OutputPerGpu).is_some()
-    };
-    if rows.iter().any(has_it) { Field::OutputPerGpu } else { Field::OutputThroughput }
+    let replies = replies(dataset, rows);
+    let per_gpu = replies.throughput_per_gpu();
+    let has_it = |&row: &RowId| dataset.is_valid(row) && dataset.row(row).number(per_gpu).is_some();
+    if rows.iter().any(has_it) { per_gpu } else { replies.throughput() }
+}
+
+/// Returns the kind of reply of some rows that share a workload.
+pub fn replies(dataset: &Dataset, rows: &[RowId]) -> Replies {
+    rows.first().map_or(Replies::Streamed, |&row| dataset.row(row).replies())
+}
+
+/// Returns points of throughput against a speed of which more is better: interactivity, or one over
+/// the latency where replies come in one piece.
+pub(crate) fn points_by_speed(dataset: &Dataset, rows: &[RowId], throughput: Field) -> Vec<Point> {
+    let speed = replies(dataset, rows).speed();
+    let mut points = points(dataset, rows, speed, throughput);
+    if speed.better() == Better::Lower {
+        points.iter_mut().for_each(|point| point.x = point.x.recip());
+    }
+    points
 }
 
 /// The points that no other point beats on both axes, by rising `x`.
@@ -98,21 +115,18 @@ impl Frontier {
         Self(points)
     }
 
-    /// Finds the frontier of throughput against interactivity, the trade that every deployment
-    /// makes.
+    /// Finds the frontier of throughput against [speed](Replies::speed), the trade that every
+    /// deployment makes.
     pub fn of_throughput(dataset: &Dataset, rows: &[RowId], throughput: Field) -> Self {
-        Self::of(
-            points(dataset, rows, Field::Interactivity, throughput),
-            Better::Higher,
-            Better::Higher,
-        )
+        let speed = replies(dataset, rows).speed();
+        Self::of(points(dataset, rows, speed, throughput), speed.better(), Better::Higher)
     }
 
     /// Finds that frontier after averaging each load's repeats, so that it doesn't pick the
-    /// luckiest.
+    /// luckiest. Where replies come in one piece, its `x` is one over the latency.
     pub fn of_repeats(dataset: &Dataset, rows: &[RowId], throughput: Field) -> Self {
         let mean = |repeats: &Vec<RowId>| {
-            let measured = points(dataset, repeats, Field::Interactivity, throughput);
+            let measured = points_by_speed(dataset, repeats, throughput);
             let average = |of: fn(&Point) -> f64| {
                 measured.iter().map(of).sum::<f64>() / measured.len() as f64
             };

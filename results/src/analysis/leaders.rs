@@ -48,8 +48,9 @@ impl LeadersQuery {
     /// Returns what there is to rank, without fitting any model.
     pub fn subjects(dataset: &Dataset, rows: &[RowId]) -> Vec<Subject> {
         let models = dataset.labels_of(Field::Model);
-        let by_model =
-            group_by(curves::richest_scenarios(dataset, rows), |rows| models.code(rows[0]));
+        let mut scenarios = curves::richest_scenarios(dataset, rows);
+        scenarios.retain(|rows| !dataset.row(rows[0]).is_part_of_mix());
+        let by_model = group_by(scenarios, |rows| models.code(rows[0]));
         let subject = |mut workloads: Vec<Vec<RowId>>| {
             let rows = workloads.swap_remove(0);
             Subject {
@@ -70,7 +71,8 @@ impl LeadersQuery {
 
     /// Ranks one subject's deployments.
     pub fn leader(&self, dataset: &Dataset, subject: &Subject) -> Leader {
-        let advice = self.question().advise_with_prices(dataset, &subject.rows, &|_| None);
+        let question = self.question().without_limits_foreign_to(dataset.row(subject.rows[0]));
+        let advice = question.advise_with_prices(dataset, &subject.rows, &|_| None);
         Leader { compares_accelerators: subject.compares_accelerators, advice }
     }
 }

@@ -13,7 +13,7 @@
 //! | Which deployment is ahead at equal speed per user? | [`standings::StandingsQuery`] |
 //! | How did each version do, and how did a metric move? | [`history::VerdictsQuery`], [`history::TrendsQuery`] |
 //! | When did each deployment change over time? | [`timeline::TimelineQuery`] |
-//! | Did the candidate get slower? | [`history::Request`], which [`history::PartialRequest`] can suggest |
+//! | Did the candidate get slower, or its [answers](quality) worse? | [`history::Request`], which [`history::PartialRequest`] can suggest |
 //! | What does a deployment do at other lengths and loads? | [`predict::PredictQuery`] |
 //! | What should I deploy? | [`advice::Question`], or [`plan::Requirements`] for measured loads only |
 //!
@@ -44,6 +44,7 @@ pub mod history;
 pub mod leaders;
 pub mod plan;
 pub mod predict;
+pub mod quality;
 pub mod standings;
 pub mod timeline;
 pub mod trust;

@@ -3,11 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::advice::{Sweep, Terms};
+use crate::analysis::faults;
 use crate::analysis::frontier::{self, Frontier};
 use crate::analysis::plan::speed_limit;
 use crate::analysis::predict::{self, Target};
 use crate::analysis::{Query, alike, timeline};
 use crate::dataset::Dataset;
+use crate::model::replies::Replies;
 use crate::model::schema::Field;
 use crate::model::table::RowId;
 
@@ -40,6 +42,12 @@ pub struct Standings {
     pub deployments: Vec<Standing>,
     /// The highest reading at each speed.
     pub best: Vec<f64>,
+    /// A row of each deployment that is left out because its answers are broken.
+    #[serde(default)]
+    pub with_broken_answers: Vec<RowId>,
+    /// Any row of the model and workload.
+    #[serde(default)]
+    pub scenario: Option<RowId>,
 }
 
 /// One deployment's line in the [`Standings`].
@@ -106,7 +114,10 @@ pub fn standings(dataset: &Dataset, rows: &[RowId]) -> Standings {
     let field = frontier::throughput_field(dataset, rows);
     // Failed runs stay in, because they rule out the loads around them.
     let mut deployments = alike::contenders(dataset, rows);
-    deployments.retain(|rows| rows.iter().any(|&row| dataset.is_valid(row)));
+    let ruled_out = |rows: &Vec<RowId>| faults::ruled_out(dataset, rows, &[]);
+    let with_broken_answers = deployments.iter().filter_map(ruled_out).collect();
+    deployments
+        .retain(|rows| ruled_out(rows).is_none() && rows.iter().any(|&row| dataset.is_valid(row)));
     let frontier = |rows| Frontier::of_repeats(dataset, &dataset.valid(rows), field);
     let frontiers: Vec<_> = deployments.iter().map(|rows| (rows, frontier(rows))).collect();
 
@@ -114,7 +125,9 @@ pub fn standings(dataset: &Dataset, rows: &[RowId]) -> Standings {
         |speed: f64| frontiers.iter().filter(|(_, frontier)| frontier.at(speed).is_some()).count();
     let mut speeds: Vec<(f64, usize)> =
         ROUND_SPEEDS.iter().map(|&speed| (speed, reach(speed))).collect();
-    speeds.retain(|&(_, reach)| reach > 0);
+    let replies = frontier::replies(dataset, rows);
+    let is_part = rows.first().is_some_and(|&row| dataset.row(row).is_part_of_mix());
+    speeds.retain(|&(_, reach)| reach > 0 && replies == Replies::Streamed && !is_part);
     while speeds.len() > MOST_SPEEDS {
         // Trims whichever end fewer deployments reach.
         speeds.remove(if speeds[0].1 <= speeds[speeds.len() - 1].1 { 0 } else { speeds.len() - 1 });
@@ -156,5 +169,12 @@ pub fn standings(dataset: &Dataset, rows: &[RowId]) -> Standings {
         standing.readings.iter().zip(&best).filter_map(|(r, best)| Some(r.as_ref()?.0 / best)).sum()
     };
     deployments.sort_by(|a, b| score(b).total_cmp(&score(a)).then(a.row.cmp(&b.row)));
-    Standings { field, speeds, deployments, best }
+    Standings {
+        field,
+        speeds,
+        deployments,
+        best,
+        with_broken_answers,
+        scenario: rows.first().copied(),
+    }
 }

@@ -50,7 +50,8 @@ pub(super) fn workload_names(table: &Table) -> Column {
         )
         .or_empty()
     });
-    let stated = Field::with_role(Role::Workload).map(|field| table.column(field));
+    let stated = Field::with_role(Role::Workload).chain([Field::RequestType]);
+    let stated = stated.map(|field| table.column(field));
     let groups = Groups::by(table.len(), stated.chain(&rough));
     groups.named(groups.first_rows().iter().map(|&row| workload::name(table.row(row)))).into()
 }
@@ -64,7 +65,10 @@ pub(super) async fn add_metrics(table: &mut Table, pause: Pause<'_>) {
         (Field::EnergyPerToken, Field::Power, Field::OutputThroughput),
     ] {
         pause().await;
-        derive(table, field, |row| Some(row.number(numerator)? / row.number(denominator)?));
+        derive(table, field, |row| {
+            Some(row.number(numerator)? / row.number(denominator)?)
+                .filter(|_| !row.is_part_of_mix())
+        });
     }
     pause().await;
     derive(table, Field::ErrorRate, |row| {

@@ -3,6 +3,7 @@
 
 pub mod condition;
 pub mod config;
+mod damage;
 mod dated;
 mod deployments;
 mod derived;
@@ -20,6 +21,7 @@ pub(crate) mod versions;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+pub use damage::Damage;
 pub use fingerprint::RunKey;
 pub use gpus::GpuSource;
 pub use order::Ranks;
@@ -48,6 +50,7 @@ pub struct Dataset {
     labels: Mutex<HashMap<String, Arc<Labels>>>,
     ranks: Mutex<HashMap<String, Arc<Ranks>>>,
     dated: OnceLock<dated::Index>,
+    damage: OnceLock<damage::Index>,
 }
 
 /// The error for a column name that the results don't have.
@@ -88,6 +91,7 @@ impl Dataset {
             labels: Mutex::default(),
             ranks: Mutex::default(),
             dated: OnceLock::new(),
+            damage: OnceLock::new(),
         };
         dataset.apply_rules(pause).await;
         dataset.statuses = validity::statuses(&dataset, pause).await;

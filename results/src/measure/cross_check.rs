@@ -53,6 +53,10 @@ pub fn cross_check(requests: &[RequestRecord], step: &StepReadings) -> Record {
         .zip(begun().map(most_prompt).sum::<Option<f64>>())
         .map_or(0.0, |((counted, _), ours)| percent_beyond(counted, ours));
 
+    // Servers differ on whether an embedding counts as a generated token.
+    if requests.iter().any(|request| request.inputs > 0) {
+        return Record::default().with(Field::OtherTraffic, other_prompts);
+    }
     let finished: f64 = successes.iter().map(|request| f64::from(request.tokens())).sum();
     let received: f64 = requests.iter().map(|r| credit.tokens(r)).sum();
     Record::default()

@@ -40,6 +40,10 @@ pub fn drift_percent(requests: &[RequestRecord], window: Window) -> Option<f64> 
     ended.sort_by_key(|request| request.ended);
 
     let is_open_loop = ended.first()?.due.is_some();
+    // The time of a whole reply includes its wait in a queue, which chance lengthens under arrivals.
+    if is_open_loop && ended[0].first_token.is_none() {
+        return None;
+    }
     let evidence = if is_open_loop { WITH_ARRIVALS } else { WITH_FIXED_STREAMS };
     let span_s = (ended.last()?.ended - ended[0].ended).as_secs_f64();
     let latencies = Distribution::of(ended.iter().map(|r| r.latency_s()));
@@ -53,7 +57,7 @@ pub fn drift_percent(requests: &[RequestRecord], window: Window) -> Option<f64> 
     let itls: Vec<Option<f64>> = if came_in_bursts(requests) {
         itl_at_usual_batch(&ended, requests, GROUPS)
     } else {
-        ended.iter().map(|request| request.itl_ms()).collect()
+        ended.iter().map(|request| request.pace_ms()).collect()
     };
     let change_of = |times: &[Option<f64>]| {
         let logs: Vec<f64> = times.iter().flatten().map(|time| time.ln()).collect();

@@ -47,11 +47,11 @@ fn explained_s(pause: &Range<Duration>, requests: &[RequestRecord], credit: &Cre
         Distribution::of(values).quantile(quantile).unwrap_or(0.0) / 1e3
     };
     let waiting: Vec<&RequestRecord> =
-        affected.iter().copied().filter(|r| r.first_token.is_none_or(|at| at > middle)).collect();
+        affected.iter().copied().filter(|r| r.first_reply().is_none_or(|at| at > middle)).collect();
 
     // While others stream, TTFT includes a queue, and says nothing of how long a silence may be.
     let usual_wait_s =
-        if waiting.len() == affected.len() { of_others(0.95, RequestRecord::ttft_ms) } else { 0.0 };
+        if waiting.len() == affected.len() { of_others(0.95, RequestRecord::wait_ms) } else { 0.0 };
     let usual_gap_s = of_others(0.5, |request| Some(request.gaps.counts().last()?.0.into()));
     let affected_gaps = affected.iter().map(|request| (&request.gaps, 1.0));
     let affected_gap_s = super::Gaps::pool(affected_gaps).quantile(0.5).unwrap_or(0.0) / 1e3;
@@ -69,26 +69,26 @@ fn prefill_s(
     waiting: &[&RequestRecord],
     all: &[RequestRecord],
 ) -> Option<f64> {
-    let first = all.iter().filter(|r| r.first_token.is_some()).min_by_key(|r| r.first_token)?;
+    let first = all.iter().filter(|r| r.first_reply().is_some()).min_by_key(|r| r.first_reply())?;
     let length =
         |request: &RequestRecord| request.prompt_tokens.or(request.requested_prompt_tokens);
     let longest_known = all.iter().filter_map(length).max().unwrap_or(1);
     let tokens = |request: &&RequestRecord| f64::from(length(request).unwrap_or(longest_known));
 
     let is_served = |request: &&&RequestRecord| {
-        request.first_token.unwrap_or(request.ended) <= pause.end + SERVED_WITHIN
+        request.first_reply().unwrap_or(request.ended) <= pause.end + SERVED_WITHIN
     };
     let together: f64 = waiting.iter().filter(is_served).map(tokens).sum();
     let longest = waiting.iter().map(tokens).reduce(f64::max)?;
-    let first_batch_ends = first.first_token? + SAME_BATCH;
+    let first_batch_ends = first.first_reply()? + SAME_BATCH;
     let is_in_first_batch =
-        |r: &&RequestRecord| r.first_token.is_some_and(|at| at <= first_batch_ends);
+        |r: &&RequestRecord| r.first_reply().is_some_and(|at| at <= first_batch_ends);
     let first_batch: f64 = all.iter().filter(is_in_first_batch).map(|r| tokens(&r)).sum();
-    let first_pace_s = first.ttft_ms()? / 1e3 / first_batch.max(1.0);
+    let first_pace_s = first.wait_ms()? / 1e3 / first_batch.max(1.0);
 
     // A later turn is mostly cached, whether or not the server says so.
     let was_served_before = |r: &&RequestRecord| {
-        r.earlier_turns == 0 && r.first_token.is_some_and(|at| at <= pause.start)
+        r.earlier_turns == 0 && r.first_reply().is_some_and(|at| at <= pause.start)
     };
     let uncached = |r| (tokens(&r) - f64::from(r.cached_tokens.unwrap_or(0))).max(0.0);
     let served_before: f64 = all.iter().filter(was_served_before).map(uncached).sum();

@@ -292,7 +292,7 @@ fn clipped(
     if request.began() >= window.end {
         return None;
     }
-    if let Some((first, last)) = request.first_token.zip(request.last_token) {
+    if let Some((first, last)) = request.first_reply().zip(request.last_token) {
         // Only the ends of a stream are on record, so its chunks are taken to be evenly spread.
         let share = |start: Duration, end: Duration| match last.checked_sub(first) {
             Some(span) if !span.is_zero() => {

@@ -22,15 +22,18 @@
 //! assert_eq!(row.number(Field::OutputThroughput), Some(82.0));
 //! ```
 
+pub mod answers;
 mod batch_size;
 mod credit;
 mod cross_check;
 mod distribution;
 mod drift;
+mod encodings;
 mod freeze;
 mod gaps;
 mod goodput;
 pub mod merge;
+pub mod mix;
 mod precision;
 pub mod profile;
 pub mod readings;
@@ -56,6 +59,8 @@ use crate::model::table::{Record, group_by};
 
 /// The `token_source` of a row whose tokens the server counted.
 pub const TOKENS_FROM_USAGE: &str = "usage";
+/// The `token_source` of a row whose inputs the server did not count.
+pub const TOKENS_AS_ASKED: &str = "requested";
 /// The `token_source` of a row in which each chunk was counted as one token.
 pub const TOKENS_FROM_CHUNKS: &str = "chunks";
 
@@ -144,6 +149,9 @@ pub fn summarize(requests: &[RequestRecord], window: Window) -> Record {
             add_throughput(&mut row, requests, &successes, window);
         }
     }
+    if requests.iter().any(|request| request.inputs > 0) {
+        encodings::restate(&mut row, requests, window);
+    }
     row
 }
 
@@ -153,8 +161,13 @@ fn add_counts(row: &mut Record, requests: &[&RequestRecord]) {
     row.set(Field::Errors, count(|r| r.failure().is_some()));
     row.set(Field::Incomplete, count(|r| r.outcome == Outcome::Unfinished));
     row.set(Field::Resent, count(|r| r.resent));
-    row.set(Field::Short, count(|r| r.succeeded() && r.tokens() < r.requested_output_tokens));
+    row.set(Field::Short, count(|r| r.succeeded() && r.tokens() < expected_output(r)));
     row.set(Field::ErrorSummary, summarize_failures(requests.iter().filter_map(|r| r.failure())));
+}
+
+/// The length asked for is only a cap on an answer that may end early.
+fn expected_output(request: &RequestRecord) -> u32 {
+    if request.may_end_early { request.tokens() } else { request.requested_output_tokens }
 }
 
 /// "3 × HTTP 503 (overloaded); 1 × timed out", each cause with its first message.
@@ -204,7 +217,7 @@ fn add_details(
     let asked_prompts: Option<Vec<f64>> =
         successes.iter().map(|r| r.requested_prompt_tokens.map(f64::from)).collect();
     row.set(Field::AskedPromptMean, Distribution::of(asked_prompts.unwrap_or_default()).mean());
-    let asked_outputs = successes.iter().map(|r| f64::from(r.requested_output_tokens));
+    let asked_outputs = successes.iter().map(|r| f64::from(expected_output(r)));
     row.set(Field::AskedOutputMean, Distribution::of(asked_outputs).mean());
     let weight = |request: &RequestRecord| f64::from(request.sample_weight.max(1));
     let gaps = Gaps::pool(successes.iter().map(|request| (&request.gaps, weight(request))));
@@ -241,7 +254,7 @@ fn add_details(
 
 /// Among all requests: one that hung in the warm-up takes its stream out of the window too.
 fn count_overdue(requests: &[RequestRecord], slowest_s: f64) -> usize {
-    let slowest_start = requests.iter().filter_map(RequestRecord::ttft_ms).fold(0.0, f64::max);
+    let slowest_start = requests.iter().filter_map(RequestRecord::wait_ms).fold(0.0, f64::max);
     let longest_wait_ms = MIN_OVERDUE_WAIT_MS.max(OVERDUE_FACTOR * slowest_start);
     let is_overdue = |r: &&RequestRecord| {
         let is_starved = r.first_token.is_none() && r.latency_s() * 1e3 > longest_wait_ms;
@@ -273,7 +286,7 @@ fn add_throughput(
     let (mut output, mut prompt) = (0.0, usual_prompt.map(|_| 0.0));
     for request in requests.iter().filter(|r| r.failure().is_none()) {
         output += credit.tokens_inside(request, window);
-        if request.first_token.is_some_and(|first| window.contains(first)) {
+        if request.first_reply().is_some_and(|first| window.contains(first)) {
             let tokens = request.prompt_tokens.map(f64::from).or(usual_prompt);
             prompt = prompt.zip(tokens).map(|(sum, tokens)| sum + tokens);
         }

@@ -73,7 +73,7 @@ fn relative_error(ended: &[&RequestRecord], is_open_loop: bool, tolerance: f64) 
         Distribution::of(group.iter().filter_map(|request| of(request))).quantile(0.5)
     };
     let seconds_per_token = |group: &[&RequestRecord]| {
-        let tokens: f64 = group.iter().map(|request| f64::from(request.tokens())).sum();
+        let tokens: f64 = group.iter().map(|request| f64::from(request.work())).sum();
         // With a fixed number of streams, throughput is that number over this (Little's law).
         let seconds = if is_open_loop {
             (group.last()?.ended - group[0].ended).as_secs_f64()

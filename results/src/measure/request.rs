@@ -1,6 +1,7 @@
 //! What the client saw of one request. Metrics are derived from these raw instants.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::Gaps;
@@ -18,7 +19,8 @@ pub struct RequestRecord {
     /// When the first token arrived. A token that was never streamed counts as arriving with the
     /// next chunk, or with the finish reason.
     pub first_token: Option<Duration>,
-    /// When the last token arrived, by the same rule.
+    /// When the last token arrived, by the same rule. A reply that came in one piece has this, and
+    /// no first token.
     pub last_token: Option<Duration>,
     /// When the last chunk with tokens arrived, if the server then generated more without streaming
     /// them.
@@ -59,6 +61,12 @@ pub struct RequestRecord {
     pub is_cool_down: bool,
     /// Whether it was sent a second time because a reused connection turned out to be closed.
     pub resent: bool,
+    /// How many texts it sent to be embedded or reranked. It is 0 if it asked for generated text.
+    pub inputs: u32,
+    /// Whether its own settings, such as a response format, let the answer end before its length.
+    pub may_end_early: bool,
+    /// Its class, if the workload is a mix.
+    pub class: Option<Arc<str>>,
 }
 
 /// How a request ended.
@@ -173,6 +181,29 @@ impl RequestRecord {
     pub(super) fn silent_tokens(&self) -> f64 {
         let tokens = || Some(milliseconds(self.silent_from?, self.last_token?) / self.itl_ms()?);
         tokens().filter(|&count| count > MOST_TOKENS_IN_A_CHUNK.into()).unwrap_or(0.0)
+    }
+
+    /// When the server first gave something: a first token, or else a whole reply.
+    pub(super) fn first_reply(&self) -> Option<Duration> {
+        self.first_token.or(self.last_token)
+    }
+
+    /// The time until then.
+    pub(super) fn wait_ms(&self) -> Option<f64> {
+        Some(milliseconds(self.began(), self.first_reply()?))
+    }
+
+    /// Returns what the request got done: its inputs if it has any, and else its output tokens.
+    pub fn work(&self) -> u32 {
+        if self.inputs > 0 { self.inputs } else { self.tokens() }
+    }
+
+    /// The time for each unit of work, which is the ITL where the reply was streamed.
+    pub(super) fn pace_ms(&self) -> Option<f64> {
+        match self.first_token {
+            Some(_) => self.itl_ms(),
+            None => Some(self.wait_ms()? / f64::from(self.work().max(1))),
+        }
     }
 
     /// Returns the time to the first token.

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU32;
 
+use crate::model::replies::Replies;
 use crate::model::schema::{Field, Kind, Unit};
 use crate::model::table::{Row, Value};
 use crate::model::workload;
@@ -122,6 +123,8 @@ pub fn parse_count(text: &str) -> Option<NonZeroU32> {
 pub fn figure(field: Field, value: f64) -> String {
     if field.kind() == Kind::Integer && value.fract() == 0.0 {
         fixed(value, 0)
+    } else if field.is_score() {
+        fixed(value, 3)
     } else {
         number(value)
     }
@@ -150,7 +153,9 @@ pub fn cell(row: Row, field: Field) -> String {
     match row.value(field) {
         Value::Null => MISSING.to_owned(),
         Value::Integer(whole) => count(whole),
-        Value::Float(value) if field.unit() != Unit::None => number(value),
+        Value::Float(value) if field.unit() != Unit::None || field.is_score() => {
+            figure(field, value)
+        }
         other => other.to_string(),
     }
 }
@@ -162,7 +167,7 @@ pub fn workload(row: Row) -> String {
         Some((tokens, false)) => format!("~{}", fixed(tokens, 0)),
         None => "?".to_owned(),
     };
-    if row.has_prompts_from_file() {
+    if row.has_prompts_from_file() || row.replies() == Replies::Encodings {
         return workload::name(row);
     }
     let rest = workload::beyond_lengths(row);

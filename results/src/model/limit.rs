@@ -143,6 +143,8 @@ impl Limit {
         let (digits, unit) = text
             .split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
         let convert = |number: f64| match (field.unit(), unit.trim()) {
+            (_, "%") if field.is_score() => (number <= 100.0).then_some(number / 100.0),
+            (_, "") if field.is_score() => (number <= 1.0).then_some(number),
             (Unit::Percent, "") => (number <= LARGEST_BARE_FRACTION).then_some(number * 100.0),
             (Unit::Milliseconds, "s") => Some(number * 1000.0),
             (Unit::Seconds, "ms") => Some(number / 1000.0),
@@ -160,6 +162,7 @@ impl Limit {
             let example = match field.unit() {
                 Unit::Milliseconds | Unit::Seconds => "65ms or 5s",
                 Unit::Percent => "1%",
+                _ if field.is_score() => "0.75 or 75%",
                 _ => "20",
             };
             LimitError::Value { field, value: text.to_owned(), example }
@@ -167,9 +170,10 @@ impl Limit {
     }
 }
 
-/// Finds a metric by its key, in which `p50` may stand for `median`.
+/// Finds a metric by its key, in which `p50` may stand for `median`, and `quality` for its score.
 pub fn metric_named(name: &str) -> Result<Field, LimitError> {
     let key = name.trim().to_lowercase().replace("p50", "median").replace("p99.9", "p999");
+    let key = if key == "quality" { Field::QualityScore.key().to_owned() } else { key };
     Field::from_key(&key).filter(|field| field.is_plottable()).ok_or_else(|| LimitError::Metric {
         name: name.trim().to_owned(),
         nearest: names::nearest(&key, Field::plottable().map(Field::key)),

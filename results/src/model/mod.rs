@@ -3,8 +3,11 @@
 pub mod format;
 pub mod limit;
 pub mod load;
+pub mod mix;
 pub mod names;
 pub mod period;
+pub mod quality;
+pub mod replies;
 pub mod schema;
 pub mod settings;
 pub(crate) mod simulated;

@@ -6,6 +6,7 @@ use crate::analysis::standings::Standings;
 use crate::dataset::Dataset;
 use crate::model::format;
 use crate::model::load::Load;
+use crate::model::replies::Replies;
 use crate::model::schema::Field;
 use crate::model::table::RowId;
 
@@ -23,6 +24,16 @@ impl Curves {
             (!self.unpriced.is_empty())
                 .then(|| format!("There is no price for {}.", format::list(&self.unpriced))),
             self.describe_left_out(),
+            (self.runs_off_frontier > 0).then(|| {
+                format!(
+                    "No frontier counts {} of a deployment whose answers are far worse.",
+                    format::counted(self.runs_off_frontier, "run")
+                )
+            }),
+            self.placed.first().filter(|&&row| dataset.row(row).is_part_of_mix()).map(|_| {
+                "This is one class's part of a mix. The load is that of all classes together."
+                    .to_owned()
+            }),
             self.lacks_gpu_counts.then(|| {
                 "No GPU count is known here, so this is the whole deployment's throughput."
                     .to_owned()
@@ -46,6 +57,19 @@ impl Curves {
 }
 
 impl Standings {
+    /// Says why there are no deployments to list.
+    pub fn why_empty(&self, dataset: &Dataset) -> &'static str {
+        match self.scenario.map(|row| dataset.row(row)) {
+            Some(row) if row.is_part_of_mix() => {
+                "This is one class of a mix, which shared its GPUs with the others. Choose the whole mix."
+            }
+            Some(row) if row.replies() != Replies::Streamed => {
+                "These replies are not streamed, so they have no interactivity. Plan ranks them within a limit on latency."
+            }
+            _ => "No deployment was measured at enough loads to read it at a common speed.",
+        }
+    }
+
     /// Returns a warning if the leader may owe its place to a GPU count that is only inferred.
     pub fn gpu_caveat(&self, dataset: &Dataset) -> Option<String> {
         let rows = Vec::from_iter(self.deployments.iter().map(|standing| standing.row));

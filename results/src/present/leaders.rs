@@ -5,6 +5,7 @@ use crate::analysis::leaders::Leader;
 use crate::analysis::predict::Basis;
 use crate::dataset::Dataset;
 use crate::model::format;
+use crate::model::replies::Replies;
 use crate::model::schema::Field;
 use crate::model::table::RowId;
 
@@ -27,8 +28,8 @@ impl Leader {
         let best = self.advice.estimates.first()?;
         let about = if best.basis == Basis::Measured { "" } else { "an estimated " };
         let scope = if best.choice.output_per_gpu.is_some() { "per GPU" } else { "in all" };
-        let mut text =
-            format!(" delivers {about}{} tokens a second {scope}", best.describe_output());
+        let verb = if self.advice.replies == Replies::Encodings { "processes" } else { "delivers" };
+        let mut text = format!(" {verb} {about}{} tokens a second {scope}", best.describe_output());
         if let Some((next, fraction)) = self.lead(dataset) {
             let name = self.name(dataset, next.choice.row);
             let about = if [best, next].iter().all(|each| each.basis == Basis::Measured) {
@@ -59,6 +60,19 @@ impl Leader {
             let seconds = format::fixed(ms.value / 1000.0, if ms.value < 1000.0 { 2 } else { 1 });
             format!(", and an answer typically starts after {seconds} s")
         }));
+        if self.advice.replies != Replies::Streamed {
+            text.extend(best.figure(Field::LatencyMedian).map(|seconds| {
+                format!(", and a reply typically takes {} s", format::rough(seconds.value))
+            }));
+            text += ". Its replies are not streamed, so this is its peak, whatever the speed above";
+        }
+        let scores =
+            best.support.iter().filter_map(|&row| dataset.row(row).number(Field::QualityScore));
+        text.extend(
+            scores
+                .reduce(f64::min)
+                .map(|lowest| format!(". Its quality score is {}", super::quality::score(lowest))),
+        );
         Some(text + ".")
     }
 }

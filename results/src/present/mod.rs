@@ -10,5 +10,6 @@ pub mod comparison;
 mod leaders;
 pub mod plan;
 pub mod prediction;
+pub mod quality;
 pub mod timeline;
 mod tuning;

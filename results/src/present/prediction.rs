@@ -68,6 +68,9 @@ impl Lack {
                 let workload = row.text(Field::WorkloadName).unwrap_or_default();
                 format!("Its run of {workload} at {} failed. Mend that, and measure it again.", row.load())
             }
+            Self::NotModelled => {
+                "Nothing is estimated for embeddings, rerank or a mix. Measure the lengths and loads that you need.".to_owned()
+            }
             Self::Unmeasured(field) => format!("{} was not measured. Measure it again with servescope.", field.label()),
         }
     }

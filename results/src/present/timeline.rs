@@ -92,6 +92,9 @@ impl TimedChange {
     pub fn plain_words(&self) -> String {
         let (subject, words) = match self.field {
             Field::OutputThroughput | Field::TotalThroughput => ("Output", ["higher", "lower"]),
+            field if Family::REQUEST_LATENCY.has(field) => {
+                ("The wait for a whole reply", ["longer", "shorter"])
+            }
             Field::ItlMedian | Field::ItlMean => ("The wait between words", ["longer", "shorter"]),
             field if Family::TTFT.has(field) => {
                 ("The wait for an answer to start", ["longer", "shorter"])

@@ -105,6 +105,14 @@ impl Workspace {
             .unwrap()
     }
 
+    /// The result files of a site, as arguments.
+    pub fn published_results(&self, site: &str) -> String {
+        let names = self.path(site).join("data").read_dir().unwrap();
+        let names =
+            names.map(|file| format!("{site}/data/{}", file.unwrap().file_name().display()));
+        Vec::from_iter(names.filter(|name| codec::decode(self.read(name)).is_ok())).join(" ")
+    }
+
     /// A column that is computed when results are opened, of a file's first row.
     pub fn derived(&self, name: &str, field: Field) -> Option<f64> {
         Dataset::new(codec::decode(self.read(name)).unwrap(), Config::default())

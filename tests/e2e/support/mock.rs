@@ -14,6 +14,7 @@ use tokio_rustls::rustls::{self, ServerConfig, ServerConnection, StreamOwned};
 
 /// What the mock's chat template adds to a prompt's words.
 const TEMPLATE_TOKENS: usize = 7;
+const IMAGE_TOKENS: usize = 300;
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -34,16 +35,24 @@ impl Request {
 
     /// A word is a token, and each message has its template.
     pub fn prompt_tokens(&self) -> usize {
-        let count =
-            |text: &Value| text.as_str().unwrap().split_whitespace().count() + TEMPLATE_TOKENS;
-        match self.body["messages"].as_array() {
+        let count = |content: &Value| tokens_in(content) + TEMPLATE_TOKENS;
+        match self.body["messages"].as_array().or(self.body["input"].as_array()) {
             Some(messages) => messages.iter().map(|message| count(&message["content"])).sum(),
             None => count(&self.body["prompt"]),
         }
     }
 
     pub fn max_tokens(&self) -> u64 {
-        self.body["max_tokens"].as_u64().or(self.body["max_completion_tokens"].as_u64()).unwrap()
+        let names = ["max_tokens", "max_completion_tokens", "max_output_tokens"];
+        names.iter().find_map(|name| self.body[name].as_u64()).unwrap_or(0)
+    }
+}
+
+fn tokens_in(content: &Value) -> usize {
+    match content {
+        Value::Array(parts) => parts.iter().map(tokens_in).sum(),
+        Value::Object(part) => part.get("text").map_or(IMAGE_TOKENS, tokens_in),
+        text => text.as_str().unwrap_or_default().split_whitespace().count(),
     }
 }
 

@@ -141,7 +141,7 @@ pub fn overlay(
         title: if matchup.method == Method::Paired { "Both curves" } else { "Both frontiers" }
             .to_owned(),
         subtitle: subtitle(&data.dataset, comparison, matchup),
-        x: Axis::of(Field::Interactivity),
+        x: Axis::of(curves.x),
         y: Axis::of(curves.y),
         series,
         ..Chart::default()

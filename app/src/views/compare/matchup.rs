@@ -90,7 +90,7 @@ fn Figures<'a>(dataset: &'a Dataset, matchup: &'a Matchup, by: &'a str) -> AnyVi
             <div class="columns wide-first">
                 <div class="card stack tight">
                     <h3>"Every point"</h3>
-                    <Remark text={matchup.method.describe() + "."} />
+                    <Remark text={matchup.describe_method() + "."} />
                     <PointsTable matchup />
                 </div>
                 <div class="card stack tight">

@@ -1,5 +1,6 @@
 //! Compare: a baseline against a candidate, with a verdict.
 
+mod answers;
 mod charts;
 mod matchup;
 mod summary;
@@ -16,6 +17,7 @@ use crate::jobs::compare::Comparing;
 use crate::session::Session;
 use crate::shared::Shared;
 use crate::state::State;
+use answers::Answers;
 use matchup::MatchupSection;
 use summary::{Banner, Failures, MatchupIndex, NotCompared};
 use toolbar::Toolbar;
@@ -108,6 +110,7 @@ fn Report(data: Shared<Data>, comparison: Shared<Comparison>, most_matchups: usi
         <div class="stack">
             <Banner dataset=&data.dataset comparison=&comparison />
             <Failures comparison=&comparison />
+            <Answers quality=&comparison.quality />
             {index}
             {(0..total.min(most_matchups)).map(section).collect_view()}
             <ShowMore total noun="further matchup" />

@@ -40,6 +40,7 @@ pub fn Banner<'a>(dataset: &'a Dataset, comparison: &'a Comparison) -> AnyView {
             </div>
             <p class="answer">{comparison.reason()}</p>
             {comparison.caution(dataset).map(|text| view! { <Caution text /> })}
+            {comparison.quality.notes().into_iter().map(|text| view! { <p>{text}</p> }).collect_view()}
             {method.map(|text| view! { <Remark text /> })}
             {comparison.coverage().map(|text| view! { <Remark text /> })}
             {(!remarks.is_empty()).then(|| view! { <Remark text=remarks.trim() /> })}

@@ -42,7 +42,9 @@ pub fn charts(data: &Data, rows: &[RowId], state: &State) -> Vec<Chart> {
 
 pub fn chart(data: &Data, Panel { example, query, curves: answer }: &Panel) -> Chart {
     let (dataset, example) = (&data.dataset, data.dataset.row(*example));
-    let axis = |axis, field| if query.cost == Some(axis) { Axis::cost() } else { Axis::of(field) };
+    let axis = |axis, field| {
+        if query.cost == Some(axis) { Axis::cost(example.replies()) } else { Axis::of(field) }
+    };
     Chart {
         id: curves::scenario_name(dataset, example.id),
         title: example.model_name().to_owned(),

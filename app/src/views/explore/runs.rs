@@ -14,7 +14,7 @@ use crate::components::{
 use crate::session::Session;
 use crate::state::Text;
 
-const USUAL_COLUMNS: [Field; 12] = [
+const USUAL_COLUMNS: [Field; 16] = [
     Field::Accelerator,
     Field::Model,
     Field::Version,
@@ -22,10 +22,14 @@ const USUAL_COLUMNS: [Field; 12] = [
     Field::GpuCount,
     Field::Concurrency,
     Field::OutputThroughput,
+    Field::InputRate,
     Field::Interactivity,
+    Field::QualityScore,
+    Field::EvalScore,
     Field::TtftMedian,
     Field::TtftP95,
     Field::ItlMedian,
+    Field::LatencyMedian,
     Field::ErrorRate,
 ];
 
@@ -39,7 +43,11 @@ pub fn Tables() -> AnyView {
         let is_empty = |field| data.dataset.table().column(field).is_empty();
         let usual = USUAL_COLUMNS
             .map(|f| if f == Field::Version && is_empty(f) { Field::Backend } else { f });
-        let usual = usual.into_iter().filter(|&field| !is_empty(field));
+        // Latency is of first interest only where replies come in one piece.
+        let are_all_streamed = is_empty(Field::Batch) && is_empty(Field::Unstreamed);
+        let is_wanted =
+            |field| !is_empty(field) && (field != Field::LatencyMedian || !are_all_streamed);
+        let usual = usual.into_iter().filter(|&field| is_wanted(field));
         if state.columns.is_empty() {
             usual.map(|field| field.key().to_owned()).collect()
         } else {

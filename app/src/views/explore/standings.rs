@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use servescope_results::Field;
 use servescope_results::analysis::standings::{Basis, Rank, Standing, Standings};
 use servescope_results::model::format;
+use servescope_results::present::quality;
 
 use crate::chart::Swatch;
 use crate::components::{Caution, Cell, DataTable, Heading, Remark, Select};
@@ -46,8 +47,7 @@ fn StandingsTable<'a>(data: &'a Data, standings: &'a Standings) -> AnyView {
     let dataset = &data.dataset;
     let total = standings.deployments.len();
     if total == 0 {
-        let text = "No deployment was measured at enough loads to read it at a common speed.";
-        return view! { <Remark text /> }.into_any();
+        return view! { <Remark text=standings.why_empty(dataset) /> }.into_any();
     }
     let cell = |(at, reading): (usize, &Option<(f64, Basis)>)| {
         let Some((value, basis)) = *reading else {
@@ -96,6 +96,8 @@ fn StandingsTable<'a>(data: &'a Data, standings: &'a Standings) -> AnyView {
          is a peak that was reached at a higher speed, and – was never that fast.",
         standings.field.label_with_unit()
     );
+    let broken =
+        standings.with_broken_answers.iter().filter_map(|&row| quality::left_out(dataset, row));
     let cut_off = (total > MOST_LISTED).then(|| {
         let text = format!("The best {MOST_LISTED} of {}.", format::count(total));
         view! { <Remark text /> }
@@ -105,6 +107,7 @@ fn StandingsTable<'a>(data: &'a Data, standings: &'a Standings) -> AnyView {
             <Remark text=how_to_read />
             <DataTable name="Deployments at equal interactivity" headings rows />
             {standings.gpu_caveat(dataset).map(|text| view! { <Caution text /> })}
+            {broken.map(|text| view! { <Caution text /> }).collect_view()}
             {cut_off}
         </div>
     }

@@ -7,6 +7,7 @@ use servescope_results::analysis::leaders::Leader;
 use servescope_results::analysis::plan::speed_limit;
 use servescope_results::analysis::predict::Basis;
 use servescope_results::model::format;
+use servescope_results::model::replies::Replies;
 use servescope_results::{Dataset, Field};
 
 use crate::chart::Swatch;
@@ -62,12 +63,15 @@ fn ModelEntry<'a>(data: &'a Data, entry: &'a Entry, is_focused: bool) -> AnyView
 
     let [model, workload_name] =
         [Field::Model, Field::WorkloadName].map(|field| scenario.value(field).to_string());
+    let is_streamed = leader.advice.replies == Replies::Streamed;
     let ranking = session.href(move |state| {
         state.view = plan::VIEW.key;
         // Limits that the user has chosen stay, beside this speed.
-        let chosen = state.limits.take().into_iter().flat_map(|limits| limits.0);
-        let others = chosen.filter(|limit| limit.field != Field::Interactivity);
-        state.limits = Some(Limits([speed_limit(speed)].into_iter().chain(others).collect()));
+        if is_streamed {
+            let chosen = state.limits.take().into_iter().flat_map(|limits| limits.0);
+            let others = chosen.filter(|limit| limit.field != Field::Interactivity);
+            state.limits = Some(Limits([speed_limit(speed)].into_iter().chain(others).collect()));
+        }
         state.filter = state.filter.clone().only(Field::Model.key(), &model);
         if state.lengths().is_none() {
             state.filter = state.filter.clone().only(Field::WorkloadName.key(), &workload_name);

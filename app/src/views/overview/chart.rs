@@ -39,13 +39,17 @@ pub fn chart(data: &Data, model: &ChartedModel) -> Chart {
             (line.style, line.mark) = (style, Mark::of(dataset, estimate, estimate.output().value));
         }
     }
-    chart.x.title = "Speed for each user (tokens/s)".to_owned();
-    chart.x_guide = Some((model.speed, "Fast enough →".to_owned()));
+    let is_streamed = model.panel.curves.x == Field::Interactivity;
+    if is_streamed {
+        chart.x.title = "Speed for each user (tokens/s)".to_owned();
+        chart.x_guide = Some((model.speed, "Fast enough →".to_owned()));
+    }
+    let ring = if is_streamed { "the most that is safely fast enough" } else { "its peak" };
     let line =
         if compares_accelerators { "the best that an accelerator does" } else { "a deployment" };
     chart.notes.insert(0, format!(
         "Each line is {line}. With more users at once, it produces more in all and each user waits \
-         longer. A ring marks the most that is safely fast enough."
+         longer. A ring marks {ring}."
     ));
     chart
 }

@@ -6,6 +6,7 @@ use servescope_results::analysis::explore::Legend;
 use servescope_results::analysis::frontier::Point;
 use servescope_results::analysis::plan::Limit;
 use servescope_results::analysis::predict::Basis;
+use servescope_results::model::replies::Replies;
 
 use crate::chart::{Axis, Chart, Mark, Series};
 use crate::data::Data;
@@ -40,23 +41,34 @@ pub fn chart(data: &Data, advised: &Advised, legend: &Legend) -> Chart {
             ..Series::line(key, dataset.deployment_label(row), style, points)
         }
     };
-    let mut x = Axis::of(Field::Interactivity);
-    x.title = "Speed for each user (tokens/s)".to_owned();
+    let mut x = Axis::of(advice.replies.speed());
+    if advice.replies == Replies::Streamed {
+        x.title = "Speed for each user (tokens/s)".to_owned();
+    }
+    let is_modelled = curves.iter().any(|curve| curve.line.iter().any(|(_, y)| y.low < y.high));
+    let note = if is_modelled {
+        "Dots are measured runs. Lines are estimates, shaded to their 90% range, and dashed where \
+         these lengths were never run. Each ends where another limit binds. A ring marks the load \
+         in the ranking."
+    } else {
+        "Dots are measured runs. A ring marks the load in the ranking."
+    };
     let speed = limits.iter().filter_map(Limit::speed).reduce(f64::max);
     Chart {
         id: format!("plan: {}", advice.title(dataset)),
-        title: if is_priced { "Cost against speed" } else { "Output against speed" }.to_owned(),
+        title: match (is_priced, advice.replies) {
+            (true, Replies::Streamed) => "Cost against speed",
+            (false, Replies::Streamed) => "Output against speed",
+            (true, _) => "Cost against latency",
+            (false, _) => "Throughput against latency",
+        }
+        .to_owned(),
         subtitle: advice.title(dataset),
         x,
-        y: if is_priced { Axis::cost().log(true) } else { Axis::of(*field) },
+        y: if is_priced { Axis::cost(advice.replies).log(true) } else { Axis::of(*field) },
         series: charted.into_iter().zip(curves).map(series).collect(),
         x_guide: speed.map(|speed| (speed, "Fast enough →".to_owned())),
-        notes: vec![
-            "Dots are measured runs. Lines are estimates, shaded to their 90% range, and dashed where \
-             these lengths were never run. Each ends where another limit binds. A ring marks the \
-             load in the ranking."
-                .to_owned(),
-        ],
+        notes: vec![note.to_owned()],
         ..Chart::default()
     }
 }

@@ -38,11 +38,12 @@ fn question(data: &Data, state: &State) -> Question {
 }
 
 fn charts(data: &Data, rows: &[RowId], state: &State) -> Vec<Chart> {
-    let question = question(data, state);
+    let (question, has_usual_limits) = (question(data, state), state.limits.is_none());
+    let asked = Advising { question, has_usual_limits, place: 0 };
     let chart = |rows: &Vec<RowId>| {
-        chart::chart(data, &Advised::of(&data.dataset, rows, &question), &state.legend())
+        chart::chart(data, &Advised::of(&data.dataset, rows, &asked), &state.legend())
     };
-    scenarios(data, rows, &question).iter().map(chart).collect()
+    scenarios(data, rows, &asked.question).iter().map(chart).collect()
 }
 
 #[component]
@@ -50,7 +51,14 @@ fn Planner() -> AnyView {
     let session = Session::current();
     let question = session.select(move |state| question(&session.data.get(), state));
     let shown = session.select(|state| state.panels);
-    let ask = move |place| session.ask(move || Advising { question: question.get(), place });
+    let has_usual_limits = session.select(|state| state.limits.is_none());
+    let ask = move |place| {
+        session.ask(move || Advising {
+            question: question.get(),
+            has_usual_limits: has_usual_limits.get(),
+            place,
+        })
+    };
     let first = ask(0);
     let total = Memo::new(move |_| first.output.get().map_or(1, |output| output.1));
     let ranking = move |place| {

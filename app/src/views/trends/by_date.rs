@@ -19,7 +19,8 @@ const MOST_EVENTS: usize = 30;
 const MOST_ODD_RUNS: usize = 3;
 
 pub fn chart(dataset: &Dataset, timeline: &Timeline, state: &State) -> Chart {
-    let (metric, legend, series) = (charted_metric(state), state.legend(), &timeline.series);
+    let (legend, series) = (state.legend(), &timeline.series);
+    let metric = series.replies(dataset).in_place_of(charted_metric(state));
     let mut lines = Vec::new();
     if let Some(chart) = series.chart(dataset, metric) {
         let label = if chart.loads.is_empty() { "Each run" } else { "All loads together" };

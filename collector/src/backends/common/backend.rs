@@ -48,11 +48,30 @@ pub struct Backend {
     pub takes_ignore_eos: bool,
     /// Whether a request may ask for token counts in every chunk.
     pub takes_running_usage: bool,
+    /// How a request keeps its prompt from being answered out of the prefix cache.
+    pub cache_bypass: Option<CacheBypass>,
 
     /// `None` if it has no page of metrics.
     pub metrics: Option<Metrics>,
     /// How to read a command that starts it.
     pub launch: LaunchSyntax,
+}
+
+/// A field of a request that keeps the server from using its prefix cache.
+#[derive(Debug)]
+pub struct CacheBypass {
+    pub field: &'static str,
+    pub value: fn() -> Value,
+    /// Earlier versions ignore the field.
+    pub since: Option<&'static str>,
+}
+
+impl CacheBypass {
+    /// Only requests with the same `cache_salt` share a cache.
+    pub const fn by_salt(since: &'static str) -> Self {
+        let value = || format!("{:032x}", fastrand::u128(..)).into();
+        Self { field: "cache_salt", value, since: Some(since) }
+    }
 }
 
 /// A server's list of the models that it has loaded.
@@ -83,6 +102,7 @@ impl Backend {
         ready_route: None,
         takes_ignore_eos: true,
         takes_running_usage: false,
+        cache_bypass: None,
         metrics: None,
         launch: LaunchSyntax::UNKNOWN,
     };

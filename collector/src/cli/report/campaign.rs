@@ -79,14 +79,8 @@ pub fn estimate(estimate: &Estimate) -> String {
 
 /// The table that ends a campaign, and the reasons for its failures.
 pub fn results(jobs: &[JobResult]) -> String {
-    let mut table = TextTable::new([
-        "Deployment",
-        "Workload",
-        "Steps",
-        "Usable",
-        "Peak output\ntokens/s",
-        "State",
-    ]);
+    let mut table =
+        TextTable::new(["Deployment", "Workload", "Steps", "Usable", "Peak\ntokens/s", "State"]);
     let mut failures = Vec::new();
     for job in jobs {
         let state = match &job.verdict {

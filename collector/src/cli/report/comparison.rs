@@ -4,8 +4,10 @@ use servescope_results::Dataset;
 use servescope_results::analysis::compare::{
     Change, Comparison, Matchup, MetricChange, PointChange,
 };
+use servescope_results::analysis::quality::QualityChange;
 use servescope_results::model::format;
 use servescope_results::present::comparison::Observations;
+use servescope_results::present::quality;
 
 use super::{Document, TextTable};
 
@@ -19,12 +21,18 @@ pub fn document(dataset: &Dataset, comparison: &Comparison, is_gate: bool) -> Do
         format::or_not_recorded(&question.candidate),
         format::or_not_recorded(&question.baseline)
     ));
-    for note in comparison.caution(dataset).into_iter().chain(comparison.coverage()) {
+    for note in comparison
+        .caution(dataset)
+        .into_iter()
+        .chain(comparison.quality.notes())
+        .chain(comparison.coverage())
+    {
         document.paragraph(note);
     }
     let failures =
         comparison.failures.iter().map(|f| format!("{}, {}: {}", f.matchup, f.load, f.reason));
     document.list(comparison.failures_heading(), failures);
+    comparison.quality.changes.iter().for_each(|change| add_answers(&mut document, change));
     let has_several_baselines = comparison.has_several_baselines(dataset);
     for matchup in &comparison.matchups {
         let mut name = matchup.name.clone();
@@ -77,8 +85,17 @@ pub fn document(dataset: &Dataset, comparison: &Comparison, is_gate: bool) -> Do
     document
 }
 
+fn add_answers(document: &mut Document, change: &QualityChange) {
+    document.heading(format!("{}: quality of the answers", change.matchup));
+    document.paragraph(change.method());
+    let mut table = TextTable::new(quality::HEADINGS);
+    change.lines().into_iter().for_each(|cells| table.push(cells));
+    document.table(table);
+    change.details().into_iter().for_each(|text| document.paragraph(text));
+}
+
 fn add_figures(document: &mut Document, matchup: &Matchup) {
-    document.paragraph(format!("{}.", matchup.method.describe()));
+    document.paragraph(format!("{}.", matchup.describe_method()));
     document.table(points_table(matchup));
     document.table(summary_table(&matchup.metrics));
     for metric in &matchup.metrics {

@@ -51,6 +51,9 @@ fn print(event: Event, display: &mut Option<ProgressDisplay>) {
             "the deployment has several workers, so its GPU count is unknown and there will be \
              no per-GPU figures. Pass --gpus",
         ),
+        Event::ModelReasons => note(
+            "The model reasons before it answers, so the graded questions take longer than usual.",
+        ),
         Event::ServerIdentified { model, version, backend, address } => {
             let software =
                 version.as_deref().or(backend.as_deref()).unwrap_or("an unknown backend");

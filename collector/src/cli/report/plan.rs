@@ -5,6 +5,7 @@ use servescope_results::analysis::advice::{Advice, Estimate, Question};
 use servescope_results::analysis::frontier::Point;
 use servescope_results::analysis::plan::Plan;
 use servescope_results::model::format;
+use servescope_results::model::replies::Replies;
 use servescope_results::present::advice::{HOW_TO_READ, HOW_TO_RUN, MOST_EXPLAINED};
 
 use super::{Document, TextTable};
@@ -98,14 +99,14 @@ fn add_measured(document: &mut Document, dataset: &Dataset, plan: &Plan, questio
 /// A line for each stretch of the frontier that one deployment holds.
 fn frontier_lines(dataset: &Dataset, plan: &Plan) -> Vec<String> {
     let line = |points: Vec<Point>| {
-        let mut speeds =
-            vec![format::fixed(points[0].x, 1), format::fixed(points[points.len() - 1].x, 1)];
+        let (decimals, unit) = match dataset.row(plan.scenario).replies() {
+            Replies::Streamed => (1, "tokens/s per user"),
+            _ => (3, "s of latency"),
+        };
+        let ends = [points[0], points[points.len() - 1]];
+        let mut speeds = ends.map(|point| format::fixed(point.x, decimals)).to_vec();
         speeds.dedup();
-        format!(
-            "{} tokens/s per user: {}",
-            speeds.join(" to "),
-            dataset.deployment_label(points[0].row)
-        )
+        format!("{} {unit}: {}", speeds.join(" to "), dataset.deployment_label(points[0].row))
     };
     plan.frontier_stretches(dataset).into_iter().map(line).collect()
 }

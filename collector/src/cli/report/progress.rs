@@ -51,6 +51,7 @@ fn describe_recent(recent: RecentFigures) -> Option<String> {
         recent.throughput.map(|tokens| format!("about {} tokens/s", format::rough(tokens))),
         recent.ttft.map(|ms| format!("TTFT {} ms", format::rough(ms))),
         recent.itl.map(|ms| format!("ITL {} ms", format::rough(ms))),
+        recent.latency.map(|ms| format!("latency {} ms", format::rough(ms))),
         recent.queue.map(|requests| format!("server queue {}", format::fixed(requests, 0))),
     ];
     let figures = Vec::from_iter(figures.into_iter().flatten());
@@ -68,6 +69,10 @@ fn describe(step: &StepProgress) -> (f64, String) {
         Phase::WarmingUp { left: Some(left) } => {
             (0.0, format!("warming up, {} left", seconds(left)))
         }
+        Phase::Grading { asked, questions } => (
+            asked as f64 / questions as f64,
+            format!("grading answers under load, {asked} of {questions}"),
+        ),
         Phase::Measuring { succeeded, failed, fraction, left } => {
             let left = match left {
                 Length::Time(time) => seconds(time),

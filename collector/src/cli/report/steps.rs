@@ -6,6 +6,8 @@ use servescope_results::analysis::curves;
 use servescope_results::analysis::plan::search::{self, Search};
 use servescope_results::measure::readings::OBSERVED;
 use servescope_results::model::format::{self, MISSING};
+use servescope_results::model::replies::Replies;
+use servescope_results::present::quality;
 use servescope_results::{Dataset, Field, Row};
 
 use super::{TextTable, two_line_heading};
@@ -20,9 +22,24 @@ const RATE_COLUMNS: [(Field, &str); 3] = [
 /// Shown only in a search.
 const GOODPUT_COLUMNS: [(Field, &str); 2] =
     [(Field::GoodputRps, "Goodput\nreq/s"), (Field::SloAttainment, "Within\n%")];
-const COLUMNS: [(Field, &str); 8] = [
-    (Field::Successes, "OK"),
-    (Field::Errors, "Failed"),
+/// Shown only where answers were graded.
+const QUALITY_COLUMNS: [(Field, &str); 2] =
+    [(Field::QualityScore, "Quality"), (Field::Degenerate, "Degenerate\n%")];
+const COUNTS: [(Field, &str); 2] = [(Field::Successes, "OK"), (Field::Errors, "Failed")];
+const OF_UNSTREAMED: [(Field, &str); 4] = [
+    (Field::OutputThroughput, "Output\ntokens/s"),
+    (Field::LatencyMedian, "Latency p50\ns"),
+    (Field::LatencyP95, "Latency p95\ns"),
+    (Field::TpotMedian, "TPOT p50\nms"),
+];
+const OF_ENCODINGS: [(Field, &str); 5] = [
+    (Field::MeasuredRps, "Served\nreq/s"),
+    (Field::InputRate, "Served\ninputs/s"),
+    (Field::TotalThroughput, "Served\ntokens/s"),
+    (Field::LatencyMedian, "Latency p50\ns"),
+    (Field::LatencyP95, "Latency p95\ns"),
+];
+const OF_STREAMS: [(Field, &str); 6] = [
     (Field::OutputThroughput, "Output\ntokens/s"),
     (Field::Interactivity, "Per user\ntokens/s"),
     (Field::TtftMedian, "TTFT p50\nms"),
@@ -30,6 +47,14 @@ const COLUMNS: [(Field, &str); 8] = [
     (Field::ItlMedian, "ITL p50\nms"),
     (Field::ItlP95, "ITL p95\nms"),
 ];
+
+fn figure_columns(replies: Replies) -> &'static [(Field, &'static str)] {
+    match replies {
+        Replies::Streamed => &OF_STREAMS,
+        Replies::Unstreamed => &OF_UNSTREAMED,
+        Replies::Encodings => &OF_ENCODINGS,
+    }
+}
 
 /// Prints the table of a run's steps, if it has any.
 pub fn print_summary(steps: &Dataset) -> io::Result<()> {
@@ -60,7 +85,15 @@ pub fn summary(steps: &Dataset) -> String {
     let is_open_loop = first.number(Field::RequestRate).is_some();
     let columns = [
         if is_open_loop { &RATE_COLUMNS[..] } else { &[(Field::Concurrency, "Streams")] },
-        &COLUMNS,
+        &COUNTS,
+        // An open loop's columns have the requests served already.
+        &figure_columns(first.replies())
+            [usize::from(is_open_loop && first.replies() == Replies::Encodings)..],
+        if steps.table().column(Field::QualityScore).is_empty() {
+            &[]
+        } else {
+            &QUALITY_COLUMNS[..]
+        },
         if first.text(Field::Slo).is_some() { &GOODPUT_COLUMNS[..] } else { &[] },
     ]
     .concat();
@@ -79,13 +112,35 @@ pub fn summary(steps: &Dataset) -> String {
     };
     let title = super::one_line(&format!("{}, {workload}", name(Field::Deployment)));
     let mut text = format!("{title}\n\n{table}\n");
-    text += &observed(&rows, columns[0]).map(|table| format!("{table}\n")).unwrap_or_default();
+    for table in [classes(&rows, columns[0]), observed(&rows, columns[0])].into_iter().flatten() {
+        text += &format!("{table}\n");
+    }
     for row in rows {
         for remark in remarks(row) {
             text += &format!("At {}: {}\n", row.load(), super::one_line(&remark));
         }
     }
     text + &super::findings::by_load(steps)
+}
+
+/// Each class's figures at each load, if the workload is a mix.
+fn classes(rows: &[Row], (load, heading): (Field, &str)) -> Option<TextTable> {
+    let columns = [&COUNTS, figure_columns(rows[0].replies())].concat();
+    let headings = columns.iter().map(|(_, heading)| *heading);
+    let mut table = TextTable::new([heading, "Class"].into_iter().chain(headings));
+    for &row in rows {
+        for class in row.classes() {
+            let figure = |&(field, _): &(Field, _)| {
+                class
+                    .figures
+                    .get(&field)
+                    .map_or(MISSING.to_owned(), |&it| format::figure(field, it))
+            };
+            let names = [format::cell(row, load), class.name.clone()];
+            table.push(names.into_iter().chain(columns.iter().map(figure)));
+        }
+    }
+    rows.iter().any(|row| row.is_whole_mix()).then_some(table)
 }
 
 /// What the server and its GPUs were doing, if that was read.
@@ -121,11 +176,13 @@ fn conclusion(search: &Search, steps: &Dataset) -> String {
         None => "That is the highest load tried, and the server may take more.".to_owned(),
     };
     let figure = |field| format::cell(best, field);
+    let tokens =
+        best.number(Field::Goodput).map(|_| format!(" and {} tokens/s", figure(Field::Goodput)));
     format!(
-        "Highest load with {limits}: {}\n  Goodput: {} requests/s and {} tokens/s, from the {}% of requests within the limits.\n  {beyond}",
+        "Highest load with {limits}: {}\n  Goodput: {} requests/s{}, from the {}% of requests within the limits.\n  {beyond}",
         best.load(),
         figure(Field::GoodputRps),
-        figure(Field::Goodput),
+        tokens.unwrap_or_default(),
         figure(Field::SloAttainment),
     )
 }
@@ -148,12 +205,20 @@ fn wasted_steps(steps: &Dataset) -> Option<String> {
 /// Says in one line that a step is over and saved.
 pub fn note_saved(place: Place, row: Row) {
     let figure = |field| format::cell(row, field);
+    let quality = row
+        .number(Field::QualityScore)
+        .map(|_| format!(", quality {}", figure(Field::QualityScore)));
+    let quality = quality.unwrap_or_default();
+    let waits = match row.replies() {
+        Replies::Streamed => {
+            format!("TTFT {} ms, ITL {} ms", figure(Field::TtftMedian), figure(Field::ItlMedian))
+        }
+        _ => format!("latency {} s", figure(Field::LatencyMedian)),
+    };
     super::note(format_args!(
-        "{place} {}: {} tokens/s, TTFT {} ms, ITL {} ms, {} ok, {} failed",
+        "{place} {}: {} tokens/s, {waits}, {} ok, {} failed{quality}",
         row.load(),
-        figure(Field::OutputThroughput),
-        figure(Field::TtftMedian),
-        figure(Field::ItlMedian),
+        figure(row.replies().throughput()),
         figure(Field::Successes),
         figure(Field::Errors),
     ));
@@ -163,5 +228,10 @@ fn remarks(row: Row) -> impl Iterator<Item = String> {
     let short = row.number(Field::Short).filter(|&count| count > 0.0).map(|count| {
         format!("{} delivered fewer tokens than asked.", format::counted(count as usize, "request"))
     });
-    row.text(Field::ErrorSummary).map(str::to_owned).into_iter().chain(short)
+    row.text(Field::ErrorSummary)
+        .map(str::to_owned)
+        .into_iter()
+        .chain(short)
+        .chain(quality::by_skill(row))
+        .chain(row.class_misses(&[]).into_iter().map(|miss| miss.describe() + "."))
 }

@@ -39,12 +39,12 @@ fn summary(tuned: &Tuned) -> String {
     let (candidate, name) = (&tuned.tuning.0[at], &tuned.deployments[at].0);
     let row = candidate.steps.row(best);
     let per_gpu = row
-        .number(Field::OutputPerGpu)
+        .number(row.replies().throughput_per_gpu())
         .map(|tokens| format!(" ({} per GPU)", format::number(tokens)));
     format!(
         "Best: {name} at {}, with {} tokens/s{}. It met the limits in {} at that load. Finding it took {steps}.",
         row.load(),
-        format::cell(row, Field::OutputThroughput),
+        format::cell(row, row.replies().throughput()),
         per_gpu.unwrap_or_default(),
         format::counted(candidate.best_steps().len(), "run"),
     )
@@ -55,13 +55,17 @@ fn table(tuned: &Tuned) -> TextTable {
         "Deployment",
         "Steps",
         "Best load measured",
-        "Output\ntokens/s",
+        "In all\ntokens/s",
         "Per GPU\ntokens/s",
         "Result",
     ]);
     for (at, (candidate, (name, _))) in tuned.tuning.0.iter().zip(&tuned.deployments).enumerate() {
         let best = candidate.best().map(|row| candidate.steps.row(row));
-        let figure = |field| best.map_or(MISSING.to_owned(), |row| format::cell(row, field));
+        let figure = |field| {
+            best.map_or(MISSING.to_owned(), |row| {
+                format::cell(row, row.replies().in_place_of(field))
+            })
+        };
         table.push([
             name.clone(),
             candidate.steps.len().to_string(),
@@ -81,6 +85,7 @@ fn words(fate: Fate) -> (&'static str, &'static str) {
         Fate::Tie => ("tie", "tie"),
         Fate::Behind => ("dropped", "dropped: cannot beat the best"),
         Fate::Outside => ("outside_limits", "no load is within the limits"),
+        Fate::BrokenAnswers => ("broken_answers", "dropped: its answers are broken or far worse"),
         Fate::Failed => ("failed", "failed"),
     }
 }

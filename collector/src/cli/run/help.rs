@@ -38,6 +38,16 @@ pub fn of(option: RunOption) -> Help {
         }
         Prompts => value("FILE", "Take prompts from a JSON Lines, ShareGPT or CSV file"),
         Trace => value("FILE", "Replay a file of requests at their own times"),
+        Mix => value("FILE", "Send several classes of request by their shares, from a TOML file"),
+        Batch => value(
+            "N",
+            "Inputs or documents in each request for embeddings or rerank. --isl is the length of one [default: 1]",
+        ),
+        Images => {
+            value("N", "Add this many new pictures to the first question of each conversation")
+        }
+        ImageSize => value("WxH", "Their size in pixels [default: 512x512]"),
+        NoStream => switch("Ask for each answer in one piece. There is then no TTFT and no ITL"),
         TraceUnit => value("UNIT", "The unit of a trace's timestamps, where it doesn't tell"),
         PrefixTokens => value(
             "TOKENS",
@@ -97,6 +107,15 @@ pub fn of(option: RunOption) -> Help {
              is steady, and at least 10s; none for a trace]",
         ),
 
+        Quality => switch(
+            "After each step, hold its load and grade the answers to 400 built-in questions, so that \
+             compare and plan can judge them",
+        ),
+        Questions => value(
+            "FILE",
+            "Grade your own questions instead: JSON Lines or CSV with question and answer, as GSM8K has",
+        ),
+
         Model => value("MODEL", "[default: the one served]"),
         Endpoint => value("ENDPOINT", "").by_default("chat"),
         ApiKeyEnv => value(
@@ -153,6 +172,9 @@ pub fn of_choice(option: RunOption, choice: &str) -> Option<&'static str> {
         (Arrivals, "poisson") => "Independent users",
         (Arrivals, "constant") => "Evenly spaced",
         (Arrivals, "bursty") => "Poisson bursts of five requests on average",
+        (Endpoint, "responses") => "OpenAI's /v1/responses",
+        (Endpoint, "messages") => "Anthropic's /v1/messages",
+        (Endpoint, "embeddings" | "rerank") => "Needs no --osl, and takes --batch",
         (Reads, "batched") => {
             "As exact, but under heavy load the middle of most streams is read in batches"
         }

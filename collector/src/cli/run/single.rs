@@ -51,7 +51,7 @@ pub async fn execute(spec: &RunSpec, mut output: ResultOutput) -> Result<Exit> {
 async fn measure(sweep: &mut Sweep<LiveExecutor>, file: &mut ResultFile) -> Result<()> {
     while let Some(step) = sweep.next(pending()).await {
         // If the row had to be saved elsewhere, its records follow it there.
-        let saved = file.add_step(&step.row, &report::notices::files);
+        let saved = file.add_step(&step.rows(), &report::notices::files);
         step.save_records(file.path(), &report::notices::files);
         saved?;
         report::steps::note_saved(step.place, step.row.row(0));

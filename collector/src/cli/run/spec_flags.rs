@@ -14,9 +14,10 @@ pub const SOURCE_GROUP: &str = "source";
 const CAMPAIGN: &str = "campaign";
 
 /// Each topic's heading in the help. Its flags also form a group of that name.
-const HEADINGS: [(Topic, &str); 5] = [
+const HEADINGS: [(Topic, &str); 6] = [
     (Topic::Workload, "Workload"),
     (Topic::Load, "Load"),
+    (Topic::Quality, "Answers"),
     (Topic::Server, "Server"),
     (Topic::Monitoring, "Monitoring"),
     (Topic::Labels, "Labels"),

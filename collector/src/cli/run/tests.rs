@@ -20,10 +20,14 @@ fn example(option: RunOption) -> (&'static str, &'static str) {
             ("3", "3")
         }
         Prompts | Trace => ("FOLDER/requests.jsonl", "'requests.jsonl'"),
+        Mix => ("FOLDER/mix.toml", "'mix.toml'"),
+        Batch | Images => ("2", "2"),
+        ImageSize => ("64x32", "'64x32'"),
         Tokenizer => ("FOLDER/tokenizer.json", "'tokenizer.json'"),
         CaCert => ("FOLDER/ca.pem", "'ca.pem'"),
+        Questions => ("FOLDER/questions.jsonl", "'questions.jsonl'"),
         TraceUnit => ("ms", "'ms'"),
-        ReusePrompts | UntilSaturated | NoMonitor => ("", "true"),
+        ReusePrompts | UntilSaturated | NoMonitor | Quality | NoStream => ("", "true"),
         Concurrency => ("8", "[8]"),
         Rate | Speed => ("0.5,2", "[0.5, 2]"),
         Arrivals => ("bursty", "'bursty'"),
@@ -31,7 +35,7 @@ fn example(option: RunOption) -> (&'static str, &'static str) {
         Duration | Warmup | Timeout | Wait => ("90s", "90"),
         UntilWithin => ("2%", "'2%'"),
         Model | ApiKeyEnv | Label | Accelerator => ("a,b", "'a,b'"),
-        Endpoint => ("completions", "'completions'"),
+        Endpoint => ("rerank", "'rerank'"),
         Header => ("X-Team: a,b", "{ X-Team = 'a,b' }"),
         ExtraBody => (r#"{"top_k":1}"#, "{ top_k = 1 }"),
         Reads => ("exact", "'exact'"),
@@ -72,6 +76,9 @@ fn completed(option: RunOption) -> Vec<RunOption> {
     options.extend(match option {
         Trace | TraceUnit | Speed => &[Trace, Osl][..],
         Prompts => &[Osl, Concurrency, Duration],
+        Mix => &[Concurrency, Duration],
+        Batch => &[Isl, Concurrency, Duration, Endpoint],
+        Endpoint => &[Isl, Concurrency, Duration],
         Requests => &[Isl, Osl, Concurrency],
         PrefixCount => &[Isl, Osl, Concurrency, Duration, PrefixTokens],
         Arrivals => &[Isl, Osl, Rate, Duration],
@@ -104,6 +111,12 @@ fn a_flag_and_its_key_give_the_same_spec() {
         "model": {"type": "WordLevel", "vocab": {"?": 0}, "unk_token": "?"}}"#;
     std::fs::write(folder.join("tokenizer.json"), tokenizer).unwrap();
 
+    std::fs::write(folder.join("questions.jsonl"), r#"{"question": "1 + 1?", "answer": 2}"#)
+        .unwrap();
+    let classes = ["a", "b"].map(|name| format!("[[class]]\nname = '{name}'\nshare = 1\n"));
+    std::fs::write(folder.join("mix.toml"), "isl = 8\nosl = 8\n".to_owned() + &classes.concat())
+        .unwrap();
+
     let mut alone = vec![RunSpec::default()];
     for &option in RunOption::ALL {
         let options = completed(option);
@@ -126,8 +139,8 @@ fn flags_and_keys_agree_on_which_options_go_together() {
     bound.extend(rules::NEEDED_WITHOUT_TRACE.concat());
     bound.sort_unstable_by_key(|option| option.key());
     bound.dedup();
-    // Each of three sound runs, with any two of the options that a rule names added or taken away.
-    for sound in [Isl, Prompts, Trace].map(completed) {
+    // Each of four sound runs, with any two of the options that a rule names added or taken away.
+    for sound in [Isl, Prompts, Trace, Mix].map(completed) {
         for (position, &first) in bound.iter().enumerate() {
             for &second in &bound[position..] {
                 let is_given =

@@ -5,7 +5,9 @@ use std::fmt;
 use std::path::Path;
 
 use servescope_results::Table;
+use servescope_results::formats::codec::steps::StepKey;
 use servescope_results::measure::StepRequests;
+use servescope_results::measure::answers::GradedAnswer;
 use servescope_results::measure::readings::StepReadings;
 
 use super::Load;
@@ -48,17 +50,30 @@ impl fmt::Display for Place {
 /// A step that has ended, and is yet to be saved.
 pub struct Finished {
     pub row: Table,
+    /// A further row for each class, if the workload is a mix.
+    pub classes: Table,
     pub requests: StepRequests,
     pub readings: Option<StepReadings>,
+    /// Empty unless questions were graded.
+    pub answers: Vec<GradedAnswer>,
     pub place: Place,
 }
 
 impl Finished {
-    /// Saves its requests and readings beside the result file.
+    /// The rows to save. They go together, so that a kill leaves no step without its classes.
+    pub fn rows(&self) -> Table {
+        Table::concat(&[self.row.clone(), self.classes.clone()])
+    }
+
+    /// Saves its requests, readings and answers beside the result file.
     pub fn save_records(&self, result_file: &Path, notify: &dyn Fn(files::Notice)) {
         records::append_beside(result_file, &self.requests, notify);
         self.readings
             .iter()
             .for_each(|readings| records::append_beside(result_file, readings, notify));
+        if !self.answers.is_empty() {
+            let step = StepKey { run_id: self.requests.run_id.clone(), step: self.requests.step };
+            records::append_answers(result_file, &step, &self.answers, notify);
+        }
     }
 }

@@ -50,7 +50,14 @@ pub fn finished(template: &RowTemplate, load: Load, place: Place, mut figures: R
         Window { start: Duration::ZERO, end: Duration::from_secs(60), sample: Sample::EndedInside };
     let run_id = template.columns.get(Field::RunId).to_string();
     let requests = StepRequests { run_id, step, window, requests: Vec::new() };
-    Finished { row: template.row(figures), requests, readings: None, place }
+    Finished {
+        row: template.row(figures),
+        classes: servescope_results::Table::default(),
+        requests,
+        readings: None,
+        answers: Vec::new(),
+        place,
+    }
 }
 
 /// Runs a future on a runtime without timers and sockets, so that using either fails the test.

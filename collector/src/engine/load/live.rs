@@ -3,17 +3,21 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use servescope_results::measure::StepRequests;
+use futures_util::FutureExt;
+use futures_util::future::FusedFuture;
 use servescope_results::measure::readings::StepReadings;
+use servescope_results::measure::{RequestRecord, StepRequests, Window, mix};
 use servescope_results::model::limit::Limit;
-use servescope_results::{Field, Record, Value, measure};
+use servescope_results::{Field, Record, Table, Value, measure};
 use tokio::task::JoinSet;
 
+use super::exam::Exam;
 use super::shard::{self, Shard, Share};
 use super::step::{Measured, Step};
 use super::traffic::Traffic;
 use super::{Extent, Finished, Load, Place, RowTemplate, StepExecutor, progress};
 use crate::engine::monitor::Monitor;
+use crate::engine::quality::Examiner;
 use crate::engine::workload::Workload;
 use crate::engine::{Event, Events, RunSpec, probe};
 
@@ -30,6 +34,8 @@ pub struct LiveExecutor {
     /// The limits of a search, by which goodput is counted. Empty for a list of loads.
     limits: Vec<Limit>,
     shard: Option<Shard>,
+    /// Present if the answers are to be graded.
+    pub examiner: Option<Examiner>,
     events: Events,
 }
 
@@ -60,7 +66,7 @@ impl LiveExecutor {
     pub fn new(
         spec: &RunSpec,
         known: &Record,
-        traffic: Traffic,
+        traffic: Arc<Traffic>,
         workload: Workload,
         monitor: Monitor,
         extent: Extent,
@@ -70,13 +76,14 @@ impl LiveExecutor {
         template.columns.extend(workload.columns());
         template.columns.set(Field::RunId, format!("{:016x}", fastrand::u64(..)));
         let executor = Self {
-            traffic: Arc::new(traffic),
+            traffic,
             workload: Arc::new(workload),
             template,
             monitor,
             extent,
             limits: spec.load.limits.clone(),
             shard: spec.shard,
+            examiner: None,
             events: events.clone(),
         };
         executor.announce();
@@ -92,6 +99,31 @@ impl LiveExecutor {
             backend: known(Field::Backend),
             address: self.traffic.target.to_string(),
         });
+    }
+
+    /// Returns a row for each class of a mix, and sums them up in the row of the `whole`. The server's
+    /// and the GPUs' readings are of the whole alone.
+    fn class_rows(
+        &self,
+        of_step: &Record,
+        requests: &[RequestRecord],
+        window: Window,
+        whole: &mut Record,
+    ) -> Table {
+        let classes = self.workload.classes().iter();
+        let classes =
+            Vec::from_iter(classes.map(|it| mix::Class { name: &it.name, limits: &it.limits }));
+        if classes.is_empty() {
+            return Table::default();
+        }
+        let measured = mix::by_class(requests, window, &classes, &self.limits);
+        whole.extend(measured.whole);
+        let row = |figures: Record| {
+            let mut row = of_step.clone();
+            row.extend(figures);
+            self.template.row(row)
+        };
+        Table::concat(&Vec::from_iter(measured.classes.into_iter().map(row)))
     }
 
     /// Waits until the step is to begin, and returns how long it lasts. `None` if a shard has
@@ -131,8 +163,9 @@ impl LiveExecutor {
             Step::new(self.traffic.clone(), self.workload.clone(), number, load, extent, share);
         // On a worker, the step waits in the same queue as its requests, and so can tell their lag.
         let task = JoinSet::from_iter([step.clone().run()]);
+        let mut server_gone = std::pin::pin!(server_gone.fuse());
         let end_when_gone = async {
-            server_gone.await;
+            (&mut server_gone).await;
             step.end_soon();
             std::future::pending::<std::convert::Infallible>().await
         };
@@ -155,9 +188,10 @@ impl LiveExecutor {
             .with(Field::Step, number)
             .with(Field::StartedAt, started)
             .with(Field::Method, step.method());
-        for part in [measure::summarize(&requests, window), load.columns(), health] {
-            row.extend(part);
-        }
+        row.extend(load.columns());
+        row.extend(health);
+        let of_step = row.clone();
+        row.extend(measure::summarize(&requests, window));
         if let Some(readings) = &readings {
             row.extend(readings.summarize());
             // The other shards would pass for other traffic. `merge` checks them all together.
@@ -169,13 +203,30 @@ impl LiveExecutor {
         if !self.limits.is_empty() {
             row.extend(measure::goodput(&requests, window, &row, &self.limits));
         }
+        let classes = self.class_rows(&of_step, &requests, window, &mut row);
+        let mut answers = Vec::new();
+        let has_worked = row.number(Field::Successes) > Some(0.0) && !server_gone.is_terminated();
+        if let Some(examiner) = self.examiner.as_ref().filter(|_| has_worked) {
+            let concurrency = row.number(Field::MeasuredConcurrency).unwrap_or_default();
+            let (traffic, workload) = (&self.traffic, &self.workload);
+            let exam = Exam { examiner, traffic, workload, load, extent, concurrency, place };
+            tokio::select! {
+                graded = exam.run(&self.events) => answers = graded,
+                () = server_gone => {}
+            }
+            if !answers.is_empty() {
+                row.extend(measure::answers::summarize(examiner.name(), &answers));
+            }
+        }
         let row = self.template.row(row);
         let run_id = row.row(0).text(Field::RunId).unwrap_or_default().to_owned();
         readings.iter_mut().for_each(|readings| readings.run_id.clone_from(&run_id));
         Finished {
             row,
+            classes,
             requests: StepRequests { run_id, step: number, window, requests },
             readings,
+            answers,
             place,
         }
     }

@@ -4,6 +4,7 @@ mod arrivals;
 mod batching;
 mod closed_loop;
 mod enough;
+mod exam;
 mod executor;
 mod extent;
 #[cfg(test)]

@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use servescope_results::measure::RequestRecord;
 use tokio::task::{JoinError, JoinSet};
 use tokio::time::sleep_until;
 
@@ -73,13 +72,19 @@ pub async fn run(step: &Arc<Step>, due_times: impl Iterator<Item = Duration>, ca
             let (step, mut user) = (step.clone(), idle.take().unwrap_or_else(|| step.new_user()));
             running.spawn(async move {
                 step.send(&mut user, claim).await;
+                while let Some(next) = step.claim_next_turn(&user, claim) {
+                    wait_until(&step, next.at).await;
+                    if step.clock.start.elapsed() >= step.clock.window().end {
+                        return step.new_user();
+                    }
+                    step.send(&mut user, next).await;
+                }
                 user
             });
         } else if claim.is_cool_down {
             break;
         } else if claim.at < end {
-            // It waited for a place until the step ended.
-            step.record(RequestRecord { sent: end, ended: end, ..RequestRecord::default() }, claim);
+            step.record_unsent(claim);
         }
     }
     running.join_all().await;

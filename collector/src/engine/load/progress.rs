@@ -12,7 +12,7 @@ use super::{Length, Load, Place};
 use crate::engine::{Event, Events};
 use crate::protocol::OPEN_END;
 
-const REPORT_EVERY: Duration = Duration::from_millis(200);
+pub const REPORT_EVERY: Duration = Duration::from_millis(200);
 const AVERAGED_OVER: Duration = Duration::from_secs(5);
 
 /// A step that is in flight.
@@ -33,10 +33,12 @@ pub enum Phase {
     WarmingUp { left: Option<Duration> },
     /// `fraction` is how much of the measurement is done, and `left` what remains of it.
     Measuring { succeeded: u32, failed: u32, fraction: f64, left: Length },
+    /// The measurement is over, and `asked` of the graded questions are too.
+    Grading { asked: usize, questions: usize },
 }
 
 /// Reports [`Event::StepEnded`] however the step ends, even if it is dropped at Ctrl-C.
-struct ReportsEnd<'a>(&'a Events);
+pub struct ReportsEnd<'a>(pub &'a Events);
 
 impl Drop for ReportsEnd<'_> {
     fn drop(&mut self) {

@@ -13,12 +13,14 @@ const MOST_REQUESTS: usize = 2_000;
 /// Rough figures of a step in flight. They are never stored.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct RecentFigures {
-    /// Output tokens per second.
+    /// Output tokens per second, or input tokens where there is no output.
     pub throughput: Option<f64>,
     /// The median, in milliseconds.
     pub ttft: Option<f64>,
     /// The median, in milliseconds.
     pub itl: Option<f64>,
+    /// The median, in milliseconds, where replies come in one piece.
+    pub latency: Option<f64>,
     /// Requests waiting in the server, as of its last reading.
     pub queue: Option<f64>,
 }
@@ -47,7 +49,7 @@ impl RecentRequests {
         self.0.push_back(Ended {
             at: request.ended,
             latency: request.ended.saturating_sub(request.sent),
-            tokens: request.output_tokens,
+            tokens: if request.inputs > 0 { request.prompt_tokens } else { request.output_tokens },
             ttft: request.ttft_ms(),
             itl: request.itl_ms(),
         });
@@ -72,6 +74,7 @@ impl RecentRequests {
             throughput: (seconds > 0.0).then(|| in_flight * tokens / seconds),
             ttft: median(|request| request.ttft),
             itl: median(|request| request.itl),
+            latency: median(|it| it.ttft.is_none().then(|| it.latency.as_secs_f64() * 1e3)),
             queue: None,
         }
     }
@@ -100,7 +103,7 @@ mod tests {
                 throughput: Some(400.0),
                 ttft: Some(50.0),
                 itl: Some(20.0),
-                queue: None
+                ..RecentFigures::default()
             }
         );
         assert_eq!(requests.figures(Duration::from_secs(60), 8.0), RecentFigures::default());

@@ -15,7 +15,7 @@ use super::traffic::Traffic;
 use super::warmup::{self, Opening, Ramp};
 use super::watch::{Watch, Watched};
 use super::{Extent, Length, Load, closed_loop, open_loop};
-use crate::engine::workload::{Conversation, PromptSource, Script, Workload};
+use crate::engine::workload::{Conversation, PromptSource, Script, Start, Workload};
 use crate::net::{Client, Reads};
 use crate::protocol::{OPEN_END, StepClock, Wanted};
 
@@ -104,7 +104,9 @@ impl Step {
             Length::Requests(_) => OPEN_END,
         };
         let ramp = extent.warms_until_steady.then(|| match load {
-            Load::Streams(streams) => Ramp::of_streams(streams, workload.turns, extent.ramp()),
+            Load::Streams(streams) => {
+                Ramp::of_streams(streams, workload.usual_turns(), extent.ramp())
+            }
             Load::Rate { .. } | Load::Trace { .. } => Ramp::of_arrivals(extent.ramp()),
         });
         let window = if ramp.is_some() { OPEN_END..OPEN_END } else { warmup..end };
@@ -180,7 +182,7 @@ impl Step {
                 open_loop::run(self, file.due_times().map(move |due| due.div_f64(speed)), cap)
                     .await;
             }
-            (Load::Trace { .. }, PromptSource::Random { .. }) => unreachable!("a trace is a file"),
+            (Load::Trace { .. }, _) => unreachable!("a trace is a file"),
         }
         // The window is as long as it says, even if nothing more is due in it.
         if self.clock.window().end != OPEN_END {
@@ -282,7 +284,7 @@ impl Step {
     }
 
     pub(super) fn new_stream(&self, index: u32) -> User {
-        let opening = Opening::of_stream(index, self.workload.turns);
+        let opening = Opening::of_stream(index, self.workload.usual_turns());
         User { opening: self.extent.warms_until_steady.then_some(opening), ..self.new_user() }
     }
 
@@ -303,6 +305,25 @@ impl Step {
         })
     }
 
+    /// The right to send the next turn of a trace's session, whose last answer has just ended. It is
+    /// due by the session's own clock, and so takes no place among the trace's arrivals.
+    pub(super) fn claim_next_turn(&self, user: &User, last: Claim) -> Option<Claim> {
+        let (Load::Trace { speed, .. }, now) = (self.load, self.clock.start.elapsed()) else {
+            return None;
+        };
+        let at = match user.conversation.as_ref()?.start? {
+            Start::After(delay) => now + delay.div_f64(speed),
+            Start::At(time) => now.max(time.div_f64(speed)),
+        };
+        Some(Claim { at, is_among_first: false, ..last })
+    }
+
+    /// Records a request that waited for a place until the step ended.
+    pub(super) fn record_unsent(&self, claim: Claim) {
+        let end = self.clock.window().end;
+        self.record(RequestRecord { sent: end, ended: end, ..RequestRecord::default() }, claim);
+    }
+
     /// Sends the user's next request and records it. Gives whether it failed.
     pub(super) async fn send(&self, user: &mut User, claim: Claim) -> bool {
         let mut conversation = user
@@ -311,22 +332,26 @@ impl Step {
             .unwrap_or_else(|| self.script.begin(self.share.number(claim.number)));
         let (opening, mut goes_on) = (user.opening.take(), conversation.goes_on());
         if let Some((tokens, rest)) = opening.map(|it| it.next_turn(conversation.output_tokens)) {
-            let least = self.traffic.shape.dialect.least_output;
+            let least = self.traffic.shape.least_output();
             conversation.output_tokens = conversation.output_tokens.min(tokens.max(least));
             user.opening = rest;
             goes_on &= rest.is_some();
         }
         let is_in_ramp = locked(&self.ramp).as_mut().is_some_and(|ramp| ramp.begin(claim.at));
-        let request = self.traffic.request(&conversation.messages, conversation.output_tokens);
+        let Conversation { messages, settings, output_tokens, .. } = &conversation;
+        let request = self.traffic.request(messages, settings, *output_tokens);
+        let (inputs, may_end_early) =
+            (self.traffic.shape.inputs(messages), settings.end_the_answer());
         if !goes_on {
             conversation.messages = Vec::new();
         }
         let others = self.in_flight.fetch_add(1, Relaxed);
-        let sample_weight = self.sample_weight(claim, others);
+        let sample_weight = if may_end_early { 1 } else { self.sample_weight(claim, others) };
         let wanted = Wanted {
             output_tokens: conversation.output_tokens,
             gaps: sample_weight > 0,
             answer: goes_on,
+            inputs,
         };
         let (mut record, answer) = self
             .traffic
@@ -337,6 +362,8 @@ impl Step {
         record.requested_prompt_tokens = conversation.prompt_tokens;
         record.sample_weight = sample_weight;
         record.earlier_turns = conversation.earlier_turns;
+        record.may_end_early = may_end_early;
+        record.class = conversation.class.map(|place| self.workload.classes()[place].name.clone());
         if record.succeeded() && goes_on {
             user.conversation = Some(self.script.next_turn(conversation, answer));
         } else {
@@ -366,7 +393,7 @@ impl Step {
         if is_certain { 1 } else { TIMED_IN_FULL_ONE_IN * u32::from(is_drawn) }
     }
 
-    pub(super) fn record(&self, mut request: RequestRecord, claim: Claim) {
+    fn record(&self, mut request: RequestRecord, claim: Claim) {
         let warmup = self.clock.warmup();
         request.is_cool_down = claim.is_cool_down;
         if self.load.is_open_loop() {

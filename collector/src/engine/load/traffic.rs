@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use super::batching::{Batching, BatchingReader};
 use crate::net::{Client, Target};
-use crate::protocol::{Message, OPEN_END, RequestShape, StepClock, Wanted};
+use crate::protocol::{Message, OPEN_END, RequestSettings, RequestShape, StepClock, Wanted};
 
 /// Requests in the form that one server takes.
 pub struct Traffic {
@@ -24,13 +24,19 @@ impl Traffic {
         &self,
         client: &mut Client,
         messages: &[Message],
+        settings: &RequestSettings,
     ) -> Result<Option<u32>, Failure> {
         let clock = StepClock::new(Duration::ZERO..OPEN_END, self.timeout);
-        let wanted = (self.shape.endpoint.trial)(&self.shape);
+        let wanted = Wanted {
+            output_tokens: self.shape.least_output(),
+            gaps: true,
+            answer: false,
+            inputs: self.shape.inputs(messages),
+        };
         let (record, _) = self
             .send(
                 client,
-                self.request(messages, wanted.output_tokens),
+                self.request(messages, settings, wanted.output_tokens),
                 wanted,
                 &clock,
                 &Batching::default(),
@@ -43,8 +49,13 @@ impl Traffic {
         }
     }
 
-    pub fn request(&self, messages: &[Message], output_tokens: u32) -> Vec<u8> {
-        let body = self.shape.body(messages, output_tokens);
+    pub fn request(
+        &self,
+        messages: &[Message],
+        settings: &RequestSettings,
+        output_tokens: u32,
+    ) -> Vec<u8> {
+        let body = self.shape.body(messages, settings, output_tokens);
         self.target.request(&self.target.api_route(self.shape.endpoint.route), Some(&body))
     }
 
@@ -58,16 +69,13 @@ impl Traffic {
         batching: &Batching,
         cut_off: impl Future<Output = ()>,
     ) -> (RequestRecord, String) {
-        let mut reader = BatchingReader::new(
-            (self.shape.endpoint.reader)(clock, Instant::now(), wanted),
-            batching,
-        );
+        let mut reader = BatchingReader::new(self.shape.reader(clock, wanted), batching);
         let ending = tokio::select! {
-                    biased;
-                    ending = client.exchange(&request, &mut reader) => Some(ending),
-                    () = cut_off => None,
-        never = batching.wake_on_stop() => match never {},
-                };
+            biased;
+            ending = client.exchange(&request, &mut reader) => Some(ending),
+            () = cut_off => None,
+            never = batching.wake_on_stop() => match never {},
+        };
         let (mut record, answer) =
             reader.into_reader(ending.is_some()).finish(ending, Instant::now());
         if let Outcome::Failed(failure) = &mut record.outcome {

@@ -17,6 +17,10 @@ pub enum Notice {
     TrialIsSlow { waited: Duration, timeout: Duration },
     /// A trial request failed for a reason that may pass, so prompt lengths are unchecked.
     TrialFailed(Failure),
+    /// The file's first request with tools, settings or images failed.
+    UnusualRequestRefused(Failure),
+    /// A prompt with images counted no more tokens than one without.
+    ImagesUncounted,
     /// The server cannot be made to generate the whole length asked for.
     NoIgnoreEos,
     /// The server's replies hold no token counts.

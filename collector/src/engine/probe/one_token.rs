@@ -9,7 +9,7 @@ use super::Server;
 use super::identify::{PROBE_TIMEOUT, get_json};
 use crate::engine::load::Traffic;
 use crate::net::Fetcher;
-use crate::protocol::Message;
+use crate::protocol::{Message, RequestSettings};
 
 /// Makes the server load the model, and reads the model's settings. It sends nothing to a backend
 /// that has no list of loaded models.
@@ -41,7 +41,11 @@ pub(super) async fn request_token(
     traffic: &Traffic,
     timeout: Duration,
 ) -> Result<Vec<u8>, Failure> {
-    let body = traffic.shape.body(&[Message::new(Message::USER, "Hello".to_owned())], 1);
+    let body = traffic.shape.body(
+        &[Message::new(Message::USER, "Hello".to_owned())],
+        &RequestSettings::default(),
+        1,
+    );
     let route = traffic.target.api_route(traffic.shape.endpoint.route);
     let (_, reply) = Fetcher::new(traffic.target.clone(), timeout).post(&route, &body).await?;
     Ok(reply)

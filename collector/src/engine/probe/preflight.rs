@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use fastrand::Rng;
 use servescope_results::Field;
 use servescope_results::measure::{Cause, Failure};
@@ -12,7 +12,7 @@ use crate::engine::Events;
 use crate::engine::load::Traffic;
 use crate::engine::workload::{MIN_PROMPT_WORDS, PromptSource, Workload};
 use crate::net::{Client, Target};
-use crate::protocol::{Dialect, Message};
+use crate::protocol::{Dialect, Message, RequestSettings};
 
 /// Prompts are single-token words, so the second guess is usually exact.
 const MAX_SIZING_REQUESTS: usize = 4;
@@ -32,6 +32,31 @@ pub async fn preflight(
     server: &Server,
     events: &Events,
 ) -> Result<()> {
+    if let PromptSource::Mix(mix) = &mut workload.source {
+        for class in &mut mix.classes {
+            let settings =
+                RequestSettings { model: class.model.clone(), ..RequestSettings::default() };
+            fit(traffic, &mut class.workload, settings, server, events)
+                .await
+                .with_context(|| format!("class {}", class.name))?;
+        }
+    } else {
+        fit(traffic, workload, RequestSettings::default(), server, events).await?;
+    }
+    if traffic.shape.endpoint.generates() && !traffic.shape.dialect.ignore_eos {
+        events.report(Notice::NoIgnoreEos);
+    }
+    Ok(())
+}
+
+/// Does that for a workload that is no mix. Every trial request has these `settings`.
+async fn fit(
+    traffic: &mut Traffic,
+    workload: &mut Workload,
+    settings: RequestSettings,
+    server: &Server,
+    events: &Events,
+) -> Result<()> {
     let context = server.facts.number(Field::MaxSeqLen);
     if let Some(context) = context {
         workload.fit(context as u32)?;
@@ -45,6 +70,7 @@ pub async fn preflight(
         client: Client::new(traffic.target.clone()),
         traffic,
         workload,
+        settings,
         events,
         was_redirected: false,
     };
@@ -62,9 +88,6 @@ pub async fn preflight(
         Err(failure) => events.report(Notice::TrialFailed(failure)),
         Ok(()) => {}
     }
-    if !traffic.shape.dialect.ignore_eos {
-        events.report(Notice::NoIgnoreEos);
-    }
     Ok(())
 }
 
@@ -74,26 +97,60 @@ struct Trials<'a> {
     client: Client,
     traffic: &'a mut Traffic,
     workload: &'a mut Workload,
+    settings: RequestSettings,
     events: &'a Events,
     was_redirected: bool,
 }
 
 impl Trials<'_> {
     async fn run(&mut self, knows_context: bool) -> Result<(), Failure> {
-        let Some(shortest) = self.settle_dialect().await? else {
+        let shortest = self.settle_dialect().await?;
+        self.try_unusual_request().await;
+        let Some(mut shortest) = shortest else {
             self.events
                 .report(Notice::NoTokenCounts { has_tokenizer: self.workload.has_tokenizer });
             return Ok(());
         };
+        if self.traffic.shape.endpoint.adds_query {
+            self.workload.added_tokens = shortest.saturating_sub(MIN_PROMPT_WORDS);
+            shortest = MIN_PROMPT_WORDS;
+        }
         self.workload.sizing.shortest_prompt = shortest;
         self.size_prompts().await?;
-        if self.workload.turns > 1 {
+        if self.workload.most_turns() > 1 {
             self.size_turns().await?;
         }
         if !knows_context {
             self.try_longest().await;
         }
+        self.size_images().await
+    }
+
+    /// Learns what the images add to a prompt.
+    async fn size_images(&mut self) -> Result<(), Failure> {
+        let Some(images) = self.workload.images else { return Ok(()) };
+        let mut random = Rng::new();
+        let text = self.workload.words.text(&mut random, MIN_PROMPT_WORDS);
+        let mut question = Message::new(Message::USER, text);
+        (0..images.count).for_each(|_| question.attach_image(&images.size.draw(&mut random)));
+        let counted = self.send(&[question], self.settings.clone()).await?.unwrap_or(0);
+        self.workload.added_tokens = counted.saturating_sub(self.workload.sizing.shortest_prompt);
+        if self.workload.added_tokens == 0 {
+            self.events.report(Notice::ImagesUncounted);
+        }
         Ok(())
+    }
+
+    /// A server without a tool parser, or a model without eyes, would fail every such request.
+    async fn try_unusual_request(&mut self) {
+        let PromptSource::File { file, .. } = &self.workload.source else { return };
+        let Some((messages, settings)) = file.unusual_request() else { return };
+        let (mut messages, model) = (messages.to_vec(), self.settings.model.clone());
+        messages[0].prepend(&self.workload.words.text(&mut Rng::new(), MIN_PROMPT_WORDS));
+        // One odd request among many good ones must not stop the run.
+        if let Err(failure) = self.send(&messages, RequestSettings { model, ..settings }).await {
+            self.events.report(Notice::UnusualRequestRefused(failure));
+        }
     }
 
     /// The server's count of a conversation whose messages have these many words.
@@ -104,6 +161,15 @@ impl Trials<'_> {
         let message =
             |(role, &words)| Message::new(role, self.workload.words.text(&mut random, words));
         let messages: Vec<Message> = roles.zip(words).map(message).collect();
+        let counted = self.send(&messages, self.settings.clone()).await?;
+        Ok(counted.map(|tokens| tokens.saturating_sub(self.workload.added_tokens)))
+    }
+
+    async fn send(
+        &mut self,
+        messages: &[Message],
+        settings: RequestSettings,
+    ) -> Result<Option<u32>, Failure> {
         let say_why_waiting = async {
             tokio::time::sleep(PATIENCE).await;
             self.events
@@ -111,7 +177,7 @@ impl Trials<'_> {
             std::future::pending().await
         };
         let counted = tokio::select! {
-            counted = self.traffic.trial(&mut self.client, &messages) => counted,
+            counted = self.traffic.trial(&mut self.client, messages, &settings) => counted,
             never = say_why_waiting => never,
         };
         if !self.was_redirected && self.traffic.target.has_moved_routes() {
@@ -176,7 +242,7 @@ impl Trials<'_> {
     /// Only a warning, because a server may limit prompts more than it does their sum with answers.
     async fn try_longest(&mut self) {
         let Some(longest) = self.workload.longest_conversation() else { return };
-        let answer = self.traffic.shape.dialect.least_output.into();
+        let answer = self.traffic.shape.least_output().into();
         let tokens =
             longest.saturating_sub(answer).min(crate::engine::workload::MAX_TOKENS.into()) as u32;
         let long_prompt = match self.count(&[self.workload.sizing.words_in_prompt(tokens)]).await {
@@ -193,6 +259,8 @@ impl Trials<'_> {
 fn is_permanent(failure: &Failure) -> bool {
     match failure.cause {
         Cause::Status(408 | 429) => false,
+        // llama.cpp says so of an endpoint that it was not started for.
+        Cause::Status(501) => true,
         Cause::Status(status) => status < 500,
         Cause::Connect | Cause::Protocol => true,
         Cause::StreamError | Cause::Cut | Cause::Timeout => false,
@@ -208,6 +276,12 @@ pub(super) fn remedy(target: &Target, failure: &Failure) -> &'static str {
     match failure.cause {
         _ if is_about_key && target.has_credentials() => "Check the API key",
         _ if is_about_key => "Put the API key in SERVESCOPE_API_KEY",
+        _ if mentions(&["image", "multimodal", "multi-modal", "vision"]) => {
+            "Use a model that takes images, and let the server take this many"
+        }
+        Cause::Protocol if mentions(&["not an event stream: {"]) => {
+            "Check --url, --model and --endpoint. If the server cannot stream, pass --no-stream"
+        }
         Cause::Status(300..400) => "Give --url the final address",
         Cause::Status(400 | 422) if mentions(&["template"]) => {
             "Try --endpoint completions, which needs no chat template"
@@ -216,6 +290,7 @@ pub(super) fn remedy(target: &Target, failure: &Failure) -> &'static str {
             "Check --model and --endpoint"
         }
         Cause::Status(400 | 413 | 422) => "Check that --isl fits the server's context",
+        Cause::Status(501) => "Start the server for this --endpoint",
         Cause::Status(500..) => "Wait until the server is ready",
         _ => "Check --url, --model and --endpoint",
     }

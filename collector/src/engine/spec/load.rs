@@ -162,7 +162,8 @@ impl LoadSpec {
 
     fn replay(&self, trace: &PromptFile) -> Result<(Vec<Load>, Extent)> {
         let warmup = self.warmup.unwrap_or_default();
-        let measured: Vec<Duration> = trace.due_times().filter(|&due| due >= warmup).collect();
+        let mut measured = trace.request_times();
+        measured.retain(|&due| due >= warmup);
         let span = measured.last().zip(measured.first()).map(|(last, first)| *last - *first);
         let span = span.filter(|span| !span.is_zero()).ok_or_else(|| {
             RunOption::Trace.error(

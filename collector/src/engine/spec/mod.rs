@@ -7,8 +7,10 @@
 
 mod labels;
 mod load;
+mod mix;
 mod monitor;
 mod options;
+mod quality;
 pub mod rules;
 mod server;
 mod set;
@@ -17,7 +19,9 @@ mod workload;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
+use servescope_results::model::limit::Limit;
+use servescope_results::model::replies::Replies;
 use servescope_results::{Field, Record};
 
 use super::Events;
@@ -28,6 +32,7 @@ use labels::LabelSpec;
 use load::LoadSpec;
 use monitor::MonitorSpec;
 pub use options::{Form, OptionError, RunOption, Topic};
+use quality::QualitySpec;
 use server::ServerSpec;
 use workload::WorkloadSpec;
 
@@ -38,6 +43,7 @@ pub struct RunSpec {
     pub url: String,
     pub workload: WorkloadSpec,
     pub load: LoadSpec,
+    pub quality: QualitySpec,
     pub server: ServerSpec,
     pub monitor: MonitorSpec,
     pub labels: LabelSpec,
@@ -66,13 +72,54 @@ impl RunSpec {
         check_address(RunOption::Url, &self.url)?;
         self.labels.check()?;
         self.monitor.check()?;
+        self.check_quality()?;
+        self.workload.check(self.server.endpoint)?;
+        self.check_limits()?;
+        ensure!(
+            self.workload.mix.is_none() || self.shard.is_none(),
+            RunOption::Mix
+                .error("shards cannot be merged class by class. Run the mix without --shard")
+        );
         let knows_gpus = self.labels.gpus_expected(&self.known_beforehand()?).is_some();
         self.load.check(knows_gpus, self.shard.map_or(1, |shard| shard.count))
     }
 
+    fn check_limits(&self) -> Result<()> {
+        let replies = self.workload.replies(self.server.endpoint);
+        check_limits(&self.load.limits, replies).map_err(|error| RunOption::Slo.error(error).into())
+    }
+
+    fn check_quality(&self) -> Result<()> {
+        ensure!(
+            !self.quality.is_on() || self.server.endpoint.generates(),
+            RunOption::Quality.error(format!(
+                "--endpoint {} gives no answers to grade. Leave out --quality",
+                self.server.endpoint.name
+            ))
+        );
+        self.quality.own_questions()?;
+        let limits_answers = self
+            .load
+            .limits
+            .iter()
+            .any(|limit| [Field::QualityScore, Field::Degenerate].contains(&limit.field));
+        ensure!(
+            self.quality.is_on() || !limits_answers,
+            RunOption::Slo.error("a limit on the answers needs them graded. Add --quality")
+        );
+        ensure!(
+            !self.quality.is_on() || self.shard.is_none(),
+            RunOption::Quality.error("shards cannot hold their load while questions are asked. Grade the answers in a run without --shard")
+        );
+        Ok(())
+    }
+
     /// The files that the run reads, and so must not write over.
     pub fn input_files(&self) -> impl Iterator<Item = PathBuf> {
-        self.workload.input_files().chain(self.server.ca_cert.clone())
+        self.workload
+            .input_files()
+            .chain(self.server.ca_cert.clone())
+            .chain(self.quality.questions.clone())
     }
 
     /// The columns that are known without asking the server.
@@ -115,6 +162,18 @@ impl RunSpec {
         let overrides = self.labels.overrides.clone();
         RowTemplate { columns: self.labels.columns(known), overrides }
     }
+}
+
+/// A limit on a figure that the replies cannot have would fail every step.
+fn check_limits(limits: &[Limit], replies: Replies) -> Result<()> {
+    let Some(limit) = limits.iter().find(|limit| !replies.can_have(limit.field)) else {
+        return Ok(());
+    };
+    bail!(
+        "the limit {limit} is on a figure that these requests don't have. Limit \
+         request_latency_p95 or {} instead",
+        replies.throughput().key()
+    )
 }
 
 fn check_address(option: RunOption, url: &str) -> Result<(), OptionError> {

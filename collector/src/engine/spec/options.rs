@@ -11,6 +11,8 @@ pub enum Topic {
     Workload,
     /// How hard and how long.
     Load,
+    /// Whether its answers are graded.
+    Quality,
     /// How to talk to it.
     Server,
     /// Where to read its metrics and its GPUs.
@@ -75,6 +77,11 @@ options! {
     Osl: "osl", Workload, Single;
     Prompts: "prompts", Workload, File;
     Trace: "trace", Workload, File;
+    Mix: "mix", Workload, File;
+    Batch: "batch", Workload, Single;
+    Images: "images", Workload, Single;
+    ImageSize: "image_size", Workload, Single;
+    NoStream: "no_stream", Workload, Switch;
     TraceUnit: "trace_unit", Workload, Single;
     PrefixTokens: "prefix_tokens", Workload, Single;
     PrefixCount: "prefix_count", Workload, Single;
@@ -94,6 +101,9 @@ options! {
     Requests: "requests", Load, Single;
     UntilWithin: "until_within", Load, Single;
     Warmup: "warmup", Load, Single;
+
+    Quality: "quality", Quality, Switch;
+    Questions: "questions", Quality, File;
 
     Model: "model", Server, Single;
     Endpoint: "endpoint", Server, Single;

@@ -4,13 +4,14 @@
 use super::RunOption::{self, *};
 
 /// The ways to say what the prompts are. A run has exactly one.
-pub const PROMPT_SOURCES: &[RunOption] = &[Isl, Prompts, Trace];
+pub const PROMPT_SOURCES: &[RunOption] = &[Isl, Prompts, Trace, Mix];
 
 /// Each option, and those that it cannot go with.
 pub const CONFLICTS: &[(RunOption, &[RunOption])] = &[
     (Trace, &[Rate, Turns, UntilWithin]),
-    (TraceUnit, &[Isl, Prompts]),
-    (Speed, &[Isl, Prompts]),
+    (TraceUnit, &[Isl, Prompts, Mix]),
+    (Speed, &[Isl, Prompts, Mix]),
+    (Mix, &[Osl, Turns, PrefixTokens, PrefixCount, Batch, Images, ImageSize]),
     (Requests, &[Duration]),
     (UntilWithin, &[Requests]),
     (NoMonitor, &[MetricsUrl, DcgmUrl, GpuIds]),
@@ -18,7 +19,7 @@ pub const CONFLICTS: &[(RunOption, &[RunOption])] = &[
 
 /// The first of each pair needs the second, unless another option rules the second out.
 pub const REQUIREMENTS: &[(RunOption, RunOption)] =
-    &[(Isl, Osl), (PrefixCount, PrefixTokens), (Arrivals, Rate)];
+    &[(PrefixCount, PrefixTokens), (Arrivals, Rate)];
 
 /// Each list names the ways to say one thing that a run needs. A trace says both by itself.
 pub const NEEDED_WITHOUT_TRACE: &[&[RunOption]] =

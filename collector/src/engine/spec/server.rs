@@ -63,7 +63,9 @@ impl ServerSpec {
     }
 
     pub fn extra_body(&self) -> Result<ExtraBody> {
-        Ok(ExtraBody::parse(&self.extra_body).map_err(|error| RunOption::ExtraBody.error(error))?)
+        let extra = ExtraBody::parse(&self.extra_body);
+        let extra = extra.and_then(|extra| extra.check_for(&self.endpoint).map(|()| extra));
+        Ok(extra.map_err(|error| RunOption::ExtraBody.error(error))?)
     }
 
     pub fn headers(&self) -> Result<Vec<Header>> {
@@ -73,11 +75,22 @@ impl ServerSpec {
 
     /// `launch_key` is the one that the server was launched with.
     pub fn access(&self, launch_key: Option<String>) -> Result<Access> {
+        // The shell of an `sh -c` replaces a `$NAME`.
+        let api_key = self.api_key(launch_key.filter(|key| !key.contains('$')))?;
+        let mut headers = self.headers()?;
+        if let Some((for_key, fixed)) = self.endpoint.headers {
+            let with_key = api_key.as_ref().map(|key| format!("{for_key}: {key}"));
+            let of_api = with_key.as_deref().into_iter().chain([fixed]);
+            for header in of_api.filter_map(|text| Header::parse(text).ok()) {
+                if !headers.iter().any(|given| given.is(&header.name)) {
+                    headers.push(header);
+                }
+            }
+        }
         Ok(Access {
-            // The shell of an `sh -c` replaces a `$NAME`.
-            api_key: self.api_key(launch_key.filter(|key| !key.contains('$')))?,
+            api_key,
             ca_cert: self.ca_cert.clone(),
-            headers: self.headers()?,
+            headers,
             secrets: self.extra_body()?.secrets(),
         })
     }

@@ -11,6 +11,8 @@ use crate::protocol::Endpoint;
 
 const MAX_CONCURRENCY: u32 = 1_000_000;
 const MAX_TURNS: u32 = 1000;
+const MAX_BATCH: u32 = 10_000;
+const MAX_IMAGES: u32 = 100;
 const MAX_REPEATS: u32 = 65_535;
 
 const TIME_UNITS: &[(&str, TimeUnit)] =
@@ -55,7 +57,7 @@ impl RunSpec {
     pub fn set(&mut self, option: RunOption, value: impl AsRef<OsStr>) -> Result<(), ValueError> {
         use RunOption::*;
 
-        let Self { url, workload, load, server, monitor, labels, .. } = self;
+        let Self { url, workload, load, quality, server, monitor, labels, .. } = self;
         let path = value.as_ref();
         let text = &*path.to_string_lossy();
         match option {
@@ -65,6 +67,11 @@ impl RunSpec {
             Osl => workload.osl = Some(parsed(text)?),
             Prompts => workload.prompts = Some(path.into()),
             Trace => workload.trace = Some(path.into()),
+            Mix => workload.mix = Some(path.into()),
+            Batch => workload.batch = Some(whole(text, 1..=MAX_BATCH)?),
+            Images => workload.images = Some(whole(text, 1..=MAX_IMAGES)?),
+            ImageSize => workload.image_size = Some(parsed(text)?),
+            NoStream => workload.is_streamed = false,
             TraceUnit => workload.trace_unit = Some(choice(text, TIME_UNITS)?),
             PrefixTokens => workload.prefix_tokens = Some(whole(text, 1..=MAX_TOKENS)?),
             PrefixCount => workload.prefix_count = whole(text, 1..=u32::MAX)?,
@@ -84,6 +91,9 @@ impl RunSpec {
             Requests => load.requests = Some(whole(text, 1..=u32::MAX)?),
             UntilWithin => load.until_within = Some(values::tolerance(text)?),
             Warmup => load.warmup = Some(values::duration(text)?),
+
+            Quality => quality.is_asked_for = true,
+            Questions => quality.questions = Some(path.into()),
 
             Model => server.model = Some(text.into()),
             Endpoint => server.endpoint = endpoint(text)?,

@@ -2,17 +2,23 @@
 
 mod file;
 mod hub;
+mod images;
 mod lengths;
+mod mix;
 mod script;
 mod tokenizer;
 mod words;
 
 use anyhow::{Result, ensure};
-use servescope_results::{Field, Record};
+use servescope_results::{Config, Dataset, Field, Record, Table};
 
-pub use file::{PromptFile, TimeUnit, Usage};
+use crate::protocol::Endpoint;
+
+pub use file::{PromptFile, TimeUnit, Usage, rows};
+pub use images::{ImageSize, Images};
 pub use lengths::{Lengths, MAX_TOKENS};
-pub use script::{Conversation, Script};
+pub use mix::{Class, Mix};
+pub use script::{Conversation, Script, Start};
 pub use tokenizer::Tokenizer;
 pub use words::{MIN_PROMPT_WORDS, Sizing, Words};
 
@@ -27,9 +33,16 @@ pub struct Workload {
     pub words: Words,
     pub sizing: Sizing,
     pub has_tokenizer: bool,
+    pub endpoint: Endpoint,
+    pub is_streamed: bool,
+    /// The inputs of each request, where the endpoint generates nothing.
+    pub batch: Option<u32>,
+    pub images: Option<Images>,
+    /// What the server counts beside each prompt or input of ours: its images, or a query.
+    pub added_tokens: u32,
 }
 
-/// Where the prompts come from.
+/// Where the prompts come from. For an endpoint that generates nothing, the output length is 0.
 pub enum PromptSource {
     Random {
         isl: Lengths,
@@ -40,6 +53,7 @@ pub enum PromptSource {
         file: PromptFile,
         osl: Option<Lengths>,
     },
+    Mix(Mix),
 }
 
 /// Each conversation begins with one of `count` texts.
@@ -60,7 +74,52 @@ impl Workload {
             + match &self.source {
                 PromptSource::Random { isl, .. } => isl.mean(),
                 PromptSource::File { file, .. } => file.typical_prompt(),
+                PromptSource::Mix(mix) => {
+                    let each = mix.classes.iter().map(|class| class.workload.typical_prompt());
+                    each.max().unwrap_or(0)
+                }
             }
+    }
+
+    /// The classes of a mix. Any other workload has none.
+    pub fn classes(&self) -> &[Class] {
+        match &self.source {
+            PromptSource::Mix(mix) => &mix.classes,
+            _ => &[],
+        }
+    }
+
+    /// How many requests a conversation has on average.
+    pub fn mean_turns(&self) -> f64 {
+        match &self.source {
+            PromptSource::Random { .. } => self.turns.into(),
+            PromptSource::File { file, .. } => file.mean_turns,
+            PromptSource::Mix(mix) => {
+                let begun =
+                    mix.classes.iter().map(|class| class.share / class.workload.mean_turns());
+                begun.sum::<f64>().recip()
+            }
+        }
+    }
+
+    /// The turns over which a warm-up spreads the streams.
+    pub fn usual_turns(&self) -> u32 {
+        self.turns.max(self.mean_turns().round() as u32)
+    }
+
+    /// A file may hold shorter conversations than `--turns` allows, or none, and its sessions have
+    /// as many turns as they like.
+    pub fn most_turns(&self) -> u32 {
+        match &self.source {
+            PromptSource::File { file, .. } => file.most_turns(),
+            _ => self.turns,
+        }
+    }
+
+    /// The `workload` column of its rows.
+    pub fn name(&self) -> String {
+        let named = Dataset::new(Table::from_records(&[self.columns()]), Config::default());
+        named.row(0).text(Field::WorkloadName).unwrap_or_default().to_owned()
     }
 
     /// The length of random prompts, or their mean.
@@ -82,13 +141,17 @@ impl Workload {
         let needed = self.longest_conversation().unwrap_or(0);
         match &mut self.source {
             PromptSource::File { file, osl } => file.keep_within(room, osl.map(Lengths::longest)),
+            // Each class is fitted by itself.
+            PromptSource::Mix(_) => Ok(()),
             PromptSource::Random { isl, osl } => {
                 let is_plain = self.turns == 1 && room == context && !isl.varies() && !osl.varies();
                 ensure!(
                     needed <= context.into(),
                     "{} is {needed} tokens, and the server's context holds {context}. Shorten the \
                      workload, or restart the server with a longer context",
-                    if is_plain {
+                    if self.batch.is_some() {
+                        "the longest input"
+                    } else if is_plain {
                         "--isl plus --osl"
                     } else {
                         "the longest request with its answer"
@@ -107,19 +170,23 @@ impl Workload {
                 (Some(*isl), Some(*osl), [describe(*isl, "in"), describe(*osl, "out")])
             }
             PromptSource::File { file, osl } => {
-                (None, *osl, [Some(file.name()), osl.map(|osl| format!("{osl} out"))])
+                let osl = osl.filter(|_| self.endpoint.generates());
+                (None, osl, [Some(file.name()), osl.map(|osl| format!("{osl} out"))])
             }
+            PromptSource::Mix(mix) => (None, None, [Some(mix.name()), None]),
         };
-        // A file may hold shorter conversations than --turns allows, or none.
-        let turns = match &self.source {
-            PromptSource::Random { .. } => self.turns,
-            PromptSource::File { file, .. } => file.most_turns(),
-        };
+        let (turns, images) = (self.most_turns(), self.images.map(|images| images.to_string()));
         let reuse = self.reuses_prompts.then(|| "reused prompts".to_owned());
-        let details: Vec<String> = details.into_iter().chain([reuse]).flatten().collect();
+        let details: Vec<String> = details.into_iter().chain([images, reuse]).flatten().collect();
         Record::default()
             .with(Field::Isl, isl.map(Lengths::mean))
-            .with(Field::Osl, osl.map(Lengths::mean))
+            .with(Field::Osl, osl.map(Lengths::mean).filter(|_| self.endpoint.generates()))
+            .with(Field::RequestType, self.endpoint.request_type)
+            .with(Field::Batch, self.batch)
+            .with(
+                Field::Unstreamed,
+                (self.endpoint.generates() && !self.is_streamed).then_some(true),
+            )
             .with(Field::WorkloadDetail, (!details.is_empty()).then(|| details.join(", ")))
             .with(Field::Turns, (turns > 1).then_some(turns))
             .with(Field::PrefixTokens, self.prefixes.map(|prefixes| prefixes.tokens))

@@ -44,7 +44,7 @@ impl Terms<'_> {
                     }
                     estimate => estimates.extend(estimate),
                 },
-                _ if is_rate => {
+                _ if is_rate && sweep.model.can_estimate => {
                     let at_most = refuted.map_or(f64::INFINITY, |rate| rate * BELOW_REFUTED);
                     let has_lengths = sweep.model.tokens_per_answer(1.0).is_some();
                     let steady = || self.at_steady_load(sweep, None).filter(|_| !has_lengths);
@@ -69,10 +69,12 @@ impl Terms<'_> {
 
     fn fields(self, sweep: &Sweep) -> impl Iterator<Item = Field> {
         let judged = Vec::from_iter(self.limits.iter().filter_map(|&limit| sweep.judged(limit)));
-        Field::ALL
-            .iter()
-            .copied()
-            .filter(move |field| USUAL.contains(field) || judged.contains(field))
+        let replies = sweep.model.replies;
+        let usual = USUAL.map(|field| replies.in_place_of(field));
+        let is_wanted = move |field: &Field| {
+            usual.contains(field) || judged.contains(field) || *field == Field::InputRate
+        };
+        Field::ALL.iter().copied().filter(is_wanted)
     }
 
     /// At a concurrency, or at a rate like those of the sweep. No rate is above `refuted`.
@@ -83,7 +85,7 @@ impl Terms<'_> {
         };
         let top =
             model.own().find(is_too_fast).map_or(model.highest_load(), |point| point.place.streams);
-        let throughput = |streams| model.estimate(Field::OutputThroughput, streams);
+        let throughput = |streams| model.estimate(model.replies.throughput(), streams);
         let choice_at =
             |streams| Some((streams, self.choice(sweep, streams, throughput(streams)?.value)?));
 
@@ -201,12 +203,16 @@ impl Terms<'_> {
         };
         let loads = sweep.loads_to_try(sweep.model.highest_load());
         let lack = sweep.model.lack(loads.first().copied().unwrap_or(1.0));
-        let needed = [Field::OutputThroughput].into_iter().filter(|&field| !sweep.model.has(field));
+        let needed =
+            [sweep.model.replies.throughput()].into_iter().filter(|&field| !sweep.model.has(field));
         let unjudged = self.limits.iter().filter(|&&limit| sweep.judged(limit).is_none());
         let unmeasured =
             needed.chain(unjudged.map(|limit| limit.field)).map(Lack::Unmeasured).next();
         if let Some(lack) = lack.or(unmeasured) {
             return Reason::Lacks(lack);
+        }
+        if sweep.dataset.row(sweep.rows[0]).is_whole_mix() {
+            return Reason::NoLoad;
         }
         let miss = |&limit: &Limit| {
             if loads.iter().any(|&streams| sweep.passes(streams, &[limit], Outlook::Cautious)) {
@@ -215,7 +221,17 @@ impl Terms<'_> {
             let distance = |(_, figure): &(Field, Interval)| {
                 (figure.against(limit, Outlook::Cautious) - limit.value).abs()
             };
+            let score = |&row: &_| {
+                let value = sweep
+                    .dataset
+                    .row(row)
+                    .number(limit.field)
+                    .filter(|_| limit.field.is_score())?;
+                Some((limit.field, Interval { value, low: value, high: value }))
+                    .filter(|_| !limit.allows(value))
+            };
             let figures = loads.iter().filter_map(|&streams| sweep.figure_for(limit, streams));
+            let figures = figures.chain(sweep.rows.iter().filter_map(score));
             let (field, closest) = figures.min_by(|a, b| distance(a).total_cmp(&distance(b)))?;
             Some(Reason::Misses { limit, field, closest })
         };

@@ -75,6 +75,8 @@ pub enum Reason {
     },
     /// Each limit is met at some load, but no load is safely within all, or serves without failing.
     NoLoad,
+    /// Its answers are broken, as [`Dataset::damage`](crate::Dataset::damage) tells.
+    BrokenAnswers,
 }
 
 impl Estimate {

@@ -52,8 +52,9 @@ use crate::analysis::timeline;
 use crate::analysis::{Query, alike};
 use crate::dataset::Dataset;
 use crate::dataset::config::Price;
+use crate::model::replies::Replies;
 use crate::model::schema::Field;
-use crate::model::table::{RowId, group_by};
+use crate::model::table::{Row, RowId, group_by};
 use ranking::{Contest, Ranking};
 
 /// How many of one accelerator's deployments are set side by side.
@@ -116,6 +117,9 @@ pub struct Advice {
     pub invalid_rows: usize,
     /// The ranking of the measured loads alone, if the workload was measured.
     pub measured: Option<Plan>,
+    /// What the workload's requests get back.
+    #[serde(default)]
+    pub replies: Replies,
     /// The rows that the estimates draw on, valid or not.
     rows: Vec<RowId>,
 }
@@ -146,9 +150,19 @@ impl Question {
         Some(Demand { amount: demand.amount * (1.0 + self.headroom.0), ..demand })
     }
 
+    /// Drops the limits that this row's kind of reply cannot have, such as one on the TTFT of an
+    /// embedding. It is for limits that were suggested, and not for those that a user chose.
+    #[must_use]
+    pub fn without_limits_foreign_to(mut self, row: Row) -> Self {
+        self.requirements.limits.retain(|limit| row.replies().can_have(limit.field));
+        self
+    }
+
     /// Turns the rows of each model and workload into the rows of each piece of advice. With
     /// lengths, a model's workloads are taken together unless they differ in more than those.
-    pub fn regroup(&self, dataset: &Dataset, scenarios: Vec<Vec<RowId>>) -> Vec<Vec<RowId>> {
+    /// The classes of a mix are left out, because the row of the whole has their requests too.
+    pub fn regroup(&self, dataset: &Dataset, mut scenarios: Vec<Vec<RowId>>) -> Vec<Vec<RowId>> {
+        scenarios.retain(|rows| !dataset.row(rows[0]).is_part_of_mix());
         if self.lengths.is_none() {
             return scenarios;
         }
@@ -180,6 +194,7 @@ impl Question {
         let requirements = Requirements { demand, ..self.requirements.clone() };
         Advice {
             scenario: rows[0],
+            replies: dataset.row(rows[0]).replies(),
             lengths: target.lengths(dataset),
             has_asked_lengths: self.lengths.is_some(),
             estimates,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Advice, Estimate, Question};
 use crate::analysis::plan::{DemandUnit, HOURS_PER_MONTH};
+use crate::model::replies::Replies;
 use crate::model::schema::Field;
 
 const SECONDS_PER_MONTH: f64 = HOURS_PER_MONTH * 3600.0;
@@ -106,15 +107,22 @@ impl Advice {
 
     /// Returns the cost of a million tokens, with prompts and output counted together.
     pub fn usd_per_million_tokens(&self, estimate: &Estimate) -> Option<f64> {
-        Some(estimate.choice.usd_per_million_output_tokens? / (1.0 + self.prompt_share(estimate)?))
+        let cost = estimate.choice.usd_per_million_output_tokens?;
+        match self.replies {
+            Replies::Encodings => Some(cost),
+            _ => Some(cost / (1.0 + self.prompt_share(estimate)?)),
+        }
     }
 
     /// Compares an estimate with the question's API. That takes a price and the workload's lengths.
     pub fn break_even(&self, question: &Question, estimate: &Estimate) -> Option<BreakEven> {
         let (api, choice) = (question.api_price?, &estimate.choice);
         let answer = estimate.tokens_per_answer?;
-        let usd_per_request =
-            answer * (self.prompt_share(estimate)? * api.input + api.output) / 1e6;
+        let usd_per_million = match self.replies {
+            Replies::Encodings => Some(api.input).filter(|&usd| usd > 0.0)?,
+            _ => self.prompt_share(estimate)? * api.input + api.output,
+        };
+        let usd_per_request = answer * usd_per_million / 1e6;
         let usd_per_replica =
             choice.usd_per_million_output_tokens? * choice.throughput / 1e6 * SECONDS_PER_MONTH;
         let replicas = choice.fleet.map_or(1.0, |fleet| fleet.replicas as f64);

@@ -59,11 +59,15 @@ impl Advice {
             );
         }
         let could_be_ranked = |reason| match reason {
-            Reason::Lacks(lack) => !matches!(lack, Lack::Failed(_) | Lack::BeyondContext(_)),
+            Reason::Lacks(lack) => match lack {
+                Lack::Unmeasured(field) => self.replies.can_have(field),
+                _ => !matches!(lack, Lack::Failed(_) | Lack::BeyondContext(_) | Lack::NotModelled),
+            },
+            Reason::Misses { limit, .. } if limit.field.is_score() => false,
             Reason::Misses { limit, closest, .. } => {
                 limit.allows(closest.against(limit, Outlook::Hopeful))
             }
-            Reason::NoLoad => false,
+            Reason::NoLoad | Reason::BrokenAnswers => false,
         };
         for left_out in self.left_out.iter().filter(|each| could_be_ranked(each.reason)) {
             let lacks_grounds = matches!(left_out.reason, Reason::Lacks(_));

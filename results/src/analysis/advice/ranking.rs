@@ -5,9 +5,9 @@ use rustc_hash::FxHashMap;
 use super::capacity::Terms;
 use super::estimate::{Estimate, LeftOut, Reason};
 use super::sweep::Sweep;
-use crate::analysis::alike;
 use crate::analysis::plan::{Choice, Demand, DemandUnit, Limit};
-use crate::analysis::predict::Target;
+use crate::analysis::predict::{self, Target};
+use crate::analysis::{alike, faults};
 use crate::dataset::Dataset;
 use crate::dataset::config::Price;
 use crate::model::load::Load;
@@ -60,6 +60,10 @@ impl Contest<'_> {
         let mut best_of = FxHashMap::<u32, Choice>::default();
         let mut ranking = Ranking::default();
         for (bound, rows) in bounded {
+            if let Some(row) = faults::ruled_out(dataset, &rows, self.limits) {
+                ranking.left_out.insert(0, LeftOut { row, reason: Reason::BrokenAnswers });
+                continue;
+            }
             let accelerator = accelerators.code(rows[0]);
             let last_wanted = self.most.and_then(|most| ranking.estimates.get(most.max(1) - 1));
             let to_beat = [last_wanted.map(|last| &last.choice), best_of.get(&accelerator)];
@@ -110,7 +114,10 @@ impl Contest<'_> {
             |&row: &RowId| dataset.is_valid(row) && self.target.includes(dataset.row(row), dataset);
         let own = Vec::from_iter(rows.iter().copied().filter(is_own));
         let load = |row: RowId| Load::of(dataset, row);
-        if self.most.is_none() || own.iter().any(|&row| load(row).is_rate()) {
+        if self.most.is_none()
+            || !predict::can_estimate(dataset.row(rows[0]))
+            || own.iter().any(|&row| load(row).is_rate())
+        {
             return None;
         }
         let is_within =
@@ -160,7 +167,7 @@ impl Reason {
     /// Orders reasons with the deployments that came closest first.
     fn distance(self) -> f64 {
         match self {
-            Self::NoLoad => 0.0,
+            Self::NoLoad | Self::BrokenAnswers => 0.0,
             Self::Misses { limit, closest, .. } => {
                 (closest.value / limit.value).ln().abs().min(1e9)
             }

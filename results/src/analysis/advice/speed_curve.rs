@@ -7,8 +7,9 @@ use super::{Advice, Estimate};
 use crate::analysis::frontier::{self, Frontier, Point};
 use crate::analysis::plan::Limit;
 use crate::analysis::predict::{Interval, Outlook, Target};
-use crate::analysis::{alike, timeline};
+use crate::analysis::{alike, curves, timeline};
 use crate::dataset::Dataset;
+use crate::model::replies::Replies;
 use crate::model::schema::{Better, Field};
 use crate::model::table::RowId;
 
@@ -122,6 +123,16 @@ impl SpeedCurve {
         }
     }
 
+    /// Joins a sweep's runs with straight lines, for workloads whose speed has no model.
+    fn measured(sweep: &Sweep, throughput: Field) -> Self {
+        let rows =
+            Vec::from_iter(sweep.model.own().flat_map(|point| point.repeats.iter().copied()));
+        let points =
+            frontier::points(sweep.dataset, &rows, sweep.model.replies.speed(), throughput);
+        let exact = |(x, value)| (x, Interval { value, low: value, high: value });
+        Self { line: curves::path(sweep.dataset, &points).into_iter().map(exact).collect(), points }
+    }
+
     /// Returns the frontier of the deployments among `rows`, which share a model and a workload.
     /// Only those with a run that no other beats are fitted, and the deployments of `also`.
     pub fn frontier(dataset: &Dataset, rows: &[RowId], throughput: Field, also: &[RowId]) -> Self {
@@ -157,6 +168,9 @@ impl Advice {
         let Some(sweep) = Sweep::all(dataset, &estimate.rows, self.target()).pop() else {
             return SpeedCurve::default();
         };
+        if !sweep.model.can_estimate || self.replies != Replies::Streamed {
+            return SpeedCurve::measured(&sweep, throughput);
+        }
         let others = Vec::from_iter(limits.iter().copied().filter(|limit| limit.speed().is_none()));
         let top = sweep.highest(&others, Outlook::Cautious, sweep.model.highest_load());
         let top = top.unwrap_or(0.0).max(estimate.streams);

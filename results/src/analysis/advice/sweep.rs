@@ -119,7 +119,7 @@ impl<'a> Sweep<'a> {
         let measured = self.model.measured_at(streams);
         match measured.map(|point| self.is_within(point, limits)) {
             Some(true) => return true,
-            Some(false) if outlook != Outlook::Hopeful => return false,
+            Some(false) if outlook != Outlook::Hopeful || !self.model.can_estimate => return false,
             _ => {}
         }
         let below = self.model.own().rfind(|point| point.place.streams < streams);
@@ -142,9 +142,10 @@ impl<'a> Sweep<'a> {
                 .figure_for(limit, streams)
                 .is_some_and(|(_, figure)| limit.allows(figure.against(limit, outlook)));
         }
-        // Any other metric must hold in the runs around the load. Only the error rate means the
-        // same beyond them.
-        let carries_over = limit.field == Field::ErrorRate && limit.relation != Relation::AtLeast;
+        // Any other metric must hold in the runs around the load. Only the error rate and the
+        // scores mean the same beyond them.
+        let carries_over = limit.field.is_score()
+            || (limit.field == Field::ErrorRate && limit.relation != Relation::AtLeast);
         let is_between = matches!(
             self.model.basis(streams),
             predict::Basis::Measured | predict::Basis::Interpolated
@@ -202,7 +203,7 @@ impl<'a> Sweep<'a> {
         let tokens = self.model.tokens_per_answer(streams)?;
         let offered_share = |&row: &RowId| {
             let row = self.dataset.row(row);
-            Some(row.number(Field::RequestRate)? * tokens / row.number(Field::OutputThroughput)?)
+            Some(row.number(Field::RequestRate)? * tokens / row.throughput()?)
         };
         let has_own = self.model.own().next().is_some();
         let support = if has_own { self.model.support(streams) } else { Vec::new() };

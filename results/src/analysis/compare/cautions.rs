@@ -109,7 +109,7 @@ impl Matchup {
 
     fn doubt_about_gpus(&self, dataset: &Dataset) -> Option<Caution<'static>> {
         let metric = &self.metrics[0];
-        if metric.field != Field::OutputPerGpu {
+        if ![Field::OutputPerGpu, Field::TotalPerGpu].contains(&metric.field) {
             let is_known =
                 self.rows.map(|rows| dataset.row(rows[0]).number(Field::GpuCount).is_some());
             return (is_known.baseline != is_known.candidate).then_some(Caution::GpuCountUnknown);

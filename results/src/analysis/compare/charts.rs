@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Matchup, Method, MetricChange, Sides};
+use super::{Matchup, Method, MetricChange, Place, Sides};
 use crate::analysis::curves;
 use crate::analysis::envelope::Envelope;
 use crate::analysis::frontier::{self, Point};
@@ -13,6 +13,8 @@ use crate::model::table::RowId;
 /// Both sides' throughput against interactivity.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MatchupCurves {
+    /// The speed: interactivity, or the latency where replies come in one piece.
+    pub x: Field,
     /// The throughput, which is per GPU if both sides know their GPU count.
     pub y: Field,
     /// The curve of each side.
@@ -48,20 +50,25 @@ impl Matchup {
     /// Returns both sides' curves, to be drawn over each other.
     pub fn curves(&self, dataset: &Dataset) -> MatchupCurves {
         let fields = self.rows.map(|rows| frontier::throughput_field(dataset, rows));
+        let replies = frontier::replies(dataset, &self.rows.candidate);
         let is_same = fields.baseline == fields.candidate;
-        let y = if is_same { fields.baseline } else { Field::OutputThroughput };
+        let y = if is_same { fields.baseline } else { replies.throughput() };
+        let x = replies.speed();
         let sides = self.rows.map(|rows| {
             let mut rows = rows.clone();
             dataset.sort_by_load(&mut rows);
-            let points = frontier::points(dataset, &rows, Field::Interactivity, y);
+            let points = frontier::points(dataset, &rows, x, y);
             if self.method == Method::Paired {
                 SideCurve { path: curves::path(dataset, &points), points, frontier: None }
             } else {
-                let frontier = Envelope::of(dataset, &rows, y).points();
+                let mut frontier = Envelope::of(dataset, &rows, y).points();
+                if x != Field::Interactivity {
+                    frontier.iter_mut().for_each(|point| point.x = point.x.recip());
+                }
                 SideCurve { points, path: Vec::new(), frontier: Some(frontier) }
             }
         });
-        MatchupCurves { y, sides }
+        MatchupCurves { x, y, sides }
     }
 }
 
@@ -72,6 +79,7 @@ impl MetricChange {
         match self.points[0].loads {
             Some(loads) if loads.candidate.is_rate() => Field::RequestRate,
             Some(_) => Field::Concurrency,
+            None if matches!(self.points[0].place, Place::Latency { .. }) => Field::LatencyMedian,
             None => Field::Interactivity,
         }
     }

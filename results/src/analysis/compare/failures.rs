@@ -101,7 +101,7 @@ fn broken_run(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> Option<(RowId, Str
 }
 
 fn valid_throughput(dataset: &Dataset, row: RowId) -> Option<f64> {
-    dataset.row(row).number(Field::OutputThroughput).filter(|_| dataset.is_valid(row))
+    dataset.row(row).throughput().filter(|_| dataset.is_valid(row))
 }
 
 /// For each of the candidate's rows, the lowest throughput of the baseline at any higher load, and

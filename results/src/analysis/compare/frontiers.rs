@@ -11,6 +11,7 @@ use crate::analysis::alike::{self, Load};
 use crate::analysis::envelope::{Envelope, Height};
 use crate::analysis::frontier::{self, Point, Reading};
 use crate::dataset::Dataset;
+use crate::model::replies::Replies;
 use crate::model::table::RowId;
 
 pub(super) fn along_frontiers(
@@ -19,7 +20,10 @@ pub(super) fn along_frontiers(
     why: &'static str,
 ) -> Result<Draft, Omission> {
     let fields = rows.map(|rows| frontier::throughput_field(dataset, rows));
-    if fields.baseline != fields.candidate {
+    let replies = rows.map(|rows| frontier::replies(dataset, rows));
+    if replies.baseline != replies.candidate {
+        return Err(Omission::NoSharedSpeed);
+    } else if fields.baseline != fields.candidate {
         return Err(Omission::GpuCountUnknown);
     }
     let field = fields.baseline;
@@ -41,8 +45,19 @@ pub(super) fn along_frontiers(
         baseline: left_over(dataset, &rows.baseline, &best.baseline, &points),
         candidate: left_over(dataset, &rows.candidate, &best.candidate, &points),
     };
-    let metrics = vec![DraftMetric { field, points, repeats, learned: None }];
+    if replies.candidate != Replies::Streamed {
+        points.reverse();
+        points.iter_mut().for_each(|point| restate_as_latency(&mut point.place));
+    }
+    let metrics = vec![DraftMetric { field, is_usual: true, points, repeats, learned: None }];
     Ok(Draft { method: Method::Frontier(why), metrics, left_over })
+}
+
+/// The frontiers of replies that come in one piece run along one over their latency.
+fn restate_as_latency(place: &mut Place) {
+    if let Place::Interactivity { tokens_per_second: speed, is_interpolated } = *place {
+        *place = Place::Latency { seconds: speed.recip(), is_interpolated };
+    }
 }
 
 /// There is no point where a side is ahead only on the bridge between two of its deployments.

@@ -3,7 +3,6 @@
 use super::noise::{Band, Learned, Repeats};
 use super::points::{Draft, DraftMetric, DraftPoint};
 use super::{Change, Matchup, MetricChange, PointChange, Verdict};
-use crate::analysis::timeline::USUAL_METRICS;
 use crate::model::schema::{Better, Family};
 
 /// The chance of a false alarm from any point, and again from any mean, in a whole comparison.
@@ -48,7 +47,7 @@ impl Tests {
 }
 
 fn is_lesser(metric: &DraftMetric) -> bool {
-    metric.learned.is_some() && !USUAL_METRICS.as_flattened().contains(&metric.field)
+    metric.learned.is_some() && !metric.is_usual
 }
 
 pub(super) fn metric(draft: &DraftMetric, tests: Tests, threshold: f64) -> (MetricChange, Verdict) {

@@ -25,6 +25,7 @@ impl Matchup {
             Place::Interactivity { tokens_per_second, .. } => {
                 (None, Some(tokens_per_second.to_bits()))
             }
+            Place::Latency { seconds, .. } => (None, Some(seconds.to_bits())),
             Place::NearestEnds => (None, None),
         });
         let mut lines = Vec::new();

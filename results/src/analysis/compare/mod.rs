@@ -51,6 +51,7 @@ pub(crate) use sides::{check_candidate, rows_with};
 
 pub use crate::analysis::alike::Sides;
 use crate::analysis::alike::{Accelerators, Group, Rule};
+use crate::analysis::quality::{Quality, QualityChange};
 use crate::dataset::Dataset;
 use crate::model::load::Load;
 use crate::model::schema::Field;
@@ -91,7 +92,8 @@ impl Question {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
-    /// Something really got worse, or the candidate fails where the baseline worked.
+    /// Something really got worse, or the candidate fails where the baseline worked. Worse answers
+    /// give this verdict whatever the speed did.
     Regression,
     /// Something really got better, and nothing got worse.
     Improvement,
@@ -114,6 +116,11 @@ impl Verdict {
             _ => Self::Mixed,
         };
         parts.into_iter().reduce(combine).unwrap_or(Self::Inconclusive)
+    }
+
+    /// No gain in speed makes up for worse answers.
+    pub(crate) fn unless_answers_fell(self, have_fallen: bool) -> Self {
+        if have_fallen { Self::Regression } else { self }
     }
 
     /// What could not be compared may hide a loss, so no good news stands beside it.
@@ -146,6 +153,9 @@ pub struct Comparison {
     /// Whether the sides are periods or recent runs, rather than values of a column.
     #[serde(default)]
     pub is_over_time: bool,
+    /// Whether the answers got worse.
+    #[serde(default)]
+    pub quality: Quality,
 }
 
 impl Comparison {
@@ -159,7 +169,9 @@ impl Comparison {
     }
 
     pub(crate) fn has_gaps(&self) -> bool {
-        !self.uncompared_metrics.is_empty() || !self.failures_of_unknown_version.is_empty()
+        !self.uncompared_metrics.is_empty()
+            || !self.failures_of_unknown_version.is_empty()
+            || self.quality.changes.iter().any(QualityChange::has_lost_many)
     }
 }
 
@@ -256,6 +268,13 @@ pub enum Place {
     /// At the ends of two frontiers that share no speed. One is ahead on both axes, so the true
     /// change is at least as large.
     NearestEnds,
+    /// At one median latency, on both frontiers of replies that come in one piece.
+    Latency {
+        /// The latency.
+        seconds: f64,
+        /// Whether either side was read between two of its measured points.
+        is_interpolated: bool,
+    },
 }
 
 /// A relative change, and whether it is real and big.
@@ -364,6 +383,7 @@ struct Unjudged {
     drafts: Vec<(Group, points::Draft, bool)>,
     failures: Vec<CandidateFailure>,
     unpartnered: Vec<Unpartnered>,
+    quality: Quality,
 }
 
 impl Unjudged {
@@ -375,12 +395,14 @@ impl Unjudged {
         choice: Choice,
     ) -> Self {
         let (mut failures, mut unpartnered, mut drafts) = (Vec::new(), Vec::new(), Vec::new());
+        let mut quality = Quality::default();
         for mut group in groups {
             let mut past = past::Past::of(dataset, &group.rows, choice);
             if let Some(past) = &mut past {
                 let outdated = past.take_outdated(dataset, &mut group.rows);
                 unpartnered.extend(omissions::left_out(dataset, &group, outdated));
             }
+            quality.add(dataset, &group);
             let failed = failures::find(dataset, &group, &question.by);
             let mut draft = points::draft(dataset, &group, &question, choice);
             if let (Some(past), Ok(draft)) = (&past, &mut draft) {
@@ -395,11 +417,12 @@ impl Unjudged {
             drafts.extend(unshared.map(|(group, draft)| (group, draft, false)));
             failures.extend(failed);
         }
-        Self { question, drafts, failures, unpartnered }
+        quality.judge();
+        Self { question, drafts, failures, unpartnered, quality }
     }
 
     fn judge(self, dataset: &Dataset, failures_of_unknown_version: Vec<RowId>) -> Comparison {
-        let Self { question, drafts, failures, unpartnered } = self;
+        let Self { question, drafts, failures, unpartnered, quality } = self;
         let tests = judge::Tests::among(drafts.iter().map(|(_, draft, _)| draft));
         let finish = |(group, draft, has_failures): (Group, points::Draft, bool)| {
             let judge = |metric| judge::metric(metric, tests, question.threshold);
@@ -422,6 +445,8 @@ impl Unjudged {
             if matchup.may_fake_a_gain(dataset) {
                 judge::doubt_gains(&mut matchup);
             }
+            matchup.verdict =
+                matchup.verdict.unless_answers_fell(quality.has_fallen_in(&matchup.name));
             matchup
         };
         let matchups: Vec<Matchup> = drafts.into_iter().map(finish).collect();
@@ -432,11 +457,10 @@ impl Unjudged {
         };
         let uncompared_metrics: Vec<Field> =
             question.metrics.iter().copied().filter(|field| !is_compared(field)).collect();
-        let has_gaps = !uncompared_metrics.is_empty() || !failures_of_unknown_version.is_empty();
         let verdicts = (matchups.iter().map(|matchup| matchup.verdict))
             .chain(failures.first().map(|_| Verdict::Regression));
-        Comparison {
-            verdict: Verdict::combine(verdicts).despite_gaps(has_gaps),
+        let mut comparison = Comparison {
+            verdict: Verdict::combine(verdicts).unless_answers_fell(quality.has_fallen()),
             question,
             matchups,
             failures,
@@ -444,6 +468,9 @@ impl Unjudged {
             uncompared_metrics,
             failures_of_unknown_version,
             is_over_time: false,
-        }
+            quality,
+        };
+        comparison.verdict = comparison.verdict.despite_gaps(comparison.has_gaps());
+        comparison
     }
 }

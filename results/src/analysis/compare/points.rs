@@ -9,7 +9,6 @@ use super::frontiers::along_frontiers;
 use super::noise::{Learned, Repeats, RunsAtLoad};
 use super::{Choice, Method, Omission, Place, Question, Sides};
 use crate::analysis::alike::{self, Group, Load};
-use crate::analysis::timeline::USUAL_METRICS;
 use crate::dataset::Dataset;
 use crate::model::schema::{Field, Role};
 use crate::model::table::{RowId, group_by};
@@ -35,6 +34,8 @@ pub(super) struct Draft {
 
 pub(super) struct DraftMetric {
     pub field: Field,
+    /// Whether it is one of the two that decide every paired comparison.
+    pub is_usual: bool,
     pub points: Vec<DraftPoint>,
     /// Over all of the matchup's repeats.
     pub repeats: Repeats,
@@ -135,6 +136,7 @@ fn paired(
 ) -> Draft {
     let (pairs, singles): (Vec<_>, Vec<_>) = loads.into_values().partition(is_pair);
     let pairs: Vec<_> = pairs.into_iter().map(|rows| Pair::new(dataset, rows)).collect();
+    let usual = dataset.row(pairs[0].rows.candidate[0]).replies().deciding_metrics();
     let metric = |field, always_decides: bool| {
         let mut points: Vec<_> =
             pairs.iter().filter_map(|pair| pair.point(dataset, field)).collect();
@@ -142,9 +144,16 @@ fn paired(
         for point in &mut points {
             point.decides = always_decides || (repeats.are_enough() && point.repeats.exist());
         }
-        (!points.is_empty()).then_some(DraftMetric { field, points, repeats, learned: None })
+        let is_usual = usual.as_flattened().contains(&field);
+        (!points.is_empty()).then_some(DraftMetric {
+            field,
+            is_usual,
+            points,
+            repeats,
+            learned: None,
+        })
     };
-    let mut metrics: Vec<DraftMetric> = USUAL_METRICS
+    let mut metrics: Vec<DraftMetric> = usual
         .iter()
         .filter_map(|choices| choices.iter().find_map(|&field| metric(field, true)))
         .collect();

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use plane::CostAxis;
 use plane::Plane;
 
-use super::frontier::Point;
+use super::frontier::{self, Point};
 use super::{Query, advice, curves};
 use crate::dataset::Dataset;
 use crate::dataset::config::Price;
@@ -137,6 +137,9 @@ pub struct Curves {
     pub invalid_runs: usize,
     /// How many valid runs are left out because the axes have no place for their values.
     pub unplaced_runs: usize,
+    /// How many runs are on no frontier because their deployment's answers are far worse.
+    #[serde(default)]
+    pub runs_off_frontier: usize,
     /// The row with the most output per GPU, if an axis is per GPU and no deployments were named.
     pub best_per_gpu: Option<RowId>,
     /// Whether the default metric fell back to total throughput, as no GPU count is known.
@@ -190,8 +193,13 @@ impl Query for CurvesQuery {
         let mut points = plane.points(rows);
         points.retain(|point| has_place(point.x, self.log_x) && has_place(point.y, self.log_y));
         let placed: Vec<RowId> = points.iter().map(|point| point.row).collect();
-        let frontiers =
-            self.frontier_per.as_ref().and_then(|column| self.frontiers(&plane, &placed, column));
+        // Where no axis shows how bad its answers are, a broken deployment would pass for the best.
+        points.retain(|point| x.is_score() || y.is_score() || dataset.damage(point.row).is_none());
+        let contenders = Vec::from_iter(points.iter().map(|point| point.row));
+        let frontiers = self
+            .frontier_per
+            .as_ref()
+            .and_then(|column| self.frontiers(&plane, &contenders, column));
         let has_one_frontier = self.frontier && frontiers.is_none();
         let lines = frontiers.unwrap_or_else(|| self.lines(&plane, &placed));
         let frontier =
@@ -199,8 +207,11 @@ impl Query for CurvesQuery {
         let is_modelled = lines.iter().any(|line| line.path.len() > line.points.len());
 
         let is_per_gpu = [x, y].iter().any(|field| field.unit() == Unit::TokensPerSecondPerGpu);
-        let per_gpu = |row: RowId| dataset.row(row).number(Field::OutputPerGpu).unwrap_or(0.0);
-        let best = || placed.iter().copied().max_by(|&a, &b| per_gpu(a).total_cmp(&per_gpu(b)));
+        let per_gpu_field = frontier::replies(dataset, rows).throughput_per_gpu();
+        let per_gpu = |row: RowId| dataset.row(row).number(per_gpu_field).unwrap_or(0.0);
+        let could_be_per_gpu =
+            placed.first().is_some_and(|&row| !dataset.row(row).is_part_of_mix());
+        let best = || contenders.iter().copied().max_by(|&a, &b| per_gpu(a).total_cmp(&per_gpu(b)));
         let invalid_runs = rows.iter().filter(|&&row| !dataset.is_valid(row)).count();
         Curves {
             x,
@@ -208,9 +219,10 @@ impl Query for CurvesQuery {
             lines,
             frontier,
             invalid_runs,
+            runs_off_frontier: placed.len() - contenders.len(),
             unplaced_runs: rows.len() - invalid_runs - placed.len(),
             best_per_gpu: (is_per_gpu && self.named.is_empty()).then(best).flatten(),
-            lacks_gpu_counts: self.y.is_none() && y != Field::OutputPerGpu && !placed.is_empty(),
+            lacks_gpu_counts: self.y.is_none() && y != per_gpu_field && could_be_per_gpu,
             unpriced: plane.unpriced(rows),
             is_modelled,
             is_simulated: placed.iter().any(|&row| dataset.row(row).is_set(Field::Simulated)),

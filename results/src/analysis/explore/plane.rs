@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::CurvesQuery;
 use crate::analysis::frontier::{self, Frontier, Point};
 use crate::analysis::plan::{Requirements, usd_per_million};
+use crate::analysis::predict;
 use crate::dataset::Dataset;
 use crate::model::schema::{Better, Field};
 use crate::model::table::RowId;
@@ -32,8 +33,10 @@ pub(super) struct Plane<'a> {
 impl<'a> Plane<'a> {
     pub fn of(query: &CurvesQuery, dataset: &'a Dataset, rows: &[RowId]) -> Self {
         let y = query.y.unwrap_or_else(|| frontier::throughput_field(dataset, rows));
-        let metric =
-            |axis, field| if query.cost == Some(axis) { Field::OutputPerGpu } else { field };
+        let replies = frontier::replies(dataset, rows);
+        let metric = |axis, field| {
+            replies.in_place_of(if query.cost == Some(axis) { Field::OutputPerGpu } else { field })
+        };
         Self {
             dataset,
             x: metric(CostAxis::X, query.x),
@@ -83,6 +86,7 @@ impl<'a> Plane<'a> {
         let has_one_price = || rows.iter().all(|&row| self.price(row) == self.price(rows[0]));
         self.x == Field::Interactivity
             && matches!(self.y, Field::OutputPerGpu | Field::OutputThroughput)
+            && rows.first().is_some_and(|&row| predict::can_estimate(self.dataset.row(row)))
             && (self.cost.is_none() || has_one_price())
     }
 

@@ -61,7 +61,10 @@ impl Changes {
     /// Returns the verdict over all baselines.
     pub fn verdict(&self) -> Verdict {
         let has_gaps = self.parts.iter().any(Comparison::has_gaps);
-        Verdict::combine(self.parts.iter().map(|part| part.verdict)).despite_gaps(has_gaps)
+        let have_fallen = self.parts.iter().any(|part| part.quality.has_fallen());
+        Verdict::combine(self.parts.iter().map(|part| part.verdict))
+            .unless_answers_fell(have_fallen)
+            .despite_gaps(has_gaps)
     }
 
     /// Returns the request that gives this comparison again, among the rows of the same backend and
@@ -82,6 +85,7 @@ impl Changes {
         for part in self.parts {
             whole.matchups.extend(part.matchups);
             whole.failures.extend(part.failures);
+            whole.quality.extend(part.quality);
             whole.unpartnered.extend(part.unpartnered);
             whole.uncompared_metrics.extend(part.uncompared_metrics);
         }

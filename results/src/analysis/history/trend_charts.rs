@@ -81,6 +81,7 @@ impl History {
 
 impl TrendChart {
     fn of(dataset: &Dataset, history: &History, scenario: RowId, metric: Field) -> Self {
+        let metric = dataset.row(scenario).replies().in_place_of(metric);
         let mut trends = trends(dataset, history, metric, alike::in_scenario_of(dataset, scenario));
         let versions = close_gaps(history, &mut trends);
         let featured = featured(dataset, &trends, FEATURED_LINES);

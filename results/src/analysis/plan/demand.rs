@@ -48,7 +48,7 @@ impl DemandUnit {
     }
 
     pub(crate) fn capacity(self, row: Row) -> Option<f64> {
-        let throughput = row.number(Field::OutputThroughput);
+        let throughput = row.throughput();
         match self {
             Self::OutputTokensPerSecond => throughput,
             // The measured request rate leaves out unfinished requests, so short runs understate it.

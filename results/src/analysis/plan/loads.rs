@@ -4,7 +4,6 @@ use super::Limit;
 use super::near_miss::misses;
 use crate::analysis::alike::Load;
 use crate::dataset::Dataset;
-use crate::model::schema::Field;
 use crate::model::table::RowId;
 
 /// The repeats of one load, of which at least one is valid.
@@ -31,7 +30,7 @@ pub(crate) fn by_load<'a>(dataset: &Dataset, rows: &'a mut [RowId]) -> Vec<Repea
 }
 
 fn throughput(dataset: &Dataset, row: RowId) -> f64 {
-    dataset.row(row).number(Field::OutputThroughput).unwrap_or(0.0)
+    dataset.row(row).throughput().unwrap_or(0.0)
 }
 
 impl Repeats<'_> {

@@ -34,6 +34,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use caveats::{Affected, Caveat};
 pub use demand::{BadDemand, Demand, DemandUnit, Fleet, HOURS_PER_MONTH};
+pub(crate) use near_miss::misses_of_whole;
 pub use near_miss::{Miss, NearMiss};
 pub use suggestions::{speed_limit, typical_limit, usual_limits};
 
@@ -118,7 +119,8 @@ pub struct Plan {
     pub invalid_rows: usize,
 }
 
-/// One deployment at its best load within the limits.
+/// One deployment at its best load within the limits. Embeddings and rerank have no output, so for
+/// them its throughputs and its cost count input tokens.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Choice {
     /// The run at that load. Of several repeats, it is the middle one.
@@ -138,7 +140,7 @@ pub struct Choice {
 impl Choice {
     pub(crate) fn at(row: Row, price: Option<Price>, demand: Option<Demand>) -> Option<Self> {
         let capacity = demand.and_then(|demand| demand.unit.capacity(row));
-        Some(Self::of(row, row.number(Field::OutputThroughput)?, price, demand.zip(capacity)))
+        Some(Self::of(row, row.throughput()?, price, demand.zip(capacity)))
     }
 
     /// The deployment of `row` at this throughput. `sizing` is a demand, and how much of it one
@@ -190,6 +192,7 @@ pub fn usd_per_million(usd_per_gpu_hour: f64, tokens_per_second: f64) -> f64 {
 pub fn plan(dataset: &Dataset, rows: &[RowId], requirements: &Requirements) -> Vec<Plan> {
     alike::scenarios(dataset, rows)
         .iter()
+        .filter(|rows| !dataset.row(rows[0]).is_part_of_mix())
         .map(|rows| plan_scenario(dataset, rows, requirements))
         .collect()
 }
@@ -211,6 +214,9 @@ pub(crate) fn plan_with_prices(
     telling.retain(|&row| dataset.is_valid(row) || faults::failure(dataset, row).is_some());
     let (mut choices, mut near_misses) = (Vec::new(), Vec::new());
     for mut deployment in alike::deployments(dataset, &telling) {
+        if faults::ruled_out(dataset, &deployment, limits).is_some() {
+            continue;
+        }
         let loads = loads::by_load(dataset, &mut deployment);
         let within = loads.iter().filter(|repeats| repeats.are_within(dataset, limits));
         let options = within.filter_map(|repeats| {

@@ -36,7 +36,14 @@ impl Miss {
 }
 
 pub(super) fn misses<'a>(row: Row<'a>, limits: &'a [Limit]) -> impl Iterator<Item = Miss> {
-    let unmet = limits.iter().filter(move |limit| !limit.is_proven_by(row));
+    let of_classes = row.class_misses(limits).into_iter();
+    misses_of_whole(row, limits)
+        .chain(of_classes.map(|miss| Miss { limit: miss.limit, actual: miss.actual }))
+}
+
+/// Leaves out what only a class of a mix misses.
+pub(crate) fn misses_of_whole<'a>(row: Row<'a>, limits: &'a [Limit]) -> impl Iterator<Item = Miss> {
+    let unmet = row.limits_on_whole(limits).filter(move |limit| !limit.is_proven_by(row));
     unmet.map(move |&limit| Miss { limit, actual: row.number(limit.field) })
 }
 

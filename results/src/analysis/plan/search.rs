@@ -171,6 +171,7 @@ pub(crate) fn is_floor(limit: &Limit) -> bool {
         Unit::TokensPerSecond
             | Unit::TokensPerSecondPerGpu
             | Unit::RequestsPerSecond
+            | Unit::InputsPerSecond
             | Unit::Requests
     );
     is_volume && matches!(limit.relation, Relation::AtLeast | Relation::Above)
@@ -181,11 +182,17 @@ fn miss(steps: &Dataset, row: RowId, limits: &[Limit]) -> Option<String> {
     let invalid = steps.findings(row).into_iter().find(|f| f.severity == Severity::Invalid);
     let fault = invalid.or_else(|| validity::overload(steps.row(row)));
     fault.map(|finding| finding.problem.reason()).or_else(|| {
-        let limit = limits.iter().find(|limit| !limit.is_met_by(steps.row(row)))?;
-        let actual = steps.row(row).number(limit.field);
+        let row = steps.row(row);
+        let (limit, actual, place) = match row.class_misses(limits).into_iter().next() {
+            Some(miss) => (miss.limit, miss.actual, format!(" of class {}", miss.class)),
+            None => {
+                let limit = *row.limits_on_whole(limits).find(|limit| !limit.is_met_by(row))?;
+                (limit, row.number(limit.field), String::new())
+            }
+        };
         let actual =
             actual.map_or("not measured".to_owned(), |value| format::quantity(limit.field, value));
-        Some(format!("The limit is {}, and it was {actual}.", limit.describe()))
+        Some(format!("The limit{place} is {}, and it was {actual}.", limit.describe()))
     })
 }
 
@@ -196,7 +203,7 @@ pub fn is_saturated(steps: &Dataset, row: RowId) -> bool {
         return validity::overload(steps.row(row)).is_some();
     }
     let load = |row| steps.row(row).number(Field::Concurrency).unwrap_or(0.0);
-    let throughput = |row| steps.row(row).number(Field::OutputThroughput);
+    let throughput = |row| steps.row(row).throughput();
     steps.table().row_ids().filter(|&lower| steps.is_valid(lower)).any(|lower| {
         let pair = throughput(lower).zip(throughput(row));
         load(lower) * MORE_LOAD <= load(row)

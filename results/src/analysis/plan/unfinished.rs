@@ -57,7 +57,7 @@ fn has_peaked(dataset: &Dataset, row: RowId, sweep: &[RowId]) -> bool {
         let loads = both(Field::RequestRate).or_else(|| both(Field::Concurrency));
         dataset.is_valid(lower)
             && loads.is_some_and(|(before, now)| before * MORE_LOAD <= now)
-            && both(Field::OutputThroughput)
+            && both(dataset.row(row).replies().throughput())
                 .is_some_and(|(before, now)| now < before * MORE_THROUGHPUT)
     };
     let most_streams = dataset.row(row).most_streams();

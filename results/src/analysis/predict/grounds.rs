@@ -6,6 +6,7 @@ use crate::analysis::faults;
 use crate::dataset::Dataset;
 use crate::measure::Distribution;
 use crate::model::load::Load;
+use crate::model::replies::Replies;
 use crate::model::schema::Field;
 use crate::model::table::{Row, RowId, group_by};
 
@@ -72,6 +73,12 @@ impl Point {
     }
 }
 
+/// Whether the model can say anything between a workload's loads. It describes a server that
+/// generates text for requests of one kind.
+pub(crate) fn can_estimate(row: Row) -> bool {
+    row.replies() != Replies::Encodings && !row.is_whole_mix() && !row.is_part_of_mix()
+}
+
 pub(crate) fn positive(row: Row, field: Field) -> Option<f64> {
     row.number(field).filter(|value| value.is_finite() && *value > 0.0)
 }
@@ -115,7 +122,7 @@ pub(super) fn points(dataset: &Dataset, rows: &[RowId], target: Target) -> Vec<P
             if is_own { asked.or(Some(UNKNOWN_LENGTHS)) } else { asked.and(Lengths::of(first)) };
         let Some(Lengths { isl, osl }) = lengths else { continue };
         for mut repeats in group_by(workload, |&row| Load::of(dataset, row)) {
-            let throughput = |row| dataset.row(row).number(Field::OutputThroughput).unwrap_or(0.0);
+            let throughput = |row| dataset.row(row).throughput().unwrap_or(0.0);
             repeats.sort_by(|&a, &b| throughput(a).total_cmp(&throughput(b)));
             let mut point = Point { place: Place { streams: 0.0, isl, osl }, repeats, is_own };
             if let Some(streams) = streams(dataset.row(point.row()), osl) {

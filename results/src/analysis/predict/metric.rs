@@ -36,7 +36,9 @@ pub(super) fn method(field: Field, counts_first_wave: bool) -> Option<Method> {
     let pace = if is_tail { Scatter::of_pace_tail() } else { Scatter::of_pace() };
     let is_slow_tail = Family::quantile_of(field) > Some(0.5);
     Some(match field {
-        Field::OutputThroughput => Method::Curve(|figures, _| figures.throughput, pace),
+        Field::OutputThroughput | Field::InputRate => {
+            Method::Curve(|figures, _| figures.throughput, pace)
+        }
         Field::TotalThroughput => {
             Method::Curve(|figures, at| figures.throughput * (1.0 + at.isl / at.osl), pace)
         }

@@ -32,7 +32,7 @@ mod model;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use grounds::{Point, Target, counts_first_wave};
+pub(crate) use grounds::{Point, Target, can_estimate, counts_first_wave};
 pub use interval::Interval;
 pub(crate) use interval::Outlook;
 pub use lengths::Lengths;
@@ -90,7 +90,9 @@ impl Query for PredictQuery {
     type Answer = Vec<Prediction>;
 
     fn answer(&self, dataset: &Dataset, rows: &[RowId]) -> Self::Answer {
-        let mut deployments = alike::contenders(dataset, &timeline::current_rows(dataset, rows));
+        let mut rows = timeline::current_rows(dataset, rows).to_vec();
+        rows.retain(|&row| !dataset.row(row).is_part_of_mix());
+        let mut deployments = alike::contenders(dataset, &rows);
         let names = dataset.ranks_of(Field::Deployment);
         deployments.sort_by_key(|rows| names.of(rows[0]));
         deployments.iter().flat_map(|rows| self.of_deployment(dataset, rows)).collect()

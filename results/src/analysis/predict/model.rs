@@ -8,7 +8,9 @@ use super::curve::{Corrected, Explanations, Observed, Place, Scatter, Shape, Sta
 use super::grounds::{self, Breakdown, Gap, Point, Target, positive};
 use super::metric::{self, Method};
 use super::{Interval, Lengths};
+use crate::analysis::frontier;
 use crate::dataset::Dataset;
+use crate::model::replies::Replies;
 use crate::model::schema::Field;
 use crate::model::table::RowId;
 
@@ -56,6 +58,8 @@ pub enum Lack {
     Failed(RowId),
     /// No run has this metric.
     Unmeasured(Field),
+    /// Its runs are of embeddings, of rerank or of a mix, which the model does not describe.
+    NotModelled,
 }
 
 /// Which rows a model learns from.
@@ -69,6 +73,9 @@ pub(crate) enum Scope {
 pub(crate) struct Model<'a> {
     dataset: &'a Dataset,
     target: Target,
+    pub replies: Replies,
+    /// If not, it answers only for the loads that were measured.
+    pub can_estimate: bool,
     /// By rising load.
     points: Vec<Point>,
     /// The places in `points` of those that are fitted.
@@ -93,6 +100,8 @@ impl<'a> Model<'a> {
         let mut model = Self {
             dataset,
             target,
+            replies: frontier::replies(dataset, rows),
+            can_estimate: rows.first().is_none_or(|&row| grounds::can_estimate(dataset.row(row))),
             stated: grounds::stated(dataset, &points),
             breakdown: grounds::breakdown(dataset, rows, target),
             gaps: grounds::gaps(dataset, rows, target, points.iter().any(|point| point.is_own)),
@@ -231,6 +240,9 @@ impl<'a> Model<'a> {
         {
             return Some(Lack::Failed(row));
         }
+        if !self.can_estimate {
+            return Some(Lack::NotModelled);
+        }
         let (Some(lowest), Some(highest)) = (self.points.first(), self.points.last()) else {
             return Some(Lack::NoRuns);
         };
@@ -262,7 +274,7 @@ impl<'a> Model<'a> {
             }
             Method::Interactivity => self.estimate(Field::ItlMedian, streams)?.under(1000.0),
             Method::Requests => self
-                .estimate(Field::OutputThroughput, streams)?
+                .estimate(self.replies.throughput(), streams)?
                 .times(1.0 / self.tokens_per_answer(streams)?),
             Method::Curve(shape, scatter) => match self.measured_at(streams) {
                 Some(point) => self.measurement(point, field, scatter)?,
@@ -273,14 +285,14 @@ impl<'a> Model<'a> {
         (interval.low > 0.0 && interval.high.is_finite()).then_some(interval)
     }
 
-    /// The output tokens of a request. A measured workload's answers may be shorter than asked.
+    /// The tokens of a request that throughput counts. A measured workload's answers may be shorter than asked.
     pub fn tokens_per_answer(&self, streams: f64) -> Option<f64> {
         let Some(own) = self.own().next().and_then(|_| self.nearest_row(streams)) else {
             return self.lengths().map(|lengths| lengths.osl);
         };
         let row = self.dataset.row(own);
         let by_rates =
-            || Some(positive(row, Field::OutputThroughput)? / positive(row, Field::MeasuredRps)?);
+            || Some(positive(row, self.replies.throughput())? / positive(row, Field::MeasuredRps)?);
         positive(row, Field::OutputTokensMean).or(positive(row, Field::Osl)).or_else(by_rates)
     }
 

@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::Series;
 use super::levels::Levels;
 use super::shifts::mean;
-use crate::analysis::frontier::Point;
+use crate::analysis::frontier::{self, Point};
 use crate::dataset::Dataset;
 use crate::model::load::Load;
+use crate::model::replies::Replies;
 use crate::model::schema::Field;
 
 /// A series' runs as changes from its first level, so that all loads share one axis. Each `x` is a
@@ -32,6 +33,11 @@ pub struct TimeLine {
 }
 
 impl Series {
+    /// Returns what the series' requests got back.
+    pub fn replies(&self, dataset: &Dataset) -> Replies {
+        self.runs.first().map_or(Replies::Streamed, |run| frontier::replies(dataset, &run.rows))
+    }
+
     /// Returns the chart of a metric, unless no load has it twice.
     pub fn chart(&self, dataset: &Dataset, field: Field) -> Option<TimeChart> {
         let levels = Levels::of(dataset, self, field)?;

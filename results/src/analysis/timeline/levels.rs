@@ -10,9 +10,6 @@ use crate::model::load::Load;
 use crate::model::schema::Field;
 use crate::model::table::{distinct, group_by};
 
-/// Throughput and ITL. Some tools give only the second of each.
-pub(crate) const USUAL_METRICS: [[Field; 2]; 2] =
-    [[Field::OutputThroughput, Field::TotalThroughput], [Field::ItlMedian, Field::ItlMean]];
 /// The loads' offsets and the runs' levels depend on each other, and settle within this many rounds.
 const ROUNDS: usize = 4;
 
@@ -34,12 +31,12 @@ pub(crate) struct Levels {
 }
 
 impl Levels {
-    /// Throughput and ITL, as far as the series has them.
+    /// Throughput and ITL, or what stands for them, as far as the series has them.
     pub fn usual(dataset: &Dataset, series: &Series) -> Vec<Self> {
         let first_measured = |choices: &[Field; 2]| {
             choices.iter().find_map(|&field| Self::of(dataset, series, field))
         };
-        USUAL_METRICS.iter().filter_map(first_measured).collect()
+        series.replies(dataset).deciding_metrics().iter().filter_map(first_measured).collect()
     }
 
     /// `None` if no load has the metric twice.

@@ -40,7 +40,7 @@ pub use changes::{Manner, OddRun, TimedChange};
 pub use charts::{TimeChart, TimeLine};
 pub use circumstances::Circumstance;
 pub(crate) use current::{current_rows, since_last_change};
-pub(crate) use levels::{Levels, USUAL_METRICS};
+pub(crate) use levels::Levels;
 pub use outages::{Outage, Unsteadiness};
 pub use runs::Run;
 pub use series::Series;

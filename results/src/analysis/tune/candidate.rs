@@ -50,7 +50,7 @@ impl Candidate {
     }
 
     fn throughput(&self, row: RowId) -> Option<f64> {
-        self.steps.row(row).number(Field::OutputThroughput).filter(|_| self.steps.is_valid(row))
+        self.steps.row(row).throughput().filter(|_| self.steps.is_valid(row))
     }
 
     pub(super) fn load(&self, row: RowId) -> f64 {

@@ -23,7 +23,7 @@ pub(super) fn binding_load(search: &Search, steps: &Dataset) -> Option<f64> {
     limits.retain(|limit| !is_floor(limit) && predict::is_modelled(limit.field));
     let highest = sweep.model.own().next_back()?;
     let top = highest.place.streams * REACH;
-    if sweep.model.own().count() < 2 {
+    if sweep.model.own().count() < 2 || !sweep.model.can_estimate {
         return None;
     }
     // A run that broke a limit caps the guess, however the curve goes on above it.

@@ -10,6 +10,7 @@ mod guess;
 pub use candidate::Candidate;
 pub use guess::next_load;
 
+use crate::analysis::faults;
 use crate::dataset::Dataset;
 use crate::dataset::config::Config;
 use crate::model::schema::Field;
@@ -43,13 +44,16 @@ pub enum Fate {
     Outside,
     /// It could not be measured.
     Failed,
+    /// Its answers are degenerate, or far worse than another's.
+    BrokenAnswers,
 }
 
 impl Tuning {
     /// Returns the place of the best candidate so far, if any is within the limits.
     pub fn leader(&self) -> Option<usize> {
+        let broken = self.broken_answers();
         let merit = |at: usize| {
-            let candidate = &self.0[at];
+            let candidate = Some(&self.0[at]).filter(|_| !broken[at])?;
             let is_confirmed = self.is_confirmed(at);
             let score = candidate.score().filter(|_| is_confirmed || !candidate.has_failed)?;
             // Otherwise equals would take turns in being confirmed.
@@ -60,6 +64,22 @@ impl Tuning {
             .filter_map(merit)
             .max_by(|a, b| a.1.total_cmp(&b.1))
             .map(|(at, _)| at)
+    }
+
+    /// For each candidate, whether its answers rule it out.
+    fn broken_answers(&self) -> Vec<bool> {
+        if !self.0.iter().any(|candidate| candidate.steps.has_scores()) {
+            return vec![false; self.0.len()];
+        }
+        let tables =
+            Vec::from_iter(self.0.iter().map(|candidate| candidate.steps.stored().clone()));
+        let (all, mut end) = (Dataset::new(Table::concat(&tables), Config::default()), 0);
+        let of = |candidate: &Candidate| {
+            let rows = Vec::from_iter((end..).take(candidate.steps.len()));
+            end += rows.len() as u32;
+            faults::ruled_out(&all, &rows, &candidate.search.limits).is_some()
+        };
+        self.0.iter().map(of).collect()
     }
 
     fn is_confirmed(&self, at: usize) -> bool {
@@ -75,9 +95,10 @@ impl Tuning {
     pub fn next_candidate(&self, running: Option<usize>) -> Option<usize> {
         let (best, bounds) =
             (self.best_score().unwrap_or(0.0), Vec::from_iter(self.0.iter().map(Candidate::bound)));
+        let broken = self.broken_answers();
         let open = |margin: f64| {
-            let bounds = &bounds;
-            running.into_iter().chain(0..bounds.len()).find(move |&at| bounds[at] > best * margin)
+            let is_open = |&at: &usize| !broken[at] && bounds[at] > best * margin;
+            running.into_iter().chain(0..bounds.len()).find(is_open)
         };
         open(FIRST_LOOK)
             .or_else(|| open(TOLERANCE))
@@ -144,6 +165,7 @@ impl Tuning {
         let (candidate, best) = (&self.0[at], self.best_score().unwrap_or(0.0));
         match candidate.score() {
             _ if self.leader() == Some(at) => Fate::Winner,
+            _ if self.broken_answers()[at] => Fate::BrokenAnswers,
             _ if candidate.has_failed => Fate::Failed,
             Some(score) if score * TOLERANCE >= best => Fate::Tie,
             None if candidate.bound() == 0.0 => Fate::Outside,

@@ -9,9 +9,11 @@ mod finding;
 mod tests;
 
 pub use checks::Problem;
+pub(crate) use checks::broken_answers::INVALID_PERCENT as BROKEN_ANSWERS_PERCENT;
 pub(crate) use checks::high_error_rate::CAUTION_ERROR_PERCENT;
 pub(crate) use checks::rate_not_served::overload;
 pub use checks::thin_tail::thin_tail;
+pub(crate) use checks::unanswered::CAUTION_SHARE as UNANSWERED_SHARE;
 pub use finding::{Finding, Severity};
 use serde::{Deserialize, Serialize};
 

@@ -13,6 +13,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod answers;
 pub mod append;
 mod arrays;
 mod file;
@@ -83,6 +84,9 @@ pub enum DecodeError {
     /// It is a readings file, where a result file was expected.
     #[error("it holds a run's readings, not its results. Use the result file beside it")]
     Readings,
+    /// It is an answers file, where a result file was expected.
+    #[error("it holds a run's graded answers, not its results. Use the result file beside it")]
+    Answers,
     /// The file is too large, or uses a feature that is not read. The text completes "the file …".
     #[error("the file {0}")]
     Unsupported(String),
@@ -183,14 +187,19 @@ pub fn decode(bytes: Vec<u8>) -> Result<Table, DecodeError> {
     to_table(&file)
 }
 
-/// Recognises a request or readings file by its last bytes, so that a caller can pass over it
+/// Recognises a file of requests, readings or answers by its last bytes, so that a caller can pass over it
 /// without reading all of it. Returns the error that [`decode`] would give.
 pub fn side_file(tail: &[u8]) -> Option<DecodeError> {
-    file::metadata_keys(tail).into_iter().find_map(|key| match key {
+    file::metadata_keys(tail).into_iter().find_map(side_file_with)
+}
+
+fn side_file_with(metadata_key: &str) -> Option<DecodeError> {
+    match metadata_key {
         requests::VERSION_KEY => Some(DecodeError::RequestRecords),
         readings::VERSION_KEY => Some(DecodeError::Readings),
+        answers::VERSION_KEY => Some(DecodeError::Answers),
         _ => None,
-    })
+    }
 }
 
 /// The batches of a request or readings file. `what` says what it should hold.
@@ -217,11 +226,8 @@ fn write_after(
 
 /// False for a file with no format version; an error for one that we cannot read.
 pub(crate) fn has_readable_version(file: &IpcFile) -> Result<bool, DecodeError> {
-    if file.schema().metadata.contains_key(requests::VERSION_KEY) {
-        return Err(DecodeError::RequestRecords);
-    }
-    if file.schema().metadata.contains_key(readings::VERSION_KEY) {
-        return Err(DecodeError::Readings);
+    if let Some(error) = file.schema().metadata.keys().find_map(|key| side_file_with(key)) {
+        return Err(error);
     }
     let Some(version) = file.schema().metadata.get(FORMAT_VERSION_KEY) else { return Ok(false) };
     match version.parse() {

@@ -124,6 +124,9 @@ fn to_batch(step: &StepRequests) -> Result<RecordBatch, ArrowError> {
         ("window_end_s", time(&|_| Some(window.end))),
         ("fixed_count", flag(&|_| window.sample == Sample::BegunInside)),
         ("silent_from_s", time(&|r| r.silent_from)),
+        ("inputs", count(&|r| (r.inputs > 0).then_some(r.inputs))),
+        ("may_end_early", flag(&|r| r.may_end_early)),
+        ("class", text(&|r| r.class.as_deref().map(str::to_owned))),
     ];
     super::batch(step.requests.len(), columns.into_iter(), (VERSION_KEY, VERSION))
 }
@@ -237,6 +240,9 @@ impl<'a> Cells<'a> {
             earlier_turns: self.count("earlier_turns")?,
             is_cool_down: self.flag("cool_down")?,
             resent: self.flag("resent")?,
+            inputs: self.count("inputs").unwrap_or(0),
+            may_end_early: self.flag("may_end_early").unwrap_or(false),
+            class: self.text("class").map(Arc::from),
         })
     }
 }

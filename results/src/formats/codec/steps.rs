@@ -9,7 +9,7 @@ use arrow_ipc::writer::FileWriter;
 use arrow_schema::FieldRef;
 
 use super::file::damaged;
-use super::{DecodeError, readings, requests};
+use super::{DecodeError, answers, readings, requests};
 use crate::model::schema::Field;
 use crate::model::table::{Row, Table};
 
@@ -35,23 +35,26 @@ impl StepKey {
     }
 }
 
-/// The two kinds of file that lie beside a result file.
+/// The kinds of file that lie beside a result file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RecordKind {
     /// A file with a row for each request.
     Requests,
     /// A file with a row for each time that the server or its GPUs were read.
     Readings,
+    /// A file with a row for each graded question.
+    Answers,
 }
 
 impl RecordKind {
-    /// Both kinds.
-    pub const ALL: [Self; 2] = [Self::Requests, Self::Readings];
+    /// Every kind.
+    pub const ALL: [Self; 3] = [Self::Requests, Self::Readings, Self::Answers];
 
     fn version(self) -> (&'static str, u32) {
         match self {
             Self::Requests => (requests::VERSION_KEY, requests::VERSION),
             Self::Readings => (readings::VERSION_KEY, readings::VERSION),
+            Self::Answers => (answers::VERSION_KEY, answers::VERSION),
         }
     }
 
@@ -59,6 +62,7 @@ impl RecordKind {
         match self {
             Self::Requests => "request records",
             Self::Readings => "readings",
+            Self::Answers => "graded answers",
         }
     }
 }

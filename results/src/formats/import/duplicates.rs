@@ -42,8 +42,9 @@ impl Alike {
 }
 
 /// Removes the rows that an earlier table has, and gives that row any value that only the removed
-/// one had. Returns how many were removed.
+/// one had. Returns how many were removed. Scores that stand alone first join their runs.
 pub fn merge(tables: &mut [Table]) -> usize {
+    super::evaluations::attach(tables);
     if tables.len() < 2 {
         return 0;
     }
@@ -102,9 +103,10 @@ pub fn pools(table: &Table, other: &Table) -> bool {
 }
 
 fn signature(row: Row) -> u64 {
-    FxBuildHasher.hash_one(
-        SIGNATURE.map(|field| row.number(field).map(|value| (value * 100.0).round() as i64)),
-    )
+    let rounded = |field| {
+        row.number(row.replies().in_place_of(field)).map(|value| (value * 100.0).round() as i64)
+    };
+    FxBuildHasher.hash_one(SIGNATURE.map(rounded))
 }
 
 /// No value that both have differs. Without figures to know a run by, no value at all may.

@@ -14,6 +14,7 @@ mod arrow;
 mod computed;
 mod csv_table;
 pub mod duplicates;
+pub mod evaluations;
 mod headings;
 pub mod json;
 mod json_table;
@@ -228,8 +229,10 @@ pub fn unstated(table: &Table) -> Vec<Field> {
         Field::Isl | Field::Osl => lacks(Field::WorkloadDetail),
         _ => true,
     };
+    let is_of_scores = table.rows().all(evaluations::is_score_alone);
     FACTS
         .into_iter()
+        .filter(|field| !is_of_scores || [Field::Model, Field::Version].contains(field))
         .filter(|&field| !table.is_empty() && lacks(field))
         .filter(is_unstated)
         .collect()

@@ -97,6 +97,8 @@ pub enum Unit {
     JoulesPerToken,
     /// Memory in units of 2³⁰ bytes.
     Gibibytes,
+    /// Texts embedded or documents reranked per second.
+    InputsPerSecond,
 }
 
 impl Unit {
@@ -117,6 +119,7 @@ impl Unit {
             Self::Joules => "J",
             Self::JoulesPerToken => "J/token",
             Self::Gibibytes => "GiB",
+            Self::InputsPerSecond => "inputs/s",
         }
     }
 }
@@ -217,6 +220,11 @@ impl Field {
     /// Whether the field is a measurement.
     pub fn is_metric(self) -> bool {
         matches!(self.role(), Role::Metric(_))
+    }
+
+    /// Whether the field is a share of right answers.
+    pub fn is_score(self) -> bool {
+        matches!(self, Self::QualityScore | Self::EvalScore)
     }
 
     /// Whether the field can go on an axis, as metrics and loads can.

@@ -3,6 +3,7 @@
 use crate::analysis::advice::{Advice, NextRun, Purpose};
 use crate::dataset::Dataset;
 use crate::model::load::Load;
+use crate::model::replies::Replies;
 use crate::model::schema::{Field, Role};
 use crate::model::table::Row;
 
@@ -16,6 +17,15 @@ const USUAL_SECONDS: f64 = 120.0;
 /// A step at a low rate is made long enough for this many requests, within reason.
 const FEWEST_REQUESTS: f64 = 60.0;
 const LONGEST_SECONDS: f64 = 1800.0;
+const USUAL_TOKENS: f64 = 1000.0;
+/// Each `request_type` but the default, and its value of `--endpoint`.
+const ENDPOINTS: [(&str, &str); 5] = [
+    ("text_completions", "completions"),
+    ("responses", "responses"),
+    ("messages", "messages"),
+    ("embeddings", "embeddings"),
+    ("rerank", "rerank"),
+];
 /// The columns that have a flag of their own.
 const FLAGS: [(Field, &str); 7] = [
     (Field::Version, "--label"),
@@ -62,11 +72,10 @@ impl Advice {
         let row = dataset.stored().row(run.row);
         let mut options = vec![("--url", USUAL_URL.to_owned())];
         options.extend(labels(row));
-        if row.text(Field::RequestType) == Some("text_completions") {
-            options.push(("--endpoint", "completions".to_owned()));
-        }
-        let [isl, osl] = self.lengths.map_or([1000.0; 2], |lengths| [lengths.isl, lengths.osl]);
-        options.extend([("--isl", format!("{isl:.0}")), ("--osl", format!("{osl:.0}"))]);
+        let endpoint =
+            ENDPOINTS.iter().find(|(kind, _)| row.text(Field::RequestType) == Some(kind));
+        options.extend(endpoint.map(|&(_, name)| ("--endpoint", name.to_owned())));
+        options.extend(self.workload_options(row));
 
         let level =
             |load: &Load| load.request_rate().or(load.concurrency()).map(|level| level.to_string());
@@ -81,7 +90,26 @@ impl Advice {
             ("--duration", format!("{seconds:.0}s")),
             ("--out", "next-runs.arrow".to_owned()),
         ]);
-        format!("servescope run{} --append", String::from_iter(options.iter().map(option)))
+        let switch = if self.replies == Replies::Unstreamed { " --no-stream" } else { "" };
+        format!("servescope run{}{switch} --append", String::from_iter(options.iter().map(option)))
+    }
+
+    fn workload_options(&self, row: Row) -> Vec<(&'static str, String)> {
+        let whole = |tokens: f64| format!("{tokens:.0}");
+        if row.is_whole_mix() {
+            // The detail is the file's name, and then a hash of its classes.
+            let detail = row.text(Field::WorkloadDetail).unwrap_or_default();
+            vec![("--mix", detail.rsplit_once(" #").map_or(detail, |(name, _)| name).to_owned())]
+        } else if self.replies == Replies::Encodings {
+            let (isl, batch) = (row.number(Field::Isl), row.number(Field::Batch));
+            vec![
+                ("--isl", whole(isl.unwrap_or(USUAL_TOKENS))),
+                ("--batch", whole(batch.unwrap_or(1.0))),
+            ]
+        } else {
+            let [isl, osl] = self.lengths.map_or([USUAL_TOKENS; 2], |it| [it.isl, it.osl]);
+            vec![("--isl", whole(isl)), ("--osl", whole(osl))]
+        }
     }
 }
 

@@ -67,7 +67,8 @@ fn estimate(
     };
     let mut ranges = intervals(&estimate.figures);
     if let Some(usd) = estimate.usd_per_million_output_tokens() {
-        ranges["usd_per_million_output_tokens"] = json!([usd.low, usd.high]);
+        ranges[format!("usd_per_million_{}_tokens", advice.replies.counted_tokens())] =
+            json!([usd.low, usd.high]);
     }
     let break_even = advice.break_even(question, estimate);
     let added = json!({

@@ -5,6 +5,7 @@ use crate::analysis::plan::{Caveat, DemandUnit, Limit, Plan};
 use crate::analysis::predict::{self, Basis, Outlook};
 use crate::dataset::Dataset;
 use crate::model::format;
+use crate::model::replies::Replies;
 use crate::model::schema::Field;
 use crate::model::table::distinct;
 use crate::present::plan::{describe_fleet, first_few, word_caveats};
@@ -13,6 +14,9 @@ use crate::present::prediction::describe_support;
 const FIRST_WAVE: &str = "The slowest first tokens of these runs may be those of the first requests, \
                           which all started at once. Real traffic may then fare better than these \
                           figures suggest. To know, measure with a warm-up.";
+
+const MIX: &str = "This is a mix, so each class must keep to its own limits, and to any other limit on \
+                   latency or errors. Only measured loads are ranked.";
 
 impl Question {
     /// Returns the limits, the load and the headroom in words, as a title.
@@ -48,9 +52,10 @@ impl Estimate {
         let support = describe_support(dataset, &self.support);
         let range = match self.usd_per_million_output_tokens() {
             Some(usd) => format!(
-                "${} to ${} per million output tokens",
+                "${} to ${} per million {} tokens",
                 format::rough(usd.low),
-                format::rough(usd.high)
+                format::rough(usd.high),
+                dataset.row(self.choice.row).replies().counted_tokens()
             ),
             None if self.choice.output_per_gpu.is_some() => {
                 self.output().describe_range() + " tokens/s per GPU"
@@ -91,12 +96,14 @@ impl Advice {
         let limits = Vec::from_iter(question.requirements.limits.iter().map(Limit::plain_words));
         let mut text = match question.requirements.demand {
             Some(demand) => format!("For {}", demand.describe()),
+            None if self.replies == Replies::Encodings => "For the most throughput".to_owned(),
             None => "For the most output".to_owned(),
         };
-        text += &if limits.is_empty() {
-            ", with no limits.".to_owned()
-        } else {
-            format!(", where {}.", format::list(&limits))
+        let is_mix = dataset.row(self.scenario).is_whole_mix();
+        text += &match (limits.is_empty(), is_mix) {
+            (true, false) => ", with no limits.".to_owned(),
+            (true, true) => ", within each class's own limits.".to_owned(),
+            (false, _) => format!(", where {}.", format::list(&limits)),
         };
         let price = |estimate: &Estimate| {
             let accelerator = dataset.row(estimate.choice.row).text(Field::Accelerator)?;
@@ -120,6 +127,11 @@ impl Advice {
     pub fn summary(&self, dataset: &Dataset) -> String {
         let Some(best) = self.estimates.first() else {
             return match &self.measured {
+                _ if !self.left_out.is_empty()
+                    && self.left_out.iter().all(|each| each.reason == Reason::BrokenAnswers) =>
+                {
+                    "Every deployment has broken answers.".to_owned()
+                }
                 Some(plan) if plan.choices.is_empty() => plan.summary(dataset),
                 _ if self.left_out.iter().all(|each| matches!(each.reason, Reason::Lacks(_))) => {
                     "The runs give no grounds for an estimate.".to_owned()
@@ -141,12 +153,19 @@ impl Advice {
         text.extend(
             best.choice.output_per_gpu.map(|tokens| format!(" ({} per GPU)", number(tokens))),
         );
+        text.extend(
+            best.figure(Field::InputRate)
+                .map(|inputs| format!(", or {} inputs/s,", number(inputs.value))),
+        );
         if let Some(usd) = best.choice.usd_per_million_output_tokens {
-            text += &format!(" for ${} per million output tokens", number(usd));
-            text.extend(self.usd_per_million_tokens(best).map(|usd| {
+            let counted = self.replies.counted_tokens();
+            text += &format!(" for ${} per million {counted} tokens", number(usd));
+            let has_output = self.replies != Replies::Encodings;
+            text.extend(self.usd_per_million_tokens(best).filter(|_| has_output).map(|usd| {
                 format!(", or ${} per million with prompt tokens counted", number(usd))
             }));
         }
+        text.truncate(text.trim_end_matches(',').len());
         text.extend(
             best.choice.fleet.map(|fleet| format!(". The load takes {}", describe_fleet(fleet))),
         );
@@ -188,7 +207,13 @@ impl Advice {
             DemandUnit::RequestsPerSecond if best.allows_for_arrivals => {
                 "The fleet allows for requests that arrive at random"
             }
+            DemandUnit::RequestsPerSecond if best.request_rate.is_none() => {
+                "The fleet is sized for a perfectly steady load. Measure with --rate to allow for random arrivals"
+            }
             DemandUnit::RequestsPerSecond => "The fleet is sized from runs at a request rate",
+            DemandUnit::OutputTokensPerSecond if self.replies == Replies::Encodings => {
+                "These requests have no output, so the load is taken as input tokens/s, and as perfectly steady"
+            }
             DemandUnit::OutputTokensPerSecond => {
                 "The fleet is sized for a perfectly steady load. Give the load in requests/s to allow for random arrivals"
             }
@@ -250,8 +275,13 @@ impl Advice {
                 .output_per_gpu
                 .map(|tokens| format!(" ({} per GPU)", format::number(tokens)));
             let throughput = format::quantity(Field::OutputThroughput, choice.throughput);
-            let cost = (choice.usd_per_million_output_tokens)
-                .map(|usd| format!(" for ${} per million output tokens", format::number(usd)));
+            let cost = (choice.usd_per_million_output_tokens).map(|usd| {
+                format!(
+                    " for ${} per million {} tokens",
+                    format::number(usd),
+                    self.replies.counted_tokens()
+                )
+            });
             format!(
                 "Of the measured runs alone, the best is {name} at {load}, with {throughput}{}{}.",
                 per_gpu.unwrap_or_default(),
@@ -278,6 +308,9 @@ impl Advice {
         warnings.extend(
             self.is_held_back_by_first_wave(dataset, question).then(|| FIRST_WAVE.to_owned()),
         );
+        let has_own_limit = question.requirements.limits.iter().any(|limit| limit.field.is_score());
+        warnings.extend(self.doubt_about_answers(dataset).filter(|_| !has_own_limit));
+        warnings.extend(dataset.row(self.scenario).is_whole_mix().then(|| MIX.to_owned()));
         warnings.extend((self.outdated_rows > 0).then(|| {
             let rows = format::counted(self.outdated_rows, "run");
             format!("This leaves out {rows} from before a deployment's speed last changed.")
@@ -300,6 +333,15 @@ impl LeftOut {
         match self.reason {
             Reason::Lacks(lack) => lack.describe(dataset),
             Reason::NoLoad => "No load is safely within all the limits at once.".to_owned(),
+            Reason::BrokenAnswers => {
+                dataset.damage(self.row).map(|damage| damage.describe(dataset)).unwrap_or_default()
+            }
+            Reason::Misses { limit, field, closest } if field.is_score() => format!(
+                "{} is {}, which misses the limit of {}.",
+                field.label(),
+                format::figure(field, closest.value),
+                format::exact(limit.value)
+            ),
             Reason::Misses { limit, field, closest } => {
                 let verdict = if limit.allows(closest.against(limit, Outlook::Hopeful)) {
                     "is too close to"

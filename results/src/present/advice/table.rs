@@ -4,6 +4,7 @@ use crate::analysis::advice::{Advice, Estimate, Question};
 use crate::analysis::predict::Basis;
 use crate::dataset::Dataset;
 use crate::model::format;
+use crate::model::replies::Replies;
 use crate::model::schema::Field;
 use crate::present::plan::{Columns, RankingColumn};
 
@@ -50,21 +51,28 @@ impl Advice {
         columns.add("Replicas", "", &|each| {
             each.choice.fleet.map(|fleet| format::count(fleet.replicas))
         });
+        let has_output = self.replies != Replies::Encodings;
         columns.add("Output cost", "$/M tokens", &|each| {
-            each.choice.usd_per_million_output_tokens.map(|usd| each.basis.figure(usd))
+            let cost = each.choice.usd_per_million_output_tokens.filter(|_| has_output);
+            cost.map(|usd| each.basis.figure(usd))
         });
-        columns.add("All-token cost", "$/M tokens", &|each| {
+        columns.add(if has_output { "All-token cost" } else { "Cost" }, "$/M tokens", &|each| {
             self.usd_per_million_tokens(each).map(|usd| each.basis.figure(usd))
         });
-        columns.add("Per GPU", "tokens/s", &figure(Field::OutputPerGpu));
+        columns.add("Per GPU", "tokens/s", &figure(self.replies.throughput_per_gpu()));
         let has_sizes = estimates.iter().any(|each| each.choice.output_per_gpu.is_some());
         let range = |each: &&Estimate| Some(each.output().describe_range());
         columns.add(RANGE_COLUMN, "tokens/s", &|each| each.choice.output_per_gpu.and(range(each)));
         if estimates.iter().any(|each| each.choice.output_per_gpu.is_none()) {
-            columns.add("Output", "tokens/s", &figure(Field::OutputThroughput));
+            let label = if has_output { "Output" } else { "In all" };
+            columns.add(label, "tokens/s", &figure(self.replies.throughput()));
         }
         if !has_sizes {
             columns.add(RANGE_COLUMN, "tokens/s", &range);
+        }
+        columns.add("Inputs", "per second", &figure(Field::InputRate));
+        if self.replies != Replies::Streamed {
+            columns.add(Field::LatencyMedian.label(), "s", &figure(Field::LatencyMedian));
         }
         columns.add("GPUs", "each", &|each| {
             dataset.row(each.choice.row).number(Field::GpuCount).map(|gpus| format::fixed(gpus, 0))
@@ -76,7 +84,13 @@ impl Advice {
             each.request_rate.map(|rate| each.basis.mark(format::rough(rate)))
         });
         columns.add("Energy", "J/token", &figure(Field::EnergyPerToken));
-        for limit in &question.requirements.limits {
+        for field in [Field::QualityScore, Field::EvalScore] {
+            columns.add(field.label(), "", &|each| {
+                let scores = each.support.iter().filter_map(|&row| dataset.row(row).number(field));
+                scores.reduce(f64::min).map(|lowest| format::figure(field, lowest))
+            });
+        }
+        for limit in question.requirements.limits.iter().filter(|limit| !limit.field.is_score()) {
             let shown =
                 |each: &&Estimate| limit.proofs().find(|&field| figure(field)(each).is_some());
             for field in estimates.iter().filter_map(shown) {

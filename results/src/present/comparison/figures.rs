@@ -2,10 +2,11 @@
 
 use std::fmt;
 
-use crate::analysis::compare::{Change, Method, MetricChange, Place, PointChange};
+use crate::analysis::compare::{Change, Matchup, Method, MetricChange, Place, PointChange};
 use crate::analysis::curves::describe_further_load;
 use crate::model::format;
 use crate::model::load::Load;
+use crate::model::schema::Field;
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -15,7 +16,23 @@ impl fmt::Display for Place {
                 let mark = if *is_interpolated { ", interpolated" } else { "" };
                 write!(f, "{} tokens/s per user{mark}", format::fixed(*tokens_per_second, 1))
             }
+            Self::Latency { seconds, is_interpolated } => {
+                let mark = if *is_interpolated { ", interpolated" } else { "" };
+                write!(f, "a latency of {}{mark}", format::quantity(Field::LatencyMedian, *seconds))
+            }
             Self::NearestEnds => f.write_str("the frontiers' nearest ends (a lower bound)"),
+        }
+    }
+}
+
+impl Matchup {
+    /// Says how the sides were lined up, and why if it was not by load.
+    pub fn describe_method(&self) -> String {
+        match (self.method, self.metrics[0].place_field()) {
+            (Method::Frontier(why), Field::LatencyMedian) => {
+                format!("Frontiers at equal latency, because {why}")
+            }
+            (method, _) => method.describe(),
         }
     }
 }
@@ -76,6 +93,7 @@ impl PointChange {
             (None, Place::Interactivity { tokens_per_second, .. }) => {
                 format::fixed(*tokens_per_second, decimals)
             }
+            (None, Place::Latency { seconds, .. }) => format::fixed(*seconds, decimals + 2),
             (None, _) => "nearest ends".to_owned(),
         }
     }
@@ -125,6 +143,7 @@ impl MetricChange {
                 / points.len() as f64;
             let change = format::change(mean.exp_m1());
             let (first, last) = (&points[0], &points[points.len() - 1]);
+            let unit = self.place_field().unit().symbol();
             match last.loads {
                 Some(_) if points.len() == 1 => format!("{change} at {}", first.place),
                 Some(loads) => {
@@ -132,10 +151,10 @@ impl MetricChange {
                     format!("{change} from {} to {last}", first.place)
                 }
                 None if points.len() == 1 => {
-                    format!("{change} at {} tokens/s per user", first.tick())
+                    format!("{change} at {} {unit}", first.tick())
                 }
                 None => {
-                    format!("{change} from {} to {} tokens/s per user", first.tick(), last.tick())
+                    format!("{change} from {} to {} {unit}", first.tick(), last.tick())
                 }
             }
         };

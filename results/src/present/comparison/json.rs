@@ -25,6 +25,7 @@ pub fn to_json(dataset: &Dataset, comparison: &Comparison) -> Value {
         "coverage": comparison.coverage(),
         "matchups": Vec::from_iter(comparison.matchups.iter().map(|each| matchup(dataset, comparison, each))),
         "failures": Vec::from_iter(comparison.failures.iter().map(failure)),
+        "quality": comparison.quality.to_json(),
         "unpartnered": Vec::from_iter(comparison.unpartnered.iter().map(unpartnered)),
     })
 }
@@ -72,6 +73,9 @@ fn point(dataset: &Dataset, point: &PointChange) -> Value {
         }),
         Place::Interactivity { tokens_per_second, is_interpolated } => {
             json!({ "interactivity": tokens_per_second, "interpolated": is_interpolated })
+        }
+        Place::Latency { seconds, is_interpolated } => {
+            json!({ "request_latency_median": seconds, "interpolated": is_interpolated })
         }
         Place::NearestEnds => json!({ "lower_bound": true, "interpolated": false }),
     };

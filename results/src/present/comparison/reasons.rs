@@ -1,6 +1,7 @@
 //! Why a comparison has its verdict, in words that the terminal and the dashboard share.
 
 use crate::analysis::compare::{Comparison, Evidence, Omission, Unpartnered, Verdict};
+use crate::analysis::quality::Gap;
 use crate::model::format;
 use crate::model::schema::Field;
 use crate::model::table::group_by;
@@ -60,7 +61,9 @@ impl Comparison {
                     .push(format!("{} got {direction} too", format::counted(more, "other case")));
             }
         }
-        self.sentences(reasons, Evidence::plain_suspicion)
+        let words = self.sentences(reasons, Evidence::plain_suspicion);
+        let is_unchecked = self.quality.gaps.contains(&Gap::UncheckedPrecision);
+        if is_unchecked { words + " The answers were not checked." } else { words }
     }
 
     /// Returns the heading for [`Self::failures`].
@@ -117,6 +120,7 @@ impl Comparison {
         mut reasons: Vec<String>,
         word: fn(&Evidence<'a>) -> String,
     ) -> String {
+        reasons.splice(..0, self.quality.faults());
         if let Some(gain) = self.strongest_gain_in_doubt() {
             reasons.push(format!("{}, but a compared run was unsteady or not fully timed, which can fake a gain. Measure that run again", word(&gain)));
         }

@@ -25,13 +25,18 @@ impl Evidence<'_> {
         let field = self.metric.field;
         if field.better() == Better::Higher {
             let subject = match (self.matchup.method, field) {
+                (Method::Paired, Field::InputRate) => "Throughput",
                 (Method::Paired, _) => "Output",
+                (_, Field::TotalPerGpu) => "At the same latency, throughput per GPU",
+                (_, Field::TotalThroughput) => "At the same latency, throughput",
                 (_, Field::OutputPerGpu) => "At the same speed for each user, output per GPU",
                 _ => "At the same speed for each user, output",
             };
             (subject, ["higher", "lower"])
         } else if Family::TTFT.has(field) {
             ("The wait for an answer to start", ["longer", "shorter"])
+        } else if Family::REQUEST_LATENCY.has(field) {
+            ("The wait for a whole reply", ["longer", "shorter"])
         } else {
             ("The wait between words", ["longer", "shorter"])
         }
@@ -115,7 +120,9 @@ impl Comparison {
     /// Returns the typical change and the gravest in a few words. It names the metric unless that
     /// is throughput.
     pub fn brief(&self) -> String {
-        if !self.failures.is_empty() {
+        if self.quality.has_fallen() {
+            return "worse answers".to_owned();
+        } else if !self.failures.is_empty() {
             return format!("{} failed", self.failures.len());
         }
         let Some(extreme) = self.strongest(true).or_else(|| self.strongest(false)) else {

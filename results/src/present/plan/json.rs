@@ -6,6 +6,7 @@ use crate::analysis::frontier::Frontier;
 use crate::analysis::plan::{Choice, Miss, NearMiss, Plan, Requirements};
 use crate::dataset::Dataset;
 use crate::dataset::json::{JsonRow, merged};
+use crate::model::replies::Replies;
 use crate::model::schema::Field;
 use crate::model::table::RowId;
 
@@ -49,12 +50,17 @@ pub(crate) fn verdict(
     rank: usize,
     is_on_frontier: bool,
 ) -> Value {
+    let (cost, has_output) = (
+        choice.usd_per_million_output_tokens,
+        dataset.row(choice.row).replies() != Replies::Encodings,
+    );
     json!({
         "rank": rank,
         "gpu_count_source": dataset.gpu_source(choice.row),
         "on_frontier": is_on_frontier,
         "usd_per_gpu_hour": choice.usd_per_gpu_hour,
-        "usd_per_million_output_tokens": choice.usd_per_million_output_tokens,
+        "usd_per_million_output_tokens": cost.filter(|_| has_output),
+        "usd_per_million_input_tokens": cost.filter(|_| !has_output),
         "replicas": choice.fleet.map(|fleet| fleet.replicas),
         "gpus_needed": choice.fleet.and_then(|fleet| fleet.gpus_needed),
         "usd_per_month": choice.fleet.and_then(|fleet| fleet.usd_per_month),
@@ -62,9 +68,11 @@ pub(crate) fn verdict(
 }
 
 fn near_miss(dataset: &Dataset, near_miss: &NearMiss, requirements: &Requirements) -> Value {
-    let miss = |miss: Miss| json!({ "limit": miss.limit.to_string(), "actual": miss.actual, "reason": miss.describe() });
+    let miss = |(miss, reason): (Miss, String)| json!({ "limit": miss.limit.to_string(), "actual": miss.actual, "reason": reason });
+    let limits = &requirements.limits;
     let misses =
-        Vec::from_iter(near_miss.misses(dataset, &requirements.limits).into_iter().map(miss));
+        near_miss.misses(dataset, limits).into_iter().zip(near_miss.reasons(dataset, limits));
+    let misses = Vec::from_iter(misses.map(miss));
     merged([measured_row(dataset, near_miss.row), json!({ "stopped_by": misses })])
 }
 
@@ -79,6 +87,7 @@ fn scenario(dataset: &Dataset, plan: &Plan, requirements: &Requirements) -> Valu
             Field::OutputPerGpu,
             Field::OutputThroughput,
         ];
+        let fields = fields.map(|field| dataset.row(row).replies().in_place_of(field));
         Value::from_iter(fields.map(|field| (field.key(), json!(dataset.row(row).value(field)))))
     };
     json!({

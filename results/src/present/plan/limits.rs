@@ -50,6 +50,12 @@ impl Limit {
             None if self.field == Field::Interactivity && !is_ceiling => {
                 format!("each user gets at least {} tokens a second", format::exact(self.value))
             }
+            None if self.field == Field::QualityScore && !is_ceiling => {
+                format!(
+                    "at least {}% of the graded answers are right",
+                    format::exact((self.value * 1e6).round() / 1e4)
+                )
+            }
             _ => self.describe(),
         }
     }

@@ -3,6 +3,7 @@
 use crate::analysis::plan::{Choice, Fleet, Plan, Requirements};
 use crate::dataset::Dataset;
 use crate::model::format;
+use crate::model::replies::Replies;
 use crate::model::schema::Field;
 
 /// One column of a ranking, with a figure for each of the first few choices.
@@ -69,9 +70,10 @@ impl Plan {
         text.extend(
             best.output_per_gpu.map(|tokens| format!(" ({} per GPU)", format::number(tokens))),
         );
+        let counted = dataset.row(best.row).replies().counted_tokens();
         text.extend(
             best.usd_per_million_output_tokens
-                .map(|usd| format!(" for ${} per million output tokens", format::number(usd))),
+                .map(|usd| format!(" for ${} per million {counted} tokens", format::number(usd))),
         );
         text.extend(best.fleet.map(|fleet| format!(". The load takes {}", describe_fleet(fleet))));
         text + "."
@@ -92,10 +94,12 @@ impl Plan {
                 dataset.row(choice.row).number(field).map(|value| format::figure(field, value))
             }
         };
-        add("Cost", "$/M output tokens", &|choice| {
+        let replies = dataset.row(self.scenario).replies();
+        let has_output = replies != Replies::Encodings;
+        add("Cost", if has_output { "$/M output tokens" } else { "$/M input tokens" }, &|choice| {
             choice.usd_per_million_output_tokens.map(format::number)
         });
-        add("Per GPU", "tokens/s", &figure(Field::OutputPerGpu));
+        add("Per GPU", "tokens/s", &figure(replies.throughput_per_gpu()));
         add("Monthly", "$", &|choice| choice.fleet?.usd_per_month.map(|usd| format::fixed(usd, 0)));
         add("Fleet", "GPUs", &|choice| choice.fleet?.gpus_needed.map(format::count));
         add("Replicas", "", &|choice| choice.fleet.map(|fleet| format::count(fleet.replicas)));
@@ -103,6 +107,7 @@ impl Plan {
         add("Streams", "", &figure(Field::Concurrency));
         add("Offered", "requests/s", &figure(Field::RequestRate));
         add("Output", "tokens/s", &figure(Field::OutputThroughput));
+        add("Inputs", "per second", &figure(Field::InputRate));
         add("Energy", "J/token", &figure(Field::EnergyPerToken));
         for field in requirements.limits.iter().map(|limit| limit.field) {
             add(field.label(), field.unit().symbol(), &figure(field));

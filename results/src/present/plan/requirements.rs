@@ -1,8 +1,9 @@
 //! The load to be served, and the limits that a row misses, in words.
 
-use crate::analysis::plan::{Demand, DemandUnit, Limit, Miss, NearMiss};
+use crate::analysis::plan::{Demand, DemandUnit, Limit, Miss, NearMiss, misses_of_whole};
 use crate::dataset::Dataset;
 use crate::model::format;
+use crate::model::mix::ClassMiss;
 
 impl DemandUnit {
     /// Returns the unit's name for people, such as "concurrent users".
@@ -58,6 +59,21 @@ impl Miss {
 impl NearMiss {
     /// Describes every limit that the row misses, on one line.
     pub fn describe(&self, dataset: &Dataset, limits: &[Limit]) -> String {
-        Vec::from_iter(self.misses(dataset, limits).into_iter().map(Miss::describe)).join("; ")
+        self.reasons(dataset, limits).join("; ")
+    }
+
+    /// Words each of its [misses](Self::misses), in their order.
+    pub(crate) fn reasons(&self, dataset: &Dataset, limits: &[Limit]) -> Vec<String> {
+        let row = dataset.row(self.row);
+        let of_whole = misses_of_whole(row, limits).map(Miss::describe);
+        of_whole.chain(row.class_misses(limits).iter().map(ClassMiss::describe)).collect()
+    }
+}
+
+impl ClassMiss {
+    /// Returns the miss in words, such as "in class chat, ITL p95 is 66 ms, over the limit of 65 ms".
+    pub fn describe(&self) -> String {
+        let miss = Miss { limit: self.limit, actual: self.actual };
+        format!("in class {}, {}", self.class, miss.describe())
     }
 }

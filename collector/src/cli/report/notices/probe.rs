@@ -26,6 +26,15 @@ pub fn print(notice: Notice) {
         Notice::TrialFailed(failure) => warning(format_args!(
             "a trial request failed, so prompt lengths are unchecked: {failure}"
         )),
+        Notice::UnusualRequestRefused(failure) => warning(format!(
+            "a trial of the file's first request with tools, settings or images failed: {failure}. \
+             Such requests will count as failed. Start the server with support for them, or take \
+             them out of the file"
+        )),
+        Notice::ImagesUncounted => warning(
+            "the server counted no tokens for the images, so it may be ignoring them. Check that \
+             the model takes images",
+        ),
         Notice::NoIgnoreEos => {
             warning("the server does not take ignore_eos, so outputs may be shorter than --osl");
         }

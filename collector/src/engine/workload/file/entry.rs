@@ -1,16 +1,17 @@
 //! One request of a file, or one conversation, under the names that the usual data sets use.
 
 use std::hash::Hasher;
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
 use twox_hash::XxHash64;
 
-use super::Usage;
 use super::chat::{self, Chat};
 use super::rows::Row;
 use super::unused::Unused;
+use super::{Usage, extras};
 use crate::engine::workload::MAX_TOKENS;
 use crate::protocol::Message;
 
@@ -61,6 +62,13 @@ pub struct Entry {
     pub has_unsent_questions: bool,
     /// Of all its turns' own text. Without a tokenizer, a high estimate.
     pub prompt_tokens: u32,
+    pub settings: Vec<(&'static str, Value)>,
+    /// The later requests of its session.
+    pub session: Vec<Entry>,
+    /// For one of those, the wait after the answer before it. Without one, it is due `at` its time.
+    pub delay: Option<Duration>,
+    /// Whether the file gives it as a whole chat, rather than as a question.
+    is_logged: bool,
 }
 
 pub fn names_a_prompt(name: &str) -> bool {
@@ -83,7 +91,7 @@ impl Entry {
         let answer_length = |answer: &str| count(answer, USUAL_BYTES_PER_TOKEN);
         let mut output_tokens = tokens(row, &OUTPUT_TOKENS)?;
         let (mut later_turns, mut has_unsent_questions) = (Vec::new(), false);
-        let prompt = if let Some((name, list)) = row.get(&CHATS) {
+        let mut prompt = if let Some((name, list)) = row.get(&CHATS) {
             let messages = chat::messages(name, list, unused);
             let messages = messages.with_context(|| {
                 format!(r#"{name} must be a list such as [{{"role": "user", "content": "Hello"}}]"#)
@@ -114,11 +122,24 @@ impl Entry {
         } else {
             bail!("it has no prompt, messages, conversations or input_length. Add one");
         };
+        if let Prompt::Messages(messages) = &mut prompt
+            && let Some(question) =
+                messages.last_mut().filter(|_| usage.endpoint.sends_whole_messages)
+        {
+            match extras::images(row, usage.folder.unwrap_or(Path::new(""))) {
+                Ok(images) => images.iter().for_each(|url| question.attach_image(url)),
+                Err(error) => unused.add_image(line, &error),
+            }
+        }
+        let settings = extras::settings(row, usage.endpoint);
         let prompt_tokens = match &prompt {
             Prompt::Random { tokens, .. } => *tokens,
             Prompt::Messages(messages) => {
                 let questions = later_turns.iter().map(|(question, _)| question);
                 let texts = messages.iter().chain(questions).map(Message::text);
+                // Tools are written into the prompt.
+                let tools = settings.iter().filter(|(name, _)| *name == "tools");
+                let texts = texts.chain(tools.map(|(_, tools)| tools.to_string()));
                 texts.map(|text| count(&text, FEWEST_BYTES_PER_TOKEN)).fold(0, u32::saturating_add)
             }
         };
@@ -142,12 +163,29 @@ impl Entry {
             later_turns,
             has_unsent_questions,
             prompt_tokens,
+            settings,
+            session: Vec::new(),
+            delay: None,
+            is_logged: row.get(&CHATS).is_some(),
         };
         Ok(asks_something.then_some(entry))
     }
 
     pub fn turns(&self) -> u32 {
-        1 + self.later_turns.len() as u32
+        1 + (self.later_turns.len() + self.session.len()) as u32
+    }
+
+    /// It, and then the later requests of its session.
+    pub fn requests(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.session)
+    }
+
+    /// Whether its prompt already holds the earlier turns of its session, as a logged chat and a
+    /// list of block hashes do.
+    pub fn has_own_history(&self) -> bool {
+        let is_whole_chat =
+            |first: &Message| first.role() != Message::TOOL && self.opening().len() > 1;
+        self.has_blocks() || (self.is_logged && self.opening().first().is_some_and(is_whole_chat))
     }
 
     /// The messages that the file itself gives.
@@ -169,6 +207,14 @@ impl Entry {
 
     /// The tokens of the whole conversation, with answers of `osl` if that is given.
     pub fn size(&self, osl: Option<u32>) -> u64 {
+        let grow = |so_far: &mut u64, request: &Self| {
+            *so_far = request.own_size(osl) + if request.has_own_history() { 0 } else { *so_far };
+            Some(*so_far)
+        };
+        self.requests().scan(0, grow).max().unwrap_or(0)
+    }
+
+    fn own_size(&self, osl: Option<u32>) -> u64 {
         let answers = self
             .later_turns
             .iter()
@@ -190,6 +236,15 @@ impl Entry {
         numbers.iter().for_each(|number| hasher.write(&number.to_le_bytes()));
         if !chat::has_usual_roles(self.opening()) || self.messages().any(chat::has_attachments) {
             self.messages().for_each(|message| hasher.write(chat::identity(message).as_bytes()));
+        }
+        for (name, value) in &self.settings {
+            let mut value = value.clone();
+            value.sort_all_objects();
+            hasher.write(format!("{name}={value}").as_bytes());
+        }
+        for later in &self.session {
+            hasher.write(&[u8::from(later.delay.is_some())]);
+            later.hash_into(hasher);
         }
     }
 }

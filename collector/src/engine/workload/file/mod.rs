@@ -2,12 +2,15 @@
 
 mod chat;
 mod entry;
-mod rows;
+mod extras;
+pub mod rows;
+mod sessions;
 #[cfg(test)]
 mod tests;
 mod times;
 mod unused;
 
+use std::collections::HashSet;
 use std::hash::Hasher;
 use std::path::Path;
 use std::time::Duration;
@@ -18,7 +21,7 @@ use servescope_results::model::format;
 use twox_hash::XxHash64;
 
 use super::Tokenizer;
-use crate::protocol::Endpoint;
+use crate::protocol::{Endpoint, Message, RequestSettings};
 use unused::Unused;
 
 pub use entry::{Entry, Prompt};
@@ -38,6 +41,8 @@ pub struct Usage<'a> {
     pub turns: u32,
     pub needs_output_lengths: bool,
     pub tokenizer: Option<&'a Tokenizer>,
+    /// Where the paths of its images start.
+    pub folder: Option<&'a Path>,
 }
 
 pub struct PromptFile {
@@ -46,6 +51,7 @@ pub struct PromptFile {
     /// The length of the blocks that a trace's hashes stand for.
     pub(super) block_tokens: u32,
     is_trace: bool,
+    pub(super) mean_turns: f64,
     /// Warnings about the requests, turns and fields in the file that are not sent.
     pub left_out: Vec<String>,
 }
@@ -65,15 +71,24 @@ impl PromptFile {
         let (mut entries, mut times, mut unusable) =
             (Vec::new(), times::Times::default(), Vec::new());
         let mut unused = Unused::default();
-        rows::each(&import::decode_text(bytes)?, &mut |line, row| {
+        let (mut session_names, mut begun) = (Vec::new(), HashSet::new());
+        rows::each(&import::decode_text(bytes)?, &entry::names_a_prompt, &mut |line, row| {
             row.repeated_keys.iter().for_each(|key| unused.repeated_keys.add(key));
-            let Some(entry) = Entry::from_row(line, &row, usage, &mut unused)? else {
+            let Some(mut entry) = Entry::from_row(line, &row, usage, &mut unused)? else {
                 unusable.push(line);
                 return Ok(());
             };
+            let session = usage.endpoint.generates().then(|| sessions::name(&row)).flatten();
+            let is_later_turn = session.clone().is_some_and(|name| !begun.insert(name));
             if usage.is_trace {
-                times.push(&row)?;
+                entry.delay = sessions::delay(&row).map(|delay| delay.filter(|_| is_later_turn))?;
+                if entry.delay.is_none() && is_later_turn && !times::are_in(&row) {
+                    entry.delay = Some(Duration::ZERO);
+                } else if entry.delay.is_none() {
+                    times.push(&row)?;
+                }
             }
+            session_names.push(session);
             row.unused().for_each(|name| unused.fields.add(name));
             entries.push(entry);
             Ok(())
@@ -82,30 +97,35 @@ impl PromptFile {
         if usage.is_trace {
             let is_mooncake =
                 block_tokens == USUAL_BLOCK_TOKENS && entries.iter().any(Entry::has_blocks);
-            for (entry, at) in
-                entries.iter_mut().zip(times.since_first(usage.time_unit, is_mooncake)?)
-            {
+            // Delays mark a trace as AIPerf's, whose times are Mooncake's too.
+            let is_mooncake =
+                is_mooncake || entries.iter().any(|entry| entry.delay > Some(Duration::ZERO));
+            let timed = entries.iter_mut().filter(|entry| entry.delay.is_none());
+            for (entry, at) in timed.zip(times.since_first(usage.time_unit, is_mooncake)?) {
                 entry.at = at;
             }
-            entries.sort_by_key(|entry| entry.at);
         }
+        let mut entries = sessions::join(entries, session_names);
+        entries.sort_by_key(|entry| entry.at);
         let mut file = Self {
             file_name: file_name.to_owned(),
             entries,
             block_tokens,
             is_trace: usage.is_trace,
+            mean_turns: 1.0,
             left_out: Vec::new(),
         };
         file.note_left_out(&unusable, "having no prompt or no output");
         ensure!(!file.entries.is_empty(), "it holds no prompt");
         if usage.needs_output_lengths {
-            let has_length = |entry: &Entry| entry.output_tokens.is_some();
+            let has_length = |entry: &Entry| entry.requests().all(|it| it.output_tokens.is_some());
             ensure!(
                 file.entries.iter().any(has_length),
                 "it gives no output lengths. Add output_tokens to each line, or pass --osl"
             );
             file.keep(has_length, "having no output length, which --osl would give");
         }
+        file.count_turns();
         let warnings = [
             unused::attachments(&file.entries, usage.endpoint),
             unused::later_questions(&file.entries, usage.turns),
@@ -125,6 +145,24 @@ impl PromptFile {
         let left_out = self.entries.extract_if(.., |entry| !is_wanted(entry));
         let lines: Vec<u64> = left_out.map(|entry| entry.line).collect();
         self.note_left_out(&lines, why_not);
+        self.count_turns();
+    }
+
+    fn count_turns(&mut self) {
+        let turns: f64 = self.entries.iter().map(|entry| f64::from(entry.turns())).sum();
+        self.mean_turns = (turns / self.entries.len().max(1) as f64).max(1.0);
+    }
+
+    /// The first request that has settings or more than text, which a server may refuse.
+    pub fn unusual_request(&self) -> Option<(&[Message], RequestSettings)> {
+        self.entries.iter().find_map(|entry| {
+            let Prompt::Messages(messages) = &entry.prompt else { return None };
+            let is_unusual =
+                !entry.settings.is_empty() || messages.iter().any(chat::has_attachments);
+            is_unusual.then(|| {
+                (&messages[..], RequestSettings { fields: entry.settings.clone(), model: None })
+            })
+        })
     }
 
     fn note_left_out(&mut self, lines: &[u64], reason: &str) {
@@ -156,16 +194,38 @@ impl PromptFile {
 
     /// Keeps a trace's warm-up, and then the part that is to be measured.
     pub fn cut(&mut self, warmup: Duration, duration: Option<Duration>, requests: Option<u32>) {
-        let before = |end: Duration| self.entries.partition_point(|entry| entry.at < end);
+        let times = self.request_times();
+        let before = |end: Duration| times.partition_point(|&at| at < end);
         let by_count = requests.map(|requests| before(warmup) + requests as usize);
         let len = by_count.or(duration.map(|duration| before(warmup + duration)));
-        self.entries.truncate(len.unwrap_or(usize::MAX));
+        let Some((len, &end)) = len.and_then(|len| Some((len, times.get(len)?))) else { return };
+        // Of the requests that are due exactly at the end, only so many are wanted.
+        let mut at_end = len - before(end);
+        let mut is_kept = |entry: &Entry| {
+            entry.at < end
+                || (entry.at == end && at_end.checked_sub(1).inspect(|&n| at_end = n).is_some())
+        };
+        self.entries.retain_mut(|entry| {
+            let is_begun = is_kept(entry);
+            let turns = entry.session.iter().take_while(|turn| is_begun && is_kept(turn)).count();
+            entry.session.truncate(turns);
+            is_begun
+        });
+    }
+
+    /// When each request is due at the earliest, in order, with the later turns of sessions.
+    pub fn request_times(&self) -> Vec<Duration> {
+        let mut times =
+            Vec::from_iter(self.entries.iter().flat_map(Entry::requests).map(|it| it.at));
+        times.sort_unstable();
+        times
     }
 
     pub fn is_trace(&self) -> bool {
         self.is_trace
     }
 
+    /// When each conversation begins.
     pub fn due_times(&self) -> impl DoubleEndedIterator<Item = Duration> + Clone {
         self.entries.iter().map(|entry| entry.at)
     }

@@ -8,8 +8,6 @@ use serde_json::Value;
 use servescope_results::formats::import::{ImportError, Next, Sheet, json};
 use servescope_results::model::names::slug;
 
-use super::entry::names_a_prompt;
-
 /// A row remembers which of its fields were read, so that the others can be named in a warning.
 /// A table's cells are all text.
 pub struct Row {
@@ -79,13 +77,13 @@ impl Row {
 
 type Visit<'a> = dyn FnMut(u64, Row) -> Result<()> + 'a;
 
-/// Visits each row with its line number.
-pub fn each(text: &str, visit: &mut Visit) -> Result<()> {
+/// Visits each row with its line number. A table's header is the line with a name that `is_known`.
+pub fn each(text: &str, is_known: &dyn Fn(&str) -> bool, visit: &mut Visit) -> Result<()> {
     let mut visit = |line, row| visit(line, row).with_context(|| format!("line {line}"));
     match text.trim_start().as_bytes().first() {
         None => bail!("it is empty"),
         Some(b'[' | b'{') => each_in_json(text, &mut visit),
-        Some(_) => each_in_table(text, &mut visit),
+        Some(_) => each_in_table(text, is_known, &mut visit),
     }
 }
 
@@ -106,8 +104,8 @@ fn each_in_json(text: &str, visit: &mut Visit) -> Result<()> {
     })
 }
 
-fn each_in_table(text: &str, visit: &mut Visit) -> Result<()> {
-    let sheet = Sheet::find(text, &|header| header.iter().any(|name| names_a_prompt(&slug(name))))
+fn each_in_table(text: &str, is_known: &dyn Fn(&str) -> bool, visit: &mut Visit) -> Result<()> {
+    let sheet = Sheet::find(text, &|header| header.iter().any(|name| is_known(&slug(name))))
         .context("it is neither JSON Lines, a JSON array, nor a table with a prompt or input_length column")?;
     let mut refusal = Ok(());
     let read: Result<(), ImportError> = sheet.each_row(|line, cells| {

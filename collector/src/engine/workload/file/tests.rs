@@ -11,6 +11,7 @@ const PROMPTS: Usage = Usage {
     turns: 1,
     needs_output_lengths: true,
     tokenizer: None,
+    folder: None,
 };
 const TRACE: Usage = Usage { is_trace: true, ..PROMPTS };
 
@@ -117,7 +118,7 @@ fn plain_text_keeps_its_released_name() {
     let parts = json!([{ "type": "text", "text": "q" }]);
     let (question, answer) = (message("user", "q"), message("assistant", "a"));
     for (request, name) in [
-        (json!({ "prompt": "q", "temperature": 0, "context": "" }), "file #65dc4b"),
+        (json!({ "prompt": "q", "source": "web", "context": "" }), "file #65dc4b"),
         (json!({ "messages": [with_notes] }), "file #65dc4b"),
         (json!({ "messages": [message("user", parts)] }), "file #65dc4b"),
         (json!({ "instruction": "q", "input": "r" }), "file #861925"),
@@ -192,7 +193,7 @@ fn every_field_that_is_not_used_is_named_once() {
         ),
         ("prompt,osl,prompt\nq,1,r\nq,1,r\n", PROMPTS, r#""prompt""#),
         ("timestamp_s,isl,osl\n0,5,1\n", PROMPTS, r#""timestamp_s""#),
-        ("timestamp_s,isl,osl,session\n0,5,1,a\n", TRACE, r#""session""#),
+        ("timestamp_s,isl,osl,tenant\n0,5,1,a\n", TRACE, r#""tenant""#),
     ] {
         let warnings = parse(text, usage).unwrap().left_out;
         let expected = format!("file: these fields are not used: {names}.");

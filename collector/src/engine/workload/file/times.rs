@@ -33,6 +33,10 @@ impl TimeUnit {
     }
 }
 
+pub fn are_in(row: &Row) -> bool {
+    row.get(&NAMES).is_some()
+}
+
 #[derive(Default)]
 pub struct Times {
     numbers: Vec<f64>,

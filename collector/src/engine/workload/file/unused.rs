@@ -17,6 +17,8 @@ pub struct Unused {
     /// Of the messages that are passed over in a chat.
     pub roles: Names,
     pub repeated_keys: Names,
+    /// How many requests have an image that cannot be sent, and why the first cannot.
+    images: Option<(usize, String)>,
 }
 
 #[derive(Default)]
@@ -35,8 +37,17 @@ impl Names {
 }
 
 impl Unused {
-    pub fn warnings(&self) -> [Option<String>; 3] {
+    pub fn add_image(&mut self, line: u64, error: &anyhow::Error) {
+        self.images.get_or_insert_with(|| (0, format!("On line {line}, {error:#}"))).0 += 1;
+    }
+
+    pub fn warnings(&self) -> [Option<String>; 4] {
         [
+            self.images.as_ref().map(|(count, first)| format!(
+                "the images of {} are not sent, and only the text is. {first}. Give each picture's \
+                 address, or its path from this file's folder",
+                format::counted(*count, "request")
+            )),
             self.fields.quoted().map(|names| format!(
                 "these fields are not used: {names}. To send a setting with every request, pass \
                  --extra-body"
@@ -59,7 +70,7 @@ pub fn attachments(entries: &[Entry], endpoint: Endpoint) -> Option<String> {
     if endpoint.sends_whole_messages {
         return None;
     }
-    let messages = entries.iter().flat_map(Entry::messages);
+    let messages = entries.iter().flat_map(Entry::requests).flat_map(Entry::messages);
     let kinds: BTreeSet<&str> = messages.flat_map(chat::attachments).collect();
     Some(format!(
         "--endpoint {} sends only the text of messages, and not their {}. Pass \
@@ -86,7 +97,7 @@ pub fn missing_turns(entries: &[Entry], turns: u32) -> Option<String> {
         _ if count == 0 => None,
         1 => Some(format!(
             "--turns {turns} has no effect, and each request is sent by itself. Later turns come \
-             only from a conversations field with several questions and answers"
+             only from a conversations field with several questions and answers, or from a session_id"
         )),
         longest => Some(format!(
             "--turns {turns} is more than {} can fill. The longest has {longest} turns",

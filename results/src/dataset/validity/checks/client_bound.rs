@@ -18,7 +18,8 @@ const CAUTION_CPU_PERCENT: f64 = 90.0;
 
 pub(super) fn find(Subject { row, .. }: Subject) -> Option<Finding> {
     let (mean, tail) = (row.number(Field::ClientLagMean)?, row.number(Field::ClientLagP99)?);
-    let (ttft, cpu_percent) = (row.number(Field::TtftMedian)?, row.number(Field::ClientCpu));
+    let ttft = wait_ms(row, Field::TtftMedian, Field::LatencyMedian)?;
+    let cpu_percent = row.number(Field::ClientCpu);
     graded(
         tail > HARMLESS_LAG_MS.max(ttft * CAUTION_TAIL_SHARE)
             || cpu_percent.is_some_and(|percent| percent > CAUTION_CPU_PERCENT),

@@ -38,9 +38,8 @@ pub async fn suspects(table: &Table, pause: Pause<'_>) -> Vec<bool> {
     for field in numeric_fields() {
         pause().await;
         let lowest = if must_be_positive(field) { f64::MIN_POSITIVE } else { 0.0 };
-        table
-            .column(field)
-            .each_number(|row, value| suspects[row] |= !(lowest..=f64::MAX).contains(&value));
+        let possible = lowest..=if field.is_score() { 1.0 } else { f64::MAX };
+        table.column(field).each_number(|row, value| suspects[row] |= !possible.contains(&value));
     }
     for family in Family::LATENCIES {
         let mut lower = vec![0.0; table.len()];
@@ -76,6 +75,7 @@ fn sign(row: Row) -> Option<Problem> {
             _ if !value.is_finite() => "is not a finite number",
             // A server that speeds up has a negative drift.
             _ if value < 0.0 && field != Field::Drift => "is negative",
+            _ if value > 1.0 && field.is_score() => "is above 1, though a score is a share",
             _ if value == 0.0 && must_be_positive(field) && !has_no_gap(row, field) => {
                 "a run that worked cannot give"
             }

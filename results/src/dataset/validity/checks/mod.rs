@@ -7,6 +7,7 @@
 //! - `explain` takes the problem's figures, in the entry's order, and returns its reason and remedy.
 
 mod beyond_context;
+pub(super) mod broken_answers;
 mod bursty_stream;
 mod cache_hits;
 mod client_bound;
@@ -41,6 +42,8 @@ pub(super) mod thin_tail;
 mod tokens_estimated;
 mod tokens_uncounted;
 mod too_few_requests;
+pub(super) mod unanswered;
+mod unattached_score;
 mod unmerged_shard;
 mod untimed_tail;
 
@@ -111,6 +114,12 @@ checks! {
     shards_missing => ShardsMissing { merged: f64, count: f64 };
     /// No request succeeded. `errors` is how many failed, if that is known.
     no_successes => NoSuccesses { errors: Option<f64> };
+    /// The row is an evaluation's score that names no one deployment.
+    unattached_score => UnattachedScore;
+    /// This `percent` of the graded answers were empty, looping or garbled.
+    broken_answers => BrokenAnswers { percent: f64 };
+    /// Of the graded questions that were `asked`, this many are `unanswered`.
+    unanswered => Unanswered { unanswered: f64, asked: f64 };
     /// The row holds no throughput and no latency.
     no_measurements => NoMeasurements;
     /// This `percent` of the requests failed.

@@ -13,7 +13,8 @@ pub(super) fn find(Subject { row, .. }: Subject) -> Option<Finding> {
     let rates = [Field::OutputThroughput, Field::TotalThroughput, Field::MeasuredRps];
     let mut figures =
         rates.into_iter().chain(Family::LATENCIES.iter().flat_map(|family| family.fields()));
-    invalid_if(figures.all(|field| row.number(field).is_none()), Problem::NoMeasurements)
+    let is_blank = figures.all(|field| row.number(field).is_none());
+    invalid_if(is_blank && row.number(Field::EvalScore).is_none(), Problem::NoMeasurements)
 }
 
 pub(super) fn explain() -> Explanation {

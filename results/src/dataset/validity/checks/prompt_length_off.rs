@@ -13,8 +13,10 @@ pub(super) fn find(Subject { row, .. }: Subject) -> Option<Finding> {
     if has_later_turns(row) {
         return None;
     }
-    let achieved = row.number(Field::PromptTokensMean)?;
-    let asked = asked_of_sample(row, Field::AskedPromptMean).or_else(|| {
+    let inputs = row.number(Field::Batch);
+    let achieved = row.number(Field::PromptTokensMean)? / inputs.unwrap_or(1.0);
+    let of_each_input = || Some(row.number(Field::AskedPromptMean)? / inputs?);
+    let asked = of_each_input().or(asked_of_sample(row, Field::AskedPromptMean)).or_else(|| {
         let isl = row.number(Field::Isl)?;
         // Tools differ on whether `isl` includes the shared prefix.
         Some(achieved.max(isl).min(isl + row.number(Field::PrefixTokens).unwrap_or(0.0)))

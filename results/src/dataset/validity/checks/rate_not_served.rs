@@ -31,7 +31,9 @@ pub(super) fn explain(offered: f64, served: f64) -> Explanation {
 
 fn not_served(row: Row) -> Option<Finding> {
     let (offered, served) = (row.number(Field::RequestRate)?, row.number(Field::MeasuredRps)?);
-    let is_short = falls_short(row, served, offered) && !only_drained(row).unwrap_or(false);
+    let is_short = falls_short(row, served, offered)
+        && !only_drained(row).unwrap_or(false)
+        && !row.is_part_of_mix();
     caution_if(is_short, Problem::RateNotServed { offered, served })
 }
 
@@ -44,8 +46,13 @@ fn falls_short(row: Row, served: f64, offered: f64) -> bool {
 /// The finding that a rate was not served, unless a warm-up shorter than one request explains it.
 pub(crate) fn overload(row: Row) -> Option<Finding> {
     let idle_share = || {
-        let streaming_ms = row.number(Field::ItlMedian)? * row.number(Field::OutputTokensMean)?;
-        let unqueued_s = (row.number(Field::TtftP1)? + streaming_ms) / 1000.0;
+        let streaming_ms = match row.replies() {
+            Replies::Streamed => {
+                row.number(Field::ItlMedian)? * row.number(Field::OutputTokensMean)?
+            }
+            _ => 0.0,
+        };
+        let unqueued_s = (wait_ms(row, Field::TtftP1, Field::LatencyMin)? + streaming_ms) / 1000.0;
         Some((unqueued_s - row.number(Field::Warmup)?) / row.number(Field::Duration)?)
     };
     let due = row.number(Field::RequestRate)? * (1.0 - idle_share().unwrap_or(0.0).clamp(0.0, 0.5));
@@ -56,7 +63,8 @@ pub(crate) fn overload(row: Row) -> Option<Finding> {
 
 /// A window that waits for its last answer serves less than its rate even where no queue forms.
 fn only_drained(row: Row) -> Option<bool> {
-    let queue_s = (row.number(Field::TtftP99)? - row.number(Field::TtftP1)?) / 1000.0;
+    let longest = wait_ms(row, Field::TtftP99, Field::LatencyP99)?;
+    let queue_s = (longest - wait_ms(row, Field::TtftP1, Field::LatencyMin)?) / 1000.0;
     let all_succeeded = row.number(Field::Incomplete)? + row.number(Field::Errors)? == 0.0;
     Some(all_succeeded && queue_s < QUEUE_SHARE * row.number(Field::Duration)?)
 }

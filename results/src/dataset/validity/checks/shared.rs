@@ -5,6 +5,7 @@ use crate::dataset::Dataset;
 pub(super) use crate::dataset::validity::Finding;
 use crate::dataset::validity::Severity;
 use crate::model::format::{counted, fixed};
+pub(super) use crate::model::replies::Replies;
 pub(super) use crate::model::schema::Field;
 use crate::model::table::Row;
 
@@ -112,9 +113,20 @@ pub fn is_whole_batch(row: Row) -> bool {
     [Field::Warmup, Field::Incomplete].iter().all(|&field| row.number(field) == Some(0.0))
 }
 
-/// Returns the concurrency that the client tried to hold. Beside a request rate, it is only a cap.
+/// Returns the concurrency that the client tried to hold. Beside a request rate, it is only a cap,
+/// and one class of a mix holds only a part of it.
 pub fn held_concurrency(row: Row) -> Option<f64> {
-    row.number(Field::Concurrency).filter(|_| row.number(Field::RequestRate).is_none())
+    let is_held = row.number(Field::RequestRate).is_none() && !row.is_part_of_mix();
+    row.number(Field::Concurrency).filter(|_| is_held)
+}
+
+/// Returns a statistic of the wait for the server's first word in milliseconds: `of_ttft`, or
+/// `of_latency` where replies come in one piece.
+pub fn wait_ms(row: Row, of_ttft: Field, of_latency: Field) -> Option<f64> {
+    match row.replies() {
+        Replies::Streamed => row.number(of_ttft),
+        _ => Some(row.number(of_latency)? * 1000.0),
+    }
 }
 
 pub fn has_later_turns(row: Row) -> bool {

@@ -15,7 +15,11 @@ const P95_SAMPLES: f64 = samples_needed(0.95);
 pub(super) fn find(subject: Subject) -> Option<Finding> {
     let row = subject.row;
     row.number(Field::Successes).filter(|&samples| samples < P95_SAMPLES)?;
-    let thin = [Field::TtftP95, Field::ItlP95].into_iter().find_map(|field| thin_tail(row, field));
+    let tails: &[Field] = match row.replies() {
+        Replies::Streamed => &[Field::TtftP95, Field::ItlP95],
+        _ => &[Field::LatencyP95],
+    };
+    let thin = tails.iter().find_map(|&field| thin_tail(row, field));
     // The graver finding says the same.
     thin.filter(|_| too_few_requests::find(subject).is_none())
 }

@@ -9,6 +9,7 @@ mod datasets;
 mod guidellm;
 mod inference_perf;
 mod inferencex;
+mod lm_eval;
 mod mlperf;
 mod report;
 mod sglang;
@@ -36,6 +37,7 @@ const IMPORTERS: &[Importer] = &[
     vllm::IMPORTER,
     mlperf::IMPORTER,
     aiperf_csv::IMPORTER,
+    lm_eval::IMPORTER,
 ];
 
 type Rows = Result<Vec<Record>, ImportError>;
