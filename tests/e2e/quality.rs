@@ -64,8 +64,8 @@ fn a_fault_that_appears_only_in_large_batches_fails_the_gate_at_its_load() {
         let running = Arc::new(AtomicUsize::new(0));
         let mock = Mock::start(move |request, reply| {
             if is_question(request) {
-                let is_right =
-                    running.load(SeqCst) <= largest_sound_batch || double(request) % 3 == 0;
+                let is_right = running.load(SeqCst) <= largest_sound_batch
+                    || double(request).is_multiple_of(3);
                 return say(
                     reply.at(5),
                     &format!("The answer is {}.", double(request) + u32::from(!is_right)),

@@ -60,18 +60,6 @@ impl Replies {
             }
     }
 
-    /// Returns the two metrics that decide a comparison, a volume and a wait. Each is a list,
-    /// because some tools give only the second choice.
-    pub(crate) fn deciding_metrics(self) -> [[Field; 2]; 2] {
-        let output = [Field::OutputThroughput, Field::TotalThroughput];
-        let latency = [Field::LatencyMedian, Field::LatencyMean];
-        match self {
-            Self::Streamed => [output, [Field::ItlMedian, Field::ItlMean]],
-            Self::Unstreamed => [output, latency],
-            Self::Encodings => [[Field::InputRate, Field::TotalThroughput], latency],
-        }
-    }
-
     /// Returns "output" or "input": the tokens that throughput and cost are counted in.
     pub fn counted_tokens(self) -> &'static str {
         if self == Self::Encodings { "input" } else { "output" }
@@ -88,6 +76,20 @@ impl Row<'_> {
         } else {
             Replies::Streamed
         }
+    }
+
+    /// Returns the metrics that decide a comparison: a volume and a wait. Each is a list, because
+    /// some tools give only the second choice.
+    pub(crate) fn deciding_metrics(self) -> Vec<[Field; 2]> {
+        let output = [Field::OutputThroughput, Field::TotalThroughput];
+        let latency = [Field::LatencyMedian, Field::LatencyMean];
+        let [volume, wait] = match self.replies() {
+            Replies::Streamed => [output, [Field::ItlMedian, Field::ItlMean]],
+            Replies::Unstreamed => [output, latency],
+            Replies::Encodings => [[Field::InputRate, Field::TotalThroughput], latency],
+        };
+        // A class's volume is only its share of the whole's, with the noise of a smaller count.
+        if self.is_part_of_mix() { vec![wait] } else { vec![volume, wait] }
     }
 
     /// Returns the tokens per second by which the row is ranked.

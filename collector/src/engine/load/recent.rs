@@ -74,7 +74,7 @@ impl RecentRequests {
             throughput: (seconds > 0.0).then(|| in_flight * tokens / seconds),
             ttft: median(|request| request.ttft),
             itl: median(|request| request.itl),
-            latency: median(|it| it.ttft.is_none().then(|| it.latency.as_secs_f64() * 1e3)),
+            latency: median(|it| it.ttft.is_none().then_some(it.latency.as_secs_f64() * 1e3)),
             queue: None,
         }
     }

@@ -136,7 +136,7 @@ fn paired(
 ) -> Draft {
     let (pairs, singles): (Vec<_>, Vec<_>) = loads.into_values().partition(is_pair);
     let pairs: Vec<_> = pairs.into_iter().map(|rows| Pair::new(dataset, rows)).collect();
-    let usual = dataset.row(pairs[0].rows.candidate[0]).replies().deciding_metrics();
+    let usual = dataset.row(pairs[0].rows.candidate[0]).deciding_metrics();
     let metric = |field, always_decides: bool| {
         let mut points: Vec<_> =
             pairs.iter().filter_map(|pair| pair.point(dataset, field)).collect();

@@ -242,10 +242,13 @@ pub(crate) fn plan_with_prices(
 }
 
 impl Plan {
-    /// Returns the frontier of throughput against interactivity, whatever the limits.
+    /// Returns the frontier of throughput against interactivity, whatever the limits. No deployment
+    /// with broken answers is on it.
     pub fn frontier(&self, dataset: &Dataset) -> Frontier {
         let throughput = frontier::throughput_field(dataset, &self.rows);
-        Frontier::of_throughput(dataset, &self.rows, throughput)
+        let mut rows = self.rows.clone();
+        rows.retain(|&row| dataset.damage(row).is_none());
+        Frontier::of_throughput(dataset, &rows, throughput)
     }
 
     /// Splits the frontier into the stretches that one deployment holds, by rising interactivity.

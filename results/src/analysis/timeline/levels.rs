@@ -8,7 +8,7 @@ use super::{Series, circumstances};
 use crate::dataset::Dataset;
 use crate::model::load::Load;
 use crate::model::schema::Field;
-use crate::model::table::{distinct, group_by};
+use crate::model::table::{Row, distinct, group_by};
 
 /// The loads' offsets and the runs' levels depend on each other, and settle within this many rounds.
 const ROUNDS: usize = 4;
@@ -33,10 +33,11 @@ pub(crate) struct Levels {
 impl Levels {
     /// Throughput and ITL, or what stands for them, as far as the series has them.
     pub fn usual(dataset: &Dataset, series: &Series) -> Vec<Self> {
-        let first_measured = |choices: &[Field; 2]| {
+        let first_measured = |choices: [Field; 2]| {
             choices.iter().find_map(|&field| Self::of(dataset, series, field))
         };
-        series.replies(dataset).deciding_metrics().iter().filter_map(first_measured).collect()
+        let example = series.runs.first().map(|run| dataset.row(run.rows[0]));
+        example.into_iter().flat_map(Row::deciding_metrics).filter_map(first_measured).collect()
     }
 
     /// `None` if no load has the metric twice.

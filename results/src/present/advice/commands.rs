@@ -3,6 +3,7 @@
 use crate::analysis::advice::{Advice, NextRun, Purpose};
 use crate::dataset::Dataset;
 use crate::model::load::Load;
+use crate::model::quality::BUILT_IN;
 use crate::model::replies::Replies;
 use crate::model::schema::{Field, Role};
 use crate::model::table::Row;
@@ -90,8 +91,17 @@ impl Advice {
             ("--duration", format!("{seconds:.0}s")),
             ("--out", "next-runs.arrow".to_owned()),
         ]);
-        let switch = if self.replies == Replies::Unstreamed { " --no-stream" } else { "" };
-        format!("servescope run{}{switch} --append", String::from_iter(options.iter().map(option)))
+        let switches = [
+            (self.replies == Replies::Unstreamed).then_some(" --no-stream"),
+            row.text(Field::QualitySet)
+                .filter(|set| set.starts_with(BUILT_IN))
+                .map(|_| " --quality"),
+        ];
+        let switches = String::from_iter(switches.into_iter().flatten());
+        format!(
+            "servescope run{}{switches} --append",
+            String::from_iter(options.iter().map(option))
+        )
     }
 
     fn workload_options(&self, row: Row) -> Vec<(&'static str, String)> {
