@@ -188,9 +188,30 @@ fn a_harnesss_scores_attach_to_the_deployment_that_they_name() {
     for (version, score) in [("old", 0.81), ("new", 0.61)] {
         report["results"]["sums"]["exact_match,flexible-extract"] = score.into();
         here.write("results.json", report.to_string());
-        here.run(&format!("import results.json --set version={version} --out runs.arrow --append"));
+        let import =
+            format!("import results.json --set version={version} --out runs.arrow --append");
+        assert!(!here.run(&import).stderr.contains("without runs"));
     }
     let rows = here.rows("runs.arrow");
     assert_eq!(Vec::from_iter(rows.iter().map(|row| figure(row, "eval_score"))), [0.81, 0.61]);
     assert_contains(&here.exits(1, gate).stdout, "from 0.81");
+    let stray = here.run("import results.json --set version=other --out runs.arrow --append");
+    assert_contains(&stray.stderr, "1 score without runs");
+}
+
+#[test]
+fn a_passing_server_error_does_not_cost_the_questions_their_temperature() {
+    let here = Workspace::new();
+    here.write("gsm8k.jsonl", doubling());
+    let asked = AtomicUsize::new(0);
+    let mock = Mock::start(move |request, reply| match is_question(request) {
+        true if asked.fetch_add(1, SeqCst) < 3 => reply.refuse(500, "busy"),
+        true => say(reply, &double(request).to_string()),
+        false => reply.steady(20, 2),
+    });
+    here.run(&format!(
+        "run --url {} {STEP} --concurrency 2 --questions gsm8k.jsonl --out a.arrow",
+        mock.url
+    ));
+    assert_eq!(figure(&here.rows("a.arrow")[0], "quality_score"), 1.0);
 }

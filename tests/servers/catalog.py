@@ -124,7 +124,15 @@ SERVERS = {
         TOKENS,
         other_apis=TYPED_APIS,
     ),
-    "ollama": Server(Program("ollama", 8030), identity("Ollama", 512), None, isl=60, osl=4, other_apis=TYPED_APIS, takes_tools=False),
+    "ollama": Server(
+        Program("ollama", 8030),
+        identity("Ollama", 512),
+        None,
+        isl=60,
+        osl=4,
+        other_apis=TYPED_APIS,
+        takes_tools=False,
+    ),
     "sglang": Server(
         Program("sglang", 8040, ("--max-running-requests=3",)),
         identity("SGLang")

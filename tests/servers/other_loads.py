@@ -87,4 +87,6 @@ def check_against_counters(client: Client, server: Server, run: Run, pages: list
         if mean := run.row[f"{what}_token_count_mean"]:
             client.expect_count(f"{what} tokens", mean * REQUESTS, whole[0].of(counter))
     if run.row["ttft_mean"] is not None:
-        client.expect_latency("mean TTFT", run.row["ttft_mean"], whole[0].mean_ms(server.counters.ttft))
+        client.expect_latency(
+            "mean TTFT", run.row["ttft_mean"], whole[0].mean_ms(server.counters.ttft)
+        )

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use servescope_results::formats::codec::steps::StepKey;
-use servescope_results::formats::import::{self, Override, duplicates};
+use servescope_results::formats::import::{self, Override, duplicates, evaluations};
 use servescope_results::model::format;
 use servescope_results::model::table::group_by;
 use servescope_results::{Config, Dataset, Field, RowId, Table};
@@ -88,8 +88,26 @@ pub fn execute(args: Args) -> Result<Exit> {
     saved?;
     let written = format::counted(rows.len(), "row");
     report::note(format_args!("Wrote {written} to {}", output.path().display()));
-    report::findings::warn_of_invalid(&dataset, &rows);
+    let (scores, runs): (Vec<_>, Vec<_>) =
+        rows.iter().partition(|&&row| evaluations::is_score_alone(dataset.row(row)));
+    report::findings::warn_of_invalid(&dataset, &runs);
+    if !scores.is_empty() && files::holds_arrow(output.path()) {
+        note_unattached_scores(files::stored_rows(output.path())?);
+    }
     Ok(Exit::Done)
+}
+
+/// Only the whole of the written file can tell, because the runs may have been in it before.
+fn note_unattached_scores(written: Table) {
+    let mut tables = [written];
+    evaluations::attach(&mut tables);
+    let alone = tables[0].rows().filter(|&row| evaluations::is_score_alone(row)).count();
+    if alone > 0 {
+        report::warning(format_args!(
+            "the file has {} without runs. A score counts once it is read beside the runs of one deployment with its model and version, which --set gives",
+            format::counted(alone, "score")
+        ));
+    }
 }
 
 /// `run_id` and `run_step` are all that joins a row to its records.

@@ -29,6 +29,8 @@ pub enum Event {
     GpuCountUnknown,
     /// The model reasons before it answers, so the graded questions take longer.
     ModelReasons,
+    /// The graded questions cannot be asked at temperature 0.
+    TemperatureRefused,
     /// The probes are over, and the steps are about to begin.
     ServerIdentified {
         model: String,

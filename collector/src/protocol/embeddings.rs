@@ -1,7 +1,7 @@
 //! OpenAI's embeddings: a list of texts goes in, and a vector for each comes back.
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde_json::value::RawValue;
 
 use super::chunk::{Filled, Usage};
 use super::whole::WholeReply;
@@ -26,12 +26,32 @@ pub const ENDPOINT: Endpoint = Endpoint {
 };
 
 #[derive(Deserialize)]
-struct Reply {
-    #[serde(default)]
-    data: Vec<IgnoredAny>,
+struct Reply<'a> {
+    #[serde(default, borrow)]
+    data: Vec<Vector<'a>>,
     usage: Option<Usage>,
     #[serde(default)]
     error: Filled,
+}
+
+/// Its numbers stay text, because reading them would cost more than all else in a request.
+#[derive(Deserialize)]
+struct Vector<'a> {
+    #[serde(borrow)]
+    embedding: Option<&'a RawValue>,
+}
+
+impl Vector<'_> {
+    /// A model that overflows gives NaN, which servers write as null.
+    fn is_usable(&self) -> bool {
+        match self.embedding.map(|raw| raw.get().as_bytes()) {
+            Some([b'"', base64 @ .., b'"']) => !base64.is_empty(),
+            Some([b'[', numbers @ .., b']']) => {
+                !numbers.trim_ascii().is_empty() && memchr::memchr(b'n', numbers).is_none()
+            }
+            _ => false,
+        }
+    }
 }
 
 fn read_whole(body: &[u8]) -> serde_json::Result<WholeReply> {
@@ -39,7 +59,22 @@ fn read_whole(body: &[u8]) -> serde_json::Result<WholeReply> {
     Ok(WholeReply {
         has_failed: error.is_filled(),
         usage,
-        results: data.len(),
+        results: data.iter().filter(|vector| vector.is_usable()).count(),
         text: String::new(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_vector_of_numbers_is_a_result() {
+        for (vector, results) in
+            [("[0.5, -1e-3]", 1), (r#""null""#, 1), ("[0.5, null]", 0), ("[]", 0), ("null", 0)]
+        {
+            let body = format!(r#"{{"data": [{{"embedding": {vector}}}]}}"#);
+            assert_eq!(read_whole(body.as_bytes()).unwrap().results, results, "{vector}");
+        }
+    }
 }

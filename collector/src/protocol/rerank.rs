@@ -42,6 +42,9 @@ struct Reply {
 
 #[derive(Deserialize)]
 struct Score {
+    relevance_score: Option<f64>,
+    /// SGLang's name for it.
+    score: Option<f64>,
     meta_info: Option<Usage>,
 }
 
@@ -61,7 +64,18 @@ fn read_whole(body: &[u8]) -> serde_json::Result<WholeReply> {
     Ok(WholeReply {
         has_failed: error.is_filled(),
         usage,
-        results: results.len(),
+        results: results.iter().filter(|it| it.relevance_score.or(it.score).is_some()).count(),
         text: String::new(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_number_is_a_score() {
+        let body = br#"[{"relevance_score": 0.5}, {"score": -2}, {"relevance_score": null}]"#;
+        assert_eq!(read_whole(body).unwrap().results, 2);
+    }
 }

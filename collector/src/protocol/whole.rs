@@ -19,7 +19,7 @@ const MAX_EXPLANATION_BYTES: usize = 16 << 10;
 pub struct WholeReply {
     pub has_failed: bool,
     pub usage: Option<Usage>,
-    /// How many vectors or scores it holds.
+    /// How many vectors or scores it holds that are numbers.
     pub results: usize,
     pub text: String,
 }
@@ -68,7 +68,9 @@ impl<'a> WholeReader<'a> {
         if self.wanted.inputs > 0 {
             if reply.results != self.wanted.inputs as usize {
                 let (results, inputs) = (reply.results, self.wanted.inputs);
-                return Err(unreadable(format!("it has {results} results for {inputs} inputs")));
+                return Err(unreadable(format!(
+                    "it has {results} usable results for {inputs} inputs"
+                )));
             }
             record.prompt_tokens = usage.and_then(Usage::input_tokens);
         } else {

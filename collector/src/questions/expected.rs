@@ -36,9 +36,13 @@ fn pattern(text: &str) -> Regex {
 /// A minus sign counts only where it cannot be a subtraction or a hyphen.
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?:(?:^|[^\w)])([-−])\$?)?([0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]+)?|[0-9]*\.[0-9]+|[0-9]+)",
+        r"(?:(?:^|[^\w)])([-−])\$?)?([0-9]{1,3}(?:,[0-9]{3})+(?:\.[0-9]+)?|[0-9]*\.[0-9]+|[0-9]+)(?:/([1-9][0-9]*))?",
     )
 });
+static LATEX_FRACTION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\\[dt]?frac\{(-?[0-9]+)\}\{([0-9]+)\}"));
+static CLOSING_LETTER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b(?i:is|it's|be|choose|pick|option) [*(]*([A-Z])[*).]*$"));
 static CONCLUSION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)####|\\boxed\{|answer(?: is|\**:)"));
 static OPENING_LETTER: LazyLock<Regex> =
@@ -51,9 +55,12 @@ fn conclusion(text: &str) -> Option<&str> {
         found.as_str() == "####"
             && text[found.end()..].trim_start().starts_with(char::is_alphabetic)
     };
+    let is_denial = |found: &regex::Match| {
+        [" not ", "n't "].iter().any(|denial| text[found.end()..].starts_with(denial))
+    };
     CONCLUSION
         .find_iter(text)
-        .filter(|found| !is_heading(found))
+        .filter(|found| !is_heading(found) && !is_denial(found))
         .last()
         .map(|found| &text[found.end()..])
 }
@@ -61,13 +68,15 @@ fn conclusion(text: &str) -> Option<&str> {
 fn numbers(text: &str) -> impl Iterator<Item = f64> {
     NUMBER.captures_iter(text).filter_map(|found| {
         let size: f64 = found[2].replace(',', "").parse().ok()?;
+        let size = size / found.get(3).map_or(Ok(1.0), |by| by.as_str().parse()).ok()?;
         Some(if found.get(1).is_some() { -size } else { size })
     })
 }
 
 /// The number that a text arrives at: the one that it announces as its result, or else its last.
 pub fn number_in(text: &str) -> Option<f64> {
-    let text = text.replace("{,}", ",");
+    let text = text.replace("{,}", ",").replace(r",\!", ",");
+    let text = LATEX_FRACTION.replace_all(&text, "$1/$2");
     let announced = conclusion(&text).and_then(|rest| {
         let line = rest.trim_start().lines().next()?;
         numbers(line.rsplit('=').next()?).next()
@@ -76,7 +85,7 @@ pub fn number_in(text: &str) -> Option<f64> {
 }
 
 fn plain(text: &str) -> String {
-    let is_wrapping = |c: char| c.is_whitespace() || "\"'`*.“”".contains(c);
+    let is_wrapping = |c: char| c.is_whitespace() || "\"'`*.“”。「」".contains(c);
     Vec::from_iter(text.trim_matches(is_wrapping).split_whitespace()).join(" ").to_lowercase()
 }
 
@@ -84,9 +93,14 @@ fn chosen(text: &str, options: &[String]) -> Option<usize> {
     let of = |text: &str| {
         let by_text =
             options.iter().position(|option| plain(option) == plain(text.trim_start_matches(':')));
-        let by_letter =
-            OPENING_LETTER.captures(text).map(|found| usize::from(found[1].as_bytes()[0] - b'A'));
-        by_letter.filter(|&place| place < options.len()).or(by_text)
+        let by_letter = |found: Option<regex::Captures>| {
+            Some(usize::from(found?[1].as_bytes()[0] - b'A')).filter(|&at| at < options.len())
+        };
+        let is_alone = |letter: char| plain(text) == letter.to_string();
+        by_letter(OPENING_LETTER.captures(text))
+            .or(by_text)
+            .or_else(|| ('a'..='z').take(options.len()).position(is_alone))
+            .or_else(|| by_letter(CLOSING_LETTER.captures(text)))
     };
     conclusion(text).and_then(of).or_else(|| of(text)).or_else(|| of(text.lines().next_back()?))
 }
@@ -175,6 +189,9 @@ mod tests {
             ("The answer is **18** dollars, for 2 days.", 18.0),
             ("The answer is 9 * 2 = 18", 18.0),
             (r"So \boxed{70{,}000} in 2024", 70000.0),
+            (r"\boxed{-\frac{1}{2}}", -0.5),
+            (r"\boxed{10,\!000}", 10000.0),
+            ("The answer is not 72, it is 70.", 70.0),
             ("**Answer:**\n\nIt takes 3 bolts.", 3.0),
         ] {
             assert_eq!(number_in(text), Some(number), "{text}");
@@ -194,6 +211,8 @@ mod tests {
             "paris.",
             "A city? The answer is B.",
             "Hmm.\nB",
+            "b",
+            "I think it is B",
             "Answer: Paris",
         ] {
             assert!(meets(&second, text), "{text}");

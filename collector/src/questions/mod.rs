@@ -38,7 +38,7 @@ impl Question {
     pub fn grade(&self, answer: Result<Answer, String>) -> GradedAnswer {
         let start = self.prompt.char_indices().nth_back(MOST_CHARACTERS_KEPT).map_or(0, |it| it.0);
         let (mark, fingerprint, answer) = match answer {
-            Ok(answer) => (self.mark(&answer), fingerprint(&answer), answer.written_out()),
+            Ok(answer) => (self.mark(&answer), fingerprint(&answer), as_kept(&answer)),
             Err(reason) => (Mark::Unanswered, Fingerprint::default(), reason),
         };
         let (question, expected) = (self.prompt[start..].to_owned(), self.expected.to_string());
@@ -54,6 +54,16 @@ impl Question {
             None if is_right => Mark::Right,
             None => Mark::Wrong,
         }
+    }
+}
+
+/// An answer that never left its reasoning is kept as that, to show why it got its mark.
+fn as_kept(answer: &Answer) -> String {
+    match answer.written_out() {
+        text if text.is_empty() && !answer.reasoning.is_empty() => {
+            format!("<think>{}", answer.reasoning)
+        }
+        text => text,
     }
 }
 

@@ -19,6 +19,7 @@ pub(super) fn failure(dataset: &Dataset, row: RowId) -> Option<Finding> {
     fault(dataset, row).filter(|finding| match finding.problem {
         Problem::NoSuccesses { errors } => errors != Some(0.0),
         Problem::HighErrorRate { .. }
+        | Problem::FailingClass { .. }
         | Problem::BrokenAnswers { .. }
         | Problem::DeploymentFailed { .. } => true,
         _ => false,

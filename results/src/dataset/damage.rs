@@ -3,8 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Dataset;
-use super::validity::{BROKEN_ANSWERS_PERCENT, Problem};
-use crate::model::load::Load;
+use super::validity::BROKEN_ANSWERS_PERCENT;
 use crate::model::quality::Score;
 use crate::model::schema::Field;
 use crate::model::table::{RowId, group_by};
@@ -41,13 +40,6 @@ impl Dataset {
         self.damage.get_or_init(|| self.find_damage()).get(&self.deployment_id(row))
     }
 
-    /// Whether any row says how good its answers were.
-    pub fn has_scores(&self) -> bool {
-        [Field::QualityScore, Field::EvalScore]
-            .iter()
-            .any(|&field| !self.table.column(field).is_empty())
-    }
-
     fn find_damage(&self) -> Index {
         let (mut index, rows) = (Index::default(), self.last_graded());
         let scores = rows
@@ -82,40 +74,5 @@ impl Dataset {
         let broken = rows.into_iter().filter(is_broken);
         index.extend(broken.map(|row| (self.deployment_id(row), Damage::Degenerate(row))));
         index
-    }
-
-    /// The newest graded run of each deployment, workload and load. A fault that was mended since
-    /// is not held against a deployment.
-    fn last_graded(&self) -> Vec<RowId> {
-        if !self.has_scores() {
-            return Vec::new();
-        }
-        let graded = self.table.row_ids().filter(|&row| self.has_usable_score(row));
-        let workloads = self.labels_of(Field::WorkloadName);
-        let place =
-            |&row: &RowId| (self.deployment_id(row), workloads.code(row), Load::of(self, row));
-        let newest = |mut rows: Vec<RowId>| {
-            let last = rows.iter().map(|&row| self.row(row).started_at()).max().flatten();
-            rows.retain(|&row| self.row(row).started_at() == last);
-            rows
-        };
-        group_by(graded, place).into_iter().flat_map(newest).collect()
-    }
-
-    /// Whether the row has a score that counts. A run that says little about speed still says how
-    /// good the answers were, unless it was set aside.
-    pub(crate) fn has_usable_score(&self, row: RowId) -> bool {
-        let is_set_aside = || {
-            self.findings(row).iter().any(|finding| {
-                matches!(
-                    finding.problem,
-                    Problem::Excluded { .. } | Problem::Superseded | Problem::UnattachedScore
-                )
-            })
-        };
-        [Field::QualityScore, Field::EvalScore]
-            .iter()
-            .any(|&field| self.row(row).number(field).is_some())
-            && (self.is_valid(row) || !is_set_aside())
     }
 }

@@ -10,6 +10,7 @@ mod derived;
 pub mod filter;
 mod fingerprint;
 mod gpus;
+mod grading;
 pub mod json;
 pub mod manifest;
 mod order;
@@ -64,6 +65,15 @@ pub struct UnknownColumn {
 }
 
 impl Dataset {
+    /// Returns "input" if every row is of embeddings or reranking, and otherwise "output".
+    pub fn counted_tokens(&self) -> &'static str {
+        let mut kinds = self.table.rows().map(|row| row.replies().counted_tokens());
+        kinds
+            .next()
+            .filter(|&first| first == "input" && kinds.all(|it| it == first))
+            .unwrap_or("output")
+    }
+
     /// Unifies the rows' names, applies the configuration, derives columns and checks every row.
     pub fn new(stored: Table, config: Config) -> Self {
         steps::at_once(Self::new_in_steps(stored, config, steps::NO_PAUSE))

@@ -23,7 +23,9 @@ pub struct GradedAnswer {
 pub fn summarize(set: &str, answers: &[GradedAnswer]) -> Record {
     let marks = || answers.iter().map(|answer| answer.mark);
     let answered = marks().filter_map(Mark::points).count();
-    let share = |count: usize| (answered > 0).then(|| count as f64 / answered as f64);
+    // The few that got through say little of the rest, and would pass for a score like any other.
+    let is_scored = answered > 0 && 2 * answered >= answers.len();
+    let share = |count: usize| is_scored.then(|| count as f64 / answered as f64);
     let degenerate = share(marks().filter(|mark| mark.is_degenerate()).count());
     let fingerprints = Vec::from_iter(answers.iter().map(|answer| answer.fingerprint.to_string()));
     Record::default()

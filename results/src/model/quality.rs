@@ -108,17 +108,19 @@ pub struct Score {
 }
 
 impl Score {
+    /// Returns the score on the questions that the run itself asked.
+    pub(crate) fn own(row: Row) -> Option<Self> {
+        Some(Self {
+            name: row.text(Field::QualitySet).unwrap_or("unnamed questions").to_owned(),
+            share: row.number(Field::QualityScore)?,
+            questions: row.number(Field::QualityQuestions)?,
+        })
+    }
+
     /// Returns the row's own score, and then those of any evaluation that is attached to it.
     pub fn all_of(row: Row) -> Vec<Self> {
-        let own = || {
-            Some(Self {
-                name: row.text(Field::QualitySet).unwrap_or("unnamed questions").to_owned(),
-                share: row.number(Field::QualityScore)?,
-                questions: row.number(Field::QualityQuestions)?,
-            })
-        };
         let tasks = Self::parse_list(row.text(Field::EvalTasks).unwrap_or_default());
-        own().into_iter().chain(tasks).filter(|score| score.questions > 0.0).collect()
+        Self::own(row).into_iter().chain(tasks).filter(|score| score.questions > 0.0).collect()
     }
 
     /// Reads a value of the `eval_tasks` column.

@@ -57,7 +57,12 @@ impl Leader {
             format::counted(best.streams.round() as usize, "user")
         );
         text.extend(best.figure(Field::TtftMedian).map(|ms| {
-            let seconds = format::fixed(ms.value / 1000.0, if ms.value < 1000.0 { 2 } else { 1 });
+            let decimals = match ms.value {
+                ..10.0 => 3,
+                ..1000.0 => 2,
+                _ => 1,
+            };
+            let seconds = format::fixed(ms.value / 1000.0, decimals);
             format!(", and an answer typically starts after {seconds} s")
         }));
         if self.advice.replies != Replies::Streamed {
@@ -66,13 +71,8 @@ impl Leader {
             }));
             text += ". Its replies are not streamed, so this is its peak, whatever the speed above";
         }
-        let scores =
-            best.support.iter().filter_map(|&row| dataset.row(row).number(Field::QualityScore));
-        text.extend(
-            scores
-                .reduce(f64::min)
-                .map(|lowest| format!(". Its quality score is {}", super::quality::score(lowest))),
-        );
+        let score = best.score(dataset, Field::QualityScore).map(super::quality::score);
+        text.extend(score.map(|score| format!(". Its quality score is {score}")));
         Some(text + ".")
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::analysis::advice::{Advice, Reason};
+use crate::analysis::advice::{Advice, Estimate, Reason};
 use crate::analysis::quality::{Gap, LEAST_CHANGE, Quality, QualityChange, ScoreChange};
 use crate::dataset::json::merged;
 use crate::dataset::{Damage, Dataset};
@@ -139,6 +139,25 @@ impl QualityChange {
     }
 }
 
+impl Gap {
+    fn reason(self) -> &'static str {
+        match self {
+            Self::UncheckedPrecision => {
+                "the sides differ in precision or quantization, and have no quality data. Measure both with --quality"
+            }
+            Self::NoBaseline => "the baseline has no quality data. Measure it with --quality",
+            Self::NoCandidate => "the candidate has no quality data. Measure it with --quality",
+            Self::OtherQuestions => "the sides were graded on different questions",
+            Self::Unanswered => {
+                "the candidate failed the requests for most questions. Its answers file has each error"
+            }
+            Self::UnattachedScore => {
+                "an imported score names no one deployment. Import it with that deployment's --set version=…"
+            }
+        }
+    }
+}
+
 impl Quality {
     /// Returns the reasons why the answers keep the gate shut, without their full stops.
     pub(crate) fn faults(&self) -> Vec<String> {
@@ -164,7 +183,12 @@ impl Quality {
                 change.matchup
             )
         });
-        fall.into_iter().chain(lost).collect()
+        let unchecked = self
+            .gaps
+            .iter()
+            .filter(|gap| gap.shuts_gate())
+            .map(|gap| format!("The answers could not be compared: {}", gap.reason()));
+        fall.into_iter().chain(lost).chain(unchecked).collect()
     }
 
     /// Says that no score fell, if none did, and what could not be checked.
@@ -175,21 +199,10 @@ impl Quality {
             true => format!("The answers are no worse, as far as the questions can tell: any fall in quality is under {}.", score(fall)),
             false => "The answers are no worse.".to_owned(),
         });
-        let gap = |gap: &Gap| {
-            let reason = match gap {
-                Gap::UncheckedPrecision => {
-                    "the sides differ in precision or quantization, and have no quality data. Measure both with --quality"
-                }
-                Gap::NoBaseline => "the baseline has no quality data. Measure it with --quality",
-                Gap::NoCandidate => "the candidate has no quality data. Measure it with --quality",
-                Gap::OtherQuestions => "the sides were graded on different questions",
-            };
-            format!(
-                "{} answers were not compared: {reason}.",
-                if self.changes.is_empty() { "The" } else { "Some" }
-            )
-        };
-        held.into_iter().chain(self.gaps.iter().map(gap)).collect()
+        let which = if self.changes.is_empty() { "The" } else { "Some" };
+        let gaps = self.gaps.iter().filter(|gap| !gap.shuts_gate());
+        let gaps = gaps.map(|gap| format!("{which} answers were not compared: {}.", gap.reason()));
+        held.into_iter().chain(gaps).collect()
     }
 
     pub(crate) fn to_json(&self) -> Value {
@@ -244,6 +257,13 @@ pub fn left_out(dataset: &Dataset, row: RowId) -> Option<String> {
 }
 
 impl Advice {
+    /// Whether there are deployments, and each is left out because of its answers.
+    pub fn are_all_broken(&self) -> bool {
+        self.estimates.is_empty()
+            && !self.left_out.is_empty()
+            && self.left_out.iter().all(|each| each.reason == Reason::BrokenAnswers)
+    }
+
     /// Returns a sentence for each deployment that is not ranked because of its answers.
     pub fn left_out_for_answers(&self, dataset: &Dataset) -> Vec<String> {
         let damaged = self.left_out.iter().filter(|each| each.reason == Reason::BrokenAnswers);
@@ -256,21 +276,31 @@ impl Advice {
         /// Less than this is seldom more than chance.
         const NOTABLE: f64 = 0.05;
         let (best, rivals) = self.estimates.split_first()?;
-        let own = Score::all_of(dataset.row(best.choice.row));
-        let rivals = rivals.iter().map(|rival| rival.choice.row);
-        let mut scores = rivals
-            .flat_map(|row| Score::all_of(dataset.row(row)).into_iter().map(move |it| (row, it)));
-        if own.is_empty() {
-            return scores.next().map(|_| {
-                "The best has no quality score, though others do. Measure it with --quality."
-                    .to_owned()
-            });
+        let own = best.scores(dataset);
+        let of_rival = |rival: &Estimate| {
+            let row = rival.choice.row;
+            rival.scores(dataset).into_iter().map(move |score| (row, score))
+        };
+        let scores = Vec::from_iter(rivals.iter().flat_map(of_rival));
+        let is_comparable =
+            |(_, rival): &(RowId, Score)| own.iter().any(|it| it.name == rival.name);
+        if !scores.is_empty() && !scores.iter().any(is_comparable) {
+            let doubt = match own.is_empty() {
+                true => {
+                    "The best has no quality score, though others do. Measure it with --quality."
+                }
+                false => {
+                    "The best was graded on other questions than the rest, so their scores cannot be compared."
+                }
+            };
+            return Some(doubt.to_owned());
         }
         let lead = |(row, rival): (RowId, Score)| {
             let own = own.iter().find(|own| own.name == rival.name)?.share;
             (rival.share - own >= NOTABLE).then_some((row, own, rival))
         };
         let (row, own, rival) = scores
+            .into_iter()
             .filter_map(lead)
             .max_by(|a, b| (a.2.share - a.1).total_cmp(&(b.2.share - b.1)))?;
         Some(format!(

@@ -82,7 +82,8 @@ fn AxisControls(label: &'static str, axis: CostAxis) -> AnyView {
         if state.cost == Some(axis) { COST.to_owned() } else { metric.get().print() }
     });
     let options = move || {
-        let cost = (COST.to_owned(), "Cost per million output tokens".to_owned());
+        let tokens = session.data.get().dataset.counted_tokens();
+        let cost = (COST.to_owned(), format!("Cost per million {tokens} tokens"));
         Vec::from_iter(
             [cost]
                 .into_iter()

@@ -120,7 +120,9 @@ fn LoadLine() -> AnyView {
     };
     let amount =
         move || demand.get().map(|demand| format::exact(demand.amount)).unwrap_or_default();
-    let units = DemandUnit::ALL.map(|unit| (unit.key().to_owned(), unit.label().to_owned()));
+    let tokens = session.data.get_untracked().dataset.counted_tokens();
+    let units =
+        DemandUnit::ALL.map(|unit| (unit.key().to_owned(), unit.label().replace("output", tokens)));
     view! {
         <div class="row nowrap-row">
             <NumberField label="Load to serve" placeholder="none" value=amount on_enter />

@@ -51,6 +51,9 @@ fn print(event: Event, display: &mut Option<ProgressDisplay>) {
             "the deployment has several workers, so its GPU count is unknown and there will be \
              no per-GPU figures. Pass --gpus",
         ),
+        Event::TemperatureRefused => {
+            warning("the server refuses temperature 0, so its graded answers will vary by chance")
+        }
         Event::ModelReasons => note(
             "The model reasons before it answers, so the graded questions take longer than usual.",
         ),

@@ -175,6 +175,10 @@ fn conclusion(search: &Search, steps: &Dataset) -> String {
         }
         None => "That is the highest load tried, and the server may take more.".to_owned(),
     };
+    let damage = steps.damage(best.id).map(|damage| {
+        format!("\n  No plan will choose this deployment. {}", damage.describe(steps))
+    });
+    let beyond = beyond + &damage.unwrap_or_default();
     let figure = |field| format::cell(best, field);
     let tokens =
         best.number(Field::Goodput).map(|_| format!(" and {} tokens/s", figure(Field::Goodput)));

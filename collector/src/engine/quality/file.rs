@@ -93,20 +93,20 @@ fn question(row: &Row) -> Result<Question> {
                     (!options.is_empty()).then(|| "\nReply with the letter only.".to_owned()),
                 ),
             );
-            choice(
-                &answer,
-                row.get(&ANSWER).is_some_and(|(_, answer)| answer.is_number()),
-                options,
-            )?
+            choice(&answer, Written::of(row), options)?
         }
         other => bail!("there is no grading {other:?}. Write exact, numeric, choice or pattern"),
     };
     Ok(Question { prompt, tools: None, expected })
 }
 
-/// In a table, the list is the text of a cell. ARC has it under `text`.
+/// In a table, the list is the text of a cell, or the columns A, B and so on. ARC has it under `text`.
 fn options(row: &Row) -> Result<Vec<String>> {
-    let Some((name, list)) = row.get(&CHOICES) else { return Ok(Vec::new()) };
+    let Some((name, list)) = row.get(&CHOICES) else {
+        let column = |letter: char| Some(as_text(row.get(&[&letter.to_string()])?.1));
+        let columns = Vec::from_iter(('a'..='z').map_while(column));
+        return Ok(if columns.len() > 1 { columns } else { Vec::new() });
+    };
     let in_cell = list.as_str().and_then(|text| serde_json::from_str::<Value>(text).ok());
     let list = in_cell.as_ref().unwrap_or(list);
     let options =
@@ -117,9 +117,27 @@ fn options(row: &Row) -> Result<Vec<String>> {
     Ok(options.iter().map(as_text).collect())
 }
 
+/// What a file says about the type of its answer.
+#[derive(Clone, Copy, PartialEq)]
+enum Written {
+    AsNumber,
+    AsText,
+    InCell,
+}
+
+impl Written {
+    fn of(row: &Row) -> Self {
+        match (row.get(&ANSWER), row.get(&CHOICES)) {
+            (Some((_, Value::Number(_))), _) => Self::AsNumber,
+            (_, Some((_, Value::Array(_) | Value::Object(_)))) => Self::AsText,
+            _ => Self::InCell,
+        }
+    }
+}
+
 /// The answer is an option's text, its letter, or its place from 0 as in MMLU. Without options, the
 /// question itself lists them by letter.
-fn choice(answer: &str, is_json_number: bool, mut options: Vec<String>) -> Result<Expected> {
+fn choice(answer: &str, written: Written, mut options: Vec<String>) -> Result<Expected> {
     if options.is_empty() {
         options = ('A'..='Z').map(String::from).collect();
     }
@@ -128,7 +146,13 @@ fn choice(answer: &str, is_json_number: bool, mut options: Vec<String>) -> Resul
     let is_listed = |place: &usize| *place < options.len();
     let by_place = answer.parse().ok().filter(is_listed);
     let by_name = by_letter.filter(is_listed).or(by_text);
-    let right = if is_json_number { by_place.or(by_name) } else { by_name.or(by_place) };
+    ensure!(
+        written != Written::InCell
+            || by_text.zip(by_place).is_none_or(|(text, place)| text == place),
+        "the answer {answer} may be a choice's text or its place from 0. Give its letter"
+    );
+    let right =
+        if written == Written::AsNumber { by_place.or(by_name) } else { by_name.or(by_place) };
     let right = right.with_context(|| format!("the answer {answer:.40} is none of the choices. Give its text, its letter, or its place from 0"))?;
     Ok(Expected::Choice { right, options })
 }
@@ -165,6 +189,14 @@ mod tests {
             name("Question;Answer\r\nTwo?;2\r\n"),
             name(r#"[{"question": "Two?", "answer": 2}]"#)
         );
+    }
+
+    #[test]
+    fn a_tables_lettered_columns_are_choices_and_a_number_among_numbers_is_not_guessed() {
+        let set = parse("question,A,B,answer\nCapital?,Rome,Paris,B\n").unwrap();
+        assert!(set.questions[0].prompt.contains("A. Rome\nB. Paris"));
+        let error = parse("question,A,B,answer\nOne?,1,2,1\n").err().unwrap();
+        assert!(format!("{error:#}").contains("Give its letter"), "{error:#}");
     }
 
     #[test]

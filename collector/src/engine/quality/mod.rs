@@ -50,9 +50,7 @@ impl Examiner {
         let (sum, recall) = (trials.remove(0), trials.remove(0));
         let first = loop {
             match examiner.ask(&sum, true).await {
-                Err(failure)
-                    if matches!(failure.cause, Cause::Status(400 | 422 | 500 | 501))
-                        && examiner.form.drop_an_option() => {}
+                Err(failure) if examiner.form.drop_an_option(&failure.cause) => {}
                 Err(failure) if matches!(failure.cause, Cause::Status(400..429)) => {
                     bail!(
                         "{} refused a graded question: {}. Leave out --quality",
@@ -63,6 +61,9 @@ impl Examiner {
                 other => break other,
             }
         };
+        if !examiner.form.takes_temperature {
+            events.report(Event::TemperatureRefused);
+        }
         // A template that opens the reasoning itself shows it only once that has ended.
         let is_unclear =
             first.as_ref().is_ok_and(|answer| answer.is_cut_off && !answer.has_reasoned());

@@ -1,5 +1,7 @@
 //! The request for a graded question: greedy, free to end, and new to any prefix cache.
 
+use std::mem::take;
+
 use serde_json::{Value, json};
 use servescope_results::Field;
 use servescope_results::measure::{Cause, Failure};
@@ -43,7 +45,7 @@ pub struct Form {
     /// comes second.
     pub cache_bypass: Option<&'static CacheBypass>,
     takes_logprobs: bool,
-    takes_temperature: bool,
+    pub takes_temperature: bool,
     context: Option<u32>,
     fetcher: Fetcher,
 }
@@ -72,12 +74,19 @@ impl Form {
         }
     }
 
-    /// Leaves one more optional field out of the requests. Returns whether there was one.
-    pub fn drop_an_option(&mut self) -> bool {
-        std::mem::take(&mut self.takes_logprobs)
-            || self.cache_bypass.take().is_some()
-            // OpenAI's reasoning models refuse any temperature.
-            || std::mem::take(&mut self.takes_temperature)
+    /// Leaves out one more optional field that could have caused a failure. Returns whether there
+    /// was one. A server's own error may pass, so it costs only the log-probabilities.
+    pub fn drop_an_option(&mut self, cause: &Cause) -> bool {
+        match cause {
+            Cause::Status(400 | 422) => {
+                take(&mut self.takes_logprobs)
+                    || self.cache_bypass.take().is_some()
+                    // OpenAI's reasoning models refuse any temperature.
+                    || take(&mut self.takes_temperature)
+            }
+            Cause::Status(500 | 501) => take(&mut self.takes_logprobs),
+            _ => false,
+        }
     }
 
     pub fn fetcher(&self) -> Fetcher {

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::plan::{Choice, Limit, usd_per_million};
 use crate::analysis::predict::{Basis, Interval, Lack};
+use crate::dataset::Dataset;
+use crate::model::quality::Score;
 use crate::model::schema::Field;
 use crate::model::table::RowId;
 
@@ -80,6 +82,22 @@ pub enum Reason {
 }
 
 impl Estimate {
+    /// The scores of its run, or of a repeat that was graded where that run was not.
+    pub(crate) fn scores(&self, dataset: &Dataset) -> Vec<Score> {
+        let graded = self.score(dataset, Field::QualityScore).and_then(|lowest| {
+            let has_it =
+                |&&row: &&RowId| dataset.row(row).number(Field::QualityScore) == Some(lowest);
+            self.rows.iter().find(has_it).copied()
+        });
+        Score::all_of(dataset.row(graded.unwrap_or(self.choice.row)))
+    }
+
+    /// Returns the lowest score of the runs that the estimate rests on, which a limit is held against.
+    pub fn score(&self, dataset: &Dataset, field: Field) -> Option<f64> {
+        let of = |&row: &RowId| dataset.lowest_score(row, &self.rows, field);
+        self.support.iter().filter_map(of).reduce(f64::min)
+    }
+
     /// Returns the estimate of one metric.
     pub fn figure(&self, field: Field) -> Option<Interval> {
         self.figures.iter().find(|(each, _)| *each == field).map(|&(_, interval)| interval)

@@ -142,10 +142,14 @@ impl<'a> Sweep<'a> {
                 .figure_for(limit, streams)
                 .is_some_and(|(_, figure)| limit.allows(figure.against(limit, outlook)));
         }
-        // Any other metric must hold in the runs around the load. Only the error rate and the
-        // scores mean the same beyond them.
-        let carries_over = limit.field.is_score()
-            || (limit.field == Field::ErrorRate && limit.relation != Relation::AtLeast);
+        if limit.field.is_score() {
+            let score = |row| self.dataset.lowest_score(row, &self.rows, limit.field);
+            let is_met = |&row: &RowId| score(row).is_some_and(|score| limit.allows(score));
+            return self.model.support(streams).iter().all(is_met);
+        }
+        // Any other metric must hold in the runs around the load. Only the error rate means the
+        // same beyond them.
+        let carries_over = limit.field == Field::ErrorRate && limit.relation != Relation::AtLeast;
         let is_between = matches!(
             self.model.basis(streams),
             predict::Basis::Measured | predict::Basis::Interpolated

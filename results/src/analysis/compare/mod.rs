@@ -51,7 +51,7 @@ pub(crate) use sides::{check_candidate, rows_with};
 
 pub use crate::analysis::alike::Sides;
 use crate::analysis::alike::{Accelerators, Group, Rule};
-use crate::analysis::quality::{Quality, QualityChange};
+use crate::analysis::quality::Quality;
 use crate::dataset::Dataset;
 use crate::model::load::Load;
 use crate::model::schema::Field;
@@ -171,7 +171,7 @@ impl Comparison {
     pub(crate) fn has_gaps(&self) -> bool {
         !self.uncompared_metrics.is_empty()
             || !self.failures_of_unknown_version.is_empty()
-            || self.quality.changes.iter().any(QualityChange::has_lost_many)
+            || self.quality.has_gaps()
     }
 }
 
@@ -417,7 +417,7 @@ impl Unjudged {
             drafts.extend(unshared.map(|(group, draft)| (group, draft, false)));
             failures.extend(failed);
         }
-        quality.judge();
+        quality.judge(dataset);
         Self { question, drafts, failures, unpartnered, quality }
     }
 

@@ -1,7 +1,7 @@
 //! A deployment's runs at each load, and whether they are within some limits.
 
 use super::Limit;
-use super::near_miss::misses;
+use super::near_miss::{Miss, misses};
 use crate::analysis::alike::Load;
 use crate::dataset::Dataset;
 use crate::model::table::RowId;
@@ -42,7 +42,12 @@ impl Repeats<'_> {
     /// A load qualifies only if every repeat does. Failed ones count too, or a load would look
     /// better the worse a repeat went.
     pub fn are_within(&self, dataset: &Dataset, limits: &[Limit]) -> bool {
-        let is_within = |&row: &RowId| misses(dataset.row(row), limits).next().is_none();
+        // A repeat that was not graded says nothing against one that was.
+        let is_ungraded = |miss: &Miss| {
+            let has_score = |&row: &RowId| dataset.row(row).number(miss.limit.field).is_some();
+            miss.limit.field.is_score() && miss.actual.is_none() && self.valid.iter().any(has_score)
+        };
+        let is_within = |&row: &RowId| misses(dataset.row(row), limits).all(|it| is_ungraded(&it));
         self.valid.iter().all(is_within) && self.failed_outside(dataset, limits).next().is_none()
     }
 

@@ -227,6 +227,7 @@ pub(super) fn is_failing(steps: &Dataset, row: RowId) -> bool {
             && matches!(
                 finding.problem,
                 Problem::HighErrorRate { .. }
+                    | Problem::FailingClass { .. }
                     | Problem::NoSuccesses { .. }
                     | Problem::Stalled { .. }
             )

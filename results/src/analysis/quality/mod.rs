@@ -6,12 +6,13 @@ mod paired;
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use crate::analysis::alike::{self, Group, Sides};
+use crate::analysis::alike::{self, Group, Load, Sides};
 use crate::dataset::Dataset;
 use crate::dataset::validity::UNANSWERED_SHARE;
+use crate::formats::import::evaluations::is_score_alone;
 use crate::model::quality::{Score, Skill};
 use crate::model::schema::Field;
-use crate::model::table::{RowId, distinct};
+use crate::model::table::{RowId, distinct, group_by};
 
 /// A smaller change of a score is not worth a verdict, however real it is.
 pub const LEAST_CHANGE: f64 = 0.02;
@@ -44,6 +45,17 @@ pub enum Gap {
     NoCandidate,
     /// The sides were graded on different questions.
     OtherQuestions,
+    /// The candidate answered too few questions for a score, where the baseline has one.
+    Unanswered,
+    /// An imported score belongs to no deployment.
+    UnattachedScore,
+}
+
+impl Gap {
+    /// Whether both sides were graded, so that whoever set up the gate counts on a comparison.
+    pub fn shuts_gate(self) -> bool {
+        matches!(self, Self::OtherQuestions | Self::Unanswered)
+    }
 }
 
 /// The two sides' answers to one set of questions.
@@ -141,7 +153,9 @@ impl Quality {
             return;
         }
         let graded = group.rows.map(|rows| {
-            Vec::from_iter(rows.iter().copied().filter(|&row| dataset.has_usable_score(row)))
+            let outdated = dataset.with_outdated_answers(rows);
+            let counts = |row: &RowId| dataset.has_usable_score(*row) && !outdated.contains(row);
+            Vec::from_iter(rows.iter().copied().filter(counts))
         });
         let earlier = self.changes.len();
         let deployments = alike::deployments(dataset, &graded.candidate);
@@ -155,6 +169,7 @@ impl Quality {
             self.changes.extend(changes(dataset, &name, &rows));
         }
         let gap = match graded.both().map(|rows| !rows.is_empty()) {
+            [true, _] if has_stopped_answering(dataset, &group.rows) => Some(Gap::Unanswered),
             [true, true] => (self.changes.len() == earlier).then_some(Gap::OtherQuestions),
             [true, false] => Some(Gap::NoCandidate),
             [false, true] => Some(Gap::NoBaseline),
@@ -166,7 +181,13 @@ impl Quality {
     }
 
     /// Gives every change its interval, with the chance of a false alarm shared among them.
-    pub(crate) fn judge(&mut self) {
+    pub(crate) fn judge(&mut self, dataset: &Dataset) {
+        if dataset.has_scores()
+            && self.changes.is_empty()
+            && dataset.table().rows().any(is_score_alone)
+        {
+            self.gaps = distinct(self.gaps.iter().copied().chain([Gap::UnattachedScore]));
+        }
         let overall = self.changes.len() as f64;
         let at_loads = self.changes.iter().map(|change| change.loads.len()).sum::<usize>() as f64;
         for change in &mut self.changes {
@@ -178,6 +199,12 @@ impl Quality {
     pub(crate) fn extend(&mut self, other: Self) {
         self.changes.extend(other.changes);
         self.gaps = distinct(self.gaps.iter().copied().chain(other.gaps));
+    }
+
+    /// Whether a fall could hide in what was not compared.
+    pub(crate) fn has_gaps(&self) -> bool {
+        self.changes.iter().any(QualityChange::has_lost_many)
+            || self.gaps.iter().any(|gap| gap.shuts_gate())
     }
 
     /// Whether any score really fell.
@@ -192,6 +219,20 @@ impl Quality {
         };
         self.changes.iter().any(|change| is_in(&change.matchup) && change.fall().is_some())
     }
+}
+
+/// Whether the candidate's last try at some load got no score, unless the baseline's got none either.
+fn has_stopped_answering(dataset: &Dataset, rows: &Sides<Vec<RowId>>) -> bool {
+    let unscored = rows.map(|rows| {
+        let asked = rows.iter().filter(|&&row| dataset.row(row).text(Field::QualitySet).is_some());
+        let tries = group_by(asked.copied(), |&row| Load::of(dataset, row));
+        let last =
+            |tries: Vec<RowId>| tries.into_iter().max_by_key(|&row| dataset.row(row).started_at());
+        let failed =
+            tries.into_iter().filter_map(last).filter(|&row| dataset.has_failed_its_questions(row));
+        Vec::from_iter(failed.map(|row| Load::of(dataset, row)))
+    });
+    unscored.candidate.iter().any(|load| !unscored.baseline.contains(load))
 }
 
 /// A change for each set of questions that both sides were graded on.

@@ -62,11 +62,13 @@ impl TimedChange {
     }
 
     /// Returns whether an event's changes are all for the worse, all for the better, or mixed.
+    /// No gain makes up for worse answers.
     pub fn outcome(event: &[Self]) -> Verdict {
         let of = |change: &Self| {
             if change.is_worse { Verdict::Regression } else { Verdict::Improvement }
         };
-        Verdict::combine(event.iter().map(of))
+        let have_answers_fallen = event.iter().any(|it| it.field.is_score() && it.is_worse);
+        Verdict::combine(event.iter().map(of)).unless_answers_fell(have_answers_fallen)
     }
 
     /// Returns the load that changed most, if it did so far more than the sweep as a whole.
@@ -87,7 +89,7 @@ pub enum Manner {
     Drift,
 }
 
-/// A run whose throughput or ITL is far from that of the runs around it.
+/// A run whose throughput, ITL or quality is far from that of the runs around it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OddRun {
     /// Its place in the series.
@@ -109,6 +111,9 @@ pub(super) fn find(watch: &Watch, query: &TimelineQuery) -> (bool, Vec<TimedChan
     }
     let mut metrics = Levels::usual(watch.dataset, watch.series);
     let left_out = distinct(metrics.iter().flat_map(Levels::odd_runs).map(|(run, _)| run));
+    if watch.dataset.has_scores() {
+        metrics.extend(Levels::of(watch.dataset, watch.series, Field::QualityScore));
+    }
     let odd_runs = odd_runs(&metrics, query.threshold);
     for &field in [Field::TtftMedian].iter().chain(&query.metrics) {
         if metrics.iter().all(|levels| levels.field != field) {

@@ -1,7 +1,5 @@
 //! Tells the runs that show a deployment as it is now from those before its last change.
 
-use rustc_hash::FxHashSet;
-
 use super::levels::Levels;
 use super::shifts::Shift;
 use super::{FEWEST_RUNS, Run, series};
@@ -28,7 +26,7 @@ pub(crate) fn since_last_change(metrics: &[Levels], newest: usize) -> usize {
 
 /// Returns `rows` without those that were measured before their deployment's last change.
 pub(crate) fn current_rows(dataset: &Dataset, rows: &[RowId]) -> Vec<RowId> {
-    let mut outdated = FxHashSet::default();
+    let mut outdated = dataset.with_outdated_answers(rows);
     for series in
         series::find(dataset, rows).iter().filter(|series| series.runs.len() >= FEWEST_RUNS)
     {

@@ -8,10 +8,12 @@ use super::{Series, circumstances};
 use crate::dataset::Dataset;
 use crate::model::load::Load;
 use crate::model::schema::Field;
-use crate::model::table::{Row, distinct, group_by};
+use crate::model::table::{Row, RowId, distinct, group_by};
 
 /// The loads' offsets and the runs' levels depend on each other, and settle within this many rounds.
 const ROUNDS: usize = 4;
+/// A score of zero is a finding, and has no logarithm.
+const LOWEST_SCORE: f64 = 0.005;
 
 /// A place in [`Levels::runs`], and the figure there.
 pub(crate) type Cell = (usize, f64);
@@ -40,14 +42,20 @@ impl Levels {
         example.into_iter().flat_map(Row::deciding_metrics).filter_map(first_measured).collect()
     }
 
-    /// `None` if no load has the metric twice.
+    /// `None` if no load has the metric twice. Only scores on the newest questions count.
     pub fn of(dataset: &Dataset, series: &Series, field: Field) -> Option<Self> {
         let mut loads: BTreeMap<Load, Vec<Cell>> = BTreeMap::new();
+        let questions = |&row: &RowId| dataset.row(row).text(Field::QualitySet);
+        let newest_first = series.runs.iter().rev().flat_map(|run| &run.rows);
+        let graded_on =
+            newest_first.take_while(|_| field == Field::QualityScore).find_map(questions);
         for (place, run) in series.runs.iter().enumerate() {
             let figure = |&row| {
                 let value = dataset
                     .row(row)
                     .number(field)
+                    .filter(|_| graded_on.is_none() || questions(&row) == graded_on)
+                    .map(|value| if field.is_score() { value.max(LOWEST_SCORE) } else { value })
                     .filter(|&value| value > 0.0 && value.is_finite() && dataset.is_valid(row))?;
                 Some((Load::of(dataset, row), value.ln()))
             };

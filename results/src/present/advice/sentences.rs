@@ -127,11 +127,7 @@ impl Advice {
     pub fn summary(&self, dataset: &Dataset) -> String {
         let Some(best) = self.estimates.first() else {
             return match &self.measured {
-                _ if !self.left_out.is_empty()
-                    && self.left_out.iter().all(|each| each.reason == Reason::BrokenAnswers) =>
-                {
-                    "Every deployment has broken answers.".to_owned()
-                }
+                _ if self.are_all_broken() => "Every deployment has broken answers.".to_owned(),
                 Some(plan) if plan.choices.is_empty() => plan.summary(dataset),
                 _ if self.left_out.iter().all(|each| matches!(each.reason, Reason::Lacks(_))) => {
                     "The runs give no grounds for an estimate.".to_owned()

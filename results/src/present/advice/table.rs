@@ -86,8 +86,7 @@ impl Advice {
         columns.add("Energy", "J/token", &figure(Field::EnergyPerToken));
         for field in [Field::QualityScore, Field::EvalScore] {
             columns.add(field.label(), "", &|each| {
-                let scores = each.support.iter().filter_map(|&row| dataset.row(row).number(field));
-                scores.reduce(f64::min).map(|lowest| format::figure(field, lowest))
+                each.score(dataset, field).map(|lowest| format::figure(field, lowest))
             });
         }
         for limit in question.requirements.limits.iter().filter(|limit| !limit.field.is_score()) {

@@ -17,6 +17,7 @@ mod drained;
 mod drift;
 mod errors_of_unknown_total;
 mod excluded;
+mod failing_class;
 mod freeze;
 mod gpu_count_differs;
 mod gpu_count_unknown;
@@ -124,6 +125,8 @@ checks! {
     no_measurements => NoMeasurements;
     /// This `percent` of the requests failed.
     high_error_rate => HighErrorRate { percent: f64 };
+    /// This `percent` of the requests of one `class` of a mix failed.
+    failing_class => FailingClass { class: String, percent: f64 };
     /// The row counts `errors` failed requests, but not the successful ones.
     errors_of_unknown_total => ErrorsOfUnknownTotal { errors: f64 };
     /// The load generator ran up to `lag_ms` late, and used `cpu_percent` of its cores.

@@ -17,6 +17,6 @@ pub(super) fn explain() -> Explanation {
             "The server reported no usage, so each chunk was counted as one token, and each input \
                  at the length asked for."
                 .to_owned(),
-        remedy: "Use a server that honours stream_options.include_usage.",
+        remedy: "Use a server that reports usage. For streams, it must honour stream_options.include_usage.",
     }
 }

@@ -18,13 +18,17 @@ pub(super) fn find(Subject { row, .. }: Subject) -> Option<Finding> {
 }
 
 pub(super) fn explain(unanswered: f64, asked: f64) -> Explanation {
+    let effect = match 2.0 * unanswered > asked {
+        true => "so there is no quality score",
+        false => "and the quality score leaves them out",
+    };
     Explanation {
         reason: format!(
-            "{} of {} graded questions got no answer, and the quality score leaves them out.",
+            "{} of {} graded questions got no answer, {effect}.",
             whole(unanswered),
             whole(asked)
         ),
-        remedy: "The answers file beside the results has each error. Many servers take tool calls \
-                 only if they are started with a tool parser.",
+        remedy: "The answers file beside the results has each error. If it is about tools, start \
+                 the server with a tool parser.",
     }
 }
