@@ -215,3 +215,22 @@ fn a_passing_server_error_does_not_cost_the_questions_their_temperature() {
     ));
     assert_eq!(figure(&here.rows("a.arrow")[0], "quality_score"), 1.0);
 }
+
+/// llama.cpp closes its connection after every stream, without saying that it will.
+#[test]
+fn a_server_that_closes_its_connections_loses_no_question() {
+    let here = Workspace::new();
+    here.write("gsm8k.jsonl", doubling());
+    let mock = Mock::start(|request, reply| {
+        if !is_question(request) {
+            return reply.steady(20, 2);
+        }
+        say(reply, &double(request).to_string())?;
+        reply.at(50).hang_up()
+    });
+    here.run(&format!(
+        "run --url {} {STEP} --concurrency 2 --questions gsm8k.jsonl --out a.arrow",
+        mock.url
+    ));
+    assert_eq!(figure(&here.rows("a.arrow")[0], "quality_questions"), 100.0);
+}

@@ -33,7 +33,17 @@ pub struct Fetcher {
 impl Fetcher {
     /// `timeout` is for each request, with its redirects and its whole reply.
     pub fn new(target: Arc<Target>, timeout: Duration) -> Self {
-        let client = client_for(&target, timeout)
+        Self::keeping(usize::MAX, target, timeout)
+    }
+
+    /// Opens a connection for each request. Clones that shared kept ones could not tell which of
+    /// them the server has closed.
+    pub fn for_parallel_use(target: Arc<Target>, timeout: Duration) -> Self {
+        Self::keeping(0, target, timeout)
+    }
+
+    fn keeping(idle_connections: usize, target: Arc<Target>, timeout: Duration) -> Self {
+        let client = client_for(&target, timeout, idle_connections)
             .expect("the target has checked its proxy and its TLS settings");
         Self { target, client, timeout, has_connected: false }
     }
@@ -130,7 +140,11 @@ impl Fetcher {
     }
 }
 
-fn client_for(target: &Target, timeout: Duration) -> reqwest::Result<reqwest::Client> {
+fn client_for(
+    target: &Target,
+    timeout: Duration,
+    idle_connections: usize,
+) -> reqwest::Result<reqwest::Client> {
     let (connector, proxy) = (&target.connector, target.proxy());
     let first_host = proxy.map_or(target.host(), |proxy| &proxy.host);
     let builder = reqwest::Client::builder()
@@ -142,6 +156,7 @@ fn client_for(target: &Target, timeout: Duration) -> reqwest::Result<reqwest::Cl
         .connect_timeout(timeout.mul_f64(SHARE_TO_CONNECT))
         // A balancer may send a new connection to another server, whose counters differ.
         .pool_idle_timeout(None)
+        .pool_max_idle_per_host(idle_connections)
         .redirect(Policy::none())
         .http1_title_case_headers()
         .no_proxy();

@@ -70,7 +70,7 @@ impl Form {
             takes_logprobs: true,
             takes_temperature: true,
             context: server.facts.number(Field::MaxSeqLen).map(|tokens| tokens as u32),
-            fetcher: Fetcher::new(traffic.target.clone(), traffic.timeout),
+            fetcher: Fetcher::for_parallel_use(traffic.target.clone(), traffic.timeout),
         }
     }
 
