@@ -8,6 +8,7 @@ mod dashboard;
 mod deciding;
 mod download;
 mod estimates;
+mod everyday;
 mod faults;
 mod files;
 mod gpus;

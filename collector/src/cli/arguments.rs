@@ -56,6 +56,13 @@ impl Selection {
         Ok((self.read(&existing, notify)?, awaited))
     }
 
+    /// The rows of another dataset that meet the conditions, in their order there.
+    pub fn rows_of(&self, dataset: &Dataset) -> Result<Vec<RowId>> {
+        let mut rows = matching_rows(dataset, &self.conditions)?;
+        rows.sort_unstable();
+        Ok(rows)
+    }
+
     /// The paths whose changes would change what is loaded.
     pub fn watched(&self) -> Vec<PathBuf> {
         let configs = self.config.iter().cloned().chain(files::find_configs(&self.paths));
@@ -138,6 +145,10 @@ pub struct ResultOutput {
 }
 
 impl ResultOutput {
+    pub fn new(out: PathBuf) -> Self {
+        Self { out, append: false, overwrite: false }
+    }
+
     pub fn existing(&self) -> Existing {
         match (self.append, self.overwrite) {
             (true, _) => Existing::Append,

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use servescope_results::formats::export;
 use servescope_results::formats::import;
 use servescope_results::model::format;
-use servescope_results::{Dataset, RowId, dataset};
+use servescope_results::{Dataset, RowId, Table, dataset};
 
 use super::Exit;
 use super::arguments::{Selected, Selection};
@@ -22,6 +22,10 @@ pub struct Args {
     /// [default: by the name of --out, else csv]
     #[arg(long)]
     format: Option<Format>,
+
+    /// Add validity, interactivity, the per-GPU figures and the other derived columns
+    #[arg(long)]
+    derived: bool,
 
     /// [default: standard output]
     #[arg(long, value_name = "FILE")]
@@ -40,13 +44,30 @@ enum Format {
 }
 
 impl Format {
+    fn write_derived(
+        self,
+        dataset: &Dataset,
+        rows: &[RowId],
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        match self {
+            Self::Json => dataset::json::write_derived(dataset, rows, out),
+            _ => self.write_table(&dataset.with_derived_columns_and_validity(), rows, out),
+        }
+    }
+
     fn write(self, dataset: &Dataset, rows: &[RowId], out: &mut dyn Write) -> io::Result<()> {
         match self {
-            Self::Csv => export::csv::write(dataset.stored(), rows, out),
-            Self::Parquet => out.write_all(
-                &export::parquet::encode(&dataset.stored().take(rows)).map_err(io::Error::other)?,
-            ),
             Self::Json => dataset::json::write(dataset, rows, out),
+            _ => self.write_table(dataset.stored(), rows, out),
+        }
+    }
+
+    fn write_table(self, table: &Table, rows: &[RowId], out: &mut dyn Write) -> io::Result<()> {
+        if self == Self::Parquet {
+            out.write_all(&export::parquet::encode(&table.take(rows)).map_err(io::Error::other)?)
+        } else {
+            export::csv::write(table, rows, out)
         }
     }
 }
@@ -56,7 +77,10 @@ pub fn execute(args: Args) -> Result<Exit> {
     let by_name =
         || clap::ValueEnum::from_str(args.out.as_ref()?.extension()?.to_str()?, true).ok();
     let format = args.format.or_else(by_name).unwrap_or(Format::Csv);
-    let write = |out: &mut dyn Write| format.write(&dataset, &rows, out);
+    let write = |out: &mut dyn Write| match args.derived {
+        true => format.write_derived(&dataset, &rows, out),
+        false => format.write(&dataset, &rows, out),
+    };
     match &args.out {
         Some(path) => {
             let name = path.display();
@@ -88,7 +112,7 @@ pub fn execute(args: Args) -> Result<Exit> {
             report::print_with(write)?;
         }
     }
-    if format != Format::Json {
+    if format != Format::Json && !args.derived {
         report::findings::warn_of_invalid(&dataset, &rows);
     }
     Ok(Exit::Done)

@@ -4,6 +4,7 @@ mod answer;
 mod arguments;
 mod compare;
 mod completions;
+mod edit;
 mod export;
 mod history;
 mod import;
@@ -12,17 +13,20 @@ mod plan;
 mod predict;
 mod report;
 mod run;
+mod show;
 mod simulate;
 mod site;
 mod tune;
 mod view;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::campaign::Mistakes;
+use run::bare_address;
 
 /// Benchmarks LLM servers and compares the results.
 #[derive(Parser)]
@@ -37,11 +41,24 @@ struct Cli {
 
 /// clap quotes an argument that it refuses, so it is shown the arguments as they may be printed.
 fn parse_arguments() -> Cli {
-    Cli::try_parse().unwrap_or_else(|error| {
-        let printable =
-            std::env::args_os().map(|argument| report::one_line(&argument.to_string_lossy()));
-        Cli::try_parse_from(printable).err().unwrap_or(error).exit()
+    parse(std::env::args_os().collect()).unwrap_or_else(|error| {
+        let printable = std::env::args_os()
+            .map(|argument| report::one_line(&argument.to_string_lossy()).into());
+        parse(printable.collect()).err().unwrap_or(error).exit()
     })
+}
+
+fn parse(mut arguments: Vec<OsString>) -> Result<Cli, clap::Error> {
+    if !bare_address::make_flag(&Cli::command(), &mut arguments) {
+        return Cli::try_parse_from(arguments);
+    }
+    let matches =
+        bare_address::with_nothing_required(Cli::command()).try_get_matches_from(arguments)?;
+    let mut cli = Cli::from_arg_matches(&matches)?;
+    if let Command::Run(run) = &mut cli.command {
+        run.has_bare_address = true;
+    }
+    Ok(cli)
 }
 
 /// Runs the command that the arguments name, and prints its error if it fails.
@@ -73,6 +90,10 @@ enum Command {
     Simulate(simulate::Args),
     /// Convert other tools' results to a result file
     Import(import::Args),
+    /// Print results as `run` did
+    Show(show::Args),
+    /// Relabel or delete rows in their files
+    Edit(edit::Args),
     /// Write results as CSV, JSON or Parquet
     Export(export::Args),
     /// Compare two versions, backends or accelerators, with a verdict
@@ -103,6 +124,8 @@ impl Command {
             Self::Merge(args) => merge::execute(args),
             Self::Simulate(args) => block_on(simulate::execute(args)),
             Self::Import(args) => import::execute(args),
+            Self::Show(args) => show::execute(args),
+            Self::Edit(args) => edit::execute(args),
             Self::Export(args) => export::execute(args),
             Self::Compare(args) => compare::execute(args),
             Self::History(args) => history::execute(args),

@@ -3,6 +3,7 @@
 //! A [`RunSpec`] says what to measure. [`prepare`] probes the server and returns a sweep, which
 //! gives one row for each step. Nothing here prints: what happens is reported as an [`Event`].
 
+pub mod defaults;
 mod events;
 pub mod load;
 pub mod monitor;

@@ -2,6 +2,7 @@
 
 mod append;
 mod config;
+mod edit;
 mod notice;
 mod paths;
 mod published;
@@ -11,6 +12,7 @@ mod stamps;
 mod write;
 
 pub use config::{check_rules, find_configs, read_config, read_configs};
+pub use edit::Editable;
 pub use notice::{Notice, PassedOver};
 pub use paths::{check_not_input, is_one_file, is_same, lies_below};
 pub use published::{UNFINISHED_PATH, published_files};

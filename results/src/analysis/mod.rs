@@ -42,6 +42,7 @@ mod faults;
 pub mod frontier;
 pub mod history;
 pub mod leaders;
+pub mod outline;
 pub mod plan;
 pub mod predict;
 pub mod quality;

@@ -7,14 +7,29 @@ use serde_json::{Map, Value};
 
 use crate::dataset::Dataset;
 use crate::model::names::displaced;
-use crate::model::table::RowId;
+use crate::model::table::{RowId, Table};
 
 /// Writes these rows as a JSON array, with one object on each line.
-pub fn write(dataset: &Dataset, rows: &[RowId], mut out: impl io::Write) -> io::Result<()> {
+pub fn write(dataset: &Dataset, rows: &[RowId], out: impl io::Write) -> io::Result<()> {
+    write_from(dataset.stored(), dataset, rows, out)
+}
+
+/// Like [`write`], with the derived columns too.
+pub fn write_derived(dataset: &Dataset, rows: &[RowId], out: impl io::Write) -> io::Result<()> {
+    write_from(&dataset.with_derived_columns(), dataset, rows, out)
+}
+
+fn write_from(
+    table: &Table,
+    dataset: &Dataset,
+    rows: &[RowId],
+    mut out: impl io::Write,
+) -> io::Result<()> {
     out.write_all(b"[")?;
     for (position, &row) in rows.iter().enumerate() {
         out.write_all(if position == 0 { b"\n" } else { b",\n" })?;
-        serde_json::to_writer(&mut out, &JsonRow { dataset, row })?;
+        JsonRow { dataset, row }
+            .serialize_from(table, &mut serde_json::Serializer::new(&mut out))?;
     }
     out.write_all(b"\n]\n")?;
     out.flush()
@@ -31,8 +46,18 @@ pub struct JsonRow<'a> {
 
 impl Serialize for JsonRow<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.serialize_from(self.dataset.stored(), serializer)
+    }
+}
+
+impl JsonRow<'_> {
+    fn serialize_from<S: Serializer>(
+        &self,
+        table: &Table,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
         let mut object = serializer.serialize_map(None)?;
-        for (name, column) in self.dataset.stored().stored_columns() {
+        for (name, column) in table.stored_columns() {
             let value = column.value(self.row);
             if ["valid", "flags", "findings"].contains(&name) {
                 object.serialize_entry(&displaced(name), &value)?;

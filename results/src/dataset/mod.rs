@@ -18,6 +18,7 @@ mod rules;
 pub mod validity;
 mod version_labels;
 pub(crate) mod versions;
+mod worked_out;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};

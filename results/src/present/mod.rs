@@ -8,6 +8,7 @@ pub mod advice;
 mod charts;
 pub mod comparison;
 mod leaders;
+mod outline;
 pub mod plan;
 pub mod prediction;
 pub mod quality;

@@ -9,9 +9,9 @@ use servescope_results::{Dataset, RowId};
 use super::one_line;
 
 /// A paragraph per kind of finding among the steps of one run.
-pub fn by_load(steps: &Dataset) -> String {
+pub fn by_load(steps: &Dataset, rows: &[RowId]) -> String {
     let of_row = |row| steps.findings(row).into_iter().map(move |finding| (row, finding));
-    let findings = steps.table().row_ids().flat_map(of_row);
+    let findings = rows.iter().copied().flat_map(of_row);
     let mut text = String::new();
     for alike in
         group_by(findings, |(_, finding)| (finding.problem.code(), finding.problem.remedy()))
@@ -23,7 +23,7 @@ pub fn by_load(steps: &Dataset) -> String {
                 Severity::Invalid => "Invalid",
             };
             let loads = curves::describe_loads(steps, same.iter().map(|(row, _)| *row));
-            let everywhere = same.len() == steps.len();
+            let everywhere = same.len() == rows.len();
             let place = if everywhere { String::new() } else { format!(" at {loads}") };
             text += &format!("{severity}{place}: {}\n", one_line(&finding.problem.reason()));
         }

@@ -8,7 +8,7 @@ use servescope_results::measure::readings::OBSERVED;
 use servescope_results::model::format::{self, MISSING};
 use servescope_results::model::replies::Replies;
 use servescope_results::present::quality;
-use servescope_results::{Dataset, Field, Row};
+use servescope_results::{Dataset, Field, Row, RowId};
 
 use super::{TextTable, two_line_heading};
 use crate::engine::load::{Place, Schedule};
@@ -80,25 +80,27 @@ pub fn print_conclusion(schedule: &Schedule, steps: &Dataset) -> io::Result<()> 
 
 /// The steps of one run: what was measured, the figures, and what to know about them.
 pub fn summary(steps: &Dataset) -> String {
-    let first = steps.row(0);
+    summary_of(steps, &Vec::from_iter(steps.table().row_ids()))
+}
+
+/// The same for the rows `of_run`, among others.
+pub fn summary_of(steps: &Dataset, of_run: &[RowId]) -> String {
+    let mut rows = Vec::from_iter(of_run.iter().map(|&row| steps.row(row)));
+    let first = rows[0];
     let name = |field| first.text(field).unwrap_or(MISSING);
     let is_open_loop = first.number(Field::RequestRate).is_some();
+    let is_graded = rows.iter().any(|row| row.number(Field::QualityScore).is_some());
     let columns = [
         if is_open_loop { &RATE_COLUMNS[..] } else { &[(Field::Concurrency, "Streams")] },
         &COUNTS,
         // An open loop's columns have the requests served already.
         &figure_columns(first.replies())
             [usize::from(is_open_loop && first.replies() == Replies::Encodings)..],
-        if steps.table().column(Field::QualityScore).is_empty() {
-            &[]
-        } else {
-            &QUALITY_COLUMNS[..]
-        },
+        if is_graded { &QUALITY_COLUMNS[..] } else { &[] },
         if first.text(Field::Slo).is_some() { &GOODPUT_COLUMNS[..] } else { &[] },
     ]
     .concat();
     let mut table = TextTable::new(columns.iter().map(|(_, heading)| *heading).chain(["Status"]));
-    let mut rows: Vec<Row> = steps.table().rows().collect();
     if first.text(Field::Slo).is_some() {
         rows.sort_by_key(|row| curves::Load::of(steps, row.id));
     }
@@ -120,7 +122,7 @@ pub fn summary(steps: &Dataset) -> String {
             text += &format!("At {}: {}\n", row.load(), super::one_line(&remark));
         }
     }
-    text + &super::findings::by_load(steps)
+    text + &super::findings::by_load(steps, of_run)
 }
 
 /// Each class's figures at each load, if the workload is a mix.

@@ -1,5 +1,6 @@
 //! `servescope run`
 
+pub mod bare_address;
 mod campaign;
 mod help;
 mod shard_flags;
@@ -21,14 +22,16 @@ pub use campaign::conclude as conclude_campaign;
 use shard_flags::ShardFlags;
 use spec_flags::SpecFlags;
 
-const USAGE: &str = "servescope run --url <URL> <WORKLOAD> <LOAD> --out <FILE.arrow> [OPTIONS]
+const USAGE: &str = "servescope run <URL> [OPTIONS]
+       servescope run --url <URL> <WORKLOAD> <LOAD> --out <FILE.arrow> [OPTIONS]
        servescope run <CAMPAIGN.toml> (--out <FILE.arrow> | --dry-run)";
 
 #[derive(clap::Args)]
 #[command(override_usage = USAGE)]
 #[command(mut_arg("out", |out| out.required(false).required_unless_present("dry_run")))]
 pub struct Args {
-    /// Deployments and workloads to measure; its keys are these flags' names. Run it again to resume
+    /// Deployments and workloads to measure; its keys are these flags' names. Run it again to resume.
+    /// Or a server's address, for a sweep of about three minutes that needs no flag
     #[arg(value_name = "CAMPAIGN.toml", group = spec_flags::SOURCE_GROUP)]
     #[arg(conflicts_with_all = spec_flags::groups().chain(["ShardFlags"]))]
     campaign: Option<PathBuf>,
@@ -49,6 +52,10 @@ pub struct Args {
 
     #[command(flatten)]
     shards: ShardFlags,
+
+    /// Whether the address was given without `--url`, so that whatever is left open gets a default.
+    #[arg(skip)]
+    pub has_bare_address: bool,
 }
 
 pub async fn execute(args: Args) -> Result<Exit> {
@@ -66,6 +73,11 @@ pub async fn execute(args: Args) -> Result<Exit> {
         "--again measures a campaign file anew. To add a single run to a file, use --append"
     );
     let spec = RunSpec { shard: args.shards.shard()?, ..args.spec.0 };
+    if args.has_bare_address {
+        let output =
+            args.output.unwrap_or_else(|| ResultOutput::new(bare_address::new_file_name()));
+        return single::execute_with_defaults(spec, output).await;
+    }
     single::execute(&spec, args.output.context("give --out")?).await
 }
 

@@ -2,18 +2,59 @@
 
 use std::future::pending;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use servescope_results::Dataset;
+use servescope_results::analysis::outline::Outline;
 
 use super::interrupt;
 use crate::cli::arguments::ResultOutput;
 use crate::cli::{Exit, report};
-use crate::engine::load::{LiveExecutor, Sweep};
-use crate::engine::{self, RunSpec};
+use crate::engine::load::{LiveExecutor, Schedule, Sweep};
+use crate::engine::{self, Event, Events, RunSpec};
 use crate::files::{self, ResultFile};
 
 const SHARD_IN_NAME: &str = "{shard}";
 
-pub async fn execute(spec: &RunSpec, mut output: ResultOutput) -> Result<Exit> {
+pub async fn execute(spec: &RunSpec, output: ResultOutput) -> Result<Exit> {
+    sweep_and_conclude(spec, output, conclude_as_asked).await
+}
+
+fn conclude_as_asked(schedule: &Schedule, steps: &Dataset) -> Result<bool> {
+    report::steps::print_conclusion(schedule, steps)?;
+    Ok(!steps.is_empty() && schedule.has_good_answer(steps))
+}
+
+/// Chooses what `spec` leaves open, and ends with an outline of the sweep.
+pub async fn execute_with_defaults(mut spec: RunSpec, output: ResultOutput) -> Result<Exit> {
+    ensure!(
+        spec.shard.is_none(),
+        "shards must agree on every flag. Give --url, the workload and the load"
+    );
+    let (events, had_loads) = (report::events(), !spec.load.concurrency.is_empty());
+    // The sweep itself will say all else that the trial finds.
+    let waits_only = Events::new(move |event| {
+        if matches!(event, Event::WaitingForServer { .. }) {
+            events.report(event);
+        }
+    });
+    engine::defaults::fill_in(&mut spec, &waits_only).await?;
+    sweep_and_conclude(&spec, output, |schedule, steps| {
+        let Some(outline) = Outline::of(steps).filter(|_| schedule.search().is_none()) else {
+            return conclude_as_asked(schedule, steps);
+        };
+        report::print(&format!("\n{}", outline.describe(steps).join("\n")))?;
+        // Loads that were chosen here are meant to go too high.
+        Ok(!had_loads || schedule.has_good_answer(steps))
+    })
+    .await
+}
+
+/// `conclude` prints what the finished steps show, and returns whether that is good.
+async fn sweep_and_conclude(
+    spec: &RunSpec,
+    mut output: ResultOutput,
+    conclude: impl FnOnce(&Schedule, &Dataset) -> Result<bool>,
+) -> Result<Exit> {
     spec.check()?;
     // A missing key is told before the output is touched.
     spec.access()?;
@@ -34,10 +75,10 @@ pub async fn execute(spec: &RunSpec, mut output: ResultOutput) -> Result<Exit> {
     let exit = if saved.transpose()?.is_none() {
         report::note("\nInterrupted: the step in flight is dropped.");
         Exit::Interrupted
+    } else if conclude(&sweep.schedule, &steps)? {
+        Exit::Done
     } else {
-        report::steps::print_conclusion(&sweep.schedule, &steps)?;
-        let is_good = !steps.is_empty() && sweep.schedule.has_good_answer(&steps);
-        if is_good { Exit::Done } else { Exit::BadAnswer }
+        Exit::BadAnswer
     };
     match spec.shard {
         _ if steps.is_empty() => {}
