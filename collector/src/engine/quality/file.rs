@@ -32,7 +32,8 @@ pub fn read(path: &Path) -> Result<QuestionSet> {
 
 fn parse(text: &str) -> Result<QuestionSet> {
     let mut questions = Vec::new();
-    rows::each(text, &|name| QUESTION.contains(&name), &mut |_, row| {
+    let header = rows::Header { is_known: |name| QUESTION.contains(&name), example: "question" };
+    rows::each(text, header, &mut |_, row| {
         question(&row).map(|question| questions.push(question))
     })?;
     ensure!(!questions.is_empty(), "it holds no question");
@@ -65,8 +66,8 @@ fn question(row: &Row) -> Result<Question> {
         "the answer must be text or a number. For several, write a pattern"
     );
     let answer = as_text(answer);
-    let is_number =
-        answer.contains(FINAL_ANSWER) || answer.replace(',', "").parse().is_ok_and(f64::is_finite);
+    let is_bare_number = answer.replace(',', "").parse().is_ok_and(f64::is_finite);
+    let is_number = is_bare_number || answer.contains(FINAL_ANSWER);
     let grading = row.get(&GRADING).map(|(_, grading)| as_text(grading).to_lowercase());
     let likely = match () {
         _ if pattern.is_some() => "pattern",
@@ -77,6 +78,12 @@ fn question(row: &Row) -> Result<Question> {
     let expected = match grading.as_deref().unwrap_or(likely) {
         "exact" => Expected::Exact(answer),
         "numeric" | "number" => {
+            let is_thousands =
+                |group: &str| group.split('.').next().is_some_and(|it| it.len() == 3);
+            ensure!(
+                !is_bare_number || answer.split(',').skip(1).all(is_thousands),
+                "the answer {answer} may have a decimal comma. Write it with a point, or add the grading exact"
+            );
             let number = answer.parse().ok().or_else(|| number_in(&answer));
             Expected::Number(
                 number.with_context(|| format!("the answer {answer:.40} holds no number"))?,
@@ -203,6 +210,7 @@ mod tests {
     fn a_question_that_cannot_be_graded_is_refused_with_its_line() {
         for (line, complaint) in [
             (r#"{"question": "Why?"}"#, "line 2: it has no answer"),
+            (r#"{"question": "Price?", "answer": "1250,5"}"#, "decimal comma"),
             (r#"{"question": "Why?", "pattern": "("}"#, "line 2: the pattern is not"),
             (
                 r#"{"question": "Why?", "choices": ["a", "b"], "answer": "E"}"#,

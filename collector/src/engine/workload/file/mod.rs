@@ -72,7 +72,9 @@ impl PromptFile {
             (Vec::new(), times::Times::default(), Vec::new());
         let mut unused = Unused::default();
         let (mut session_names, mut begun) = (Vec::new(), HashSet::new());
-        rows::each(&import::decode_text(bytes)?, &entry::names_a_prompt, &mut |line, row| {
+        let header =
+            rows::Header { is_known: entry::names_a_prompt, example: "prompt or input_length" };
+        rows::each(&import::decode_text(bytes)?, header, &mut |line, row| {
             row.repeated_keys.iter().for_each(|key| unused.repeated_keys.add(key));
             let Some(mut entry) = Entry::from_row(line, &row, usage, &mut unused)? else {
                 unusable.push(line);

@@ -77,13 +77,20 @@ impl Row {
 
 type Visit<'a> = dyn FnMut(u64, Row) -> Result<()> + 'a;
 
-/// Visits each row with its line number. A table's header is the line with a name that `is_known`.
-pub fn each(text: &str, is_known: &dyn Fn(&str) -> bool, visit: &mut Visit) -> Result<()> {
+/// How to find a table's header: it is the line with a name that `is_known`, such as `example`.
+#[derive(Clone, Copy)]
+pub struct Header {
+    pub is_known: fn(&str) -> bool,
+    pub example: &'static str,
+}
+
+/// Visits each row with its line number.
+pub fn each(text: &str, header: Header, visit: &mut Visit) -> Result<()> {
     let mut visit = |line, row| visit(line, row).with_context(|| format!("line {line}"));
     match text.trim_start().as_bytes().first() {
         None => bail!("it is empty"),
         Some(b'[' | b'{') => each_in_json(text, &mut visit),
-        Some(_) => each_in_table(text, is_known, &mut visit),
+        Some(_) => each_in_table(text, header, &mut visit),
     }
 }
 
@@ -104,9 +111,14 @@ fn each_in_json(text: &str, visit: &mut Visit) -> Result<()> {
     })
 }
 
-fn each_in_table(text: &str, is_known: &dyn Fn(&str) -> bool, visit: &mut Visit) -> Result<()> {
-    let sheet = Sheet::find(text, &|header| header.iter().any(|name| is_known(&slug(name))))
-        .context("it is neither JSON Lines, a JSON array, nor a table with a prompt or input_length column")?;
+fn each_in_table(text: &str, header: Header, visit: &mut Visit) -> Result<()> {
+    let sheet = Sheet::find(text, &|names| names.iter().any(|name| (header.is_known)(&slug(name))))
+        .with_context(|| {
+            format!(
+                "it is neither JSON Lines, a JSON array, nor a table with a {} column",
+                header.example
+            )
+        })?;
     let mut refusal = Ok(());
     let read: Result<(), ImportError> = sheet.each_row(|line, cells| {
         let field = |(name, cell): (&str, &str)| RowField::new(name.to_owned(), cell.into());
