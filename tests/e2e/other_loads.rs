@@ -255,7 +255,7 @@ fn the_simulator_serves_every_endpoint_and_a_campaign_keeps_them_apart() {
         })
         .chain(
             [
-                "osl = 4\nimages = 1",
+                "osl = 4\nimages = 1\nimage_size = '64x64'",
                 "endpoint = 'embeddings'\nbatch = 2",
                 "endpoint = 'rerank'\nbatch = 2",
             ]

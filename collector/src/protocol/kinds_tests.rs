@@ -101,7 +101,7 @@ fn a_whole_reply_has_its_counts_and_no_first_token() {
 #[test]
 fn a_whole_reply_that_lacks_a_result_or_a_count_fails() {
     for (endpoint, inputs, reply, complaint) in [
-        ("embeddings", 3, recording("vllm-embeddings.json"), "2 results for 3 inputs"),
+        ("embeddings", 3, recording("vllm-embeddings.json"), "2 usable results for 3 inputs"),
         ("rerank", 1, "<html>".to_owned(), "not a reply of this endpoint: <html>"),
         ("embeddings", 1, r#"{"error":{"message":"busy"}}"#.to_owned(), "busy"),
         ("chat", 0, r#"{"choices":[{"message":{"content":"Hi"}}]}"#.to_owned(), "no output token"),

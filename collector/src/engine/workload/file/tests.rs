@@ -176,9 +176,9 @@ fn a_context_comes_before_its_question() {
 fn every_field_that_is_not_used_is_named_once() {
     for (text, usage, names) in [
         (
-            r#"{"prompt": "q", "osl": 1, "Top P": 1, "none": null, "tags": []}"#,
+            r#"{"prompt": "q", "osl": 1, "Best Of": 1, "none": null, "tags": []}"#,
             PROMPTS,
-            r#""Top P""#,
+            r#""Best Of""#,
         ),
         (
             r#"{"prompt": "q", "input": "r", "osl": 1, "max_tokens": 2}"#,
