@@ -323,7 +323,6 @@ async fn the_terminal_and_every_view_judge_embeddings_by_their_own_metrics() {
     browser.filter("Model", &["bge"]).await;
     for (view, text) in [
         ("Explore", "100 tokens each, embeddings in batches of 10"),
-        ("Compare", "Regression"),
         ("Trends", "Total throughput"),
         ("Plan", "with 250,000 tokens/s"),
     ] {
@@ -331,4 +330,7 @@ async fn the_terminal_and_every_view_judge_embeddings_by_their_own_metrics() {
         browser.sees("#content", text).await;
         assert!(browser.coloured_pixels().await > 100, "{view}");
     }
+    browser.click("Compare").await;
+    browser.sees("#content", "Input throughput -20% at concurrency 64").await;
+    browser.sees("#content", "Input throughput change").await;
 }

@@ -162,15 +162,7 @@ impl Browser {
             .filter((red, i, p) => i % 4 == 0 && p[i + 3] > 200
                 && Math.max(red, p[i + 1], p[i + 2]) - Math.min(red, p[i + 1], p[i + 2]) > 60).length
             )(document.querySelector('canvas'))";
-        // A canvas gets its size a frame before it is painted.
-        let deadline = Instant::now() + PATIENCE;
-        loop {
-            let pixels = self.evaluate(count).await.as_u64().unwrap();
-            if pixels > 0 || Instant::now() > deadline {
-                return pixels;
-            }
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
+        self.evaluate(count).await.as_u64().unwrap()
     }
 
     pub async fn address(&self) -> String {
