@@ -110,7 +110,7 @@ def growth_in_step(pages: list[str], counters: Counters) -> Growth:
 def check_under_load(client: Client, server: Server, workload: str) -> None:
     """A plain run, with more streams than the server takes at once."""
     run = client.run(
-        server.program.url, f"{workload} --concurrency {STREAMS} --requests 40 --warmup 3s"
+        server.program.url, f"{workload} --concurrency {STREAMS} --requests 40 --warmup 9s"
     )
     client.expect_columns(run, server.columns)
     filled = {column for column in ALL_READINGS if run.row[column] is not None}

@@ -76,17 +76,18 @@ def check_against_counters(client: Client, server: Server, run: Run, pages: list
     # The first pages are read before the trial requests, and so count those too.
     inputs = run.row["inputs_per_request"] or 1
     growths = [Growth(page, pages[-1]) for page in pages]
-    whole = [it for it in growths if it.of(f"{server.counters.ttft}_count") == REQUESTS * inputs]
+    counts = [it.of(f"{server.counters.ttft}_count") for it in growths]
+    whole = [it for it, count in zip(growths, counts, strict=True) if count == REQUESTS * inputs]
     if not whole:
-        client.expect(False, f"the server did not count {REQUESTS} requests in the step")
+        client.expect(False, f"the server counted {counts} inputs, and never {REQUESTS * inputs}")
         return
     for what, counter in [
         ("prompt", server.counters.prompt_tokens),
         ("output", server.counters.output_tokens),
     ]:
         if mean := run.row[f"{what}_token_count_mean"]:
-            client.expect_count(f"{what} tokens", mean * REQUESTS, whole[0].of(counter))
+            client.expect_count(f"{what} tokens", mean * REQUESTS, whole[-1].of(counter))
     if run.row["ttft_mean"] is not None:
         client.expect_latency(
-            "mean TTFT", run.row["ttft_mean"], whole[0].mean_ms(server.counters.ttft)
+            "mean TTFT", run.row["ttft_mean"], whole[-1].mean_ms(server.counters.ttft)
         )

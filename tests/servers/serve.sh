@@ -102,7 +102,9 @@ vllm-rust) VLLM_USE_RUST_FRONTEND=1 serve_vllm "$@" ;;
 sglang) serve_sglang "$@" ;;
 sglang-embeddings | sglang-rerank)
     checkpoint="$installed/$name" CONTEXT=512
-    serve_sglang --is-embedding --disable-radix-cache --chunked-prefill-size=-1 "$@"
+    # Without chunked prefill, SGLang works out a negative share of memory for itself.
+    serve_sglang --is-embedding --disable-radix-cache --chunked-prefill-size=-1 \
+        --mem-fraction-static=0.2 "$@"
     ;;
 vllm-images) checkpoint="$installed/$name" && serve_vllm "$@" ;;
 dynamo) serve_dynamo "$@" ;;
