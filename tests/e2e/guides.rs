@@ -273,7 +273,8 @@ fn comparable_lines(text: &str, figures: Figures) -> Vec<String> {
             } else {
                 word
             };
-            let is_number = word.replace([',', '%'], "").parse::<f64>().is_ok_and(f64::is_finite);
+            let is_number =
+                word.replace([',', '%', '('], "").parse::<f64>().is_ok_and(f64::is_finite);
             if is_number && figures == Figures::Any { "NUMBER" } else { word }
         });
         Vec::from_iter(words).join(" ")

@@ -332,5 +332,5 @@ async fn the_terminal_and_every_view_judge_embeddings_by_their_own_metrics() {
     }
     browser.click("Compare").await;
     browser.sees("#content", "Input throughput -20% at concurrency 64").await;
-    browser.sees("#content", "Input throughput change").await;
+    browser.sees("#content", "Change at each point").await;
 }
