@@ -68,8 +68,7 @@ async fn fitting_workload(spec: &RunSpec, events: &Events) -> Result<(u32, u32)>
     let Some(step) = sweep.next(pending()).await else { return Ok(SMALLEST) };
     let figure = |field| step.row.row(0).number(field);
     let fits = |&(isl, osl): &(u32, u32)| {
-        // A short prompt's TTFT is mostly a fixed cost, so it grows more slowly than the prompt.
-        let growth = (f64::from(isl) / f64::from(SMALLEST.0)).sqrt();
+        let growth = f64::from(isl) / f64::from(SMALLEST.0);
         let time = figure(Field::TtftMedian).zip(figure(Field::ItlMedian));
         time.is_some_and(|(ttft, itl)| ttft * growth + itl * f64::from(osl) <= LONGEST_REQUEST_MS)
             && figure(Field::MaxSeqLen).is_none_or(|context| f64::from(isl + osl) <= context)
