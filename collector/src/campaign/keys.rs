@@ -146,7 +146,7 @@ fn values(option: RunOption, key: &Key, folder: &Path) -> Result<Vec<String>, Mi
             };
             match option {
                 RunOption::ExtraBody => Ok(vec![key.value.to_string()]),
-                RunOption::Set => Ok(joined("=")),
+                RunOption::Set | RunOption::Column => Ok(joined("=")),
                 RunOption::Header => Ok(joined(": ")),
                 _ => Err(key.mistake("write a value, not a table")),
             }

@@ -37,7 +37,7 @@ fn enters_as_written(option: RunOption, written: &str, is_open_loop: bool) -> bo
         Rate | Speed | Repeat | UntilSaturated => false,
         // These enter by their meaning, in `resume_key`.
         Url | ExtraBody | Prompts | Trace | Duration | Requests | Warmup | MetricsUrl => false,
-        Questions | Mix | Images | ImageSize => false,
+        Questions | Column | Mix | Images | ImageSize => false,
         // These change how the server is reached and watched, not what is asked of it.
         ApiKeyEnv | CaCert | Header | Timeout | Wait | Reads | Tokenizer => false,
         DcgmUrl | GpuIds | NoMonitor => false,

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use servescope_results::formats::codec::steps::StepKey;
-use servescope_results::formats::import::{self, Override, duplicates, evaluations};
-use servescope_results::model::format;
+use servescope_results::formats::import::{self, Assignment, Override, duplicates, evaluations};
 use servescope_results::model::table::group_by;
+use servescope_results::model::{format, names};
 use servescope_results::{Config, Dataset, Field, RowId, Table};
 
 use super::Exit;
@@ -16,7 +16,7 @@ use crate::files::{self, InputFile, records};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Other tools' reports, tables with servescope's columns, or folders of them
+    /// Other tools' reports, tables of your own, or folders of them
     #[arg(required = true, value_name = "FILE")]
     paths: Vec<PathBuf>,
 
@@ -26,6 +26,10 @@ pub struct Args {
     /// Give every row this value, for what the files don't say
     #[arg(long = "set", value_name = "COLUMN=VALUE", value_parser = arguments::column_override)]
     overrides: Vec<Override>,
+
+    /// Say what a table's column holds, such as 'Wait=ttft_median:s'. HEADING=none leaves it unread
+    #[arg(long = "column", value_name = "HEADING=COLUMN[:UNIT]")]
+    assignments: Vec<Assignment>,
 
     /// Keep rows with this value. Also takes !=, <, <=, > and >=
     #[arg(long = "where", value_name = "COLUMN=VALUE")]
@@ -38,8 +42,10 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Result<Exit> {
     let mut output = args.output.open()?;
+    let (paths, notify) = (&args.paths, &report::notices::files);
     let sources =
-        files::read_importable(&args.paths, output.path(), args.skip_bad, &report::notices::files)?;
+        files::read_importable(paths, output.path(), &args.assignments, args.skip_bad, notify)?;
+    check_headings_exist(&args.assignments, &sources)?;
     // An empty JSON list is a tool's way to say that a sweep gave nothing.
     let says_something = |source: &InputFile| !source.table.is_empty() || source.format == "JSON";
     ensure!(
@@ -95,6 +101,17 @@ pub fn execute(args: Args) -> Result<Exit> {
         note_unattached_scores(files::stored_rows(output.path())?);
     }
     Ok(Exit::Done)
+}
+
+fn check_headings_exist(assignments: &[Assignment], sources: &[InputFile]) -> Result<()> {
+    let headings = || sources.iter().flat_map(|it| &it.mapping).map(|column| &*column.heading);
+    match assignments.iter().find(|assignment| !headings().any(|it| assignment.names(it))) {
+        Some(Assignment { heading, .. }) => bail!(
+            "--column: no table has the heading {heading:?}{}",
+            names::suggest(&names::nearest(heading, headings()))
+        ),
+        None => Ok(()),
+    }
 }
 
 /// Only the whole of the written file can tell, because the runs may have been in it before.

@@ -8,6 +8,7 @@ mod paths;
 mod published;
 mod read;
 pub mod records;
+pub mod refusal;
 mod stamps;
 mod write;
 

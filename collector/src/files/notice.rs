@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use servescope_results::dataset::filter::FilterError;
-use servescope_results::formats::import::{ImportError, Warning};
+use servescope_results::formats::import::{ImportError, MappedColumn, Warning};
 
 /// Something that the user should know about the files that a command read or wrote.
 #[derive(Debug)]
@@ -16,6 +16,10 @@ pub enum Notice {
     UnmatchedRule(RuleMistake),
     /// An importer's warning, which `files` files of one format share. `first` is the first of them.
     Import { first: PathBuf, files: usize, warning: Warning },
+    /// What the columns of some tables were taken for. `first` is the first of those files.
+    Mapping { first: PathBuf, files: usize, columns: Vec<MappedColumn> },
+    /// These many files beside reports were read with them.
+    Companions { first: PathBuf, files: usize },
     /// A file cannot be read, and the user asked to go on without such files.
     Unreadable(UnreadableFile),
     /// A file among the inputs gave no rows.
@@ -37,6 +41,8 @@ pub enum PassedOver {
     BesideReport(String),
     /// Another tool writes it beside its report, but no report was found there.
     WithoutReport(ImportError),
+    /// It is a table with unclear headings. The text says which.
+    Unclear(String),
     /// It has no format that servescope knows.
     Unknown,
     /// It pools several loads, and the reports of the single loads lie beside it.

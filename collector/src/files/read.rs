@@ -10,7 +10,9 @@ use servescope_results::Table;
 use servescope_results::formats::codec;
 use servescope_results::formats::codec::DecodeError;
 use servescope_results::formats::import;
-use servescope_results::formats::import::{ImportError, Imported, Warning, duplicates};
+use servescope_results::formats::import::{
+    Assignment, Attempt, ImportError, Imported, MappedColumn, Warning, companions, duplicates,
+};
 use servescope_results::model::table::group_by;
 use walkdir::{DirEntry, WalkDir};
 
@@ -20,7 +22,8 @@ use super::paths::{is_same, resolved};
 const RESULT_EXTENSION: &str = "arrow";
 /// Tools leave empty files of these kinds behind.
 const REPORT_EXTENSIONS: [&str; 5] = ["json", "jsonl", "ndjson", "txt", "log"];
-const TABLE_EXTENSIONS: [&str; 5] = [RESULT_EXTENSION, "feather", "parquet", "csv", "tsv"];
+const TABLE_EXTENSIONS: [&str; 8] =
+    [RESULT_EXTENSION, "feather", "parquet", "csv", "tsv", "xlsx", "md", "gz"];
 
 /// A file that was read, and the rows that it gave.
 pub struct InputFile {
@@ -28,15 +31,17 @@ pub struct InputFile {
     pub table: Table,
     pub format: &'static str,
     warnings: Vec<Warning>,
+    pub mapping: Vec<MappedColumn>,
 }
-
-type Decoded = Result<(Imported, Vec<Warning>), ImportError>;
 
 /// A folder gives its result files. A file named directly may be anything that `import` reads.
 pub fn read_results(paths: &[PathBuf], notify: &dyn Fn(Notice)) -> Result<Vec<InputFile>> {
     let decode = |path: &Path, bytes| match has_extension(path, &[RESULT_EXTENSION]) {
-        true => Ok((Imported { table: codec::decode(bytes)?, format: "Arrow" }, Vec::new())),
-        false => import_quietly(bytes),
+        true => {
+            let imported = codec::decode(bytes).map(|table| Imported { table, format: "Arrow" });
+            Attempt { result: imported.map_err(Into::into), warnings: vec![], mapping: vec![] }
+        }
+        false => import_quietly(bytes, &[]),
     };
     let mut sources = read_each(expand(paths, &[RESULT_EXTENSION])?, paths, false, decode, notify)?;
     joined_warnings(&sources, false).into_iter().for_each(notify);
@@ -50,16 +55,20 @@ pub fn read_results(paths: &[PathBuf], notify: &dyn Fn(Notice)) -> Result<Vec<In
 pub fn read_importable(
     paths: &[PathBuf],
     output: &Path,
+    assignments: &[Assignment],
     skips_bad: bool,
     notify: &dyn Fn(Notice),
 ) -> Result<Vec<InputFile>> {
-    let mut files = expand(paths, &[TABLE_EXTENSIONS, REPORT_EXTENSIONS].concat())?;
+    let mut files = expand(paths, &[&TABLE_EXTENSIONS[..], &REPORT_EXTENSIONS].concat())?;
+    // A folder's README may repeat its reports' figures, which would then count twice.
+    files.retain(|file| paths.contains(file) || !file.ends_with("README.md"));
     if !paths.iter().any(|path| is_same(path, output))
         && let Some(place) = files.iter().position(|file| is_same(file, output))
     {
         notify(Notice::PassedOver { path: files.remove(place), reason: PassedOver::Output });
     }
-    let sources = read_each(files, paths, skips_bad, |_, bytes| import_quietly(bytes), notify)?;
+    let decode = |_: &Path, bytes| import_quietly(bytes, assignments);
+    let sources = read_each(files, paths, skips_bad, decode, notify)?;
     joined_warnings(&sources, true).into_iter().for_each(notify);
     Ok(sources)
 }
@@ -67,7 +76,16 @@ pub fn read_importable(
 /// Files of one format share a notice for each topic, so that a large folder stays readable.
 fn joined_warnings(sources: &[InputFile], includes_minor: bool) -> Vec<Notice> {
     let all = sources.iter().flat_map(|source| source.warnings.iter().map(move |w| (source, w)));
-    let mut notices = Vec::new();
+    let mapped = sources.iter().filter(|source| !source.mapping.is_empty());
+    let fates = |source: &&InputFile| {
+        Vec::from_iter(source.mapping.iter().map(|it| (it.heading.clone(), it.describe())))
+    };
+    let mapping = |alike: Vec<&InputFile>| Notice::Mapping {
+        first: alike[0].path.clone(),
+        files: alike.len(),
+        columns: alike[0].mapping.clone(),
+    };
+    let mut notices = Vec::from_iter(group_by(mapped, fates).into_iter().map(mapping));
     for alike in group_by(all, |(source, warning)| (source.format, warning.topic())) {
         let (source, mut warning) = (alike[0].0, alike[0].1.clone());
         alike[1..].iter().for_each(|(_, other)| warning.join(other));
@@ -87,31 +105,37 @@ fn read_each(
     files: Vec<PathBuf>,
     named: &[PathBuf],
     skips_bad: bool,
-    decode: impl Fn(&Path, Vec<u8>) -> Decoded,
+    decode: impl Fn(&Path, Vec<u8>) -> Attempt,
     notify: &dyn Fn(Notice),
 ) -> Result<Vec<InputFile>> {
     let (mut sources, mut problems, mut passed_over) = (Vec::new(), Vec::new(), Vec::new());
+    let mut companions = Vec::new();
     let named: HashSet<&PathBuf> = named.iter().collect();
     for path in files {
         let read = match side_file(&path) {
-            Some(kind) => Ok(Err(kind.into())),
+            Some(kind) => {
+                Ok(Attempt { result: Err(kind.into()), warnings: vec![], mapping: vec![] })
+            }
             None => contents(&path).map(|bytes| decode(&path, bytes)),
         };
         match read {
-            Ok(Ok((Imported { table, format }, warnings))) => {
-                sources.push(InputFile { path, table, format, warnings })
+            Ok(Attempt { result: Ok(Imported { table, format }), warnings, mapping }) => {
+                let mut source = InputFile { path, table, format, warnings, mapping };
+                problems.extend(add_companions(&mut source, &mut companions).err());
+                sources.push(source);
             }
-            Ok(Err(error)) if is_no_result(&error, &path, named.contains(&&path)) => {
-                passed_over.push((path, error))
+            Ok(Attempt { result: Err(error), mapping, .. }) => {
+                let reason = super::refusal::describe(&error, &mapping);
+                match is_no_result(&error, &path, named.contains(&&path)) {
+                    true => passed_over.push((UnreadableFile { path, reason }, error)),
+                    false => problems.push(UnreadableFile { path, reason }),
+                }
             }
-            Ok(Err(error)) => problems.push(UnreadableFile { path, reason: error.to_string() }),
             Err(error) => problems.push(UnreadableFile { path, reason: format!("{error:#}") }),
         }
     }
     if sources.is_empty() {
-        let unreadable =
-            |(path, error): (_, ImportError)| UnreadableFile { path, reason: error.to_string() };
-        problems.extend(passed_over.drain(..).map(unreadable));
+        problems.extend(passed_over.drain(..).map(|(file, _)| file));
     }
     ensure!(
         problems.is_empty() || (skips_bad && !sources.is_empty()),
@@ -119,7 +143,11 @@ fn read_each(
     );
     problems.into_iter().map(Notice::Unreadable).for_each(notify);
     let folders: HashSet<_> = sources.iter().flat_map(|source| source.path.ancestors()).collect();
-    for (path, error) in passed_over {
+    if let Some(first) = companions.first() {
+        notify(Notice::Companions { first: first.clone(), files: companions.len() });
+    }
+    passed_over.retain(|(file, _)| !companions.contains(&file.path));
+    for (UnreadableFile { path, reason }, error) in passed_over {
         let reason = match &error {
             ImportError::SideFile { what, .. }
                 if path.parent().is_some_and(|folder| folders.contains(folder)) =>
@@ -130,6 +158,7 @@ fn read_each(
             ImportError::Arrow(
                 DecodeError::RequestRecords | DecodeError::Readings | DecodeError::Answers,
             ) => continue,
+            ImportError::UnclearHeadings(_) => PassedOver::Unclear(reason),
             _ => PassedOver::Unknown,
         };
         notify(Notice::PassedOver { path, reason });
@@ -137,14 +166,31 @@ fn read_each(
     Ok(without_pooled(sources, notify))
 }
 
+/// Completes a report from the files that its tool wrote beside it, and adds their paths to `read`.
+fn add_companions(source: &mut InputFile, read: &mut Vec<PathBuf>) -> Result<(), UnreadableFile> {
+    for companion in companions::of(source.format) {
+        let path = source.path.with_file_name(companion.name);
+        if !path.is_file() {
+            continue;
+        }
+        let completed = contents(&path).and_then(|it| Ok(companion.complete(&source.table, &it)?));
+        source.table = completed
+            .map_err(|error| UnreadableFile { path: path.clone(), reason: format!("{error:#}") })?;
+        if !read.contains(&path) {
+            read.push(path);
+        }
+    }
+    Ok(())
+}
+
 /// The Parquet decoder's panics on a damaged file come back as errors, and must not be printed too.
-fn import_quietly(bytes: Vec<u8>) -> Decoded {
+fn import_quietly(bytes: Vec<u8>, assignments: &[Assignment]) -> Attempt {
     if !bytes.starts_with(b"PAR1") {
-        return import::read_with_warnings(bytes);
+        return import::read_with_columns(bytes, assignments);
     }
     let hook = std::panic::take_hook();
     std::panic::set_hook(Box::new(|_| {}));
-    let imported = import::read_with_warnings(bytes);
+    let imported = import::read_with_columns(bytes, assignments);
     std::panic::set_hook(hook);
     imported
 }
@@ -187,7 +233,10 @@ fn is_no_result(error: &ImportError, path: &Path, is_named: bool) -> bool {
         | ImportError::Arrow(
             DecodeError::RequestRecords | DecodeError::Readings | DecodeError::Answers,
         ) => true,
-        ImportError::Unrecognised | ImportError::Binary => !is_named,
+        ImportError::Unrecognised
+        | ImportError::UnclearHeadings(_)
+        | ImportError::Binary
+        | ImportError::OtherKind { .. } => !is_named,
         ImportError::Arrow(DecodeError::Empty) => {
             !is_named && has_extension(path, &REPORT_EXTENSIONS)
         }

@@ -36,7 +36,9 @@ pub fn of(option: RunOption) -> Help {
         Osl => {
             value("TOKENS", "Output length, written as --isl is. It replaces a file's own lengths")
         }
-        Prompts => value("FILE", "Take prompts from a JSON Lines, ShareGPT or CSV file"),
+        Prompts => {
+            value("FILE", "Take prompts from a JSON Lines, ShareGPT, CSV, Parquet or .txt file")
+        }
         Trace => value("FILE", "Replay a file of requests at their own times"),
         Mix => value("FILE", "Send several classes of request by their shares, from a TOML file"),
         Batch => value(
@@ -49,6 +51,10 @@ pub fn of(option: RunOption) -> Help {
         ImageSize => value("WxH", "Their size in pixels [default: 512x512]"),
         NoStream => switch("Ask for each answer in one piece. There is then no TTFT and no ITL"),
         TraceUnit => value("UNIT", "The unit of a trace's timestamps, where it doesn't tell"),
+        Column => value(
+            "HEADING=MEANING",
+            "Say what a column of --prompts or --trace holds, such as 'Frage=prompt'",
+        ),
         PrefixTokens => value(
             "TOKENS",
             "Begin each conversation with a shared text of this length, on top of --isl",

@@ -26,6 +26,7 @@ fn example(option: RunOption) -> (&'static str, &'static str) {
         Tokenizer => ("FOLDER/tokenizer.json", "'tokenizer.json'"),
         CaCert => ("FOLDER/ca.pem", "'ca.pem'"),
         Questions => ("FOLDER/questions.jsonl", "'questions.jsonl'"),
+        Column => ("prompt=prompt", "{ prompt = 'prompt' }"),
         TraceUnit => ("ms", "'ms'"),
         ReusePrompts | UntilSaturated | NoMonitor | Quality | NoStream => ("", "true"),
         Concurrency => ("8", "[8]"),
@@ -75,6 +76,7 @@ fn completed(option: RunOption) -> Vec<RunOption> {
     let mut options = vec![Url];
     options.extend(match option {
         Trace | TraceUnit | Speed => &[Trace, Osl][..],
+        Column => &[Prompts, Osl, Concurrency, Duration],
         Prompts => &[Osl, Concurrency, Duration],
         Mix => &[Concurrency, Duration],
         Batch => &[Isl, Concurrency, Duration, Endpoint],

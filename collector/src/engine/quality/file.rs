@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
 use serde_json::Value;
-use servescope_results::formats::import;
 use servescope_results::model::format;
+use servescope_results::model::names::slug;
 
 use crate::digest;
 use crate::engine::workload::rows::{self, Row};
@@ -26,13 +26,17 @@ const MOST_CHOICES: usize = 26;
 
 /// The set is named by its content, so that a renamed file still pairs with earlier runs.
 pub fn read(path: &Path) -> Result<QuestionSet> {
-    let read = || parse(&import::decode_text(&std::fs::read(path).context("cannot read it")?)?);
+    let read = || parse(&rows::text_of(std::fs::read(path).context("cannot read it")?)?);
     read().with_context(|| path.display().to_string())
 }
 
 fn parse(text: &str) -> Result<QuestionSet> {
     let mut questions = Vec::new();
-    let header = rows::Header { is_known: |name| QUESTION.contains(&name), example: "question" };
+    let header = rows::Header {
+        is_known: &|name| QUESTION.contains(&&*slug(name)),
+        example: "question",
+        remedy: "Give its columns those names",
+    };
     rows::each(text, header, &mut |_, row| {
         question(&row).map(|question| questions.push(question))
     })?;

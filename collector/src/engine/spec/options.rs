@@ -83,6 +83,7 @@ options! {
     ImageSize: "image_size", Workload, Single;
     NoStream: "no_stream", Workload, Switch;
     TraceUnit: "trace_unit", Workload, Single;
+    Column: "column", Workload, Repeated;
     PrefixTokens: "prefix_tokens", Workload, Single;
     PrefixCount: "prefix_count", Workload, Single;
     Turns: "turns", Workload, Single;

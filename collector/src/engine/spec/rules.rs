@@ -10,6 +10,7 @@ pub const PROMPT_SOURCES: &[RunOption] = &[Isl, Prompts, Trace, Mix];
 pub const CONFLICTS: &[(RunOption, &[RunOption])] = &[
     (Trace, &[Rate, Turns, UntilWithin]),
     (TraceUnit, &[Isl, Prompts, Mix]),
+    (Column, &[Isl, Mix]),
     (Speed, &[Isl, Prompts, Mix]),
     (Mix, &[Osl, Turns, PrefixTokens, PrefixCount, Batch, Images, ImageSize]),
     (Requests, &[Duration]),

@@ -73,6 +73,7 @@ impl RunSpec {
             ImageSize => workload.image_size = Some(parsed(text)?),
             NoStream => workload.is_streamed = false,
             TraceUnit => workload.trace_unit = Some(choice(text, TIME_UNITS)?),
+            Column => workload.columns.push(parsed(text)?),
             PrefixTokens => workload.prefix_tokens = Some(whole(text, 1..=MAX_TOKENS)?),
             PrefixCount => workload.prefix_count = whole(text, 1..=u32::MAX)?,
             Turns => workload.turns = whole(text, 1..=MAX_TURNS)?,

@@ -7,8 +7,8 @@ use servescope_results::model::replies::Replies;
 
 use super::{OptionError, RunOption, mix};
 use crate::engine::workload::{
-    ImageSize, Images, Lengths, Prefixes, PromptFile, PromptSource, Sizing, TimeUnit, Tokenizer,
-    Usage, Words, Workload,
+    ColumnName, ImageSize, Images, Lengths, Prefixes, PromptFile, PromptSource, Sizing, TimeUnit,
+    Tokenizer, Usage, Words, Workload,
 };
 use crate::engine::{Event, Events};
 use crate::protocol::Endpoint;
@@ -32,6 +32,8 @@ pub struct WorkloadSpec {
     pub image_size: Option<ImageSize>,
     pub is_streamed: bool,
     pub trace_unit: Option<TimeUnit>,
+    /// What some columns of the file of prompts or the trace hold.
+    pub columns: Vec<ColumnName>,
     /// The length of the shared text that begins each conversation.
     pub prefix_tokens: Option<u32>,
     /// How many different such texts there are.
@@ -56,6 +58,7 @@ impl Default for WorkloadSpec {
             image_size: None,
             is_streamed: true,
             trace_unit: None,
+            columns: Vec::new(),
             prefix_tokens: None,
             prefix_count: 1,
             turns: 1,
@@ -152,6 +155,7 @@ impl WorkloadSpec {
                     needs_output_lengths: osl.is_none(),
                     tokenizer,
                     folder: path.parent(),
+                    columns: &self.columns,
                 };
                 let option = if usage.is_trace { RunOption::Trace } else { RunOption::Prompts };
                 let file = PromptFile::open(path, usage).map_err(|error| option.error(error))?;

@@ -14,7 +14,7 @@ use servescope_results::{Config, Dataset, Field, Record, Table};
 
 use crate::protocol::Endpoint;
 
-pub use file::{PromptFile, TimeUnit, Usage, rows};
+pub use file::{ColumnName, PromptFile, TimeUnit, Usage, rows};
 pub use images::{ImageSize, Images};
 pub use lengths::{Lengths, MAX_TOKENS};
 pub use mix::{Class, Mix};

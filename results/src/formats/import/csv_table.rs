@@ -1,71 +1,105 @@
-//! Our own columns as delimited text, however a person or a spreadsheet saved them.
+//! A table as delimited text, however a person or a spreadsheet saved it.
 
 use csv::StringRecord;
 
-use super::headings::{Heading, field_named};
+use super::columns::{self, Columns, MappedColumn, Origin};
+use super::headings::Heading;
 use super::numbers::DecimalMark;
 use super::sheet::{Next, Sheet};
-use super::{ImportError, Warnings, holds_results, is_missing};
+use super::{ImportError, Warnings, is_missing};
 use crate::formats::codec::{MAX_COLUMNS, MAX_ROWS};
 use crate::formats::export::csv::unguard;
 use crate::model::schema::{Field, Kind, Unit};
 use crate::model::table::{Column, ColumnBuilder, Table, Value};
 
-pub fn read(text: &str, warnings: &mut Warnings) -> Result<Table, ImportError> {
-    let is_header = |cells: &StringRecord| {
-        holds_results(cells.iter().take(MAX_COLUMNS).filter_map(field_named))
-    };
-    let sheet = Sheet::find(text, &is_header).ok_or(ImportError::Unrecognised)?;
-    let mut columns = sheet.columns()?;
+/// `lines_above` counts the lines of the file that come before `text`.
+pub fn read(
+    text: &str,
+    lines_above: u64,
+    meanings: &mut Columns,
+    warnings: &mut Warnings,
+) -> Result<Table, ImportError> {
+    let is_header = |cells: &StringRecord| meanings.hold_results(cells.iter().take(MAX_COLUMNS));
+    let mut sheet = Sheet::find(text, &is_header).ok_or(ImportError::Unrecognised)?;
+    sheet.lines_above += lines_above;
+    let columns = sheet.columns(meanings)?;
     let mark = sheet.decimal_mark(&columns)?;
-    let mut rows = 0;
-    sheet.each_row(|line, record| {
-        rows += 1;
-        if rows > MAX_ROWS {
-            return Err(super::too_many_rows(line));
-        }
-        super::check_cells(rows, columns.len())?;
-        columns
-            .iter_mut()
-            .zip(record)
-            .try_for_each(|(column, cell)| column.push(line, cell, mark))?;
-        Ok(Next::Continue)
-    })?;
-
-    let mut table = Table::with_len(rows);
-    for column in columns {
-        let values = column.values.finish();
-        if let Some(heading) = column.heading {
-            table.set(heading.field, heading.convert(values));
-        } else if column.is_named || !values.is_empty() {
-            let typed = with_natural_kind(values, rows);
-            table.insert(&column.name, typed).expect("an unknown column takes any value");
-        }
+    let (mut table, lines) = sheet.table(columns, mark)?;
+    let headings = Vec::from_iter(sheet.headings());
+    meanings.complete(&mut table, Origin { headings: &headings, lines: &lines, mark }, warnings)?;
+    let own = table.extras().map(|(name, text)| (name.to_owned(), text.clone()));
+    for (name, text) in Vec::from_iter(own) {
+        let typed = with_natural_kind(text, table.len());
+        table.insert(&name, typed).expect("an unknown column takes any value");
     }
-    super::complete(&mut table, sheet.header.iter(), warnings);
     Ok(table)
 }
 
+/// The columns of what seems to be a table with figures, although none of its headings is known.
+pub fn survey(text: &str, meanings: &Columns) -> Option<Vec<MappedColumn>> {
+    let is_header = |cells: &StringRecord| cells.iter().filter(|it| !it.is_empty()).count() >= 2;
+    let sheet = Sheet::find(text, &is_header)?;
+    let mark = DecimalMark::Point;
+    let (table, _) = sheet.table(sheet.columns(meanings).ok()?, mark).ok()?;
+    let origin = Origin { headings: &Vec::from_iter(sheet.headings()), lines: &[], mark };
+    let found = meanings.survey(&table, origin, false, &|_| false);
+    found.iter().flat_map(|it| &it.examples).any(|it| columns::is_figure(it)).then_some(found)
+}
+
 impl Sheet<'_> {
-    fn columns(&self) -> Result<Vec<SheetColumn>, ImportError> {
+    fn headings(&self) -> impl Iterator<Item = &str> {
+        self.header.iter().map(|text| unguard(text).unwrap_or(text.trim()))
+    }
+
+    /// Returns the rows, and the line of each.
+    fn table(
+        &self,
+        mut columns: Vec<SheetColumn>,
+        mark: DecimalMark,
+    ) -> Result<(Table, Vec<u64>), ImportError> {
+        let mut lines = Vec::new();
+        self.each_row(|line, record| {
+            lines.push(line);
+            if lines.len() > MAX_ROWS {
+                return Err(super::too_many_rows(line));
+            }
+            super::check_cells(lines.len(), columns.len())?;
+            let mut cells = columns.iter_mut().zip(record);
+            cells.try_for_each(|(column, cell)| column.push(line, cell, mark))?;
+            Ok(Next::Continue)
+        })?;
+        let mut table = Table::with_len(lines.len());
+        for column in columns {
+            let values = column.values.finish();
+            if let Some(heading) = column.heading {
+                table.set(heading.field, heading.convert(values));
+            } else if column.is_named || !values.is_empty() {
+                table.insert(&column.name, values).expect("an unknown column takes any value");
+            }
+        }
+        Ok((table, lines))
+    }
+
+    fn columns(&self, meanings: &Columns) -> Result<Vec<SheetColumn>, ImportError> {
         let refuse = |problem| Err(ImportError::Line { line: self.lines_above + 1, problem });
         if self.header.len() > MAX_COLUMNS {
             return refuse(format!("the table has over {MAX_COLUMNS} columns"));
         }
         let mut columns: Vec<SheetColumn> = Vec::new();
-        let texts = || self.header.iter().map(|text| unguard(text).unwrap_or(text.trim()));
-        for (position, (text, heading)) in texts().zip(Heading::of_all(texts())).enumerate() {
+        let known = meanings.known(self.headings());
+        for (position, (text, heading)) in self.headings().zip(known).enumerate() {
             let field = heading.map(|heading| heading.field);
             let name = match field {
                 Some(field) => field.key().to_owned(),
                 None if text.is_empty() => format!("column {}", position + 1),
-                None => text.to_owned(),
+                None => Columns::own_name(text),
             };
             if columns.iter().any(|column| column.name == name) {
                 return refuse(format!("two columns are named {name}. Rename or remove one"));
             }
             let values = ColumnBuilder::new(field.map_or(Kind::Text, Field::kind));
-            columns.push(SheetColumn { name, is_named: !text.is_empty(), heading, values });
+            let (is_named, has_figures) = (!text.is_empty(), meanings.expects_numbers(text));
+            columns.push(SheetColumn { name, is_named, has_figures, heading, values });
         }
         Ok(columns)
     }
@@ -75,8 +109,12 @@ impl Sheet<'_> {
         let mut proven = None;
         let mut ambiguous = None;
         self.each_row(|line, record| {
-            for (column, cell) in columns.iter().zip(record).filter(|(c, _)| c.is_numeric()) {
-                let cell = cell.trim();
+            for (column, cell) in columns.iter().zip(record) {
+                let cell = match column.heading {
+                    Some(_) if column.is_numeric() => cell.trim(),
+                    None if column.has_figures => columns::split_cell(cell).0,
+                    _ => continue,
+                };
                 proven = DecimalMark::proven_by(cell);
                 if proven.is_some() {
                     return Ok(Next::Stop);
@@ -103,6 +141,8 @@ impl Sheet<'_> {
 struct SheetColumn {
     name: String,
     is_named: bool,
+    /// Whether its text is to be read as numbers later.
+    has_figures: bool,
     heading: Option<Heading>,
     values: ColumnBuilder,
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::red_hat;
 use crate::model::names::slug;
-use crate::model::schema::{Field, Unit};
+use crate::model::schema::{Family, Field, Unit};
 use crate::model::table::Column;
 
 /// Each unit of time with its spellings, as a power of ten of a second.
@@ -50,7 +50,8 @@ static BY_SLUG: LazyLock<FxHashMap<String, Heading>> = LazyLock::new(|| {
     known
 });
 
-fn unit_spellings(unit: Unit) -> Vec<(&'static str, i32)> {
+/// Each way to write a unit of this kind, with the power of ten that turns it into this one.
+pub fn unit_spellings(unit: Unit) -> Vec<(&'static str, i32)> {
     let times = |wanted: i32| {
         let spelt = |&(power, names): &(i32, &'static [&str])| {
             names.iter().map(move |&name| (name, power - wanted))
@@ -60,8 +61,8 @@ fn unit_spellings(unit: Unit) -> Vec<(&'static str, i32)> {
     let spellings: &[&str] = match unit {
         Unit::Seconds => return times(0),
         Unit::Milliseconds => return times(-3),
-        Unit::TokensPerSecond => &["tokens/s", "tokens/sec", "tok/s", "tok/sec"],
-        Unit::RequestsPerSecond => &["requests/s", "requests/sec", "req/s", "rps"],
+        Unit::TokensPerSecond => &["tokens/s", "tokens/sec", "tok/s", "tok/sec", "t/s", "tps"],
+        Unit::RequestsPerSecond => &["requests/s", "requests/sec", "req/s", "rps", "qps"],
         Unit::Tokens => &["tokens"],
         Unit::Watts => &["W", "watts"],
         _ => &[],
@@ -97,13 +98,9 @@ impl Heading {
 
     /// The values under this heading, in the unit of its column.
     pub fn convert(self, column: Column) -> Column {
-        let factor = f64::from(10_u32.pow(self.exponent.unsigned_abs()));
         match column {
-            Column::Float(values) if self.exponent > 0 => {
-                Column::Float(values.unary(|value| value * factor))
-            }
-            Column::Float(values) if self.exponent < 0 => {
-                Column::Float(values.unary(|value| value / factor))
+            Column::Float(values) if self.has_other_unit() => {
+                Column::Float(values.unary(|value| scaled(value, self.exponent)))
             }
             unchanged => unchanged,
         }
@@ -114,6 +111,25 @@ impl Heading {
     }
 }
 
-pub fn field_named(heading: &str) -> Option<Field> {
-    Some(Heading::of(heading)?.field)
+/// Dividing keeps 50 ms exactly 0.05 s, which multiplying by a thousandth would not.
+pub fn scaled(value: f64, exponent: i32) -> f64 {
+    let factor = f64::from(10_u32.pow(exponent.unsigned_abs()));
+    if exponent < 0 { value / factor } else { value * factor }
+}
+
+/// Whether a heading leaves no doubt by itself. A latency's label does, because other tools use the
+/// same words for other things, and in other units. Its key does not.
+pub fn is_plain(text: &str) -> bool {
+    Heading::of(text).is_some_and(|Heading { field, .. }| {
+        text.eq_ignore_ascii_case(field.key())
+            || !Family::LATENCIES.iter().any(|family| family.has(field))
+    })
+}
+
+/// Whether these are the headings of a table of servescope's columns: at least two have their
+/// names, and one of those is a measurement.
+pub fn are_ours<'a>(texts: impl Iterator<Item = &'a str>) -> bool {
+    let named = texts.filter_map(Heading::of).filter(|it| it.closeness < Closeness::WithUnit);
+    let fields = Vec::from_iter(named.map(|heading| heading.field));
+    fields.len() >= 2 && fields.iter().any(|field| field.is_metric())
 }

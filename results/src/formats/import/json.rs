@@ -25,6 +25,23 @@ pub fn looks_like_json(text: &str) -> bool {
     )
 }
 
+/// Fails if JSON begins on a later line, as it does inside a chat's code fence or after a log.
+pub(super) fn refuse_wrapped(text: &str) -> Result<(), ImportError> {
+    let mut rest = text;
+    for (line, skipped) in (1..=50).zip(text.split_inclusive('\n')) {
+        let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+        if looks_like_json(rest) && values.next().is_some_and(|value| value.is_ok()) {
+            let first: String = text.lines().next().unwrap_or_default().chars().take(40).collect();
+            let problem = format!(
+                "{first:?} is no JSON, which begins on line {line}. Remove what stands before and after that"
+            );
+            return Err(ImportError::Line { line: 1, problem });
+        }
+        rest = &rest[skipped.len()..];
+    }
+    Ok(())
+}
+
 /// Visits each value, or each item of an array, with the line that it begins on.
 pub fn each_item<E: From<ImportError>>(
     text: &str,
@@ -119,10 +136,12 @@ pub(super) fn full_length(list: &Value) -> Option<u64> {
     items.get(FIRST_FEW).map_or(Some(items.len() as u64), Value::as_u64)
 }
 
-/// Whether the list under this key holds load steps, a router's workers, or a setting such as
+/// Whether the list under this key holds load steps, a deployment's workers, or a setting such as
 /// `cudagraph_capture_sizes`.
 fn is_read_whole(key: &str) -> bool {
-    ["benchmarks", "per_combination_metrics", "prefill", "decode"].contains(&key)
+    let of_workers = ["prefill", "decode", "stack", "accelerator", "type"];
+    ["benchmarks", "per_combination_metrics"].contains(&key)
+        || of_workers.contains(&key)
         || key.ends_with("sizes")
 }
 

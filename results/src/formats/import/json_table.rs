@@ -1,4 +1,4 @@
-//! Our own columns as JSON: an array of objects, as `export` writes it, or an object a line.
+//! A table as JSON: an array of objects, as `export` writes it, or an object a line.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -7,8 +7,9 @@ use rustc_hash::FxHashMap;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::columns::{Columns, Origin};
 use super::headings::Heading;
-use super::{ImportError, Warnings, is_missing, json, times, too_many_rows};
+use super::{DecimalMark, ImportError, Warnings, is_missing, json, times, too_many_rows};
 use crate::formats::codec::{MAX_COLUMNS, MAX_ROWS};
 use crate::model::schema::Kind;
 use crate::model::table::{ColumnBuilder, Table, Value};
@@ -25,10 +26,14 @@ struct JsonColumn {
     kind: Option<Kind>,
 }
 
-pub fn read(text: &str, warnings: &mut Warnings) -> Result<Table, ImportError> {
+pub fn read(
+    text: &str,
+    meanings: &mut Columns,
+    warnings: &mut Warnings,
+) -> Result<Table, ImportError> {
     let (mut columns, mut places) =
         (Vec::<JsonColumn>::new(), FxHashMap::<String, usize>::default());
-    let mut rows = 0;
+    let (mut rows, mut lines, mut keys) = (0, Vec::new(), Vec::new());
     json::each_item(text, &mut |line, item| {
         let Entries(entries) =
             serde_json::from_str(item.get()).map_err(|error| json::not_json(&error, line))?;
@@ -45,10 +50,11 @@ pub fn read(text: &str, warnings: &mut Warnings) -> Result<Table, ImportError> {
                 Some(&place) => place,
                 None => {
                     let headings = headings.get_or_insert_with(|| {
-                        Heading::of_all(entries.iter().map(|(key, _)| &*key.0))
+                        meanings.known(entries.iter().map(|(key, _)| &*key.0))
                     });
                     let place = add_column(&mut columns, key, headings[position], line)?;
                     places.insert(key.to_string(), place);
+                    keys.push(key.to_string());
                     place
                 }
             };
@@ -56,6 +62,7 @@ pub fn read(text: &str, warnings: &mut Warnings) -> Result<Table, ImportError> {
             columns[place].push(rows, value, line)?;
         }
         rows += 1;
+        lines.push(line);
         if rows > MAX_ROWS { Err(too_many_rows(line)) } else { Ok(()) }
     })?;
 
@@ -72,7 +79,9 @@ pub fn read(text: &str, warnings: &mut Warnings) -> Result<Table, ImportError> {
         };
         table.insert(&column.name, values).expect("a known column was built in its own kind");
     }
-    super::complete(&mut table, places.keys().map(String::as_str), warnings);
+    let headings = Vec::from_iter(keys.iter().map(String::as_str));
+    let origin = Origin { headings: &headings, lines: &lines, mark: DecimalMark::Point };
+    meanings.complete(&mut table, origin, warnings)?;
     Ok(table)
 }
 
@@ -94,7 +103,10 @@ fn add_column(
     };
     let heading = heading.filter(is_free);
     let displaced = key.strip_suffix(" (column)").filter(|name| DERIVED_KEYS.contains(name));
-    let name = heading.map_or(displaced.unwrap_or(key), |heading| heading.field.key()).to_owned();
+    let name = match heading {
+        Some(heading) => heading.field.key().to_owned(),
+        None => Columns::own_name(displaced.unwrap_or(key)),
+    };
     if let Some(place) = columns.iter().position(|column| column.name == name) {
         if columns[place].heading.is_some_and(Heading::has_other_unit) {
             let problem = format!("earlier rows give {name} in another unit. Use one throughout");

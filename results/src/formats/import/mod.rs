@@ -11,10 +11,12 @@
 //! ```
 
 mod arrow;
+mod columns;
 mod computed;
 mod csv_table;
 pub mod duplicates;
 pub mod evaluations;
+mod grids;
 mod headings;
 pub mod json;
 mod json_table;
@@ -29,16 +31,19 @@ mod tools;
 mod typed;
 mod warnings;
 
+pub use columns::{Assignment, Fate, MappedColumn, Target, names_a_measurement};
 pub use numbers::DecimalMark;
 pub use overrides::{Override, OverrideError};
+pub use parquet::as_json_lines as parquet_as_json_lines;
 pub use sheet::{Next, Sheet};
-pub use text::decode as decode_text;
-pub use tools::tool_names;
+pub use text::{decode as decode_text, unpack};
+pub use tools::{companions, tool_names};
 pub use warnings::{Topic, Warning};
 
 use crate::formats::codec::{self, DecodeError, MAX_ROWS};
 use crate::model::schema::{Field, Kind};
 use crate::model::table::Table;
+use columns::Columns;
 use warnings::Warnings;
 
 /// The size of the largest file that callers should offer for import.
@@ -73,11 +78,33 @@ pub enum ImportError {
     Arrow(#[from] DecodeError),
     /// The file is neither a table of servescope's columns nor a known tool's report.
     #[error(
-        "not a table of results: it names none of servescope's measurements. It needs a header \
-         with columns such as model, concurrency and output_tok/sec, or to be the report of {}",
+        "not a table of results: it names no measurement that servescope knows. It needs a header \
+         such as Model, Concurrency, Output tok/s, or to be the report of {}",
         tool_names()
     )]
     Unrecognised,
+    /// Some of a table's headings could mean several things. These are all the columns that lack
+    /// servescope's names, and [`MappedColumn::suggestion`] tells which are unclear.
+    #[error("{}", describe_unclear(.0))]
+    UnclearHeadings(Vec<MappedColumn>),
+    /// The user gave two of a table's headings one meaning.
+    #[error("{first:?} and {second:?} cannot both be {column}. Give one another column, or none")]
+    TwoHeadings {
+        /// The heading further left.
+        first: String,
+        /// The other heading.
+        second: String,
+        /// The known column.
+        column: &'static str,
+    },
+    /// The file is of a known kind that holds no text, such as a picture or an archive.
+    #[error("it is a .{extension} file, which is not read here. {remedy}")]
+    OtherKind {
+        /// The usual ending of such a file's name.
+        extension: &'static str,
+        /// What to give in its place.
+        remedy: &'static str,
+    },
     /// A known tool wrote the file, but its results are in another one.
     #[error("it holds {what}. Import {instead}")]
     SideFile {
@@ -90,7 +117,9 @@ pub enum ImportError {
     #[error("the table has over {MAX_CELLS} cells. Split it")]
     TooManyCells,
     /// The file is not text, and is in none of the binary formats that are read.
-    #[error("not a table of results: it holds NUL bytes, so it is not text. Save it as CSV")]
+    #[error(
+        "it holds NUL bytes, so it is not text. Check that it is the right file, or save it as UTF-8"
+    )]
     Binary,
     /// The file seems to be UTF-16, but lacks the mark that would say so.
     #[error("it looks like UTF-16 without a byte-order mark. Save the file as UTF-8")]
@@ -124,52 +153,99 @@ pub fn read(bytes: Vec<u8>) -> Result<Imported, ImportError> {
 
 /// Reads a file of any known format, with warnings about what it holds beyond the known columns.
 pub fn read_with_warnings(bytes: Vec<u8>) -> Result<(Imported, Vec<Warning>), ImportError> {
-    let mut warnings = Warnings::default();
-    Ok((read_any(bytes, &mut warnings)?, warnings.0))
+    let Attempt { result, warnings, .. } = read_with_columns(bytes, &[]);
+    Ok((result?, warnings))
 }
 
-fn read_any(bytes: Vec<u8>, warnings: &mut Warnings) -> Result<Imported, ImportError> {
+/// All that came of reading a file.
+#[derive(Debug)]
+pub struct Attempt {
+    /// Its rows, or why there are none.
+    pub result: Result<Imported, ImportError>,
+    /// What it holds beyond the known columns.
+    pub warnings: Vec<Warning>,
+    /// For a table, what became of each column that lacks servescope's name. A table that was
+    /// refused has this too, so that the user can be asked about it.
+    pub mapping: Vec<MappedColumn>,
+}
+
+/// Reads a file of any known format. `assignments` say what some of a table's columns hold.
+pub fn read_with_columns(bytes: Vec<u8>, assignments: &[Assignment]) -> Attempt {
+    let (mut meanings, mut warnings) = (Columns::new(assignments), Warnings::default());
+    let result = read_any(bytes, &mut meanings, &mut warnings);
+    let alike = crate::model::table::group_by(meanings.mapping, |column| column.heading.clone());
+    let mapping = alike.into_iter().filter_map(|columns| columns.into_iter().next()).collect();
+    Attempt { result, warnings: warnings.0, mapping }
+}
+
+type Read = Result<Imported, ImportError>;
+
+fn read_any(bytes: Vec<u8>, meanings: &mut Columns, warnings: &mut Warnings) -> Read {
     const ARROW_STREAM: [u8; 4] = [0xFF; 4];
+    let bytes = text::unpack(bytes)?;
     if bytes.is_empty() || bytes.starts_with(codec::MAGIC) || bytes.starts_with(&ARROW_STREAM) {
-        return Ok(Imported { table: arrow::read(bytes, warnings)?, format: "Arrow" });
+        return Ok(Imported { table: arrow::read(bytes, meanings, warnings)?, format: "Arrow" });
     }
     if bytes.starts_with(parquet::MAGIC) {
-        return Ok(Imported { table: parquet::read(bytes, warnings)?, format: "Parquet" });
+        return Ok(Imported {
+            table: parquet::read(bytes, meanings, warnings)?,
+            format: "Parquet",
+        });
+    }
+    if let Some(sheets) = grids::workbook::sheets(&bytes) {
+        return Ok(Imported { table: grids::read(&sheets?, meanings, warnings)?, format: "Excel" });
     }
     let text = text::decode(&bytes)?;
     if json::looks_like_json(&text) {
-        read_json(&json::without_non_numbers(&text), warnings)
+        read_json(&json::without_non_numbers(&text), meanings, warnings)
     } else {
-        read_text(&text, warnings)
+        read_text(&text, meanings, warnings)
     }
 }
 
-fn read_text(text: &str, warnings: &mut Warnings) -> Result<Imported, ImportError> {
+/// Tries the surest signs first: our own columns, a tool's report, and then any table.
+fn read_text(text: &str, meanings: &mut Columns, warnings: &mut Warnings) -> Read {
     // First, because some have our columns' names over other units.
     tools::side_files::refuse_text(text)?;
-    match csv_table::read(text, warnings) {
-        Err(ImportError::Unrecognised) => {
-            let (importer, reader) = tools::for_text(text).ok_or(ImportError::Unrecognised)?;
+    let report = tools::for_text(text);
+    if report.is_none() && grids::markdown::has_table(text) {
+        let (grids, format) = match grids::data_viewer::table(text, warnings) {
+            Some(grid) => (vec![grid?], "Hugging Face's data viewer"),
+            None => (grids::markdown::tables(text), "Markdown"),
+        };
+        if !grids.is_empty() {
+            return Ok(Imported { table: grids::read(&grids, meanings, warnings)?, format });
+        }
+    }
+    meanings.takes_any_headings = report.is_none();
+    match (csv_table::read(text, 0, meanings, warnings), report) {
+        (Err(ImportError::Unrecognised), Some((importer, reader))) => {
             let table = Table::from_records(&(reader.read)(text, warnings)?);
             Ok(Imported { table, format: importer.name })
         }
-        table => Ok(Imported { table: table?, format: "CSV" }),
+        (Err(ImportError::Unrecognised), None) => {
+            json::refuse_wrapped(text)?;
+            meanings.mapping = csv_table::survey(text, meanings).unwrap_or_default();
+            Err(ImportError::Unrecognised)
+        }
+        (table, _) => Ok(Imported { table: table?, format: "CSV" }),
     }
 }
 
 /// The first object decides what the file is.
-fn read_json(text: &str, warnings: &mut Warnings) -> Result<Imported, ImportError> {
+fn read_json(text: &str, meanings: &mut Columns, warnings: &mut Warnings) -> Read {
     /// Rows take far less room in a table than one by one.
     const ROWS_PER_PART: usize = 10_000;
     let mut format: Option<(&tools::Importer, &tools::JsonReader)> = None;
-    let (mut parts, mut records, mut is_our_own) = (Vec::new(), Vec::new(), false);
+    let (mut parts, mut records, mut is_table) = (Vec::new(), Vec::new(), false);
     let read = json::each_item(text, &mut |line, item| {
         let json::Parsed { value: report, repeated_keys } = json::outline(item, line)?;
         if format.is_none() {
             tools::side_files::refuse_json(&report)?;
             let keys = report.as_object().into_iter().flat_map(|object| object.keys());
             format = tools::for_json(&report);
-            is_our_own = holds_results(keys.filter_map(|key| headings::field_named(key)));
+            meanings.takes_any_headings = true;
+            is_table = meanings.hold_results(keys.map(String::as_str));
         }
         let (importer, reader) = format.ok_or(ImportError::Unrecognised)?;
         if !(reader.recognises)(&report) {
@@ -186,8 +262,8 @@ fn read_json(text: &str, warnings: &mut Warnings) -> Result<Imported, ImportErro
         }
         if parts.len() * ROWS_PER_PART > MAX_ROWS { Err(too_many_rows(line)) } else { Ok(()) }
     });
-    if format.is_none() && is_our_own {
-        return Ok(Imported { table: json_table::read(text, warnings)?, format: "JSON" });
+    if format.is_none() && is_table {
+        return Ok(Imported { table: json_table::read(text, meanings, warnings)?, format: "JSON" });
     }
     read?;
     if let Some((importer, _)) = format
@@ -203,22 +279,10 @@ fn read_json(text: &str, warnings: &mut Warnings) -> Result<Imported, ImportErro
     })
 }
 
-/// Finishes a table that servescope did not write, whichever format it came in.
-fn complete<'a>(
-    table: &mut Table,
-    headings: impl Iterator<Item = &'a str>,
-    warnings: &mut Warnings,
-) {
-    let understood = red_hat::complete(table, headings);
-    computed::adopt_gpu_count(table, warnings);
-    for (name, _) in table.extras().filter(|(_, column)| !column.is_empty()) {
-        match computed::field_named(name) {
-            Some(Field::GpuCount) => {}
-            Some(_) => warnings.name(Topic::ComputedColumns, name),
-            None if understood.contains(&&*crate::model::names::slug(name)) => {}
-            None => warnings.name(Topic::OwnColumns, name),
-        }
-    }
+fn describe_unclear(columns: &[MappedColumn]) -> String {
+    let unclear = columns.iter().filter(|column| column.suggestion().is_some());
+    let each = unclear.map(|column| format!("{:?} {}", column.heading, column.describe()));
+    format!("{}. Say which with --column", Vec::from_iter(each).join(". "))
 }
 
 /// Returns the facts that no row of the table has, and that only its owner can add.
@@ -244,12 +308,6 @@ fn too_many_rows(line: u64) -> ImportError {
 
 fn check_cells(rows: usize, columns: usize) -> Result<(), ImportError> {
     if rows.saturating_mul(columns) > MAX_CELLS { Err(ImportError::TooManyCells) } else { Ok(()) }
-}
-
-/// Whether columns of these names make a table of results.
-fn holds_results(fields: impl IntoIterator<Item = Field>) -> bool {
-    let fields: Vec<Field> = fields.into_iter().collect();
-    fields.len() >= 2 && fields.iter().any(|field| field.is_metric())
 }
 
 /// What people and programs write for a missing value, in any column.

@@ -140,7 +140,7 @@ fn expectation(column: &str, kind: Kind) -> &'static str {
     if is_numeric(kind) { possible_numbers(column).1 } else { kind.expectation() }
 }
 
-fn misspelling_of(column: &str) -> Option<String> {
+pub(super) fn misspelling_of(column: &str) -> Option<String> {
     let nearest = names::nearest(column, Field::stored().map(Field::key)).into_iter().next()?;
     let slips = strsim::damerau_levenshtein(&column.to_lowercase(), &nearest);
     (slips == 0 || (slips == 1 && nearest.len() > 3)).then_some(nearest)

@@ -1,4 +1,4 @@
-//! Our own columns as Parquet.
+//! Parquet files.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -8,20 +8,52 @@ use parquet::arrow::arrow_reader::{
 };
 use parquet::basic::Compression;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
+use parquet::file::reader::{FileReader, SerializedFileReader};
 
-use super::{ImportError, MAX_CELLS, Warnings, typed};
+use super::{Columns, ImportError, MAX_CELLS, Warnings, typed};
 use crate::formats::codec::{self, DecodeError, MAX_COLUMNS, MAX_DECODED_BYTES, MAX_ROWS};
 use crate::model::table::Table;
 
 pub const MAGIC: &[u8] = b"PAR1";
 const ROWS_PER_BATCH: usize = 16_384;
 
-pub fn read(bytes: Vec<u8>, warnings: &mut Warnings) -> Result<Table, ImportError> {
+pub fn read(
+    bytes: Vec<u8>,
+    meanings: &mut Columns,
+    warnings: &mut Warnings,
+) -> Result<Table, ImportError> {
+    guarded(bytes, |bytes| decode(bytes, meanings, warnings))
+}
+
+/// Writes each row of a Parquet file as a line of JSON. Any other file stays as it is.
+pub fn as_json_lines(bytes: Vec<u8>) -> Result<Vec<u8>, ImportError> {
+    if !bytes.starts_with(MAGIC) {
+        return Ok(bytes);
+    }
+    guarded(bytes, |bytes| {
+        let file_len = bytes.len();
+        let file = SerializedFileReader::new(bytes::Bytes::from(bytes)).map_err(damaged)?;
+        check_limits(file.metadata(), file_len)?;
+        let mut lines = String::new();
+        for row in file.get_row_iter(None).map_err(damaged)? {
+            lines += &format!("{}\n", row.map_err(damaged)?.to_json_value());
+            if lines.len() as u64 > MAX_DECODED_BYTES {
+                return Err(unsupported("expands to over 2 GiB of text. Split it"));
+            }
+        }
+        Ok(lines.into_bytes())
+    })
+}
+
+fn guarded<T>(
+    bytes: Vec<u8>,
+    decode: impl FnOnce(Vec<u8>) -> Result<T, ImportError>,
+) -> Result<T, ImportError> {
     if !bytes[MAGIC.len()..].ends_with(MAGIC) {
         return Err(damaged("its Parquet footer is missing"));
     }
     // The decoder asserts some things that a damaged file can contradict.
-    catch_unwind(AssertUnwindSafe(|| decode(bytes, warnings)))
+    catch_unwind(AssertUnwindSafe(|| decode(bytes)))
         .unwrap_or_else(|_| Err(damaged("its pages contradict each other")))
 }
 
@@ -33,7 +65,11 @@ fn unsupported(what: impl Into<String>) -> ImportError {
     DecodeError::Unsupported(what.into()).into()
 }
 
-fn decode(bytes: Vec<u8>, warnings: &mut Warnings) -> Result<Table, ImportError> {
+fn decode(
+    bytes: Vec<u8>,
+    meanings: &mut Columns,
+    warnings: &mut Warnings,
+) -> Result<Table, ImportError> {
     let bytes = bytes::Bytes::from(bytes);
     let file = ArrowReaderMetadata::load(&bytes, ArrowReaderOptions::new()).map_err(damaged)?;
     check_limits(file.metadata(), bytes.len())?;
@@ -50,6 +86,7 @@ fn decode(bytes: Vec<u8>, warnings: &mut Warnings) -> Result<Table, ImportError>
         file.schema(),
         batches,
         file.schema().metadata.contains_key(codec::FORMAT_VERSION_KEY),
+        meanings,
         warnings,
     )?;
     if table.len() == rows_stated {

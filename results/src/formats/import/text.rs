@@ -1,11 +1,16 @@
 //! Turns a file's bytes into text.
 
 use std::borrow::Cow;
+use std::io::Read;
 
 use encoding_rs::{Encoding, UTF_8};
+use flate2::read::MultiGzDecoder;
 
 use super::ImportError;
+use crate::formats::codec::DecodeError;
 
+/// A browser has 4 GiB in all.
+const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 /// A NUL this near the start means that a file is not text. Logs may hold some further on.
 const CHARACTERS_WITHOUT_NUL: usize = 4096;
 
@@ -14,7 +19,11 @@ const CHARACTERS_WITHOUT_NUL: usize = 4096;
 /// No other encoding is guessed, because a wrong guess would garble names without a sign.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ImportError> {
     let (text, encoding, is_malformed) = UTF_8.decode(bytes);
-    if text.chars().take(CHARACTERS_WITHOUT_NUL).any(|character| character == '\0') {
+    let has_nul = text.chars().take(CHARACTERS_WITHOUT_NUL).any(|character| character == '\0');
+    if let Some(error) = (has_nul || is_malformed).then(|| other_kind(bytes)).flatten() {
+        return Err(error);
+    }
+    if has_nul {
         return Err(cause_of_nul(bytes));
     }
     if is_malformed {
@@ -24,6 +33,33 @@ pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, ImportError> {
         });
     }
     Ok(text)
+}
+
+/// Names a file that is plainly something else, such as a picture.
+fn other_kind(bytes: &[u8]) -> Option<ImportError> {
+    use infer::MatcherType::{Archive, Doc, Image};
+    let kind = infer::get(bytes)?;
+    let remedy = match (kind.extension(), kind.matcher_type()) {
+        ("pdf", _) | (_, Image) => "Give the file that its text or figures came from",
+        ("xls" | "xlsx" | "ods", _) => "Save its sheet as CSV",
+        (_, Doc) => "Copy what it holds into a text file",
+        (_, Archive) => "Unpack it, and give the files that it holds",
+        _ => return None,
+    };
+    Some(ImportError::OtherKind { extension: kind.extension(), remedy })
+}
+
+/// Undoes gzip. Any other file stays as it is.
+pub fn unpack(bytes: Vec<u8>) -> Result<Vec<u8>, ImportError> {
+    if !infer::archive::is_gz(&bytes) {
+        return Ok(bytes);
+    }
+    let mut unpacked = Vec::new();
+    let read = MultiGzDecoder::new(&*bytes).take(MAX_UNPACKED_BYTES + 1).read_to_end(&mut unpacked);
+    match read.map_err(|error| DecodeError::Damaged(format!("gzip says: {error}")))? as u64 {
+        ..=MAX_UNPACKED_BYTES => Ok(unpacked),
+        _ => Err(DecodeError::Unsupported("unpacks to over 1 GiB. Unpack it first".into()).into()),
+    }
 }
 
 /// UTF-16 puts a NUL beside every ASCII character. It gets an error of its own, because callers

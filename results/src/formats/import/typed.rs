@@ -3,8 +3,8 @@
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, RecordBatch};
 
-use super::headings::{Heading, field_named};
-use super::{ImportError, Warnings, holds_results, is_missing};
+use super::columns::{Columns, Origin};
+use super::{DecimalMark, ImportError, Warnings, is_missing};
 use crate::formats::codec::{self, DecodeError, MAX_DECODED_BYTES};
 use crate::model::schema::{Field, Kind};
 use crate::model::table::{Column, Table, Value};
@@ -14,10 +14,12 @@ pub fn read(
     schema: &arrow_schema::Schema,
     batches: impl Iterator<Item = Result<RecordBatch, DecodeError>>,
     is_ours: bool,
+    meanings: &mut Columns,
     warnings: &mut Warnings,
 ) -> Result<Table, ImportError> {
     let names = || schema.fields().iter().map(|field| field.name().as_str());
-    if !is_ours && !holds_results(names().filter_map(field_named)) {
+    meanings.takes_any_headings = true;
+    if !is_ours && !meanings.hold_results(names()) {
         return Err(ImportError::Unrecognised);
     }
     let (mut tables, mut rows, mut text_bytes) = (Vec::new(), 0, 0);
@@ -32,7 +34,7 @@ pub fn read(
         tables.push(if is_ours {
             codec::batch_to_table(&batch, rows)?
         } else {
-            adopt(&batch, rows)?
+            adopt(&batch, rows, meanings)?
         });
         rows += batch.num_rows();
         super::check_cells(
@@ -42,7 +44,9 @@ pub fn read(
     }
     let mut table = Table::concat(&tables);
     if !is_ours {
-        super::complete(&mut table, names(), warnings);
+        let headings = Vec::from_iter(names());
+        let origin = Origin { headings: &headings, lines: &[], mark: DecimalMark::Point };
+        meanings.complete(&mut table, origin, warnings)?;
     }
     Ok(table)
 }
@@ -76,21 +80,25 @@ fn repeated_bytes(array: &dyn Array) -> u64 {
     texts.or_else(bytes).unwrap_or_else(children)
 }
 
-fn adopt(batch: &RecordBatch, rows_before: usize) -> Result<Table, DecodeError> {
+fn adopt(
+    batch: &RecordBatch,
+    rows_before: usize,
+    meanings: &Columns,
+) -> Result<Table, DecodeError> {
     let mut table = Table::with_len(batch.num_rows());
     let mut taken = Vec::new();
     let sources = batch.schema_ref().fields();
-    let headings = Heading::of_all(sources.iter().map(|source| source.name().as_str()));
+    let headings = meanings.known(sources.iter().map(|source| source.name().as_str()));
     for ((source, array), heading) in sources.iter().zip(batch.columns()).zip(headings) {
         let field = heading.map(|heading| heading.field);
-        let name = field.map_or(source.name().as_str(), |field| field.key());
+        let name = field.map_or_else(|| Columns::own_name(source.name()), |it| it.key().to_owned());
         let kind = field.map(Field::kind);
         if taken.contains(&name) {
             return Err(DecodeError::Unsupported(format!(
                 "has two columns named {name:?}. Rename one"
             )));
         }
-        taken.push(name);
+        taken.push(name.clone());
         let column = codec::to_column(array, kind);
         let column = match kind {
             None => Ok(column),
@@ -103,7 +111,7 @@ fn adopt(batch: &RecordBatch, rows_before: usize) -> Result<Table, DecodeError> 
             Some(heading) => heading.convert(column),
             None => column,
         });
-        column.and_then(|column| table.insert(name, column)).map_err(|mismatch| {
+        column.and_then(|column| table.insert(&name, column)).map_err(|mismatch| {
             DecodeError::BadValue {
                 row: rows_before + mismatch.row as usize + 1,
                 column: source.name().clone(),

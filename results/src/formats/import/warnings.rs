@@ -23,6 +23,12 @@ pub enum Topic {
     UnusedFigures,
     /// A table's unknown columns, which are stored but not analysed.
     OwnColumns,
+    /// A table's columns that look like measurements, and were not read as any.
+    UnreadMeasurements,
+    /// A table's unknown columns in which rows differ that are otherwise repeats.
+    FalseRepeats,
+    /// The tables of a document or a workbook that hold no results.
+    OtherTables,
     /// A table's columns that are named like computed ones, and do not replace them.
     ComputedColumns,
     /// Keys that one JSON object gives two values.
@@ -118,8 +124,26 @@ impl fmt::Display for Warning {
             Topic::OwnColumns => write!(
                 f,
                 "these columns are unknown: {}. They are kept, but count as neither measurements \
-                 nor settings. If one is either, give it the name of a known column",
+                 nor settings. If one is either, import it with --column 'HEADING=COLUMN'",
                 list(&self.names, MOST_SETTINGS_NAMED)
+            ),
+            Topic::UnreadMeasurements => write!(
+                f,
+                "these columns look like measurements, but no answer uses them: {}. They are kept. \
+                 If one holds a known column, import it with --column 'HEADING=COLUMN:UNIT'",
+                list(&self.names, MOST_SETTINGS_NAMED)
+            ),
+            Topic::FalseRepeats => write!(
+                f,
+                "some rows count as repeats of one run although they differ in {}. If such a column \
+                 is a setting, import it with --column 'HEADING=other_settings'",
+                list(&self.names, MOST_SETTINGS_NAMED)
+            ),
+            Topic::OtherTables => write!(
+                f,
+                "these tables were left out, because their headings name no measurement that is \
+                 known: {}. To read one, name its columns with --column",
+                list(&self.names, MOST_FIGURES_NAMED)
             ),
             Topic::ComputedColumns => write!(
                 f,

@@ -105,6 +105,10 @@ impl Table {
         self.known[field as usize] = column;
     }
 
+    pub(crate) fn remove_extra(&mut self, name: &str) {
+        self.extra.retain(|(known, _)| known != name);
+    }
+
     /// Sets a column by its name in a file. A known column is converted to its kind.
     pub fn insert(&mut self, name: &str, column: Column) -> Result<(), Mismatch> {
         if let Some(field) = Field::stored_with_key(name) {

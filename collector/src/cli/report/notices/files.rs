@@ -1,9 +1,10 @@
 //! Words the notices about files that are read and written.
 
+use servescope_results::formats::import::{Fate, MappedColumn};
 use servescope_results::model::format;
 
-use crate::cli::report::{note, warning};
-use crate::files::{Notice, PassedOver, first_and_others};
+use crate::cli::report::{NEXT_LINE, note, one_line, warning};
+use crate::files::{Notice, PassedOver, first_and_others, refusal};
 
 pub fn print(notice: Notice) {
     match notice {
@@ -17,6 +18,13 @@ pub fn print(notice: Notice) {
             let message = format!("{}: {found}", first_and_others(&first, files));
             if found.is_minor() { note(message) } else { warning(message) }
         }
+        Notice::Mapping { first, files, columns } => {
+            mapping(&first_and_others(&first, files), &columns);
+        }
+        Notice::Companions { first, files } => note(format_args!(
+            "Read {} too, for what the reports don't say.",
+            first_and_others(&first, files)
+        )),
         Notice::Unreadable(file) => warning(format_args!("left out {file}")),
         Notice::PassedOver { path, reason } => passed_over(&path.to_string_lossy(), reason),
         Notice::RecordsNotSaved(error) => {
@@ -31,6 +39,21 @@ pub fn print(notice: Notice) {
     }
 }
 
+fn mapping(name: &str, columns: &[MappedColumn]) {
+    let read = Vec::from_iter(columns.iter().filter(|it| matches!(it.fate, Fate::Read { .. })));
+    if let Some(width) = read.iter().map(|column| column.heading.chars().count()).max() {
+        note(format_args!("{name}: its headings were read as follows. --column changes that."));
+        for column in read {
+            note(format_args!("  {:width$} → {}", one_line(&column.heading), column.describe()));
+        }
+    }
+    let questions = refusal::questions(columns);
+    if !questions.is_empty() {
+        let questions = questions.join(NEXT_LINE);
+        warning(format_args!("{name}: unclear columns were not read.{NEXT_LINE}{questions}"));
+    }
+}
+
 /// It is a warning where results may be missing, and otherwise a note.
 fn passed_over(name: &str, reason: PassedOver) {
     match reason {
@@ -42,6 +65,7 @@ fn passed_over(name: &str, reason: PassedOver) {
             "Passed over {name}: it pools several loads, and stage reports lie beside it"
         )),
         PassedOver::WithoutReport(error) => warning(format_args!("passed over {name}: {error}")),
+        PassedOver::Unclear(reason) => warning(format_args!("passed over {name}: {reason}")),
         PassedOver::Unknown => {
             warning(format_args!("passed over {name}: it is no result that servescope knows"));
         }

@@ -6,7 +6,7 @@ use super::rows::is_empty;
 use super::unused::{Names, Unused};
 use crate::protocol::Message;
 
-const SYSTEM: &str = "system";
+pub const SYSTEM: &str = "system";
 /// ShareGPT's names for a call of a tool and for its result. Any other unknown speaker is a model.
 const TOOL_SPEAKERS: [&str; 8] = [
     "function",

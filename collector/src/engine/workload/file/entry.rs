@@ -15,16 +15,42 @@ use super::{Usage, extras};
 use crate::engine::workload::MAX_TOKENS;
 use crate::protocol::Message;
 
-const TEXT: [&str; 5] = ["prompt", "text", "text_input", "question", "input"];
+/// The last ones are those of MATH, LiveCodeBench, FLAN and CNN/DailyMail.
+const TEXT: [&str; 9] = [
+    "prompt",
+    "text",
+    "text_input",
+    "question",
+    "input",
+    "problem",
+    "question_content",
+    "inputs",
+    "article",
+];
+/// A recorded answer, which gives the length of the one to ask for.
+const ANSWER: [&str; 7] =
+    ["answer", "output", "response", "completion", "solution", "targets", "highlights"];
+const SYSTEM: [&str; 2] = ["system", "system_prompt"];
+/// The questions of one conversation, in MT-Bench, Arena-Hard and Spec-Bench.
+const QUESTIONS: &str = "turns";
 const INSTRUCTION: &str = "instruction";
 /// The document that a question is about, in LongBench, SQuAD and Dolly.
 const CONTEXT: &str = "context";
 const LOGGED_REQUEST: &str = "messages";
 const CHATS: [&str; 3] = [LOGGED_REQUEST, "conversations", "conversation"];
-/// After ours: Mooncake's, Azure's and BurstGPT's.
-const PROMPT_TOKENS: [&str; 6] =
-    ["prompt_tokens", "input_tokens", "isl", "input_length", "contexttokens", "request_tokens"];
-const OUTPUT_TOKENS: [&str; 9] = [
+/// After ours: Mooncake's, Azure's, BurstGPT's, Vidur's and vLLM's.
+const PROMPT_TOKENS: [&str; 9] = [
+    "prompt_tokens",
+    "input_tokens",
+    "isl",
+    "input_length",
+    "contexttokens",
+    "request_tokens",
+    "num_prefill_tokens",
+    "input_len",
+    "prompt_len",
+];
+const OUTPUT_TOKENS: [&str; 12] = [
     "output_tokens",
     "max_tokens",
     "max_completion_tokens",
@@ -34,6 +60,9 @@ const OUTPUT_TOKENS: [&str; 9] = [
     "output_length",
     "generatedtokens",
     "response_tokens",
+    "num_decode_tokens",
+    "output_len",
+    "max_output_tokens",
 ];
 /// Without a tokenizer: English prose, and the denser text that must still fit the context.
 const USUAL_BYTES_PER_TOKEN: usize = 4;
@@ -71,8 +100,29 @@ pub struct Entry {
     is_logged: bool,
 }
 
-pub fn names_a_prompt(name: &str) -> bool {
-    TEXT.contains(&name) || name == INSTRUCTION || PROMPT_TOKENS.contains(&name)
+/// Whether a field of this name can give a request's prompt.
+pub fn is_a_source(name: &str) -> bool {
+    [&TEXT[..], &CHATS, &[INSTRUCTION, QUESTIONS], &PROMPT_TOKENS].concat().contains(&name)
+}
+
+/// A list under a name for text is a chat too, as in TRL's data sets.
+fn chat_of(row: &Row) -> Option<(&'static str, Value)> {
+    let as_list = |value: &Value| Some(extras::typed(value)).filter(Value::is_array);
+    let named = row.get(&CHATS).map(|(name, list)| (name, extras::typed(list)));
+    let as_text = || {
+        let is_chat = |list: &Value| list[0].get("role").is_some();
+        let list = |value: &Value| as_list(value).filter(|it| value.is_array() && is_chat(it));
+        Some((LOGGED_REQUEST, TEXT.iter().find_map(|name| row.read(name, list))?))
+    };
+    named.or_else(as_text)
+}
+
+fn questions_of(row: &Row) -> Option<Vec<Message>> {
+    row.read(QUESTIONS, |turns| {
+        let text = |turn: &Value| Some(turn.as_str().or(turn["content"].as_str())?.to_owned());
+        let question = |turn| Some(Message::new(Message::USER, text(turn)?));
+        extras::typed(turns).as_array().filter(|it| !it.is_empty())?.iter().map(question).collect()
+    })
 }
 
 impl Entry {
@@ -91,7 +141,9 @@ impl Entry {
         let answer_length = |answer: &str| count(answer, USUAL_BYTES_PER_TOKEN);
         let mut output_tokens = tokens(row, &OUTPUT_TOKENS)?;
         let (mut later_turns, mut has_unsent_questions) = (Vec::new(), false);
-        let mut prompt = if let Some((name, list)) = row.get(&CHATS) {
+        let listed_chat = chat_of(row);
+        let mut prompt = if let Some((name, list)) = &listed_chat {
+            let name = *name;
             let messages = chat::messages(name, list, unused);
             let messages = messages.with_context(|| {
                 format!(r#"{name} must be a list such as [{{"role": "user", "content": "Hello"}}]"#)
@@ -116,12 +168,32 @@ impl Entry {
             question_in_context(row, &[Some(text)])
         } else if let Some(tokens) = tokens(row, &PROMPT_TOKENS)? {
             Prompt::Random { tokens, blocks: blocks(row)? }
+        } else if let Some(mut questions) = questions_of(row) {
+            let later = questions.split_off(1);
+            has_unsent_questions = later.len() >= usage.turns as usize;
+            let asked = later.into_iter().take(usage.turns as usize - 1);
+            later_turns.extend(asked.map(|question| (question, output_tokens.unwrap_or(0))));
+            Prompt::Messages(questions)
         } else if row.has_any(&TEXT) {
             // LongBench's documents to summarise come with an empty question.
             question_in_context(row, &[])
         } else {
-            bail!("it has no prompt, messages, conversations or input_length. Add one");
+            bail!(
+                "it has no prompt, messages, conversations or input_length, but {:.200}. Name the \
+                 prompt's column with --column 'HEADING=prompt'",
+                format!("{:?}", Vec::from_iter(row.headings()))
+            );
         };
+        if output_tokens.is_none() && usage.needs_output_lengths {
+            output_tokens = ANSWER.iter().find_map(|name| row.text(name)).map(answer_length);
+        }
+        if let Prompt::Messages(messages) = &mut prompt
+            && usage.endpoint.generates()
+            && messages.iter().all(|message| message.role() != chat::SYSTEM)
+            && let Some(system) = SYSTEM.iter().find_map(|name| row.text(name))
+        {
+            messages.insert(0, Message::new(chat::SYSTEM, system.to_owned()));
+        }
         if let Prompt::Messages(messages) = &mut prompt
             && let Some(question) =
                 messages.last_mut().filter(|_| usage.endpoint.sends_whole_messages)
@@ -166,7 +238,7 @@ impl Entry {
             settings,
             session: Vec::new(),
             delay: None,
-            is_logged: row.get(&CHATS).is_some(),
+            is_logged: listed_chat.is_some(),
         };
         Ok(asks_something.then_some(entry))
     }

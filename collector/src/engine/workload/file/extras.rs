@@ -20,7 +20,7 @@ const MEDIA_TYPES: [(&str, &str); 5] = [
 ];
 
 /// In a table, a number or a list is the text of a cell.
-fn typed(value: &Value) -> Value {
+pub fn typed(value: &Value) -> Value {
     value.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_else(|| value.clone())
 }
 

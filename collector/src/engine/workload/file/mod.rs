@@ -3,6 +3,7 @@
 mod chat;
 mod entry;
 mod extras;
+mod naming;
 pub mod rows;
 mod sessions;
 #[cfg(test)]
@@ -17,7 +18,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use servescope_results::formats::import;
-use servescope_results::model::format;
+use servescope_results::model::{format, names};
 use twox_hash::XxHash64;
 
 use super::Tokenizer;
@@ -25,6 +26,7 @@ use crate::protocol::{Endpoint, Message, RequestSettings};
 use unused::Unused;
 
 pub use entry::{Entry, Prompt};
+pub use naming::ColumnName;
 pub use times::TimeUnit;
 
 /// What a chat template and the salt may add to a file's text.
@@ -43,6 +45,7 @@ pub struct Usage<'a> {
     pub tokenizer: Option<&'a Tokenizer>,
     /// Where the paths of its images start.
     pub folder: Option<&'a Path>,
+    pub columns: &'a [ColumnName],
 }
 
 pub struct PromptFile {
@@ -62,19 +65,37 @@ impl PromptFile {
             let size = std::fs::metadata(path).context("cannot read it")?.len();
             ensure!(size <= import::MAX_FILE_BYTES, "it is over 4 GiB. Use a part of it");
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            Self::parse(&name, &std::fs::read(path).context("cannot read it")?, usage)
+            Self::parse(
+                &name,
+                &rows::text_of(std::fs::read(path).context("cannot read it")?)?,
+                usage,
+            )
         };
         read().with_context(|| path.display().to_string())
     }
 
-    fn parse(file_name: &str, bytes: &[u8], usage: Usage) -> Result<Self> {
+    fn parse(file_name: &str, text: &str, usage: Usage) -> Result<Self> {
         let (mut entries, mut times, mut unusable) =
             (Vec::new(), times::Times::default(), Vec::new());
         let mut unused = Unused::default();
         let (mut session_names, mut begun) = (Vec::new(), HashSet::new());
-        let header =
-            rows::Header { is_known: entry::names_a_prompt, example: "prompt or input_length" };
-        rows::each(&import::decode_text(bytes)?, header, &mut |line, row| {
+        let header = rows::Header {
+            is_known: &|heading| {
+                entry::is_a_source(&names::slug(heading))
+                    || usage.columns.iter().any(|column| column.names(heading))
+            },
+            example: "prompt or input_length",
+            remedy: "Name that column with --column 'HEADING=prompt'. A file with a prompt on each \
+                line must end in .txt",
+        };
+        // Packing a file does not change its requests, so it does not change their name.
+        let file_name = file_name.strip_suffix(".gz").unwrap_or(file_name);
+        let is_plain_text = file_name.to_lowercase().ends_with(".txt") && !usage.is_trace;
+        let each = if is_plain_text { rows::each_of_plain_text } else { rows::each };
+        let mut missing = Vec::from_iter(usage.columns);
+        each(text, header, &mut |line, mut row| {
+            missing.retain(|column| !row.headings().any(|heading| column.names(heading)));
+            row.rename(usage.columns);
             row.repeated_keys.iter().for_each(|key| unused.repeated_keys.add(key));
             let Some(mut entry) = Entry::from_row(line, &row, usage, &mut unused)? else {
                 unusable.push(line);
@@ -95,6 +116,12 @@ impl PromptFile {
             entries.push(entry);
             Ok(())
         })?;
+        if let Some(column) = missing.first() {
+            bail!(
+                "--column names {:?}, which it does not have. Check the spelling",
+                column.heading
+            );
+        }
         let block_tokens = block_tokens(&entries)?;
         if usage.is_trace {
             let is_mooncake =

@@ -3,10 +3,12 @@
 use std::cell::Cell;
 
 use anyhow::{Context, Result, anyhow, bail};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use servescope_results::formats::import::{ImportError, Next, Sheet, json};
+use servescope_results::formats::import::{self, ImportError, Next, Sheet, json};
 use servescope_results::model::names::slug;
+
+use super::ColumnName;
 
 /// A row remembers which of its fields were read, so that the others can be named in a warning.
 /// A table's cells are all text.
@@ -67,6 +69,28 @@ impl Row {
         self.fields.iter().any(|field| names.contains(&field.name.as_str()))
     }
 
+    /// The row of a file that has one prompt on each line.
+    fn of_line(text: &str) -> Self {
+        let fields = vec![RowField::new("prompt".to_owned(), text.into())];
+        Self { fields, repeated_keys: Vec::new() }
+    }
+
+    pub fn headings(&self) -> impl Iterator<Item = &str> {
+        self.fields.iter().map(|field| field.as_written.as_str())
+    }
+
+    /// Gives fields the meanings that the user named.
+    pub fn rename(&mut self, columns: &[ColumnName]) {
+        for field in &mut self.fields {
+            if let Some(column) = columns.iter().rfind(|column| column.names(&field.as_written)) {
+                field.name = column.meaning().to_owned();
+                field.is_used.set(field.name.is_empty());
+            } else if columns.iter().any(|column| column.displaces(&field.name)) {
+                field.name.clear();
+            }
+        }
+    }
+
     /// The names, as written, of the fields that hold something and were not read.
     pub fn unused(&self) -> impl Iterator<Item = &str> {
         let unused =
@@ -79,9 +103,33 @@ type Visit<'a> = dyn FnMut(u64, Row) -> Result<()> + 'a;
 
 /// How to find a table's header: it is the line with a name that `is_known`, such as `example`.
 #[derive(Clone, Copy)]
-pub struct Header {
-    pub is_known: fn(&str) -> bool,
+pub struct Header<'a> {
+    pub is_known: &'a dyn Fn(&str) -> bool,
     pub example: &'static str,
+    /// What to do about a table that has no such name.
+    pub remedy: &'static str,
+}
+
+/// Returns a file's text, with gzip undone. Parquet becomes JSON with a line for each row.
+pub fn text_of(bytes: Vec<u8>) -> Result<String> {
+    let bytes = import::parquet_as_json_lines(import::unpack(bytes)?)?;
+    Ok(import::decode_text(&bytes)?.into_owned())
+}
+
+/// Like [`each`], but text that begins neither as JSON nor with a header has a prompt on each line.
+pub fn each_of_plain_text(text: &str, header: Header, visit: &mut Visit) -> Result<()> {
+    let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).peekable();
+    let first = lines.peek().map_or("", |(_, line)| line);
+    // A prompt may well have "text" or "question" between two commas, but a header has no sentence.
+    let is_header = find_header(first, header).is_some() && !first.contains(['.', '?', '!']);
+    if is_header || first.is_empty() || json::looks_like_json(text) {
+        return each(text, header, visit);
+    }
+    lines.try_for_each(|(line, prompt)| visit(line, Row::of_line(prompt.trim())))
+}
+
+fn find_header<'a>(text: &'a str, header: Header) -> Option<Sheet<'a>> {
+    Sheet::find(text, &|names| names.iter().any(header.is_known))
 }
 
 /// Visits each row with its line number.
@@ -100,6 +148,7 @@ fn each_in_json(text: &str, visit: &mut Visit) -> Result<()> {
             .map_err(|error| anyhow!("line {line}: {error} of that request"))?;
         let fields = match value {
             Value::Object(fields) => {
+                let fields = unwrapped(fields);
                 fields.into_iter().map(|(name, value)| RowField::new(name, value)).collect()
             }
             prompt @ Value::String(_) => vec![RowField::new("prompt".to_owned(), prompt)],
@@ -111,14 +160,27 @@ fn each_in_json(text: &str, visit: &mut Visit) -> Result<()> {
     })
 }
 
+/// The batch APIs wrap each request: OpenAI's in `body`, and Anthropic's in `params`.
+fn unwrapped(mut fields: Map<String, Value>) -> Map<String, Value> {
+    let is_batch = fields.contains_key("custom_id");
+    let wrapper =
+        ["body", "params"].into_iter().find(|&key| fields.get(key).is_some_and(Value::is_object));
+    match wrapper.filter(|_| is_batch).and_then(|key| fields.remove(key)) {
+        Some(Value::Object(request)) => request,
+        _ => fields,
+    }
+}
+
 fn each_in_table(text: &str, header: Header, visit: &mut Visit) -> Result<()> {
-    let sheet = Sheet::find(text, &|names| names.iter().any(|name| (header.is_known)(&slug(name))))
-        .with_context(|| {
-            format!(
-                "it is neither JSON Lines, a JSON array, nor a table with a {} column",
-                header.example
-            )
-        })?;
+    let sheet = find_header(text, header).with_context(|| {
+        format!(
+            "it is neither JSON Lines, a JSON array, nor a table with a {} column. It begins with \
+             {:?}. {}",
+            header.example,
+            format!("{:.100}", text.trim_start().lines().next().unwrap_or_default()),
+            header.remedy
+        )
+    })?;
     let mut refusal = Ok(());
     let read: Result<(), ImportError> = sheet.each_row(|line, cells| {
         let field = |(name, cell): (&str, &str)| RowField::new(name.to_owned(), cell.into());

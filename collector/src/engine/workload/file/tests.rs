@@ -12,6 +12,7 @@ const PROMPTS: Usage = Usage {
     needs_output_lengths: true,
     tokenizer: None,
     folder: None,
+    columns: &[],
 };
 const TRACE: Usage = Usage { is_trace: true, ..PROMPTS };
 
@@ -25,7 +26,7 @@ const MOONCAKE: &str = r#"{"timestamp": 1500, "input_length": 600, "output_lengt
 {"timestamp": 1000, "input_length": 1024, "output_length": 5, "hash_ids": [0, 1]}"#;
 
 fn parse(text: &str, usage: Usage) -> Result<PromptFile> {
-    PromptFile::parse("file", text.as_bytes(), usage)
+    PromptFile::parse("file", text, usage)
 }
 
 fn texts(entry: &Entry) -> Vec<String> {

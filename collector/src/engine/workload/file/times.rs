@@ -8,10 +8,10 @@ use servescope_results::model::schema::Kind;
 
 use super::rows::Row;
 
-const NAMES: [&str; 6] =
+pub const NAMES: [&str; 6] =
     ["timestamp_ms", "timestamp_s", "timestamp", "time", "arrived_at", "arrival_time"];
-/// Only BurstGPT has this column, and its times are seconds.
-const BURSTGPT_COLUMN: &str = "request_tokens";
+/// Only BurstGPT and Vidur have these columns, and their times are seconds.
+const SIGNS_OF_SECONDS: [&str; 2] = ["request_tokens", "num_prefill_tokens"];
 const LONGEST_TRACE_S: f64 = 365.0 * 24.0 * 3600.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,7 +48,7 @@ impl Times {
     pub fn push(&mut self, row: &Row) -> Result<()> {
         let (name, value) = row
             .get(&NAMES)
-            .context("it has no timestamp. Add one, or pass the file as --prompts")?;
+            .context("it has no timestamp. Name that column with --column 'HEADING=timestamp', or pass the file as --prompts")?;
         let text = value.as_str().unwrap_or_default().trim();
         let with_comma = || {
             (DecimalMark::proven_by(text)? == DecimalMark::Comma)
@@ -61,7 +61,7 @@ impl Times {
             .filter(|number| number.is_finite());
         let (number, unit) = match (number, servescope_results::Value::parse(text, Kind::Time)) {
             (Some(number), _) if name.ends_with("_ms") => (number, Some(TimeUnit::Ms)),
-            (Some(number), _) if name.ends_with("_s") || row.has_any(&[BURSTGPT_COLUMN]) => {
+            (Some(number), _) if name.ends_with("_s") || row.has_any(&SIGNS_OF_SECONDS) => {
                 (number, Some(TimeUnit::S))
             }
             (Some(number), _) => (number, None),

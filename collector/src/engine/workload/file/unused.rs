@@ -97,7 +97,7 @@ pub fn missing_turns(entries: &[Entry], turns: u32) -> Option<String> {
         _ if count == 0 => None,
         1 => Some(format!(
             "--turns {turns} has no effect, and each request is sent by itself. Later turns come \
-             only from a conversations field with several questions and answers, or from a session_id"
+             only from a conversations field with several questions and answers, from turns, or from a session_id"
         )),
         longest => Some(format!(
             "--turns {turns} is more than {} can fill. The longest has {longest} turns",

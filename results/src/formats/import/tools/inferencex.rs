@@ -19,7 +19,7 @@ pub const IMPORTER: Importer = Importer {
     side_files: &[],
 };
 
-const TOOL: &str = "InferenceX";
+pub const TOOL: &str = "InferenceX";
 /// What tells deployments apart, and has no column of its own.
 const LAYOUT: [&str; 10] = [
     "dp_attention",
@@ -67,7 +67,7 @@ const REDUNDANT: [&str; 8] = [
 const SPLIT_UNKNOWN: &str = "some rows give their output per decode GPU without saying how many \
     GPUs decoded, so their output throughput is left out. Add num_prefill_gpu and num_decode_gpu";
 
-fn read(json: &Json, line: u64, warnings: &mut Warnings) -> Rows {
+pub fn read(json: &Json, line: u64, warnings: &mut Warnings) -> Rows {
     let step = Step::new(json, line, TOOL);
     step.set(Field::Accelerator, step.text("hw").map(accelerator));
     step.set(Field::Backend, step.text("framework").map(spellings::backend));
@@ -86,6 +86,7 @@ fn read(json: &Json, line: u64, warnings: &mut Warnings) -> Rows {
         (Field::Pp, "pp"),
         (Field::Ep, "ep"),
     ]);
+    step.started(step.text("date"));
     let describe = |key: &&str| {
         let value = step.get(key)?.to_string().replace('"', "");
         (value != "false").then(|| format!("{key}={value}"))
@@ -143,7 +144,8 @@ fn add_agentic(step: &Step) {
     // The rows that have `tpot` count only the requests that succeeded, also in their total.
     let sent = step.number("num_requests_total").zip(step.figure(Field::Successes));
     let failed = sent.map(|(sent, successes)| sent - successes);
-    let counts_failures = step.peek("mean_tpot").is_none();
+    let counts_failures =
+        step.get("request_accounting").is_some() || step.peek("mean_tpot").is_none();
     step.set(Field::Errors, failed.filter(|&n| n > 0.0 || (n == 0.0 && counts_failures)));
     for (family, metric) in
         [(Family::PROMPT_TOKENS, "input_tokens"), (Family::OUTPUT_TOKENS, "output_tokens_actual")]

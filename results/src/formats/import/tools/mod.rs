@@ -5,15 +5,24 @@
 
 mod aiperf;
 mod aiperf_csv;
+pub mod companions;
 mod datasets;
+mod evalscope;
+mod genai_bench;
+mod genai_perf_analyze;
 mod guidellm;
 mod inference_perf;
 mod inferencex;
+mod inferencex_layouts;
+mod llm_d;
+mod llmperf;
 mod lm_eval;
 mod mlperf;
 mod report;
 mod sglang;
 pub(super) mod side_files;
+mod trtllm_bench;
+mod trtllm_console;
 mod unused;
 mod vllm;
 mod vllm_console;
@@ -33,10 +42,19 @@ const IMPORTERS: &[Importer] = &[
     aiperf::IMPORTER,
     inference_perf::IMPORTER,
     inferencex::IMPORTER,
+    inferencex_layouts::IMPORTER,
     sglang::IMPORTER,
     vllm::IMPORTER,
     mlperf::IMPORTER,
     aiperf_csv::IMPORTER,
+    genai_perf_analyze::IMPORTER,
+    llmperf::IMPORTER,
+    evalscope::IMPORTER,
+    trtllm_bench::IMPORTER,
+    trtllm_console::IMPORTER,
+    genai_bench::IMPORTER,
+    llm_d::JSON_IMPORTER,
+    llm_d::YAML_IMPORTER,
     lm_eval::IMPORTER,
 ];
 

@@ -135,7 +135,14 @@ impl<'a> Step<'a> {
 
     /// Returns the number at a path. A value such as an unlimited rate counts as missing.
     pub fn number(&self, path: &str) -> Option<f64> {
-        let json = self.get(path)?;
+        self.as_number(path, self.get(path)?)
+    }
+
+    /// Like [`number`](Self::number), for a value whose key has a `/` in it.
+    pub fn as_number(&self, path: &str, json: &Json) -> Option<f64> {
+        if json.is_null() {
+            return None;
+        }
         let text = json.as_str().map(str::trim);
         if text.is_some_and(|text| {
             text == "trace" || crate::formats::import::is_missing(text, Kind::Float)

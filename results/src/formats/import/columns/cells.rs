@@ -1,0 +1,95 @@
+//! Reads the cells of a column that was recognised by its meaning. People write `86 ms`,
+//! `292 ± 4` and `8xH100` in those.
+
+use super::Target;
+use crate::formats::import::headings::{scaled, unit_spellings};
+use crate::formats::import::{DecimalMark, is_missing, times};
+use crate::model::schema::{Field, Kind, Unit};
+use crate::model::table::Value;
+
+/// Splits a cell into its figure and what follows it. Any `±` and its spread are dropped.
+pub fn split(cell: &str) -> (&str, &str) {
+    let cell = cell.trim();
+    let is_exponent = |at: usize| {
+        cell[at..].starts_with(['e', 'E'])
+            && cell[at + 1..].starts_with(|c: char| c.is_ascii_digit() || "+-".contains(c))
+    };
+    let unit_at = cell.char_indices().find(|&(at, c)| c.is_alphabetic() && !is_exponent(at));
+    let (figure, unit) = cell.split_at(unit_at.map_or(cell.len(), |(at, _)| at));
+    (
+        figure.split('±').next().unwrap_or_default().trim(),
+        unit.split('±').next().unwrap_or("").trim(),
+    )
+}
+
+/// Whether the cell begins with a number, whichever decimal mark it has.
+pub fn is_figure(cell: &str) -> bool {
+    let (figure, _) = split(cell);
+    [DecimalMark::Point, DecimalMark::Comma].iter().any(|mark| mark.normalize(figure).is_some())
+}
+
+/// The power of ten that turns this unit into the column's.
+pub fn exponent(field: Field, unit: &str) -> Option<i32> {
+    let mut spellings = unit_spellings(field.unit()).into_iter();
+    spellings.find(|(name, _)| name.eq_ignore_ascii_case(unit)).map(|(_, exponent)| exponent)
+}
+
+/// Returns the value for the target's column, or what is wrong with the cell.
+pub fn read<'a>(cell: Value<'a>, target: &Target, mark: DecimalMark) -> Result<Value<'a>, String> {
+    let (field, kind) = (target.field, target.field.kind());
+    let refusal = || format!("is not {}", kind.expectation());
+    let (number, unit) = match (&cell, kind) {
+        (Value::Null, _) => return Ok(Value::Null),
+        (Value::Float(number), _) if number.is_nan() => return Ok(Value::Null),
+        (Value::Text(text), _) if is_missing(text.trim(), kind) => return Ok(Value::Null),
+        (Value::Text(_) | Value::Integer(_) | Value::Float(_), Kind::Time) => {
+            return time(&cell.to_string()).ok_or_else(refusal);
+        }
+        (Value::Text(text), Kind::Integer | Kind::Float) => {
+            // vLLM writes an unlimited load this way.
+            if ["inf", "infinity", "∞"].contains(&&*text.trim().to_lowercase()) {
+                return Ok(Value::Null);
+            }
+            let (figure, unit) = split(text);
+            let number = mark.normalize(figure).and_then(|plain| plain.parse::<f64>().ok());
+            (number.ok_or_else(refusal)?, Some(unit).filter(|unit| !unit.is_empty()))
+        }
+        (Value::Integer(_) | Value::Float(_), Kind::Integer | Kind::Float) => {
+            (cell.number().ok_or_else(refusal)?, None)
+        }
+        _ => return cell.convert(kind).ok_or_else(refusal),
+    };
+    let power = match unit.or(target.unit.as_deref()) {
+        None => 0,
+        Some("k" | "K") if field.unit() == Unit::Tokens => {
+            return Err("could count in 1,000s or in 1,024s".to_owned());
+        }
+        Some(unit) => exponent(field, unit).ok_or_else(refusal)?,
+    };
+    Value::Float(scaled(number, power)).convert(kind).ok_or_else(refusal)
+}
+
+fn time(text: &str) -> Option<Value<'static>> {
+    let of_vllm = || chrono::NaiveDateTime::parse_from_str(text, "%Y%m%d-%H%M%S").ok();
+    times::since_1970(text)
+        .or_else(|| Value::parse(text, Kind::Time).map(Value::into_owned))
+        .or_else(|| Some(Value::Time(of_vllm()?.and_utc().timestamp_millis())))
+}
+
+/// Splits `8xH100`, `8 × H100` or `H100 x8` into the count and the name.
+pub fn counted_accelerator(cell: &str) -> Option<(i64, &str)> {
+    const TIMES: [char; 4] = ['x', 'X', '×', '*'];
+    let count = |text: &str| text.trim().parse().ok().filter(|count| (1..=4096).contains(count));
+    let in_front = || {
+        let (front, name) = cell.split_once(TIMES)?;
+        Some((count(front)?, name))
+    };
+    let behind = || {
+        let (name, back) = cell.rsplit_once(TIMES)?;
+        // MI300X ends in that letter too.
+        let is_apart = name.ends_with(' ') || !cell[name.len()..].starts_with('X');
+        Some((count(back).filter(|_| is_apart)?, name))
+    };
+    let (count, name) = in_front().or_else(behind)?;
+    Some((count, name.trim())).filter(|(_, name)| name.contains(char::is_alphabetic))
+}

@@ -1,0 +1,44 @@
+//! The tables of a Markdown document, without their emphasis and links.
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+use super::Grid;
+
+/// Whether the text has the line of dashes and bars that lies under a table's header.
+pub fn has_table(text: &str) -> bool {
+    text.lines().any(is_rule)
+}
+
+pub(super) fn is_rule(line: &str) -> bool {
+    line.contains('|') && line.contains('-') && line.chars().all(|c| "|-: \t".contains(c))
+}
+
+pub fn tables(text: &str) -> Vec<Grid> {
+    let (mut grids, mut title) = (Vec::<Grid>::new(), None);
+    let (mut cells, mut words) = (Vec::new(), String::new());
+    let (mut line, mut counted_to) = (1, 0);
+    for (event, place) in Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter() {
+        if place.start > counted_to {
+            line += text[counted_to..place.start].matches('\n').count() as u64;
+            counted_to = place.start;
+        }
+        match event {
+            Event::Start(Tag::Heading { .. } | Tag::TableCell) => words.clear(),
+            Event::Text(piece) | Event::Code(piece) => words += &piece,
+            // Such as the <br> between a heading and its unit.
+            Event::InlineHtml(_) => words.push(' '),
+            Event::End(TagEnd::Heading(_)) => title = Some(words.clone()),
+            Event::End(TagEnd::TableCell) => cells.push(words.clone()),
+            Event::Start(Tag::Table(_)) => {
+                let name = title.clone().unwrap_or_else(|| format!("line {line}"));
+                grids.push(Grid { name, ..Grid::default() });
+            }
+            Event::End(TagEnd::TableHead | TagEnd::TableRow) => {
+                let row = std::mem::take(&mut cells);
+                grids.last_mut().into_iter().for_each(|grid| grid.push(line, &row));
+            }
+            _ => {}
+        }
+    }
+    grids
+}

@@ -1,0 +1,86 @@
+//! The sheets of an Excel workbook (xlsx). A formula gives the value that Excel saved with it.
+
+use std::collections::BTreeMap;
+use std::io::Cursor;
+
+use calamine::{DataRef, Dimensions, Reader, Xlsx, XlsxError};
+
+use super::Grid;
+use crate::formats::codec::{DecodeError, MAX_COLUMNS};
+use crate::formats::import::ImportError;
+
+/// Far more than any table of results, and few enough for a browser's memory.
+const MAX_CELLS: usize = 10_000_000;
+
+/// A sheet's text, by row and then by column.
+type Cells = BTreeMap<u32, BTreeMap<u32, String>>;
+
+/// Returns `None` for any other file.
+pub fn sheets(bytes: &[u8]) -> Option<Result<Vec<Grid>, ImportError>> {
+    let mut workbook =
+        infer::archive::is_zip(bytes).then(|| Xlsx::new(Cursor::new(bytes)).ok())??;
+    let mut grids = Vec::new();
+    for name in workbook.sheet_names() {
+        match cells(&mut workbook, &name) {
+            Ok(cells) if cells.is_empty() => {}
+            Ok(cells) => grids.push(grid(name, &cells)),
+            Err(XlsxError::NotAWorksheet(_)) => {}
+            Err(error) => {
+                return Some(Err(DecodeError::Damaged(format!("{name}: {error}")).into()));
+            }
+        }
+    }
+    (!workbook.sheet_names().is_empty()).then_some(Ok(grids))
+}
+
+/// Cell by cell, because one stray value far away would make the whole range huge.
+fn cells(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<Cells, XlsxError> {
+    let mut cells = Cells::new();
+    let mut put = {
+        let mut count = 0;
+        move |cells: &mut Cells, (row, column): (u32, u32), text: String| {
+            count += 1;
+            if count > MAX_CELLS || column as usize >= MAX_COLUMNS {
+                return Err(XlsxError::Unexpected("it has too many cells or columns"));
+            }
+            cells.entry(row).or_default().insert(column, text);
+            Ok(())
+        }
+    };
+    let mut reader = workbook.worksheet_cells_reader(sheet)?;
+    while let Some(cell) = reader.next_cell()? {
+        if let Some(text) = text(cell.get_value()) {
+            put(&mut cells, cell.get_position(), text)?;
+        }
+    }
+    drop(reader);
+    // A name that is merged over several rows holds for each of them.
+    for Dimensions { start: (top, column), end: (bottom, _) } in
+        workbook.merge_cells_by_sheet_name(sheet)?
+    {
+        let Some(text) = cells.get(&top).and_then(|row| row.get(&column)).cloned() else {
+            continue;
+        };
+        let below = Vec::from_iter(cells.range(top..=bottom.max(top)).map(|(&row, _)| row));
+        below.into_iter().try_for_each(|row| put(&mut cells, (row, column), text.clone()))?;
+    }
+    Ok(cells)
+}
+
+fn text(value: &DataRef) -> Option<String> {
+    Some(match value {
+        DataRef::Empty => return None,
+        DataRef::DateTime(time) => time.as_datetime()?.to_string(),
+        other => calamine::Data::from(other.clone()).to_string(),
+    })
+}
+
+fn grid(name: String, cells: &Cells) -> Grid {
+    let columns = crate::model::table::distinct(cells.values().flat_map(BTreeMap::keys));
+    let mut grid = Grid { name, ..Grid::default() };
+    for (&row, filled) in cells {
+        let texts = columns.iter().map(|column| filled.get(column).map_or("", String::as_str));
+        grid.push(u64::from(row) + 1, texts);
+    }
+    grid
+}
