@@ -1,22 +1,34 @@
 /* exported callReader */
 
-/** @typedef {Record<string, (file: Uint8Array) => unknown[]>} Reader */
+/** @typedef {Record<string, (file: Uint8Array, columns: string[]) => unknown[]>} Reader */
 
 /** @type {Promise<Reader> | undefined} */
 let reader;
+let failedImports = 0;
+
+/** @returns {Promise<Reader>} */
+async function loadReader() {
+  // A browser remembers that an import failed, so each further try needs an address of its own.
+  const address = "./servescope-reader.js" + (failedImports > 0 ? `?try=${failedImports}` : "");
+  const module = await import(address).catch((error) => {
+    failedImports++;
+    throw error;
+  });
+  await module.default({ module_or_path: "./servescope-reader_bg.wasm" });
+  return module;
+}
 
 /**
  * Calls a function of the reader module, which is downloaded the first time that it is needed.
  * @param {string} name
  * @param {Uint8Array} file
+ * @param {string[]} columns
  * @returns {Promise<unknown[]>}
  */
-async function callReader(name, file) {
-  // The build generates this module, so the type checker is given no literal to look it up by.
-  const address = "./servescope-reader.js";
-  reader ??= import(address).then(async (module) => {
-    await module.default({ module_or_path: "./servescope-reader_bg.wasm" });
-    return module;
+async function callReader(name, file, columns) {
+  reader ??= loadReader().catch((error) => {
+    reader = undefined;
+    throw error;
   });
-  return (await reader)[name](file);
+  return (await reader)[name](file, columns);
 }

@@ -15,7 +15,7 @@ fn main() {
         println!("cargo::rerun-if-changed={}", prebuilt.display());
         Ok(prebuilt)
     } else {
-        for source in ["app", "reader", "results"] {
+        for source in ["app", "reader", "results", "views"] {
             println!("cargo::rerun-if-changed={}", root.join(source).display());
         }
         check_tools(root).and_then(|()| build_dashboard(root))

@@ -14,6 +14,8 @@ MIN_RUST=1.95.0
 CONDA_RUST=1.96.0
 TRUNK=0.21.14
 LLAMA_CPP=9222
+# That of RHEL 8 and its kin, which many clusters still run.
+export OLDEST_GLIBC=2.28
 WASM_TARGET=wasm32-unknown-unknown
 
 say() { printf '\n==> %s\n' "$*" >&2; }
@@ -41,6 +43,11 @@ cargo_install() {
     say "Building $1"
     CARGO_PROFILE_DEV_DEBUG=false cargo install --quiet --debug --root "$TOOLS/cargo" "$@"
     hash -r
+}
+
+new_venv() {
+    python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
+    python3 -m venv "$1"
 }
 
 has_rust() {
@@ -90,8 +97,7 @@ need_python() {
     local installed="$TOOLS/python/requirements.txt"
     if ! cmp -s tests/requirements.txt "$installed"; then
         say "Installing the tests' Python packages"
-        python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
-        python3 -m venv "$TOOLS/python"
+        new_venv "$TOOLS/python"
         "$TOOLS/python/bin/pip" install --quiet -r tests/requirements.txt
         cp tests/requirements.txt "$installed"
     fi
@@ -120,6 +126,27 @@ need_actionlint() {
     if ! has actionlint; then
         has micromamba || die "install actionlint, or micromamba, then run this again"
         conda_install actionlint actionlint
+    fi
+}
+
+# Zig links against an older glibc than this machine's.
+need_packaging_tools() {
+    local packages=(cargo-zigbuild==0.24.1 ziglang==0.15.2 wheel==0.48.0)
+    local installed="$TOOLS/packaging/packages.txt"
+    if [ "$(cat "$installed" 2>/dev/null)" != "${packages[*]}" ]; then
+        say "Installing ${packages[*]}"
+        new_venv "$TOOLS/packaging"
+        "$TOOLS/packaging/bin/pip" install --quiet "${packages[@]}"
+        echo "${packages[*]}" >"$installed"
+    fi
+    export PATH="$TOOLS/packaging/bin:$PATH"
+}
+
+need_firefox() {
+    export PATH="$PATH:$TOOLS/geckodriver/bin"
+    has firefox || has firefox-esr || apt_install firefox-esr
+    if ! has geckodriver; then
+        if has micromamba; then conda_install geckodriver geckodriver; else cargo_install geckodriver; fi
     fi
 }
 

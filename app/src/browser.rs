@@ -36,6 +36,50 @@ pub fn push_fragment(fragment: &str) {
     let _ = window().history().and_then(|h| h.push_state_with_url(&JsValue::NULL, "", Some(&url)));
 }
 
+/// Changes the address, and leaves the history as long as it is.
+pub fn replace_fragment(fragment: &str) {
+    let url = Some(format!("#{fragment}"));
+    let _ = window()
+        .history()
+        .and_then(|h| h.replace_state_with_url(&JsValue::NULL, "", url.as_deref()));
+}
+
+/// What this browser has kept for the site. A private window may keep nothing.
+pub fn remembered(key: &str) -> Option<String> {
+    window().local_storage().ok()??.get_item(key).ok()?
+}
+
+pub fn remember(key: &str, value: &str) {
+    window().local_storage().ok().flatten().map(|storage| storage.set_item(key, value));
+}
+
+/// Scrolls an element into sight once the page has been drawn anew, unless it is in sight.
+pub fn reveal(selector: &'static str) {
+    after_paint(move || {
+        let height = window().inner_height().ok().and_then(|height| height.as_f64());
+        let is_out_of_sight = |element: &Element| {
+            let place = element.get_bounding_client_rect();
+            place.top() < 0.0 || Some(place.bottom()) > height
+        };
+        if let Some(element) =
+            document().query_selector(selector).ok().flatten().filter(is_out_of_sight)
+        {
+            element.scroll_into_view();
+        }
+    });
+}
+
+#[wasm_bindgen]
+extern "C" {
+    /// Defined in `index.html`. Its promise gives the files, and those in any folders among them.
+    #[wasm_bindgen(js_name = droppedFiles)]
+    pub fn dropped_files(event: &web_sys::DragEvent) -> js_sys::Promise;
+
+    /// Defined in `index.html`.
+    #[wasm_bindgen(catch, js_name = fetchBytes)]
+    pub async fn fetch_bytes(path: &str, may_have_changed: bool) -> Result<JsValue, JsValue>;
+}
+
 /// This page's whole address with another fragment.
 pub fn address_with(fragment: &str) -> String {
     let address = window().location().href().unwrap_or_default();

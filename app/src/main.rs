@@ -1,16 +1,16 @@
 //! The dashboard: it loads result files in the browser and draws what `results` computes.
+//! The state, the jobs and the charts need no browser, and are in `servescope_views`.
 //!
 //! Each module uses only those above it in this table.
 //!
 //! | Module | Job |
 //! | --- | --- |
-//! | `browser`, `palette`, `shared` | Browser calls, colours, and a cheap handle for large values |
-//! | `state` | Everything that the user has chosen, and its form in a link |
+//! | `browser` | Browser calls |
 //! | `data` | The result files, and the data set made from them |
-//! | `jobs` | What each view needs from `results`, and the worker that takes long work off the page |
+//! | `worker` | Takes long jobs off the page's thread |
 //! | `session` | The signals that hold the state and the data, and what keeps the data up with both |
 //! | `components` | Controls, tables and text that several views use |
-//! | `chart` | Charts: their layout, drawing, legends and downloads |
+//! | `chart` | A chart on the page: its canvas, legend, table and downloads |
 //! | `views` | One module per tab, which turns the state into a job and draws the answer |
 //! | `shell` | The page around the views |
 //!
@@ -21,18 +21,15 @@ mod browser;
 mod chart;
 mod components;
 mod data;
-mod jobs;
-mod palette;
 mod session;
-mod shared;
 mod shell;
-mod state;
 mod views;
+mod worker;
 
 use leptos::prelude::*;
+use servescope_views::state::State;
 
 use shell::Dashboard;
-use state::State;
 
 fn main() {
     // The same program runs in the worker, where it only answers calls.
@@ -45,10 +42,8 @@ fn main() {
     }));
 
     wasm_bindgen_futures::spawn_local(async {
-        let published = data::fetch_published(|site| {
-            State::on_site(&browser::fragment(), &views::View::keys(), site).0.filter
-        })
-        .await;
+        let published =
+            data::fetch_published(|site| State::on_site(&browser::fragment(), site).0.filter).await;
         let data = data::Data::in_steps(&published).await;
         browser::remove_splash();
         mount_to_body(move || view! { <Dashboard published data /> });

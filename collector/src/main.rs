@@ -12,6 +12,7 @@ mod engine;
 mod files;
 mod net;
 mod os;
+mod picture;
 mod protocol;
 mod questions;
 mod redact;

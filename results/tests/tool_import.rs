@@ -10,7 +10,7 @@ macro_rules! fixtures {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("fixtures/tools/", $name)))),*] };
 }
 
-const REPORTS: [(&str, &str); 10] = fixtures![
+const REPORTS: [(&str, &str); 16] = fixtures![
     "vllm.json",
     "vllm.txt",
     "sglang.jsonl",
@@ -20,7 +20,13 @@ const REPORTS: [(&str, &str); 10] = fixtures![
     "aiperf.csv",
     "inference-perf.json",
     "mlperf.txt",
-    "red-hat.csv"
+    "red-hat.csv",
+    "inferencex-api.json",
+    "inferencex-nested.json",
+    "genai-bench.json",
+    "trtllm-bench.json",
+    "trtllm-bench.txt",
+    "llm-d.yaml"
 ];
 
 fn text(name: &str) -> &'static str {
@@ -51,6 +57,48 @@ fn every_tool_gives_the_same_figures_in_our_terms() {
             }
         }
     }
+}
+
+/// The values of some columns in a table's first row, which are empty where it has none.
+fn cells<const N: usize>(table: &Table, fields: [Field; N]) -> [String; N] {
+    fields.map(|field| table.row(0).value(field).to_string())
+}
+
+#[test]
+fn gpus_and_failures_are_counted_as_each_tool_means_them() {
+    let counts = |name| cells(&read(text(name)), [Field::Gpus, Field::Successes, Field::Errors]);
+    // The API states TP × EP for two kinds of worker, where there is one kind on four GPUs.
+    assert_eq!(counts("inferencex-api.json"), ["4", "", ""]);
+    assert_eq!(counts("inferencex-nested.json"), ["4", "40", "2"]);
+    assert_eq!(counts("llm-d.yaml"), ["6", "40", "2"]);
+    let columns = [Field::Tp, Field::Version, Field::Duration, Field::OtherSettings];
+    for name in ["trtllm-bench.json", "trtllm-bench.txt"] {
+        assert_eq!(cells(&read(text(name)), columns), ["2", "1.2.0", "10", "runtime=Pytorch"]);
+    }
+    assert_eq!(read(&text("trtllm-bench.txt").repeat(2)).len(), 2);
+}
+
+#[test]
+fn a_latency_with_another_definition_or_statistic_does_not_pass_for_ours() {
+    let llmperf = r#"{"num_concurrent_requests": 4, "results_inter_token_latency_s_quantiles_p50": 0.5,
+        "results_mean_output_throughput_token_per_s": 9, "results_num_completed_requests_per_min": 30}"#;
+    let columns = [Field::ItlMedian, Field::TpotMedian, Field::MeasuredRps];
+    assert_eq!(cells(&read(llmperf), columns), ["", "500", "0.5"]);
+
+    let analyze = "Config Name,Concurrency,ISL,Num Dataset Entries,p99 Inter Token Latency (ms)\n\
+        org_m_run_config_0,4,200,100,7.5\n\nConfig Name,GPU,p99 GPU Power Usage (W)\norg_m_run_config_0,gpu0,64\n";
+    let (table, columns) = (read(analyze), [Field::Model, Field::ItlMedian, Field::ItlP99]);
+    assert_eq!((table.len(), cells(&table, columns)), (1, ["org_m", "", "7.5"].map(String::from)));
+
+    let evalscope = |more: &str| {
+        let summary =
+            r#""Time taken for tests (s)": 5, "Succeed requests": 9, "Number of concurrency": -1"#;
+        let table =
+            read(&format!(r#"{{{summary}, "Average time per output token (s)": 0.25 {more}}}"#));
+        cells(&table, [Field::Concurrency, Field::ItlMean])
+    };
+    assert_eq!(evalscope(""), ["", "250"]);
+    assert_eq!(evalscope(r#", "Average package latency (s)": 0.3"#), ["", ""]);
 }
 
 #[test]

@@ -30,7 +30,7 @@ async fn the_link_holds_filters_axes_and_order_and_back_undoes_them() {
     browser.click("Table").await;
     browser.sees(".chart tr", "H200 · vLLM-0.24.0 concurrency 300 300 18,757 ms").await;
 
-    for _ in 0..4 {
+    for _ in 0..5 {
         browser.client.back().await.unwrap();
     }
     browser.sees(".tally", "25 of 100 runs").await;
@@ -89,7 +89,16 @@ async fn downloads_hold_the_filtered_rows_and_the_chart() {
     for (choice, name) in [("CSV", "results.csv"), ("Arrow", "results.arrow")] {
         browser.click(&format!("Filtered runs as {choice}")).await;
         here.write(name, std::fs::read(browser.downloaded(name)).unwrap());
-        assert_eq!(here.rows(name), expected);
+        let rows = here.rows(name);
+        assert_eq!(rows.len(), expected.len());
+        for (row, expected) in rows.iter().zip(&expected) {
+            // A CSV also has the table's computed columns.
+            expected
+                .as_object()
+                .unwrap()
+                .iter()
+                .for_each(|(key, value)| assert_eq!(row[key], *value));
+        }
     }
     browser.click("Share").await;
     let stem = "deepseek_ai_deepseek_v4_pro_1_000_tokens_in_1_000_out";

@@ -225,12 +225,12 @@ async fn one_page_works_offline_opens_its_default_view_and_takes_reports_with_a_
 async fn the_dashboard_names_the_columns_that_it_does_not_understand() {
     let here = Workspace::new();
     here.run("site examples --out report.html");
-    here.write("mine.csv", "model,output_tok/sec,first token\nm,90,50\n");
+    here.write("mine.csv", "model,output_tok/sec,cold start\nm,90,50\n");
     let browser = Browser::open(&format!("file://{}", here.path("report.html").display())).await;
     browser.click("Data").await;
     let file = here.path("mine.csv").display().to_string();
     browser.find("input[type=file]").await.send_keys(&file).await.unwrap();
-    browser.sees("td .notice", "Loaded, but these columns are unknown: first token.").await;
+    browser.sees(".own-file .notice", "these columns are unknown: cold start.").await;
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //! `scripts/check` installs what they need.
 
 mod answers;
+mod any_file;
 mod campaign_files;
 mod campaigns;
 mod dashboard;
@@ -23,6 +24,7 @@ mod mixes;
 mod network;
 mod other_loads;
 mod over_time;
+mod own_files;
 mod preflight;
 mod privacy;
 mod prompt_files;
@@ -36,6 +38,7 @@ mod run;
 mod searches;
 mod sessions;
 mod shards;
+mod sharing;
 mod site;
 mod steadiness;
 mod structure;

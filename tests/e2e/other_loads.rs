@@ -332,5 +332,6 @@ async fn the_terminal_and_every_view_judge_embeddings_by_their_own_metrics() {
     }
     browser.click("Compare").await;
     browser.sees("#content", "Input throughput -20% at concurrency 64").await;
+    assert!(browser.pixels_of_first_line().await > 20);
     browser.sees("#content", "Change at each point").await;
 }

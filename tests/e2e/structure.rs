@@ -63,7 +63,7 @@ fn cycles(mut imports: Imports) -> Imports {
 
 #[test]
 fn no_top_level_module_imports_one_that_imports_it_back() {
-    for sources in ["results/src", "collector/src", "app/src"] {
+    for sources in ["results/src", "views/src", "collector/src", "app/src"] {
         let imports = imports_in(&repository(sources));
         assert!(imports.values().any(|others| !others.is_empty()), "{sources} was not read");
         // A re-export of the root would hide which module is meant.

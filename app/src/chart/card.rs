@@ -1,17 +1,20 @@
 //! A chart with its heading, legend, notes, table and downloads.
 
 use leptos::prelude::*;
+use plotters_canvas::CanvasBackend;
+use servescope_views::chart::{Chart, Picture};
+use servescope_views::shared::Shared;
+use servescope_views::state::Zoom;
+use wasm_bindgen::{JsCast, JsValue};
 
-use super::export::Picture;
 use super::legend::Legend;
-use super::model::Chart;
 use super::plot::Plot;
 use super::values::ValuesTable;
 use crate::browser;
 use crate::components::{ActionButton, Menu, Remark};
 use crate::session::Session;
-use crate::shared::Shared;
-use crate::state::Zoom;
+
+const EMPTY_ZOOM: &str = "The part that was zoomed into is empty, so the whole chart is shown.";
 
 /// A grid of charts. A card stays in place when its chart changes, and only redraws.
 #[component]
@@ -27,8 +30,7 @@ pub fn ChartPanels(charts: Memo<Vec<Shared<Chart>>>) -> AnyView {
 
 /// The part of a chart that is on show, unless that is all of it.
 fn zoom_of(chart: Memo<Shared<Chart>>) -> Memo<Option<Zoom>> {
-    Session::current()
-        .select(move |state| state.zooms.iter().find(|zoom| zoom.chart == chart.get().id).cloned())
+    Session::current().select(move |state| chart.get().zoom_in(state).cloned())
 }
 
 /// A button that brings back the whole chart. It is there only while the chart is zoomed.
@@ -60,7 +62,7 @@ pub fn ChartCard(chart: Memo<Shared<Chart>>) -> AnyView {
     let session = Session::current();
     let zoom = zoom_of(chart);
     let highlight = RwSignal::new(None);
-    let shows_table = RwSignal::new(false);
+    let shows_table = session.select(move |state| state.tables.contains(&chart.get().id));
     let has_points = Memo::new(move |_| chart.get().has_points());
 
     let body = move || match (has_points.get(), shows_table.get()) {
@@ -72,9 +74,16 @@ pub fn ChartCard(chart: Memo<Shared<Chart>>) -> AnyView {
         _ => view! { <Plot chart zoom highlight /> <Legend chart highlight /> }.into_any(),
     };
     let notes = move || {
-        chart.get().notes.iter().map(|note| view! { <Remark text=note.clone() /> }).collect_view()
+        let chart = chart.get();
+        let is_zoom_empty = zoom.get().is_some_and(|zoom| !chart.reaches(&zoom));
+        let empty_zoom = is_zoom_empty.then(|| EMPTY_ZOOM.to_owned());
+        let notes = empty_zoom.into_iter().chain(chart.notes.iter().cloned());
+        notes.map(|text| view! { <Remark text /> }).collect_view()
     };
-    let switch_body = move |_| shows_table.update(|shows| *shows = !*shows);
+    let switch_body = move |_| {
+        let id = chart.get_untracked().id.clone();
+        session.update(|state| _ = state.tables.remove(&id) || state.tables.insert(id));
+    };
     view! {
         <figure class="card chart" data-chart=move || chart.get().id.clone()>
             <figcaption class="chart-head">
@@ -101,7 +110,7 @@ pub fn ChartCard(chart: Memo<Shared<Chart>>) -> AnyView {
 #[component]
 fn Sharing(chart: Memo<Shared<Chart>>, zoom: Memo<Option<Zoom>>) -> AnyView {
     let session = Session::current();
-    let download = move |save: fn(&Picture) -> Result<(), wasm_bindgen::JsValue>| {
+    let download = move |save: fn(&Picture) -> Result<(), JsValue>| {
         move || {
             let (chart, zoom) = (chart.get_untracked(), zoom.get_untracked());
             session.report_download(save(&Picture::new(
@@ -122,12 +131,24 @@ fn Sharing(chart: Memo<Shared<Chart>>, zoom: Memo<Option<Zoom>>) -> AnyView {
     let select_all =
         |event: leptos::ev::FocusEvent| event_target::<web_sys::HtmlInputElement>(&event).select();
     view! {
-        <ActionButton label="Download PNG" on_press=download(|picture| picture.download_png()) />
-        <ActionButton label="Download SVG" on_press=download(|picture| picture.download_svg()) />
+        <ActionButton label="Download PNG" on_press=download(download_png) />
+        <ActionButton label="Download SVG" on_press=download(download_svg) />
         <label class="option">
             "Embed"
             <input type="text" readonly prop:value=embed_code on:focus=select_all />
         </label>
     }
     .into_any()
+}
+
+fn download_png(picture: &Picture) -> Result<(), JsValue> {
+    let canvas: web_sys::HtmlCanvasElement = document().create_element("canvas")?.unchecked_into();
+    canvas.set_width(picture.pixel_size().0);
+    canvas.set_height(picture.pixel_size().1);
+    picture.draw(CanvasBackend::with_canvas_object(canvas.clone()).ok_or("no canvas")?)?;
+    browser::download_url(&picture.file_name("png"), &canvas.to_data_url()?)
+}
+
+fn download_svg(picture: &Picture) -> Result<(), JsValue> {
+    browser::download(&picture.file_name("svg"), "image/svg+xml", picture.svg()?.as_bytes())
 }

@@ -4,25 +4,15 @@ use leptos::prelude::*;
 use servescope_results::model::format;
 use servescope_results::model::names::natural_order;
 use servescope_results::model::table::group_by;
+use servescope_views::chart::{Chart, FRONTIER_LABEL, Series};
+use servescope_views::palette::{Style, css};
+use servescope_views::shared::Shared;
 
-use super::model::{Chart, Series};
 use crate::components::{Checklist, Choice, Menu};
-use crate::palette::{Style, css};
 use crate::session::Session;
-use crate::shared::Shared;
 
-pub const FRONTIER_LABEL: &str = "Pareto frontier";
 /// Beyond this many, entries go in the menu even when they are on.
 const MAX_ENTRIES: usize = 16;
-
-/// One series for each key: a shown one where there is any.
-pub fn entries(chart: &Chart) -> Vec<&Series> {
-    let groups = group_by(&chart.series, |series| &series.key);
-    groups
-        .iter()
-        .map(|alike| *alike.iter().find(|series| series.is_shown).unwrap_or(&alike[0]))
-        .collect()
-}
 
 #[derive(Clone, PartialEq)]
 struct Entry {
@@ -81,7 +71,7 @@ pub fn Legend(
         labels.map(|label| view! { <WashKey label /> }).collect_view()
     };
     let unlisted =
-        Memo::new(move |_| entries(&chart.get()).len().saturating_sub(listed.read().len()));
+        Memo::new(move |_| chart.get().entries().len().saturating_sub(listed.read().len()));
     let has_menu = Memo::new(move |_| unlisted.get() > 0);
     view! {
         <div class="legend row" role="group" aria-label="Legend">
@@ -105,7 +95,8 @@ fn MoreMenu(chart: Memo<Shared<Chart>>, unlisted: Memo<usize>) -> AnyView {
             count: None,
             is_checked: series.is_shown,
         };
-        let mut choices: Vec<Choice> = entries(&chart.get()).into_iter().map(choice).collect();
+        let chart = chart.get();
+        let mut choices: Vec<Choice> = chart.entries().into_iter().map(choice).collect();
         choices.sort_by(|a, b| natural_order(&a.label, &b.label));
         choices
     };

@@ -5,19 +5,15 @@ use leptos::html::{Canvas, Div};
 use leptos::prelude::*;
 use plotters_canvas::CanvasBackend;
 use servescope_results::analysis::frontier::Point;
-
+use servescope_views::chart::layout::{Layout, Pick, Position, Rect};
+use servescope_views::chart::{Chart, Event, Painter, Scene};
+use servescope_views::shared::Shared;
+use servescope_views::state::Zoom;
 use wasm_bindgen::JsCast;
 
-use super::draw::Scene;
-use super::layout::{Layout, Pick, Position, Rect};
-use super::model::{Chart, Event};
-use super::painter::Painter;
 use super::values::PointFacts;
 use crate::browser::{self, SizeWatch};
-
 use crate::session::Session;
-use crate::shared::Shared;
-use crate::state::Zoom;
 
 /// A shorter drag is a click.
 const MIN_DRAG: f64 = 10.0;
@@ -44,11 +40,8 @@ pub fn Plot(
     let size = watch_size(area);
     let layout = Memo::new(move |_| {
         let (width, height, _) = size.get()?;
-        Some(Layout::new(
-            &chart.get(),
-            Rect::between((0.0, 0.0), (width, height)),
-            zoom.get().as_ref(),
-        ))
+        let (chart, frame) = (chart.get(), Rect::between((0.0, 0.0), (width, height)));
+        Some(Layout::new(&chart, frame, zoom.get().as_ref().filter(|zoom| chart.reaches(zoom))))
     });
     let plot = PlotState {
         session: Session::current(),
@@ -143,7 +136,7 @@ impl PlotState {
         Scene { chart: &chart, layout: &layout, theme: self.session.theme.get(), highlight }
             .draw(&mut painter);
         if let Err(error) = painter.finish() {
-            self.session.notice.set(Some(format!("A chart could not be drawn in full: {error}")));
+            self.session.tell(format!("A chart could not be drawn in full: {error}"));
         }
         browser::mark("chart-drawn");
         Some(())
@@ -208,7 +201,8 @@ impl PlotState {
             "ArrowRight" | "ArrowDown" => self.step(1),
             "ArrowLeft" | "ArrowUp" => self.step(-1),
             "Enter" => self.open_picked(),
-            "Escape" => self.picked.set(None),
+            // The key goes on to close a run's details, if this chart is among them.
+            "Escape" => return self.picked.set(None),
             "+" | "=" => self.zoom_to(self.with_layout(|_, layout| {
                 let Rect { left, top, right, bottom } = layout.plot;
                 let picked = untrack(|| self.picked_point()).and_then(|point| layout.place(&point));
@@ -237,25 +231,19 @@ impl PlotState {
         }));
     }
 
-    /// A label that would cover a later one is left out. Its line stays.
     fn event_links(self) -> Option<impl IntoView> {
-        const ROOM: f64 = 60.0;
         let (chart, layout) = (self.chart.get(), self.layout.get()?);
-        let (mut free_until, top) = (f64::MAX, layout.plot.top);
-        let link = |event: &Event| {
-            let x = Some(layout.x_at(event.x))
-                .filter(|&x| x <= free_until && layout.plot.contains((x, top)))?;
-            free_until = x - ROOM;
-            let style = format!("left:{}px;top:{top}px", x.min(layout.frame.right - ROOM / 2.0));
+        let link = |(x, event): (f64, &Event)| {
+            let style = format!("left:{x}px;top:{}px", layout.plot.top);
             // The plot would take a press for the start of a drag, and Enter for opening a point.
-            Some(view! {
+            view! {
                 <a class=format!("event badge {}", event.tone) style=style href=event.href.clone() title=event.description.clone() aria-label=event.description.clone()
                     on:pointerdown=|event| event.stop_propagation() on:keydown=|event| event.stop_propagation()>
                     {event.label.clone()}
                 </a>
-            })
+            }
         };
-        Some(chart.events.iter().rev().filter_map(link).collect_view())
+        Some(layout.labelled_events(&chart).into_iter().map(link).collect_view())
     }
 
     fn selection(self) -> Option<impl IntoView> {

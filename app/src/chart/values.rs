@@ -5,8 +5,8 @@ use servescope_results::analysis::frontier::Point;
 use servescope_results::model::format;
 use servescope_results::present::prediction::ESTIMATE_MARK;
 use servescope_results::{Dataset, Field};
+use servescope_views::chart::{Axis, Chart, Values};
 
-use super::model::{Chart, Values};
 use crate::components::{Cell, DataTable, Facts, FindingBadges, Heading, Remark};
 
 const MAX_TABLE_ROWS: usize = 500;
@@ -76,7 +76,7 @@ pub fn ValuesTable<'a>(dataset: &'a Dataset, chart: &'a Chart) -> AnyView {
     });
     let estimated = chart.shown().filter_map(|series| {
         let mark = series.mark.as_ref().filter(|mark| !mark.is_measured)?;
-        let figure = |axis: &super::Axis, value| format!("{ESTIMATE_MARK}{}", axis.describe(value));
+        let figure = |axis: &Axis, value| format!("{ESTIMATE_MARK}{}", axis.describe(value));
         let load = format!("{}, estimated", mark.load);
         Some(
             [series.label.clone(), load, figure(&chart.x, mark.at.0), figure(&chart.y, mark.at.1)]

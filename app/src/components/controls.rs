@@ -8,7 +8,7 @@ use leptos::prelude::*;
 /// A plain button for a secondary action.
 #[component]
 pub fn ActionButton(label: &'static str, #[prop(into)] on_press: Callback<()>) -> AnyView {
-    view! { <button class="button quiet" on:click=move |_| on_press.run(())>{label}</button> }
+    view! { <button class="button quiet" type="button" on:click=move |_| on_press.run(())>{label}</button> }
         .into_any()
 }
 

@@ -1,9 +1,9 @@
 //! Parts of a view below the first screen wait until the first screen is painted.
 
 use leptos::prelude::*;
+use servescope_views::jobs::{ROWS_FITTED_IN_A_FRAME, ROWS_IN_A_FRAME};
 
 use crate::browser;
-use crate::jobs::{ROWS_FITTED_IN_A_FRAME, ROWS_IN_A_FRAME};
 use crate::session::Session;
 
 /// Builds its children after the next paint, and only once.

@@ -2,9 +2,9 @@
 
 use leptos::prelude::*;
 use servescope_results::model::format;
+use servescope_views::state::State;
 
 use crate::session::Session;
-use crate::state::State;
 
 /// A section of a view, with its heading.
 #[component]

@@ -20,6 +20,6 @@ pub use later::{Later, Pending, may_fit};
 pub use layout::{Card, Caution, EmptyCard, Remark, ShowMore};
 pub use menu::Menu;
 pub use prices::PriceLines;
-pub use run_table::RunTable;
+pub use run_table::{RunTable, sorted_rows};
 pub use table::{Cell, DataTable, Facts, Heading, RunLink};
-pub use verdict::{CautionBadge, VerdictBadge, tone};
+pub use verdict::{CautionBadge, VerdictBadge};

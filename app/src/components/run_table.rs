@@ -7,13 +7,12 @@ use leptos::prelude::*;
 use servescope_results::model::format;
 use servescope_results::model::schema::{Better, Kind};
 use servescope_results::{Dataset, Field, RowId};
+use servescope_views::shared::Shared;
+use servescope_views::state::Sort;
 
 use super::column_label;
 use super::findings::badge_class;
-
 use crate::session::Session;
-use crate::shared::Shared;
-use crate::state::Sort;
 
 /// As in tables.css.
 const ROW_HEIGHT: f64 = 36.0;
@@ -83,7 +82,7 @@ pub fn RunTable(
 }
 
 /// All rows are sorted once per choice of order; a change of filter only picks from them.
-fn sorted_rows(session: Session) -> Memo<Shared<Vec<RowId>>> {
+pub fn sorted_rows(session: Session) -> Memo<Shared<Vec<RowId>>> {
     let sort = session.select(|state| state.sort.clone());
     let order = Memo::new(move |_| {
         let Sort { column, descending } = sort.get()?;

@@ -2,16 +2,7 @@
 
 use leptos::prelude::*;
 use servescope_results::analysis::compare::Verdict;
-
-/// The CSS class that colours a verdict.
-pub fn tone(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Regression => "bad",
-        Verdict::Improvement => "good",
-        Verdict::Mixed => "warn",
-        Verdict::NoChange | Verdict::Inconclusive => "",
-    }
-}
+use servescope_views::palette::tone;
 
 #[component]
 pub fn VerdictBadge(verdict: Verdict) -> AnyView {

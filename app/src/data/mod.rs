@@ -1,23 +1,20 @@
 //! The results on show, and where they came from.
 
+mod fate;
+mod local;
 mod prepared;
 mod reader;
 pub mod site;
-mod styles;
 
 use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hasher};
 
 use servescope_results::dataset::manifest::{MANIFEST_PATH, Manifest, Source};
-use servescope_results::formats::codec;
-use servescope_results::formats::codec::DecodeError;
-use servescope_results::formats::import;
-use servescope_results::formats::import::Override;
-use servescope_results::{Field, Filter, RowId, Table};
+use servescope_results::{Filter, RowId, Table};
+use servescope_views::shared::Shared;
 use web_sys::Blob;
 
-use crate::browser;
-use crate::shared::Shared;
+pub use fate::Fate;
+pub use local::Local;
 pub use prepared::Data;
 
 /// One file of the site or of the user, and what reading it gave.
@@ -26,44 +23,26 @@ pub struct DataSource {
     pub name: String,
     /// Where the site has the file.
     path: Option<String>,
-    /// Added by the user. These come after the site's own.
-    pub is_local: bool,
+    /// Set for a file that the user added. These come after the site's own.
+    pub local: Option<Local>,
     /// The rows, or why there are none.
     pub content: Result<Table, String>,
     /// The same rows as an Arrow file, for the worker. The browser keeps it outside our memory.
     file: Option<Blob>,
     pub profiles: Option<Profiles>,
-    /// What a user's file doesn't say, and they may add.
-    pub unstated: Vec<Field>,
-    /// What a user's file holds that was not used.
-    pub warnings: Vec<String>,
-    /// A hash of the bytes of a user's file, by which it is known if it is added again.
-    checksum: Option<u64>,
 }
 
 impl DataSource {
     fn published(name: String, content: Result<Table, String>, profiles: Option<Profiles>) -> Self {
-        Self {
-            name,
-            path: None,
-            is_local: false,
-            content,
-            file: None,
-            profiles,
-            unstated: Vec::new(),
-            warnings: Vec::new(),
-            checksum: None,
-        }
+        Self { name, path: None, local: None, content, file: None, profiles }
     }
 
-    /// Gives every row these values.
-    pub fn state_facts(&mut self, facts: &[Override]) {
-        let Ok(table) = &mut self.content else { return };
-        facts.iter().for_each(|fact| fact.apply(table));
-        match codec::encode(table) {
-            Ok(bytes) => self.file = Some(browser::blob(&bytes[..].into())),
-            Err(error) => self.content = Err(error.to_string()),
-        }
+    pub fn is_local(&self) -> bool {
+        self.local.is_some()
+    }
+
+    pub fn id(&self) -> Option<u32> {
+        Some(self.local.as_ref()?.id)
     }
 }
 
@@ -87,7 +66,10 @@ impl Inputs {
     /// The files of `manifest` that may have rows which pass the filter.
     pub fn needed<'a>(&self, manifest: &'a Manifest, filter: &Filter) -> Vec<&'a Source> {
         let local = || {
-            self.sources.iter().filter(|source| source.is_local).flat_map(|source| &source.content)
+            self.sources
+                .iter()
+                .filter(|source| source.is_local())
+                .flat_map(|source| &source.content)
         };
         manifest.sources_for(filter, &|field, value| {
             local().any(|table| table.rows().any(|row| row.text(field) == Some(value)))
@@ -117,38 +99,40 @@ impl Inputs {
 
     /// Puts other files of the site in place of those that are loaded. The user's stay.
     pub fn replace_published(&mut self, manifest: Shared<Manifest>, mut sources: Vec<DataSource>) {
-        sources.extend(self.sources.drain(..).filter(|source| source.is_local));
+        sources.extend(self.sources.drain(..).filter(DataSource::is_local));
         *self = Self { sources, manifest };
     }
 
-    /// Adds the user's files, and returns the names that an earlier file of theirs has too.
+    pub fn find(&self, id: u32) -> Option<&DataSource> {
+        self.sources.iter().find(|source| source.id() == Some(id))
+    }
+
+    pub fn local_files(&self) -> impl Iterator<Item = &DataSource> {
+        self.sources.iter().filter(|source| source.is_local())
+    }
+
+    /// Adds one of the user's files, unless the very same is here already.
     ///
     /// Tools give every report the same name, so a name alone never displaces a file that was read.
     /// Only the error about an unreadable file goes when another of its name comes.
-    pub fn add(&mut self, files: Vec<DataSource>) -> Vec<String> {
-        let is_namesake = |old: &DataSource, new: &DataSource| old.is_local && old.name == new.name;
-        self.sources
-            .retain(|old| old.content.is_ok() || !files.iter().any(|new| is_namesake(old, new)));
-        let (earlier, mut shared_names) = (self.sources.len(), Vec::new());
-        for new in files {
-            let is_same_file =
-                |old: &DataSource| is_namesake(old, &new) && old.checksum == new.checksum;
-            if self.sources.iter().any(is_same_file) {
-                continue;
-            }
-            let has_namesake = self.sources[..earlier].iter().any(|old| is_namesake(old, &new));
-            if has_namesake && new.content.is_ok() && !shared_names.contains(&new.name) {
-                shared_names.push(new.name.clone());
-            }
+    pub fn add(&mut self, new: DataSource) {
+        self.sources.retain(|old| old.content.is_ok() || !old.is_local() || old.name != new.name);
+        let checksum = |source: &DataSource| source.local.as_ref()?.checksum;
+        // A copy under another name stays listed, so that it can be given other facts.
+        let is_same = |old: &DataSource| {
+            checksum(old).is_some()
+                && checksum(old) == checksum(&new)
+                && (old.name == new.name || new.profiles.is_some())
+        };
+        if !self.sources.iter().any(is_same) {
             self.sources.push(new);
         }
-        shared_names
     }
 
     /// A source's name, with a number after it if an earlier one of the user's has that name too.
     pub fn title(&self, at: usize) -> String {
         let name = &self.sources[at].name;
-        match self.sources[..at].iter().filter(|old| old.is_local && old.name == *name).count() {
+        match self.sources[..at].iter().filter(|old| old.is_local() && old.name == *name).count() {
             0 => name.clone(),
             earlier => format!("{name} ({})", earlier + 1),
         }
@@ -175,54 +159,6 @@ pub async fn fetch_published(filter: impl FnOnce(&Manifest) -> Filter) -> Inputs
     }
 }
 
-/// Reads a file that the user picked or dropped. Nothing is sent anywhere.
-pub async fn read_local(file: web_sys::File) -> DataSource {
-    /// Decoding needs room for the file and its columns, in an address space of 4 GiB.
-    const MAX_BYTES: f64 = (1 << 30) as f64;
-    let mut checksum = None;
-    let mut warnings = Vec::new();
-    let read = async {
-        if file.size() > MAX_BYTES {
-            return Err("it is over 1 GiB. Narrow it with `servescope import --where`".to_owned());
-        }
-        let buffer = wasm_bindgen_futures::JsFuture::from(file.array_buffer()).await;
-        let buffer = buffer
-            .map_err(|_| "the browser could not read it. For a folder, add the files in it")?;
-        let bytes = js_sys::Uint8Array::new(&buffer);
-        let (copy, mut hasher) = (bytes.to_vec(), DefaultHasher::new());
-        hasher.write(&copy);
-        checksum = Some(hasher.finish());
-        let function = match codec::decode(copy) {
-            Ok(table) => return Ok((table, Some(browser::blob(&bytes)), None)),
-            Err(DecodeError::RequestRecords) => "profiles",
-            Err(DecodeError::Readings) => "readings",
-            Err(_) => "results",
-        };
-        let (table, converted);
-        (table, converted, warnings) = reader::convert(function, &bytes).await?;
-        Ok(match function {
-            "results" => (table, Some(converted), None),
-            _ => (Table::default(), None, Some(Profiles::Local(table))),
-        })
-    };
-    let (content, as_arrow, profiles) = match read.await {
-        Ok((table, as_arrow, profiles)) => (Ok(table), as_arrow, profiles),
-        Err(reason) => (Err(reason), None, None),
-    };
-    let unstated = content.as_ref().map(import::unstated).unwrap_or_default();
-    DataSource {
-        name: file.name(),
-        path: None,
-        is_local: true,
-        content,
-        file: as_arrow,
-        profiles,
-        unstated,
-        warnings,
-        checksum,
-    }
-}
-
 /// Every table that may hold this row's profile.
 pub async fn profiles(inputs: &Inputs, row: RowId) -> Result<Vec<Table>, String> {
     let (mut tables, mut rows) = (Vec::new(), 0..0);
@@ -231,7 +167,8 @@ pub async fn profiles(inputs: &Inputs, row: RowId) -> Result<Vec<Table>, String>
         match &source.profiles {
             Some(Profiles::Local(table)) => tables.push(table.clone()),
             Some(Profiles::Published(path)) if rows.contains(&row) => {
-                tables.push(site::fetch_table(path).await?.0)
+                // The user's copy of the same records would draw every point twice.
+                return Ok(vec![site::fetch_table(path).await?.0]);
             }
             _ => {}
         }

@@ -1,24 +1,22 @@
 //! The runs of all the files as one data set.
 
+use std::ops::Deref;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use servescope_results::analysis::Query;
-use servescope_results::analysis::explore::ScenariosQuery;
 use servescope_results::formats::import::duplicates;
 use servescope_results::model::steps::{self, Pause};
 use servescope_results::{Config, Dataset, RowId, Table};
+use servescope_views::data::Results;
 use web_sys::Blob;
 
 use super::Inputs;
-use super::styles::Styles;
 use crate::browser;
 
-/// The data set, with each deployment's colour.
+/// The results, and what the worker needs to make the same ones.
 pub struct Data {
-    pub dataset: Dataset,
-    pub styles: Styles,
-    /// The rows from here on come from the user's files.
-    pub first_local_row: RowId,
+    results: Results,
+    /// For each of the user's files that has rows, how many of them no other file had already.
+    pub new_rows: Vec<usize>,
     /// The Arrow files that it was made from, with the site's first.
     pub files: Vec<Blob>,
     pub published_files: usize,
@@ -27,10 +25,6 @@ pub struct Data {
 }
 
 impl Data {
-    pub fn at_once(inputs: &Inputs) -> Self {
-        steps::at_once(Self::of_inputs(inputs, steps::NO_PAUSE))
-    }
-
     /// Lets the browser paint and take input meanwhile.
     pub async fn in_steps(inputs: &Inputs) -> Self {
         Self::of_inputs(inputs, &|| Box::pin(browser::pause_if_due())).await
@@ -47,7 +41,7 @@ impl Data {
             if let (Ok(table), Some(file)) = (&source.content, &source.file) {
                 tables.push(table.clone());
                 files.push(file.clone());
-                published_files += usize::from(!source.is_local);
+                published_files += usize::from(!source.is_local());
             }
         }
         let config = inputs.manifest.config.clone();
@@ -63,21 +57,24 @@ impl Data {
         static SERIAL: AtomicU32 = AtomicU32::new(0);
         duplicates::merge_added(&mut tables, published_files);
         let first_local_row = tables[..published_files].iter().map(Table::len).sum::<usize>();
+        let new_rows = tables[published_files..].iter().map(Table::len).collect();
         tables.retain(|table| !table.is_empty());
         let stored = Table::concat_in_steps(&tables, pause).await;
         let dataset = Dataset::new_in_steps(stored, config, pause).await;
         Self {
-            styles: Styles::of(&dataset, pause).await,
-            dataset,
-            first_local_row: first_local_row as RowId,
+            results: Results::new(dataset, first_local_row as RowId, pause).await,
+            new_rows,
             files: Vec::new(),
             published_files,
             serial: SERIAL.fetch_add(1, Ordering::Relaxed),
         }
     }
+}
 
-    /// The rows of each model and workload: the user's own first, then the most measured.
-    pub fn scenarios(&self, rows: &[RowId]) -> Vec<Vec<RowId>> {
-        ScenariosQuery { first_local_row: Some(self.first_local_row) }.answer(&self.dataset, rows)
+impl Deref for Data {
+    type Target = Results;
+
+    fn deref(&self) -> &Results {
+        &self.results
     }
 }

@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 use futures_util::future::join_all;
-use gloo_net::http::Request;
 use servescope_results::Table;
 use servescope_results::dataset::manifest::{MANIFEST_PATH, Manifest, Source};
 use servescope_results::formats::codec;
+use wasm_bindgen::JsCast;
 use web_sys::Blob;
 
 use super::{DataSource, Profiles};
@@ -88,16 +88,9 @@ pub(super) async fn fetch_table(path: &str) -> Result<(Table, Blob), String> {
 }
 
 async fn fetch(path: &str) -> Result<Vec<u8>, String> {
-    let failed =
-        |cause: String| format!("the download failed ({cause}). Reload the page to try again");
-    let mut request = Request::get(path);
-    if path == MANIFEST_PATH {
-        // The only file whose name stays while its content changes.
-        request = request.cache(web_sys::RequestCache::NoCache);
-    }
-    let response = request.send().await.map_err(|error| failed(error.to_string()))?;
-    if !response.ok() {
-        return Err(failed(format!("HTTP {}", response.status())));
-    }
-    response.binary().await.map_err(|error| failed(error.to_string()))
+    // The list is the only file whose name stays while its content changes.
+    let bytes = browser::fetch_bytes(path, path == MANIFEST_PATH).await.map_err(|error| {
+        format!("the download failed ({})", error.unchecked_into::<js_sys::Error>().message())
+    })?;
+    Ok(js_sys::Uint8Array::new(&bytes).to_vec())
 }

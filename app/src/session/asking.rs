@@ -2,11 +2,12 @@
 
 use leptos::prelude::*;
 use servescope_results::RowId;
+use servescope_views::jobs::{self, Job, Order};
+use servescope_views::shared::Shared;
 
 use super::Session;
 use crate::data::Data;
-use crate::jobs::{self, Job, Order, worker};
-use crate::shared::Shared;
+use crate::worker;
 
 /// A job, and what it is to be run on.
 #[derive(Clone, PartialEq)]

@@ -4,11 +4,11 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 use servescope_results::Filter;
 use servescope_results::dataset::manifest::Manifest;
+use servescope_views::shared::Shared;
 
 use super::Session;
 use crate::browser;
 use crate::data::{Data, Inputs, rows_in, site};
-use crate::shared::Shared;
 
 const ASK_EVERY_MS: i32 = 500;
 /// Every answer takes longer with more rows loaded, so beyond this many unneeded ones are put aside.
@@ -29,6 +29,20 @@ impl Session {
                 loaded > needed + MOST_SPARE_ROWS && needed <= MOST_ROWS_TO_PREPARE_ANEW;
             if !self.is_covered.get() || has_too_many {
                 spawn_local(async move { self.load(manifest, filter).await.unwrap_or_default() });
+            }
+        });
+    }
+
+    /// Fetches the list again, and the files that failed.
+    pub fn load_again(self) {
+        spawn_local(async move {
+            let filter = self.state.read_untracked().filter.clone();
+            match site::fetch_list().await.and_then(|bytes| site::read_list(&bytes)) {
+                Ok(list) => {
+                    let known = self.inputs.read_untracked().manifest.clone();
+                    self.load(if list == *known { known } else { Shared::new(list) }, filter).await;
+                }
+                Err(reason) => self.tell(format!("The site cannot be reached: {reason}.")),
             }
         });
     }
@@ -95,11 +109,5 @@ impl Session {
             }
         }
         false
-    }
-
-    /// For a change that names a file by its place, which another change could move.
-    pub(super) fn change_inputs_at_once(self, change: impl FnOnce(&mut Inputs)) {
-        self.inputs.update(change);
-        self.prepared.set(Shared::new(self.inputs.with_untracked(Data::at_once)));
     }
 }

@@ -1,13 +1,13 @@
 //! One chart alone, for an iframe.
 
 use leptos::prelude::*;
+use servescope_views::charts;
+use servescope_views::shared::Shared;
 
 use super::large_site::Loading;
 use super::run_detail::RunDetail;
 use crate::chart::ChartCard;
 use crate::session::Session;
-use crate::shared::Shared;
-use crate::views::View;
 
 /// The chart with this `id`, among those of the view that the link names.
 #[component]
@@ -15,7 +15,7 @@ pub fn EmbeddedChart(id: String) -> AnyView {
     let session = Session::current();
     let found = Memo::new(move |_| {
         let state = session.state.get();
-        let charts = (View::of(&state).charts)(&session.data.get(), &session.rows.get(), &state);
+        let charts = charts::of_view(&session.data.get(), &session.rows.get(), &state);
         charts.into_iter().find(|chart| chart.id == id).map(Shared::new)
     });
     let exists = Memo::new(move |_| found.read().is_some());

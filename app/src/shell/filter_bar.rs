@@ -9,13 +9,14 @@ use servescope_results::model::format;
 use servescope_results::model::names::natural_order;
 use servescope_results::model::schema::Kind;
 use servescope_results::{Dataset, Field, Filter};
+use servescope_views::state::{MAIN_FILTERS, State, is_main_filter};
 
 use crate::components::{
-    ActionButton, Checklist, Choice, Menu, chosen_in, column_label, dimensions, value_label,
+    ActionButton, Checklist, Choice, InputLine, Menu, NumberField, chosen_in, column_label,
+    dimensions, value_label,
 };
 use crate::data::Inputs;
 use crate::session::Session;
-use crate::state::{MAIN_FILTERS, State, is_main_filter};
 
 #[component]
 pub fn FilterBar() -> AnyView {
@@ -71,8 +72,10 @@ fn ColumnFilter(column: String) -> AnyView {
         };
         (name(), summary.map(|text| view! { <span class="chosen">{text}</span> })).into_any()
     };
-    let is_time =
-        Field::from_key(&column.read_value()).is_some_and(|field| field.kind() == Kind::Time);
+    let field = Field::from_key(&column.read_value());
+    let is_time = field.is_some_and(|field| field.kind() == Kind::Time);
+    // Hardly two runs share a measurement, so a list of its values would be of no use.
+    let metric = field.filter(|field| field.is_metric());
     let button_class = move || if chosen.read().is_empty() { "button" } else { "button active" };
     let choices = move || {
         let (filter, column) = (&session.state.read().filter, &column.read_value());
@@ -96,7 +99,10 @@ fn ColumnFilter(column: String) -> AnyView {
     view! {
         <Menu label button_class>
             {is_time.then(|| view! { <DayRange column=column.get_value() /> })}
-            <Checklist subject=name().to_lowercase() choices on_toggle />
+            {match metric {
+                Some(field) => view! { <FigureRange field /> }.into_any(),
+                None => view! { <Checklist subject=name().to_lowercase() choices on_toggle /> }.into_any(),
+            }}
             <ActionButton label="Clear" on_press=move || change(&Filter::clear) />
         </Menu>
     }
@@ -152,32 +158,54 @@ fn add_unloaded(choices: &mut Vec<Choice>, inputs: &Inputs, filter: &Filter, col
     }
 }
 
+/// The value of a column's condition, which is empty where there is none.
+fn bound(session: Session, column: &str, relation: Relation) -> String {
+    let state = session.state.read();
+    let found = state.filter.conditions().find(|it| it.column == column && it.relation == relation);
+    found.map_or(String::new(), |condition| condition.value.clone())
+}
+
+fn set_bound(session: Session, column: &str, relation: Relation, value: String) {
+    session.update(|state| {
+        state.facets.insert(column.to_owned());
+        state.filter.waive(column, relation);
+        if !value.is_empty() {
+            state.filter.require(Condition { column: column.to_owned(), relation, value });
+        }
+    });
+}
+
 /// The first and the last day that a column of times may have.
 #[component]
 fn DayRange(column: String) -> AnyView {
-    let session = Session::current();
-    let field = |(label, relation): (&'static str, Relation)| {
-        let (shown, column) = (column.clone(), column.clone());
-        let day = move || {
-            let state = session.state.read();
-            let mut conditions = state.filter.conditions();
-            conditions
-                .find(|it| it.column == shown && it.relation == relation)
-                .map_or(String::new(), |it| it.value.clone())
-        };
+    let (session, column) = (Session::current(), StoredValue::new(column));
+    let line = |(label, relation): (&'static str, Relation)| {
+        let day = move || bound(session, &column.read_value(), relation);
         let set_day = move |event| {
-            let value = event_target_value(&event);
-            session.update(|state| {
-                state.facets.insert(column.clone());
-                state.filter.waive(&column, relation);
-                if !value.is_empty() {
-                    state.filter.require(Condition { column: column.clone(), relation, value });
-                }
-            });
+            set_bound(session, &column.get_value(), relation, event_target_value(&event))
         };
         view! { <label class="option"><span class="name">{label}</span><input type="date" prop:value=day on:change=set_day /></label> }
     };
-    [("From", Relation::AtLeast), ("To", Relation::AtMost)].map(field).into_any()
+    [("From", Relation::AtLeast), ("To", Relation::AtMost)].map(line).into_any()
+}
+
+/// The least and the most that a measurement may be.
+#[component]
+fn FigureRange(field: Field) -> AnyView {
+    let session = Session::current();
+    let line = |(name, relation): (&'static str, Relation)| {
+        let value = move || bound(session, field.key(), relation);
+        let on_enter = move |typed: String| -> Result<(), &'static str> {
+            let number =
+                (!typed.is_empty()).then(|| format::parse_amount(&typed).ok_or("Write a number."));
+            let value = number.transpose()?.map_or(String::new(), |number| number.to_string());
+            set_bound(session, field.key(), relation, value);
+            Ok(())
+        };
+        view! { <InputLine name unit=field.unit().symbol()><NumberField label=name placeholder="any" value on_enter /></InputLine> }
+    };
+    let lines = [("At least", Relation::AtLeast), ("At most", Relation::AtMost)].map(line);
+    view! { <div class="stack tight figure-range">{lines}</div> }.into_any()
 }
 
 /// A checklist of the further columns that the bar can have.

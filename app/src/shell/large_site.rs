@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use servescope_results::Filter;
 use servescope_results::model::format;
+use servescope_views::state::ViewKey;
 
 use crate::session::Session;
 
@@ -29,7 +30,8 @@ pub fn OpeningNotice() -> AnyView {
         });
         let href = session.href(|state| state.filter = Filter::default());
         let trends = session.href(|state| {
-            (state.filter, state.view, state.by_date) = (Filter::default(), "trends", Some(true))
+            (state.filter, state.view, state.by_date) =
+                (Filter::default(), ViewKey::Trends, Some(true))
         });
         let alerts = alerts.map(|text| view! { {text}" "<a href=trends>"See them"</a> });
         Some(view! {

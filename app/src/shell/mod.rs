@@ -4,21 +4,23 @@ mod embed;
 mod filter_bar;
 mod large_site;
 mod no_rows;
+mod notices;
 mod run_charts;
 mod run_detail;
 
 use leptos::prelude::*;
+use servescope_views::palette::Theme;
+use servescope_views::state::ViewKey;
 
 use crate::browser;
 use crate::data::{Data, Inputs};
-use crate::palette::Theme;
 use crate::session::Session;
-use crate::state::State;
-use crate::views::View;
+use crate::views;
 use embed::EmbeddedChart;
 use filter_bar::FilterBar;
 use large_site::{Loading, OpeningNotice};
 use no_rows::NoRows;
+use notices::Notices;
 use run_detail::RunDetail;
 
 const LOGO: &str = include_str!("../../../public/icon.svg");
@@ -28,12 +30,12 @@ const LOGO: &str = include_str!("../../../public/icon.svg");
 pub fn Dashboard(published: Inputs, data: Data) -> AnyView {
     let title = published.manifest.config.title.clone().unwrap_or_else(|| "servescope".to_owned());
     let notes = published.manifest.config.notes.clone();
-    let session = Session::start(published, data, View::keys());
-    let view = session.select(View::of);
+    let session = Session::start(published, data);
+    let view = session.select(|state| state.view);
     let embedded = session.select(|state| state.embed.clone());
 
     let page_title = title.clone();
-    Effect::new(move || document().set_title(&format!("{} · {page_title}", view.get().label)));
+    Effect::new(move || document().set_title(&format!("{} · {page_title}", view.get().label())));
     Effect::new(move || {
         let theme = if session.theme.get() == Theme::Dark { "dark" } else { "light" };
         document().document_element().map(|root| root.set_attribute("data-theme", theme));
@@ -55,12 +57,12 @@ pub fn Dashboard(published: Inputs, data: Data) -> AnyView {
 #[component]
 fn Page(title: String, notes: Option<String>) -> AnyView {
     let session = Session::current();
-    let view = session.select(View::of);
+    let view = session.select(|state| state.view);
     let has_rows = Memo::new(move |_| !session.rows.get().is_empty());
     let content = move || match view.get() {
         _ if !session.is_covered.get() => view! { <Loading /> }.into_any(),
-        view if view.needs_rows && !has_rows.get() => view! { <NoRows /> }.into_any(),
-        view => (view.component)(),
+        view if view != ViewKey::Data && !has_rows.get() => view! { <NoRows /> }.into_any(),
+        view => views::component(view),
     };
     let is_behind = move || (session.jobs_waiting.get() > 0).then_some("true");
     accept_dropped_files(session);
@@ -94,7 +96,7 @@ fn accept_dropped_files(session: Session) {
     let dragging = window_event_listener(leptos::ev::dragover, |event| event.prevent_default());
     let dropping = window_event_listener(leptos::ev::drop, move |event| {
         event.prevent_default();
-        session.add_files(event.data_transfer().and_then(|transfer| transfer.files()));
+        session.add_files(browser::dropped_files(&event));
     });
     on_cleanup(|| {
         dragging.remove();
@@ -105,14 +107,12 @@ fn accept_dropped_files(session: Session) {
 #[component]
 fn Navigation() -> AnyView {
     let session = Session::current();
-    let tab = move |&View { key, label, .. }: &View| {
-        // "Show more" applies to one view, so another starts with the usual number of parts.
-        let href =
-            session.href(move |state| (state.view, state.panels) = (key, State::default().panels));
-        let current = move || (session.state.read().view == key).then_some("page");
-        view! { <a href=href aria-current=current>{label}</a> }
+    let tab = move |view: ViewKey| {
+        let href = session.href(move |state| state.switch_to(view));
+        let current = move || (session.state.read().view == view).then_some("page");
+        view! { <a href=href aria-current=current>{view.label()}</a> }
     };
-    let tabs = View::ALL.iter().map(tab).collect_view();
+    let tabs = ViewKey::ALL.map(tab);
     view! { <nav class="tabs" aria-label="Views">{tabs}</nav> }.into_any()
 }
 
@@ -120,7 +120,7 @@ fn Navigation() -> AnyView {
 fn ThemeSwitch() -> AnyView {
     let session = Session::current();
     let is_dark = move || session.theme.get() == Theme::Dark;
-    let switch = move |_| session.update(|state| state.dark = Some(!is_dark()));
+    let switch = move |_| session.choose_dark(!is_dark());
     view! {
         <button class="button quiet" on:click=switch>
             {move || if is_dark() { "Light" } else { "Dark" }}
@@ -128,30 +128,4 @@ fn ThemeSwitch() -> AnyView {
         </button>
     }
     .into_any()
-}
-
-/// The files that could not be read, and the session's latest message to the user.
-#[component]
-fn Notices() -> AnyView {
-    let session = Session::current();
-    let failures = move || {
-        let inputs = session.inputs.read();
-        let failures = inputs.sources.iter().filter_map(|source| {
-            let (name, reason) = (source.name.clone(), source.content.as_ref().err()?.clone());
-            Some(view! {
-                <p class="notice error" role="alert">
-                    <strong>{name}</strong>" is left out: "{reason}"."
-                </p>
-            })
-        });
-        failures.collect_view()
-    };
-    let notice = move || {
-        session.notice.get().map(|text| view! { <p class="notice" role="status">{text}</p> })
-    };
-    let cut_off = move || {
-        let text = "servescope view has stopped, so no new steps will be shown.";
-        session.is_cut_off.get().then(|| view! { <p class="notice" role="status">{text}</p> })
-    };
-    view! { {failures} {notice} {cut_off} }.into_any()
 }

@@ -6,13 +6,14 @@ use servescope_results::measure::profile::{
     self, GPUS, PERCENTILE, SERVER, SPREADS, TIME, TIMELINES, Trace,
 };
 use servescope_results::{Field, Row, RowId, Table};
+use servescope_views::chart::{Axis, Chart, Series};
+use servescope_views::palette::Style;
+use servescope_views::shared::Shared;
 
-use crate::chart::{Axis, BareChart, Chart, Series};
+use crate::chart::BareChart;
 use crate::components::{Caution, Pending, Remark};
 use crate::data::{self, Data};
-use crate::palette::Style;
 use crate::session::Session;
-use crate::shared::Shared;
 
 /// Fetches the run's profile and draws it. Imported runs have none, and get nothing.
 #[component]

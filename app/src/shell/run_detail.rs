@@ -9,12 +9,12 @@ use servescope_results::model::format;
 use servescope_results::model::schema::{Family, Role};
 use servescope_results::present::quality;
 use servescope_results::{Dataset, Field, Row, RowId, Value};
+use servescope_views::shared::Shared;
 
 use super::run_charts::RunCharts;
 use crate::components::{ActionButton, Cell, DataTable, Facts, FindingNotices, Heading, Remark};
 use crate::data::Data;
 use crate::session::Session;
-use crate::shared::Shared;
 
 /// The drawer, which is open while the state names a run.
 #[component]
@@ -29,7 +29,8 @@ pub fn RunDetail() -> AnyView {
         (Some(dialog), None) => dialog.close(),
         (None, _) => {}
     });
-    let close = move || session.update(|state| state.run = None);
+    // Closing adds nothing to the history, or Back would open the run again.
+    let close = move || session.amend(|state| state.run = None);
     let close_on_backdrop = move |event: leptos::ev::MouseEvent| {
         if event.target() == dialog.get_untracked().map(Into::into) {
             close();

@@ -2,6 +2,7 @@
 
 mod answer;
 mod arguments;
+mod chart;
 mod compare;
 mod completions;
 mod edit;
@@ -108,6 +109,8 @@ enum Command {
     View(view::Args),
     /// Write the dashboard with these results as a static site, or as one page
     Site(site::Args),
+    /// Write one of the dashboard's charts as SVG or PNG
+    Chart(chart::Args),
     /// Print the completions for a shell
     Completions(completions::Args),
     /// Keeps one launched server for a campaign
@@ -133,6 +136,7 @@ impl Command {
             Self::Predict(args) => predict::execute(args),
             Self::View(args) => block_on(view::execute(args)),
             Self::Site(args) => site::execute(args),
+            Self::Chart(args) => chart::execute(args),
             Self::Completions(args) => completions::execute(args),
             #[cfg(unix)]
             Self::Supervise => block_on(crate::campaign::launch::supervise()).map(|()| Exit::Done),

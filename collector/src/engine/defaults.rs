@@ -28,8 +28,8 @@ pub async fn fill_in(spec: &mut RunSpec, events: &Events) -> Result<()> {
         load.concurrency.extend(CONCURRENCIES.into_iter().filter(|&it| it <= most_connections()));
         load.until_saturated = true;
     }
-    if !is_trace && load.requests.is_none() {
-        load.duration.get_or_insert(STEP);
+    if !is_trace && load.requests.is_none() && load.duration.is_none() {
+        (load.duration, load.may_lengthen) = (Some(STEP), true);
     }
     let workload = &spec.workload;
     if is_trace || workload.prompts.is_some() || workload.mix.is_some() {

@@ -7,6 +7,7 @@ mod damage;
 mod dated;
 mod deployments;
 mod derived;
+mod download;
 pub mod filter;
 mod fingerprint;
 mod gpus;

@@ -12,5 +12,6 @@ mod outline;
 pub mod plan;
 pub mod prediction;
 pub mod quality;
+mod standings;
 pub mod timeline;
 mod tuning;

@@ -1,7 +1,7 @@
-//! Headless Chromium, driven as a user would drive it.
+//! Headless Chromium or Firefox, driven as a user would drive it.
 
 use std::net::TcpStream;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -29,12 +29,7 @@ impl Browser {
     }
 
     pub async fn start() -> Self {
-        let (port, folder) = (free_port(), TempDir::new().unwrap());
-        let mut driver = Command::new("chromedriver");
-        driver.arg(format!("--port={port}")).env("TMPDIR", folder.path());
-        let driver = Process::start(driver.stdout(Stdio::null()).stderr(Stdio::null()));
-        wait_until("chromedriver listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
-
+        let folder = TempDir::new().unwrap();
         let mut args = Vec::from_iter(
             "--headless --disable-gpu --disable-quic --no-first-run --disable-sync \
              --disable-background-networking --disable-component-update --window-size=1440,1000"
@@ -50,8 +45,22 @@ impl Browser {
             "profile.default_content_setting_values.automatic_downloads": 1,
         });
         let options = json!({ "args": args, "prefs": prefs });
+        Self::drive("chromedriver", ("goog:chromeOptions", options), folder).await
+    }
+
+    pub async fn start_firefox() -> Self {
+        let args = ["-headless", "--width=1440", "--height=1000"];
+        let options = json!({ "args": args, "prefs": { "network.dns.forceResolve": "127.0.0.1" } });
+        Self::drive("geckodriver", ("moz:firefoxOptions", options), TempDir::new().unwrap()).await
+    }
+
+    async fn drive(program: &str, (name, options): (&str, Value), folder: TempDir) -> Self {
+        let (port, mut driver) = (free_port(), Command::new(program));
+        driver.arg(format!("--port={port}")).env("TMPDIR", folder.path());
+        let driver = Process::start(driver.stdout(Stdio::null()).stderr(Stdio::null()));
+        wait_until("the driver listens", || TcpStream::connect(("127.0.0.1", port)).is_ok());
         let client = ClientBuilder::new(HttpConnector::new())
-            .capabilities(serde_json::Map::from_iter([("goog:chromeOptions".to_owned(), options)]))
+            .capabilities(serde_json::Map::from_iter([(name.to_owned(), options)]))
             .connect(&format!("http://127.0.0.1:{port}"))
             .await
             .unwrap();
@@ -85,6 +94,21 @@ impl Browser {
             "//*[self::a or self::button or self::label][starts-with(normalize-space(), \"{text}\")]"
         );
         self.wait_for(Locator::XPath(&path)).await
+    }
+
+    /// Picks files in the Data view.
+    pub async fn add_files(&self, paths: &[PathBuf]) {
+        let paths = Vec::from_iter(paths.iter().map(|path| path.display().to_string()));
+        self.find("input[type=file]").await.send_keys(&paths.join("\n")).await.unwrap();
+    }
+
+    /// Drops a file or a folder on the page.
+    pub async fn drop_path(&self, path: &Path) {
+        let data = json!({ "items": [], "files": [path], "dragOperationsMask": 1 });
+        for kind in ["dragEnter", "dragOver", "drop"] {
+            let event = json!({ "type": kind, "x": 300, "y": 300, "data": data });
+            self.devtools("Input.dispatchDragEvent", event).await;
+        }
     }
 
     pub async fn open_first_run(&self) {
@@ -157,12 +181,29 @@ impl Browser {
 
     /// How many of the first chart's pixels are coloured. Axes and text are grey, so they are data.
     pub async fn coloured_pixels(&self) -> u64 {
+        self.count_pixels("a > 200 && Math.max(r, g, b) - Math.min(r, g, b) > 60").await
+    }
+
+    /// How many of the first chart's pixels are not transparent.
+    pub async fn drawn_pixels(&self) -> u64 {
+        self.count_pixels("a > 0").await
+    }
+
+    /// How many have the colour of the legend's first line, which may be a grey.
+    pub async fn pixels_of_first_line(&self) -> u64 {
+        let colour = self.find(".legend-key path").await.attr("stroke").await.unwrap().unwrap();
+        self.count_pixels(&format!("a > 200 && (r << 16 | g << 8 | b) == 0x{}", &colour[1..])).await
+    }
+
+    /// `test` is JavaScript on a pixel's `r`, `g`, `b` and `a`.
+    async fn count_pixels(&self, test: &str) -> u64 {
         self.find("canvas[width]").await;
-        let count = "(canvas => canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data
-            .filter((red, i, p) => i % 4 == 0 && p[i + 3] > 200
-                && Math.max(red, p[i + 1], p[i + 2]) - Math.min(red, p[i + 1], p[i + 2]) > 60).length
-            )(document.querySelector('canvas'))";
-        self.evaluate(count).await.as_u64().unwrap()
+        let count = format!(
+            "(canvas => canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data
+            .filter((_, i, p) => i % 4 == 0 && ((r, g, b, a) => {test})(p[i], p[i + 1], p[i + 2], p[i + 3]))
+            .length)(document.querySelector('canvas'))"
+        );
+        self.evaluate(&count).await.as_u64().unwrap()
     }
 
     pub async fn address(&self) -> String {

@@ -14,8 +14,12 @@ pub struct Host {
 }
 
 impl Host {
+    /// A file is not sent for as long as one lies beside it whose name has this added.
+    pub const HANGS: &str = ".hangs";
+
     /// Serves until the test's runtime ends.
     pub async fn serve(folder: PathBuf) -> Self {
+        let marks = folder.clone();
         let file = move |name: String| {
             let content_type = match name.rsplit('.').next() {
                 Some("html") => "text/html",
@@ -34,7 +38,12 @@ impl Host {
             .route(SUB_PATH, routing::get(async move || index("index.html".into())))
             .route(
                 &format!("{SUB_PATH}{{*name}}"),
-                routing::get(async move |Path(name)| file(name)),
+                routing::get(async move |Path(name): Path<String>| {
+                    while marks.join(name.clone() + Self::HANGS).exists() {
+                        tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+                    }
+                    file(name)
+                }),
             );
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}{SUB_PATH}", listener.local_addr().unwrap());

@@ -7,14 +7,16 @@ use servescope_results::analysis::compare::{
 use servescope_results::model::format;
 use servescope_results::present::comparison::{Difference, Observations};
 use servescope_results::{Dataset, Field};
+use servescope_views::chart::Chart;
+use servescope_views::charts::compare::{self as charts, ChartOptions};
+use servescope_views::data::Results;
+use servescope_views::shared::Shared;
+use servescope_views::state::Text;
 
-use super::charts::{self, ChartOptions};
-use crate::chart::{Chart, ChartCard};
+use crate::chart::ChartCard;
 use crate::components::{Caution, Cell, DataTable, Heading, Later, Remark, Segments, VerdictBadge};
 use crate::data::Data;
 use crate::session::Session;
-use crate::shared::Shared;
-use crate::state::Text;
 
 /// A table of more loads than this is slow to build, and nobody reads it.
 const MOST_LINES: usize = 200;
@@ -24,7 +26,7 @@ const MOST_LINES: usize = 200;
 pub fn MatchupSection(data: Shared<Data>, comparison: Shared<Comparison>, at: usize) -> AnyView {
     let session = Session::current();
     let options = session.select(ChartOptions::of);
-    let chart = |make: fn(&Data, &Comparison, &Matchup, &ChartOptions) -> Chart| {
+    let chart = |make: fn(&Results, &Comparison, &Matchup, &ChartOptions) -> Chart| {
         let (data, comparison) = (data.clone(), comparison.clone());
         Memo::new(move |_| {
             Shared::new(make(&data, &comparison, &comparison.matchups[at], &options.get()))

@@ -1,53 +1,34 @@
 //! Compare: a baseline against a candidate, with a verdict.
 
 mod answers;
-mod charts;
 mod matchup;
 mod summary;
 mod toolbar;
 
 use leptos::prelude::*;
 use servescope_results::analysis::compare::Comparison;
-use servescope_results::analysis::history::{PartialRequest, Request};
+use servescope_views::jobs::compare::Comparing;
+use servescope_views::shared::Shared;
+use servescope_views::state::State;
+use servescope_views::state::ViewKey;
 
-use super::View;
 use crate::components::{EmptyCard, Later, Remark, ShowMore};
 use crate::data::Data;
-use crate::jobs::compare::Comparing;
 use crate::session::Session;
-use crate::shared::Shared;
-use crate::state::State;
 use answers::Answers;
 use matchup::MatchupSection;
 use summary::{Banner, Failures, MatchupIndex, NotCompared};
 use toolbar::Toolbar;
-
-pub const VIEW: View = View {
-    key: "compare",
-    label: "Compare",
-    component: Compare,
-    charts: charts::all,
-    needs_rows: true,
-};
 
 /// With this many matchups they don't all fit on the first screen, so an index lists them.
 const INDEXED_FROM: usize = 3;
 /// A longer index is built after the first paint.
 const INDEX_ROWS_IN_SIGHT: usize = 12;
 
-/// Makes a state show this comparison.
-pub fn open(state: &mut State, request: &Request) {
-    state.view = VIEW.key;
-    state.by = Some(request.by.clone());
-    state.baseline = request.baseline.clone();
-    state.candidate = Some(request.candidate.clone());
-    state.zooms.clear();
-}
-
 /// Points to this view from one that needs versions and finds none.
 #[component]
 pub fn CompareInstead(reason: &'static str) -> AnyView {
-    let href = Session::current().href(|state| state.view = VIEW.key);
+    let href = Session::current().href(|state| state.view = ViewKey::Compare);
     view! {
         <p class="muted">
             {reason}" "<a href=href>"Compare accelerators or backends"</a>" instead."
@@ -56,23 +37,25 @@ pub fn CompareInstead(reason: &'static str) -> AnyView {
     .into_any()
 }
 
-/// As much of a request as the user has chosen.
-fn partial_request(state: &State) -> PartialRequest {
-    PartialRequest {
-        by: state.by.clone(),
-        baseline: state.baseline.clone(),
-        candidate: state.candidate.clone(),
-        metrics: state.deciding.clone(),
-    }
-}
-
 #[component]
-fn Compare() -> AnyView {
+pub fn Compare() -> AnyView {
     let session = Session::current();
-    let (chosen, shown) = (session.select(partial_request), session.select(|state| state.panels));
+    let (chosen, shown) =
+        (session.select(State::partial_request), session.select(|state| state.panels));
     session.ask(move || Comparing(chosen.get())).show(move |output| {
         let data = Session::current().data;
         let request = Memo::new(move |_| output.get().request.clone());
+        // The address names the comparison even where the user has not, so that it can be shared.
+        Effect::new(move || {
+            let is_current = session.jobs_waiting.get() == 0;
+            if let Some(request) = request.get().filter(|_| is_current) {
+                session.spell_out(|state| {
+                    if state.view == ViewKey::Compare && state.candidate.is_none() {
+                        state.name_comparison(&request);
+                    }
+                });
+            }
+        });
         let body = move || match output.get().comparison.clone() {
             Ok(comparison) => {
                 view! { <Report data=data.get() comparison most_matchups=shown.get() /> }.into_any()

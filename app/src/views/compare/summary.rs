@@ -4,9 +4,10 @@ use leptos::prelude::*;
 use servescope_results::analysis::compare::{Comparison, Matchup, Question};
 use servescope_results::model::format;
 use servescope_results::{Dataset, Field};
+use servescope_views::palette::tone;
 
 use crate::components::{
-    Card, Caution, CautionBadge, Cell, DataTable, Heading, Remark, VerdictBadge, column_label, tone,
+    Card, Caution, CautionBadge, Cell, DataTable, Heading, Remark, VerdictBadge, column_label,
 };
 
 const MOST_LISTED: usize = 40;

@@ -5,7 +5,6 @@ use servescope_results::Field;
 use servescope_results::analysis::Query;
 use servescope_results::analysis::history::{Request, days_of_runs};
 
-use super::{open, partial_request};
 use crate::components::{ActionButton, Checkbox, Select, groupings, value_label};
 use crate::session::Session;
 
@@ -23,12 +22,13 @@ pub fn Toolbar(request: Memo<Option<Request>>) -> AnyView {
     let columns = move || groupings(&session.data.get().dataset, &by.get());
     let set_by = move |column: String| {
         session.update(|state| {
-            (state.by, state.baseline, state.candidate) = (Some(column), None, None)
+            state.leave_comparison();
+            state.by = Some(column);
         })
     };
     let change = move |change: &dyn Fn(Request) -> Option<Request>| {
         // The request on show may be behind the user's last choice.
-        let chosen = partial_request(&session.state.read_untracked());
+        let chosen = session.state.read_untracked().partial_request();
         let latest = match chosen.candidate {
             Some(_) => {
                 chosen.answer(&session.data.get_untracked().dataset, &session.rows.get_untracked())
@@ -36,7 +36,7 @@ pub fn Toolbar(request: Memo<Option<Request>>) -> AnyView {
             None => request.get_untracked(),
         };
         if let Some(changed) = latest.and_then(change) {
-            session.update(|state| open(state, &changed));
+            session.update(|state| state.open_comparison(&changed));
         }
     };
     let chosen = move |side: fn(Request) -> String| {

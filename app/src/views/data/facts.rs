@@ -1,74 +1,131 @@
-//! A form for what a user's file doesn't say, such as the accelerator. Nothing is guessed.
+//! A form for what a user's file doesn't say, or says wrongly. Nothing is guessed.
 
 use leptos::prelude::*;
 use servescope_results::formats::import::Override;
 use servescope_results::{Field, Table};
 
-use crate::components::Remark;
+use crate::components::{ActionButton, Remark};
+use crate::data::DataSource;
 use crate::session::Session;
 
-/// A form for each of the user's files that leaves something unsaid.
-#[component]
-pub fn FactForms() -> AnyView {
-    let session = Session::current();
-    let forms = move || {
-        let inputs = session.inputs.read();
-        let lacking =
-            inputs.sources.iter().enumerate().filter(|(_, source)| !source.unstated.is_empty());
-        let forms = lacking.filter_map(|(at, source)| {
-            let table = source.content.as_ref().ok()?;
-            Some(view! { <FactForm at name=inputs.title(at) table fields=&source.unstated /> })
-        });
-        forms.collect_view()
-    };
-    view! { <div class="stack">{forms}</div> }.into_any()
+const FACTS: [Field; 7] = [
+    Field::Model,
+    Field::Accelerator,
+    Field::Gpus,
+    Field::Backend,
+    Field::Version,
+    Field::Isl,
+    Field::Osl,
+];
+const MOST_SUGGESTED: usize = 50;
+
+/// The value that all the rows have, or `None` if they have several.
+fn common_value(table: &Table, field: Field) -> Option<String> {
+    let first = table.rows().next()?.value(field);
+    table.rows().all(|row| row.value(field) == first).then(|| first.to_string())
 }
 
-/// A box for each of `fields`, for the source at the place `at`, whose rows are `table`.
+/// A box for each fact of the file with this `id`.
 #[component]
-fn FactForm<'a>(at: usize, name: String, table: &'a Table, fields: &'a [Field]) -> AnyView {
+pub fn FactForm(id: u32) -> AnyView {
     let session = Session::current();
-    let typed: Vec<(Field, RwSignal<String>)> = fields
-        .iter()
-        .map(|&field| (field, RwSignal::new(table.row(0).value(field).to_string())))
-        .collect();
-    let input = |&(field, text): &(Field, RwSignal<String>)| {
-        let label = if field == Field::Gpus { "GPUs" } else { field.label() };
-        view! {
-            <label>
-                {label}
-                <input
-                    type="text"
-                    name=field.key()
-                    prop:value=text.get_untracked()
-                    on:input=move |event| text.set(event_target_value(&event))
-                />
-            </label>
-        }
-    };
-    let inputs = typed.iter().map(input).collect_view();
     let refusal = RwSignal::new(String::new());
+    let apply_to = move |ids: Vec<u32>| {
+        let (drafts, inputs) = (session.drafts.get_untracked(), session.inputs.read_untracked());
+        let typed = FACTS.iter().filter_map(|&field| Some((field, drafts.get(&(id, field))?)));
+        let typed = typed.map(|(field, text)| (field, Override::new(field.key(), text.trim())));
+        let earlier = inputs.find(id).and_then(|source| source.local.as_ref());
+        let mut facts = earlier.map_or(Vec::new(), |local| local.facts.clone());
+        for (field, fact) in typed {
+            match fact {
+                Ok(fact) => replace(&mut facts, fact),
+                Err(error) => {
+                    return refusal.set(format!("{} was not applied: {error}.", label(field)));
+                }
+            }
+        }
+        refusal.set(String::new());
+        session.drafts.update(|drafts| {
+            let is_settled = |field| facts.iter().any(|fact| fact.field() == Some(field));
+            drafts.retain(|(file, field), _| !ids.contains(file) || !is_settled(*field));
+        });
+        session.restate(ids, move |local| {
+            facts.iter().for_each(|fact| replace(&mut local.facts, fact.clone()));
+        });
+    };
     let apply = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
-        let facts = typed
-            .iter()
-            .map(|(field, text)| Override::new(field.key(), text.get_untracked().trim()));
-        match facts.collect::<Result<Vec<_>, _>>() {
-            Ok(facts) => session.state_facts(at, &facts),
-            Err(error) => refusal.set(format!("Not applied. {error}.")),
-        }
+        apply_to(vec![id]);
     };
-    let advice = "The file doesn't say these. Fill in what you know; the rest stays unknown.";
+    let with_rows = Memo::new(move |_| {
+        let has_rows =
+            |source: &&DataSource| source.content.as_ref().is_ok_and(|it| !it.is_empty());
+        Vec::from_iter(
+            session.inputs.read().sources.iter().filter(has_rows).filter_map(DataSource::id),
+        )
+    });
+    let apply_to_all = move || {
+        let on_press = move || apply_to(with_rows.get_untracked());
+        (with_rows.read().len() > 1)
+            .then(|| view! { <ActionButton label="Apply to all files" on_press /> })
+    };
+    let advice = "Fill in or correct what you know. What you type goes into every run of the file.";
     view! {
-        <div class="stack tight">
-            <h3>{name}</h3>
-            <Remark text=advice />
-            <form class="facts-form" on:submit=apply>
-                {inputs}
-                <button class="button">"Apply"</button>
-            </form>
-            <div role="alert"><span class="problem small">{move || refusal.get()}</span></div>
-        </div>
+        <Remark text=advice />
+        <form class="facts-form" on:submit=apply>
+            {FACTS.map(|field| view! { <FactBox id field /> })}
+            <button class="button">"Apply"</button>
+            {apply_to_all}
+        </form>
+        <div role="alert"><span class="problem small">{move || refusal.get()}</span></div>
+    }
+    .into_any()
+}
+
+fn replace(facts: &mut Vec<Override>, fact: Override) {
+    facts.retain(|earlier| earlier.field() != fact.field());
+    facts.push(fact);
+}
+
+fn label(field: Field) -> &'static str {
+    if field == Field::Gpus { "GPUs" } else { field.label() }
+}
+
+/// It suggests the names that other runs have, since only an equal name joins their charts.
+#[component]
+fn FactBox(id: u32, field: Field) -> AnyView {
+    let session = Session::current();
+    let stated = Memo::new(move |_| {
+        common_value(session.inputs.read().find(id)?.content.as_ref().ok()?, field)
+    });
+    let text = Memo::new(move |_| {
+        session.drafts.read().get(&(id, field)).cloned().or(stated.get()).unwrap_or_default()
+    });
+    let keep = move |event| {
+        session.drafts.update(|drafts| _ = drafts.insert((id, field), event_target_value(&event)));
+    };
+    let names = move || {
+        let ranks = session.data.get().dataset.ranks_of(field);
+        let names = ranks.labels().names().iter().filter(|name| !name.is_empty());
+        names
+            .take(MOST_SUGGESTED)
+            .map(|name| view! { <option value=name.clone()></option> })
+            .collect_view()
+    };
+    let list = format!("names-{id}-{}", field.key());
+    view! {
+        <label>
+            {label(field)}
+            <input
+                type="text"
+                name=field.key()
+                list=list.clone()
+                placeholder=move || if stated.read().is_some() { "unknown" } else { "several" }
+                prop:value=text
+                on:input=keep
+            />
+            <datalist id=list>{names}</datalist>
+        </label>
     }
     .into_any()
 }

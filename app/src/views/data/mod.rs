@@ -1,5 +1,6 @@
 //! Data: where the results came from, what was left out and why, and what each metric means.
 
+mod columns;
 mod facts;
 mod sources;
 
@@ -11,23 +12,14 @@ use servescope_results::model::format;
 use servescope_results::model::schema::{Better, Family};
 use servescope_results::{Dataset, Field, RowId};
 
-use super::View;
 use crate::components::{Card, Cell, DataTable, FindingBadges, Heading, Remark, RunLink};
 use crate::session::Session;
 use sources::Sources;
 
-pub const VIEW: View = View {
-    key: "data",
-    label: "Data",
-    component: AboutTheData,
-    charts: |_, _, _| Vec::new(),
-    needs_rows: false,
-};
-
 const MOST_LISTED: usize = 100;
 
 #[component]
-fn AboutTheData() -> AnyView {
+pub fn AboutTheData() -> AnyView {
     view! {
         <div class="stack">
             <Sources />

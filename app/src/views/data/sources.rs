@@ -5,9 +5,10 @@ use servescope_results::formats::import;
 use servescope_results::model::format;
 use web_sys::HtmlInputElement;
 
-use super::facts::FactForms;
-use crate::components::{ActionButton, Card, Caution, Cell, DataTable, Heading, Remark};
-use crate::data::{DataSource, Profiles};
+use super::columns::ColumnForm;
+use super::facts::FactForm;
+use crate::components::{Card, Caution, Cell, DataTable, Heading, Remark};
+use crate::data::{DataSource, Fate};
 use crate::session::Session;
 
 #[component]
@@ -15,32 +16,33 @@ pub fn Sources() -> AnyView {
     let session = Session::current();
     let pick = move |event: web_sys::Event| {
         let input: HtmlInputElement = event_target(&event);
-        session.add_files(input.files());
+        // The list itself is emptied below.
+        let files = input.files().map(|files| js_sys::Array::from(&files)).unwrap_or_default();
+        session.add_files(js_sys::Promise::resolve(&wasm_bindgen::JsValue::from(files)));
         // Lets the same file be picked again after it was corrected.
         input.set_value("");
     };
     let advice = format!(
-        "Or drop them anywhere on the page: servescope's files, tables with its columns, or the \
-         reports of {}. They never leave this browser, and are gone when it reloads.",
+        "Or drop files or folders anywhere on the page: servescope's files, your own tables, or \
+         the reports of {}. They never leave this browser, and are gone when it reloads.",
         import::tool_names()
     );
-    let table = move || {
+    let published = move || {
         let inputs = session.inputs.read();
-        let sources = inputs.sources.iter().enumerate();
-        let rows =
-            sources.map(|(at, source)| line(session, at, inputs.title(at), source)).collect();
+        let rows = Vec::from_iter(inputs.sources.iter().filter(|it| !it.is_local()).map(line));
         let headings = vec![
-            Heading::text("File"),
-            Heading::text("From"),
+            Heading::wrapping("File of the site"),
             Heading::figure("Runs"),
-            Heading::prose("State"),
+            Heading::wrapping("State"),
         ];
-        view! { <DataTable name="Sources" headings rows /> }
+        (!rows.is_empty()).then(|| view! { <DataTable name="Sources" headings rows /> })
     };
+    let ids =
+        move || Vec::from_iter(session.inputs.read().sources.iter().filter_map(DataSource::id));
     view! {
         <Card title="Sources">
-            {table}
-            <FactForms />
+            {published}
+            <For each=ids key=Clone::clone let:id><OwnFile id /></For>
             <div class="drop-zone">
                 <label class="button">
                     "Add your own results"
@@ -53,29 +55,68 @@ pub fn Sources() -> AnyView {
     .into_any()
 }
 
-/// The cells for the source at the place `at`.
-fn line(session: Session, at: usize, title: String, source: &DataSource) -> Vec<Cell> {
-    let styled = |class: &'static str, text: &str| {
-        view! { <span class=class>{text.to_owned()}</span> }.into_any()
-    };
+fn line(source: &DataSource) -> Vec<Cell> {
     let (runs, state) = match &source.content {
-        Ok(_) if matches!(source.profiles, Some(Profiles::Local(_))) => {
-            (None, styled("badge good", "for charts"))
+        Ok(table) => (format::count(table.len()), Cell::styled("badge good", "loaded")),
+        Err(reason) => {
+            (format::MISSING.to_owned(), Cell::styled("problem", format!("Left out: {reason}.")))
         }
-        Ok(table) if !source.warnings.is_empty() => {
-            let text = format!("Loaded, but {}.", source.warnings.join(". Also, "));
-            (Some(table.len()), view! { <Caution text /> }.into_any())
-        }
-        Ok(table) => (Some(table.len()), styled("badge good", "loaded")),
-        Err(reason) => (None, styled("problem", &format!("Left out: {reason}."))),
     };
-    let remove = source.is_local.then(
-        || view! { <ActionButton label="Remove" on_press=move || session.remove_source(at) /> },
-    );
-    vec![
-        title.into(),
-        if source.is_local { "this computer" } else { "the site" }.into(),
-        runs.map_or(format::MISSING.to_owned(), format::count).into(),
-        Cell::new(view! { <div class="row spread">{state}{remove}</div> }),
-    ]
+    vec![source.name.clone().into(), runs.into(), state]
+}
+
+/// One of the user's files, with its fate and its forms. It stays in place when another changes.
+#[component]
+fn OwnFile(id: u32) -> AnyView {
+    let session = Session::current();
+    let title = move || {
+        let inputs = session.inputs.read();
+        Some(inputs.title(inputs.sources.iter().position(|source| source.id() == Some(id))?))
+    };
+    let fate = Memo::new(move |_| {
+        let inputs = session.inputs.read();
+        Some(Fate::of(inputs.find(id)?, &inputs, &session.data.get()))
+    });
+    let badge = move || {
+        let (class, text) = match fate.get()? {
+            Fate::Added { new: 0, .. } => ("badge", "duplicate".to_owned()),
+            Fate::Added { new, .. } => {
+                ("badge good", format!("{} loaded", format::counted(new, "run")))
+            }
+            Fate::ForCharts => ("badge good", "for charts".to_owned()),
+            Fate::Empty => ("badge", "empty".to_owned()),
+            Fate::Pooled => ("badge", "left out".to_owned()),
+            Fate::Refused(_) => ("badge bad", "left out".to_owned()),
+        };
+        Some(view! { <span class=class>{text}</span> })
+    };
+    let remark = move || {
+        let class = if matches!(fate.get()?, Fate::Refused(_)) { "problem" } else { "muted" };
+        Some(view! { <p class=class>{format!("This file {}.", fate.get()?.remark()?)}</p> })
+    };
+    let warnings = move || {
+        let warnings = session.inputs.read().find(id)?.local.as_ref()?.report.warnings.clone();
+        let caution = |warning| view! { <Caution text=format!("Note that {warning}.") /> };
+        Some(warnings.into_iter().map(caution).collect_view())
+    };
+    // The next file's button moves under the pointer, where a double click would press it too.
+    let remove = move |event: leptos::ev::MouseEvent| {
+        if event.detail() <= 1 {
+            session.remove_source(id);
+        }
+    };
+    let has_rows = Memo::new(move |_| matches!(fate.get(), Some(Fate::Added { .. })));
+    view! {
+        <div class="own-file stack tight">
+            <div class="file-head">
+                <div class="row"><h3>{title}</h3>{badge}</div>
+                <button class="button quiet" on:click=remove>"Remove"</button>
+            </div>
+            {remark}
+            {warnings}
+            <ColumnForm id />
+            {move || has_rows.get().then(|| view! { <FactForm id /> })}
+        </div>
+    }
+    .into_any()
 }

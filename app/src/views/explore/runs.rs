@@ -3,16 +3,15 @@
 use leptos::prelude::*;
 use servescope_results::Field;
 use servescope_results::formats::codec;
-use servescope_results::formats::export;
-use wasm_bindgen::JsValue;
+use servescope_views::chart::Chart;
+use servescope_views::shared::Shared;
+use servescope_views::state::Text;
 
 use super::standings::StandingsSection;
-use crate::browser;
 use crate::components::{
-    ActionButton, Checklist, Choice, Later, Menu, RunTable, Segments, dimensions,
+    ActionButton, Checklist, Choice, Later, Menu, RunTable, Segments, dimensions, sorted_rows,
 };
 use crate::session::Session;
-use crate::state::Text;
 
 const USUAL_COLUMNS: [Field; 16] = [
     Field::Accelerator,
@@ -35,7 +34,7 @@ const USUAL_COLUMNS: [Field; 16] = [
 
 /// The table of runs, or the one at equal interactivity, as the user chooses.
 #[component]
-pub fn Tables() -> AnyView {
+pub fn Tables(charts: ReadSignal<Vec<Shared<Chart>>>) -> AnyView {
     let session = Session::current();
     let columns = session.select(move |state| {
         let data = session.data.get();
@@ -60,7 +59,7 @@ pub fn Tables() -> AnyView {
         move |key: String| session.update(|state| state.shows_standings = key == true.print());
     let body = move || {
         if shows_standings.get() {
-            view! { <StandingsSection /> }.into_any()
+            view! { <StandingsSection charts /> }.into_any()
         } else {
             // New rows start a new table, scrolled to its top.
             session.rows.track();
@@ -80,8 +79,8 @@ pub fn Tables() -> AnyView {
                 <div class="row">
                     <Show when=move || !shows_standings.get()>
                         <Menu label=|| "Columns" at_end=true><ColumnPicker columns /></Menu>
+                        <Menu label=|| "Download" at_end=true><Downloads columns /></Menu>
                     </Show>
-                    <Menu label=|| "Download" at_end=true><Downloads /></Menu>
                 </div>
             </div>
             {body}
@@ -112,27 +111,22 @@ fn ColumnPicker(columns: Memo<Vec<String>>) -> AnyView {
     view! { <Checklist subject="columns" choices on_toggle /> }.into_any()
 }
 
-/// Buttons that save the filtered runs.
+/// Buttons that save the runs of the table, in its order.
 #[component]
-fn Downloads() -> AnyView {
+fn Downloads(columns: Memo<Vec<String>>) -> AnyView {
     let session = Session::current();
-    let save = move |name: &str, media_type: &str, bytes: Result<Vec<u8>, String>| {
-        session.report_download(
-            bytes
-                .map_err(JsValue::from)
-                .and_then(|bytes| browser::download(name, media_type, &bytes)),
-        );
-    };
-    let filtered =
-        move || session.data.get_untracked().dataset.stored().take(&session.rows.get_untracked());
+    let rows = sorted_rows(session);
     let csv = move || {
-        let (table, mut bytes) = (filtered(), Vec::new());
-        let written = export::csv::write(&table, &Vec::from_iter(table.row_ids()), &mut bytes);
-        save("results.csv", "text/csv", written.map(|()| bytes).map_err(|error| error.to_string()));
+        let (data, columns) = (session.data.get_untracked(), columns.get_untracked());
+        session.download("results.csv", "text/csv", &|out| {
+            data.dataset.write_as_shown(&columns, &rows.get_untracked(), out)
+        });
     };
     let arrow = move || {
-        let bytes = codec::encode(&filtered()).map_err(|error| error.to_string());
-        save("results.arrow", "application/vnd.apache.arrow.file", bytes);
+        let table = session.data.get_untracked().dataset.corrected(&rows.get_untracked());
+        session.download("results.arrow", "application/vnd.apache.arrow.file", &|out| {
+            codec::encode(&table).map(|bytes| *out = bytes).map_err(std::io::Error::other)
+        });
     };
     view! {
         <ActionButton label="Filtered runs as CSV" on_press=csv />

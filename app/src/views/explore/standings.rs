@@ -5,18 +5,23 @@ use servescope_results::Field;
 use servescope_results::analysis::standings::{Basis, Rank, Standing, Standings};
 use servescope_results::model::format;
 use servescope_results::present::quality;
+use servescope_views::chart::Chart;
+use servescope_views::jobs::explore::FocusedStandings;
+use servescope_views::shared::Shared;
 
 use crate::chart::Swatch;
-use crate::components::{Caution, Cell, DataTable, Heading, Remark, Select};
+use crate::components::{ActionButton, Caution, Cell, DataTable, Heading, Remark, Select};
 use crate::data::Data;
-use crate::jobs::explore::FocusedStandings;
 use crate::session::Session;
 
 const MOST_LISTED: usize = 100;
 
 /// A choice of one model and workload, and its table.
 #[component]
-pub fn StandingsSection() -> AnyView {
+pub fn StandingsSection(
+    /// Those above the table, whose colours it takes.
+    charts: ReadSignal<Vec<Shared<Chart>>>,
+) -> AnyView {
     let session = Session::current();
     let focus = session.select(|state| state.focus.clone());
     session.ask(move || FocusedStandings(focus.get())).show(move |output| {
@@ -30,11 +35,21 @@ pub fn StandingsSection() -> AnyView {
         let table = move || {
             let (data, output) = (data.get(), output.get());
             let standings = output.standings.as_ref()?;
-            Some(view! { <StandingsTable data=&data standings /> })
+            let chart = charts.get().into_iter().find(|chart| chart.id == chosen());
+            Some(view! { <StandingsTable data=&data standings chart /> })
+        };
+        let download = move || {
+            let (data, output) = untrack(|| (data.get(), output.get()));
+            session.download("equal-interactivity.csv", "text/csv", &|out| {
+                output.standings.iter().try_for_each(|it| it.write_csv(&data.dataset, &mut *out))
+            });
         };
         view! {
             <div class="stack tight wide-select">
-                <Select label="For" options chosen on_choose />
+                <div class="row spread">
+                    <Select label="For" options chosen on_choose />
+                    <ActionButton label="Download as CSV" on_press=download />
+                </div>
                 {table}
             </div>
         }
@@ -43,7 +58,11 @@ pub fn StandingsSection() -> AnyView {
 }
 
 #[component]
-fn StandingsTable<'a>(data: &'a Data, standings: &'a Standings) -> AnyView {
+fn StandingsTable<'a>(
+    data: &'a Data,
+    standings: &'a Standings,
+    chart: Option<Shared<Chart>>,
+) -> AnyView {
     let dataset = &data.dataset;
     let total = standings.deployments.len();
     if total == 0 {
@@ -72,14 +91,18 @@ fn StandingsTable<'a>(data: &'a Data, standings: &'a Standings) -> AnyView {
             Rank::Behind => Cell::styled("unjudged", figure),
         }
     };
-    // Otherwise the chart's colours stand for something else.
-    let has_own_lines = Session::current()
-        .state
-        .with(|state| state.frontier_per.is_none() && state.colour == Field::Deployment.key());
+    let style = |standing: &Standing| {
+        chart.as_ref()?.style_of(dataset.row(standing.row).text(Field::Deployment)?)
+    };
+    let has_lines = standings.deployments.iter().any(|standing| style(standing).is_some());
     let line = |standing: &Standing| {
+        let swatch = has_lines.then(|| match style(standing) {
+            Some(style) => view! { <Swatch style /> }.into_any(),
+            None => view! { <span class="swatch"></span> }.into_any(),
+        });
         let name = Cell::new(view! {
             <div class="named">
-                {has_own_lines.then(|| view! { <Swatch style=data.styles.deployment(dataset, standing.row) /> })}
+                {swatch}
                 {dataset.deployment_label(standing.row).to_owned()}
             </div>
         });

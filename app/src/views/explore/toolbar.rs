@@ -3,10 +3,10 @@
 use leptos::prelude::*;
 use servescope_results::Field;
 use servescope_results::analysis::explore::CostAxis;
+use servescope_views::state::Text;
 
 use crate::components::{Checkbox, PriceLines, Select, groupings, metric_options};
 use crate::session::Session;
-use crate::state::Text;
 
 /// The columns that are offered one frontier for each value. A link may name any other.
 const FRONTIER_COLUMNS: [Field; 3] = [Field::Accelerator, Field::Backend, Field::Version];

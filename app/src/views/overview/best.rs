@@ -9,15 +9,18 @@ use servescope_results::analysis::predict::Basis;
 use servescope_results::model::format;
 use servescope_results::model::replies::Replies;
 use servescope_results::{Dataset, Field};
+use servescope_views::chart::Chart;
+use servescope_views::charts::overview;
+use servescope_views::jobs::best::{Entry, Focus, MOST_MODELS};
+use servescope_views::palette::css;
+use servescope_views::state::Limits;
+use servescope_views::state::ViewKey;
 
+use crate::browser;
 use crate::chart::Swatch;
 use crate::components::{Caution, Pending, Remark, RunLink};
 use crate::data::Data;
-use crate::jobs::best::{Entry, Focus, MOST_MODELS};
-use crate::palette::css;
 use crate::session::{Output, Reply, Session};
-use crate::state::Limits;
-use crate::views::plan;
 
 /// An entry for each model.
 #[component]
@@ -28,11 +31,14 @@ pub fn Leaders(focus: Output<Focus>, others: Reply<Vec<Option<Entry>>>) -> AnyVi
         if place != focus.place {
             return others.draw(move |data, others| {
                 let entry = others.get(place).and_then(Option::as_ref);
-                entry.map(|entry| view! { <ModelEntry data entry is_focused=false /> }).into_any()
+                entry.map(|entry| view! { <ModelEntry data entry chart=None /> }).into_any()
             });
         }
-        match focus.charted.as_ref().and_then(|model| model.entry.as_ref()) {
-            Some(entry) => view! { <ModelEntry data=&data entry is_focused=true /> }.into_any(),
+        match focus.charted.as_ref().and_then(|model| Some((model, model.entry.as_ref()?))) {
+            Some((model, entry)) => {
+                let chart = Some(overview::chart(&data, model));
+                view! { <ModelEntry data=&data entry chart /> }.into_any()
+            }
             None => view! { <Pending /> }.into_any(),
         }
     };
@@ -45,8 +51,9 @@ pub fn Leaders(focus: Output<Focus>, others: Reply<Vec<Option<Entry>>>) -> AnyVi
     view! { <div class="entries">{entries}{remark}</div> }.into_any()
 }
 
+/// `chart` is given for the model that is charted.
 #[component]
-fn ModelEntry<'a>(data: &'a Data, entry: &'a Entry, is_focused: bool) -> AnyView {
+fn ModelEntry<'a>(data: &'a Data, entry: &'a Entry, chart: Option<Chart>) -> AnyView {
     let (session, dataset) = (Session::current(), &data.dataset);
     let (leader, speed) = (&entry.leader, entry.speed);
     let scenario = dataset.row(leader.advice.scenario);
@@ -54,10 +61,10 @@ fn ModelEntry<'a>(data: &'a Data, entry: &'a Entry, is_focused: bool) -> AnyView
     if entry.other_workloads > 0 {
         workload += &format!(" (the most measured of {} workloads)", entry.other_workloads + 1);
     }
-    let bars = (is_focused && leader.shortlist(dataset).len() > 1).then(|| {
+    let bars = chart.as_ref().filter(|_| leader.shortlist(dataset).len() > 1).map(|chart| {
         let text = "A solid bar was measured. A striped one (≈) is estimated, at the most users that \
                     are safely fast enough. The thin line is the 90% range.";
-        view! { <OutputBars data leader /> <Remark text /> }
+        view! { <OutputBars data leader chart /> <Remark text /> }
     });
     let warnings = entry.warnings.iter().map(|text| view! { <Caution text=text.clone() /> });
 
@@ -65,22 +72,22 @@ fn ModelEntry<'a>(data: &'a Data, entry: &'a Entry, is_focused: bool) -> AnyView
         [Field::Model, Field::WorkloadName].map(|field| scenario.value(field).to_string());
     let is_streamed = leader.advice.replies == Replies::Streamed;
     let ranking = session.href(move |state| {
-        state.view = plan::VIEW.key;
+        state.view = ViewKey::Plan;
         // Limits that the user has chosen stay, beside this speed.
         if is_streamed {
             let chosen = state.limits.take().into_iter().flat_map(|limits| limits.0);
             let others = chosen.filter(|limit| limit.field != Field::Interactivity);
             state.limits = Some(Limits([speed_limit(speed)].into_iter().chain(others).collect()));
         }
-        state.filter = state.filter.clone().only(Field::Model.key(), &model);
+        state.narrow(Field::Model, &model);
         if state.lengths().is_none() {
-            state.filter = state.filter.clone().only(Field::WorkloadName.key(), &workload_name);
+            state.narrow(Field::WorkloadName, &workload_name);
         }
     });
-    let focus = (!is_focused).then(|| {
+    let focus = chart.is_none().then(|| {
         let name = curves::scenario_name(dataset, scenario.id);
         let href = session.href(move |state| state.focus = Some(name.clone()));
-        view! { <a href=href>"Show in the chart"</a> }
+        view! { <a href=href on:click=|_| browser::reveal(".overview .chart")>"Show in the chart"</a> }
     });
     view! {
         <div class="stack tight">
@@ -114,13 +121,15 @@ fn BestInWords<'a>(dataset: &'a Dataset, leader: &'a Leader) -> AnyView {
 
 /// A bar for each entry of the shortlist, as long as its output in tokens per second.
 #[component]
-fn OutputBars<'a>(data: &'a Data, leader: &'a Leader) -> AnyView {
+fn OutputBars<'a>(data: &'a Data, leader: &'a Leader, chart: &'a Chart) -> AnyView {
     let (dataset, theme) = (&data.dataset, Session::current().theme);
     let shortlist = leader.shortlist(dataset);
     let longest = shortlist.iter().map(|estimate| estimate.output().high).fold(0.0, f64::max);
     let bar = |estimate: &&Estimate| {
         let (row, output) = (estimate.choice.row, estimate.output());
-        let style = data.styles.of_entry(dataset, row, leader.compares_accelerators);
+        let line = overview::line_of(dataset, chart, row, leader.compares_accelerators);
+        let usual = || data.styles.of_entry(dataset, row, leader.compares_accelerators);
+        let style = line.map_or_else(usual, |line| chart.series[line].style);
         let [value, low, high] =
             [output.value, output.low, output.high].map(|each| 100.0 * each / longest);
         let class = if estimate.basis == Basis::Measured { "bar" } else { "bar estimated" };

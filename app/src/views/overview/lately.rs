@@ -3,13 +3,11 @@
 use leptos::prelude::*;
 use servescope_results::Dataset;
 use servescope_results::analysis::timeline::{TimedChange, Timeline, Timelines};
+use servescope_views::state::ViewKey;
 
 use crate::components::{Card, Remark};
 use crate::session::Session;
-use crate::views::trends::{
-    self,
-    events::{EventEntry, NewestRuns},
-};
+use crate::views::trends::events::{EventEntry, NewestRuns};
 
 const MOST_SERIES: usize = 3;
 
@@ -30,7 +28,7 @@ pub fn Lately<'a>(dataset: &'a Dataset, timelines: &'a Timelines) -> AnyView {
     let entries = eventful.iter().take(MOST_SERIES).map(entry).collect_view();
     let further = (eventful.len() > MOST_SERIES).then(|| view! { <Remark text=format!("Trends has news of {} more.", eventful.len() - MOST_SERIES) /> });
     let href = Session::current()
-        .href(|state| (state.view, state.by_date) = (trends::VIEW.key, Some(true)));
+        .href(|state| (state.view, state.by_date) = (ViewKey::Trends, Some(true)));
     let headline = timelines.headline() + " ";
     view! {
         <Card title="What changed lately">

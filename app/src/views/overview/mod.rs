@@ -1,7 +1,6 @@
 //! Overview: the answers in plain sentences, each with a link to its evidence.
 
 mod best;
-mod chart;
 mod lately;
 mod newest;
 mod trust;
@@ -9,33 +8,25 @@ mod trust;
 use leptos::prelude::*;
 use servescope_results::Field;
 use servescope_results::model::format;
+use servescope_views::charts::overview;
+use servescope_views::jobs::background::Background;
+use servescope_views::jobs::best::{Choice, FocusedModel, OtherModels};
+use servescope_views::shared::Shared;
+use servescope_views::state::{Speed, State, Text};
 
-use super::View;
 use crate::chart::ChartCard;
 use crate::components::{Card, NumberField, may_fit};
-use crate::jobs::background::Background;
-use crate::jobs::best::{Choice, FocusedModel, OtherModels};
 use crate::session::Session;
-use crate::shared::Shared;
-use crate::state::{Speed, State, Text};
 use best::Leaders;
 use lately::Lately;
 use newest::NewestVersions;
 use trust::TrustSummary;
 
-pub const VIEW: View = View {
-    key: "overview",
-    label: "Overview",
-    component: Overview,
-    charts: chart::all,
-    needs_rows: true,
-};
-
 /// The usual rule of thumb for English.
 const WORDS_PER_TOKEN: f64 = 0.75;
 
 #[component]
-fn Overview() -> AnyView {
+pub fn Overview() -> AnyView {
     let session = Session::current();
     let speed = session.select(|state| state.speed);
     let choice =
@@ -53,7 +44,8 @@ fn Overview() -> AnyView {
     let chart = focus.show(|focus| {
         let data = Session::current().data;
         let chart = Memo::new(move |_| {
-            let chart = focus.get().charted.as_ref().map(|model| chart::chart(&data.get(), model));
+            let chart =
+                focus.get().charted.as_ref().map(|model| overview::chart(&data.get(), model));
             Shared::new(chart.unwrap_or_default())
         });
         view! { <ChartCard chart /> }.into_any()

@@ -3,11 +3,11 @@
 use leptos::prelude::*;
 use servescope_results::Field;
 use servescope_results::model::format;
+use servescope_views::jobs::background::{Outcome, Release};
 
 use crate::components::{Caution, Remark, VerdictBadge};
-use crate::jobs::background::{Outcome, Release};
 use crate::session::Session;
-use crate::views::compare::{self, CompareInstead};
+use crate::views::compare::CompareInstead;
 
 #[component]
 pub fn NewestVersions<'a>(releases: &'a [Release], first_measured: &'a [String]) -> AnyView {
@@ -27,9 +27,9 @@ pub fn NewestVersions<'a>(releases: &'a [Release], first_measured: &'a [String])
 fn ReleaseEntry<'a>(release: &'a Release) -> AnyView {
     let (request, backend) = (release.request.clone(), release.backend.clone());
     let href = Session::current().href(move |state| {
-        compare::open(state, &request);
+        state.open_comparison(&request);
         // Two backends may share a version label.
-        state.filter = state.filter.clone().only(Field::Backend.key(), &backend);
+        state.narrow(Field::Backend, &backend);
     });
     let evidence = view! { <a href=href>"See the comparison"</a> }.into_any();
     let name = release.name.clone();

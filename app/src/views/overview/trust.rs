@@ -3,9 +3,9 @@
 use leptos::prelude::*;
 use servescope_results::analysis::trust::Trust;
 use servescope_results::model::format::{count, counted};
+use servescope_views::state::ViewKey;
 
 use crate::session::Session;
-use crate::views::data;
 
 /// How many runs can be used, and what is doubtful about them.
 #[component]
@@ -25,7 +25,7 @@ pub fn TrustSummary<'a>(trust: &'a Trust) -> AnyView {
     let shares = [("good", trust.sound), ("warn", trust.with_caution), ("bad", trust.invalid)]
         .map(|(class, runs)| view! { <span class=class style=format!("flex:{runs}")></span> });
     let usable = format!("{} of {} can be used.", count(trust.usable()), counted(total, "run"));
-    let details = Session::current().href(|state| state.view = data::VIEW.key);
+    let details = Session::current().href(|state| state.view = ViewKey::Data);
     view! {
         <div class="stack tight">
             <p class="answer">{usable}</p>

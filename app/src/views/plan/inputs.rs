@@ -4,12 +4,12 @@ use leptos::prelude::*;
 use servescope_results::analysis::advice::{Headroom, Question};
 use servescope_results::analysis::plan::{Demand, DemandUnit};
 use servescope_results::model::format;
+use servescope_views::state::{State, Text, Tokens, Usd};
 
 use super::limits::LimitLines;
 use crate::browser;
 use crate::components::{ActionButton, InputLine, NumberField, PriceLines, Remark, Select};
 use crate::session::Session;
-use crate::state::{State, Text, Tokens, Usd};
 
 #[component]
 pub fn QuestionForm(question: Memo<Question>) -> AnyView {

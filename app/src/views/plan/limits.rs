@@ -7,10 +7,10 @@ use servescope_results::analysis::plan::typical_limit;
 use servescope_results::model::format;
 use servescope_results::model::limit::{Limit, Relation};
 use servescope_results::model::schema::Unit;
+use servescope_views::state::{Limits, Text};
 
 use crate::components::{Checklist, Choice, InputLine, Menu, NumberField, Remark, metric_options};
 use crate::session::Session;
-use crate::state::{Limits, Text};
 
 /// A line for each limit, and a menu to choose them.
 #[component]

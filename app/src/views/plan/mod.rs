@@ -1,53 +1,20 @@
 //! Plan: what to deploy for a workload, within some limits, and what it costs.
 
-mod chart;
 mod inputs;
 mod limits;
 mod ranking;
 
 use leptos::prelude::*;
-use servescope_results::RowId;
-use servescope_results::analysis::advice::Question;
-use servescope_results::analysis::plan::{Requirements, usual_limits};
+use servescope_views::charts::plan::question;
+use servescope_views::jobs::plan::Advising;
 
-use super::View;
-use crate::chart::Chart;
 use crate::components::ShowMore;
-use crate::data::Data;
-use crate::jobs::plan::{Advised, Advising, scenarios};
 use crate::session::Session;
-use crate::state::State;
 use inputs::QuestionForm;
-use ranking::{MOST_LISTED, Ranking};
-
-pub const VIEW: View =
-    View { key: "plan", label: "Plan", component: Planner, charts, needs_rows: true };
-
-fn question(data: &Data, state: &State) -> Question {
-    let limits = match &state.limits {
-        Some(chosen) => chosen.0.clone(),
-        None => usual_limits(&data.dataset, state.speed.0),
-    };
-    Question {
-        requirements: Requirements { limits, prices: state.prices.clone(), demand: state.load },
-        lengths: state.lengths(),
-        headroom: state.headroom,
-        api_price: state.api_price(),
-        most: Some(MOST_LISTED),
-    }
-}
-
-fn charts(data: &Data, rows: &[RowId], state: &State) -> Vec<Chart> {
-    let (question, has_usual_limits) = (question(data, state), state.limits.is_none());
-    let asked = Advising { question, has_usual_limits, place: 0 };
-    let chart = |rows: &Vec<RowId>| {
-        chart::chart(data, &Advised::of(&data.dataset, rows, &asked), &state.legend())
-    };
-    scenarios(data, rows, &asked.question).iter().map(chart).collect()
-}
+use ranking::Ranking;
 
 #[component]
-fn Planner() -> AnyView {
+pub fn Planner() -> AnyView {
     let session = Session::current();
     let question = session.select(move |state| question(&session.data.get(), state));
     let shown = session.select(|state| state.panels);

@@ -1,22 +1,21 @@
 //! One model and workload's answer, its ranking, and what to measure next.
 
 use leptos::prelude::*;
-use servescope_results::RowId;
 use servescope_results::analysis::advice::{Advice, Estimate, NextRun, Question};
 use servescope_results::model::format;
 use servescope_results::present::advice::{HOW_TO_READ, HOW_TO_RUN, MOST_EXPLAINED, RANGE_COLUMN};
+use servescope_results::{Field, RowId};
+use servescope_views::chart::Chart;
+use servescope_views::charts::plan::{MOST_LISTED, chart};
+use servescope_views::jobs::plan::Advised;
+use servescope_views::shared::Shared;
+use servescope_views::state::State;
 
-use super::chart::chart;
-use crate::chart::{Chart, ChartCard, Swatch};
+use crate::chart::{ChartCard, Swatch};
 use crate::components::{Card, Caution, Cell, DataTable, Heading, Remark, RunLink};
 use crate::data::Data;
-use crate::jobs::plan::Advised;
 use crate::session::{Output, Session};
-use crate::shared::Shared;
-use crate::state::State;
 
-/// How many deployments are listed, or else one for each accelerator.
-pub const MOST_LISTED: usize = 15;
 /// A page has less room than a terminal. The marks and the sentences already tell these.
 const LEFT_OUT_COLUMNS: [&str; 2] = ["GPUs", "Basis"];
 
@@ -59,7 +58,7 @@ fn AdviceCard<'a>(data: &'a Data, advised: &'a Advised, chart: Memo<Shared<Chart
         {grounds.map(|text| view! { <Remark text /> }).collect_view()}
         {caveats.map(|text| view! { <Caution text /> }).collect_view()}
         {picture}
-        <Estimates data advice question title=&title />
+        <Estimates data advice question title=&title chart=chart.get_untracked() />
         <NotRanked data advice title=&title />
         <NearMisses data advice question title=&title />
         {left_out}
@@ -75,6 +74,8 @@ fn Estimates<'a>(
     advice: &'a Advice,
     question: &'a Question,
     title: &'a str,
+    /// The one above the tables, whose colours they take.
+    chart: Shared<Chart>,
 ) -> AnyView {
     let (firsts, rest) = advice.listed(&data.dataset, MOST_LISTED);
     let by_accelerator = advice.has_several_accelerators(&data.dataset);
@@ -99,7 +100,7 @@ fn Estimates<'a>(
                     None => figure.into(),
                 }
             });
-            let name = deployment_cell(data, estimate.choice.row, by_accelerator);
+            let name = deployment_cell(data, estimate.choice.row, Some(&chart));
             [advice.rank_of(estimate).into(), name].into_iter().chain(figures).collect()
         });
         let (heading, name) = match (by_accelerator, is_firsts) {
@@ -122,9 +123,8 @@ fn Estimates<'a>(
 
 #[component]
 fn NotRanked<'a>(data: &'a Data, advice: &'a Advice, title: &'a str) -> AnyView {
-    let by_accelerator = advice.has_several_accelerators(&data.dataset);
     let rows = advice.left_out.iter().take(MOST_EXPLAINED).map(|each| {
-        vec![deployment_cell(data, each.row, by_accelerator), each.describe(&data.dataset).into()]
+        vec![deployment_cell(data, each.row, None), each.describe(&data.dataset).into()]
     });
     let headings = vec![Heading::wrapping("Deployment"), Heading::prose("Why")];
     view! { <FirstFew heading="Not ranked" title headings rows=rows.collect() total=advice.left_out.len() /> }.into_any()
@@ -138,12 +138,11 @@ fn NearMisses<'a>(
     question: &'a Question,
     title: &'a str,
 ) -> AnyView {
-    let by_accelerator = advice.has_several_accelerators(&data.dataset);
     let misses = advice.measured.as_ref().map_or(&[][..], |plan| &plan.near_misses);
     let rows = misses.iter().take(MOST_EXPLAINED).map(|miss| {
         let why = miss.describe(&data.dataset, &question.requirements.limits);
         vec![
-            deployment_cell(data, miss.row, by_accelerator),
+            deployment_cell(data, miss.row, None),
             data.dataset.row(miss.row).load().into(),
             why.into(),
         ]
@@ -198,10 +197,16 @@ fn NextRuns<'a>(data: &'a Data, advice: &'a Advice, question: &'a Question) -> A
     section.into_any()
 }
 
-fn deployment_cell(data: &Data, row: RowId, by_accelerator: bool) -> Cell {
+/// A deployment that has a line in the chart gets that line's swatch.
+fn deployment_cell(data: &Data, row: RowId, chart: Option<&Chart>) -> Cell {
+    let key = data.dataset.row(row).text(Field::Deployment).unwrap_or_default();
+    let swatch = chart.map(|chart| match chart.series.iter().find(|series| series.key == key) {
+        Some(series) => view! { <Swatch style=series.style /> }.into_any(),
+        None => view! { <span class="swatch"></span> }.into_any(),
+    });
     Cell::new(view! {
         <div class="named">
-            <Swatch style=data.styles.of_entry(&data.dataset, row, by_accelerator) />
+            {swatch}
             <RunLink row label=data.dataset.deployment_label(row) />
         </div>
     })

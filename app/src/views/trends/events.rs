@@ -2,28 +2,11 @@
 
 use leptos::prelude::*;
 use servescope_results::Dataset;
-use servescope_results::analysis::history::Request;
 use servescope_results::analysis::timeline::{Series, TimedChange, Timeline};
-use servescope_results::dataset::manifest::SPLIT_BY;
+use servescope_views::charts::dates::before_and_after;
 
 use crate::components::{Caution, Remark, VerdictBadge};
 use crate::session::Session;
-use crate::state::State;
-use crate::views::compare;
-
-/// Returns a function that makes a state show the comparison of the runs before and after a change.
-pub fn before_and_after(dataset: &Dataset, change: &TimedChange) -> impl Fn(&mut State) + use<> {
-    let request = Request::between(change.periods);
-    let values = SPLIT_BY
-        .map(|field| (field, dataset.row(change.row).text(field).unwrap_or_default().to_owned()));
-    move |state| {
-        compare::open(state, &request);
-        (state.embed, state.run) = (None, None);
-        for (field, value) in &values {
-            state.filter = state.filter.clone().only(field.key(), value);
-        }
-    }
-}
 
 /// The changes that happened together. `word` puts each into words.
 #[component]

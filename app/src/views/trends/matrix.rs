@@ -3,14 +3,13 @@
 use leptos::prelude::*;
 use servescope_results::Field;
 use servescope_results::model::format;
+use servescope_views::jobs::trends::{Brief, VerdictTable};
+use servescope_views::state::State;
 
 use crate::components::{
     ActionButton, CautionBadge, Cell, DataTable, Heading, Remark, VerdictBadge,
 };
-use crate::jobs::trends::{Brief, VerdictTable};
 use crate::session::Session;
-use crate::state::State;
-use crate::views::compare;
 
 /// A table with a row for each version, newest first, and a column for each workload.
 #[component]
@@ -56,12 +55,9 @@ fn MatrixCell<'a>(brief: &'a Brief, backend: &'a str, workload: &'a str) -> AnyV
     };
     let (workload, backend) = (workload.to_owned(), backend.to_owned());
     let href = Session::current().href(move |state| {
-        compare::open(state, &request);
-        state.filter = state
-            .filter
-            .clone()
-            .only(Field::WorkloadName.key(), &workload)
-            .only(Field::Backend.key(), &backend);
+        state.open_comparison(&request);
+        state.narrow(Field::WorkloadName, &workload);
+        state.narrow(Field::Backend, &backend);
     });
     view! {
         <a class="cell" href=href>

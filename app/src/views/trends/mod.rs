@@ -2,64 +2,29 @@
 
 mod by_date;
 pub mod events;
-mod lines;
 mod matrix;
 
 use leptos::prelude::*;
-use servescope_results::analysis::Query;
-use servescope_results::analysis::history::{TrendsQuery, USUAL_METRIC, VerdictsQuery};
-use servescope_results::analysis::timeline::{TimelineQuery, Timelines};
-use servescope_results::{Dataset, Field, RowId};
+use servescope_results::Field;
+use servescope_results::analysis::history::VerdictsQuery;
+use servescope_results::analysis::timeline::Timelines;
+use servescope_views::charts::trends::goes_by_date;
+use servescope_views::charts::versions;
+use servescope_views::jobs::trends::{self as jobs, VersionHistory};
+use servescope_views::shared::Shared;
+use servescope_views::state::{State, Text};
 
-use super::View;
 use super::compare::CompareInstead;
-use crate::chart::{Chart, ChartPanels};
+use crate::chart::ChartPanels;
 use crate::components::{
     Card, EmptyCard, Remark, Segments, Select, ShowMore, metric_options, value_label,
 };
-use crate::data::Data;
-use crate::jobs::trends::{self as jobs, VersionHistory};
 use crate::session::{Output, Session};
-use crate::shared::Shared;
-use crate::state::{State, Text};
 use by_date::ByDate;
 use matrix::Matrix;
 
-pub const VIEW: View =
-    View { key: "trends", label: "Trends", component: Trends, charts, needs_rows: true };
-
-fn charted_metric(state: &State) -> Field {
-    state.trend.unwrap_or(USUAL_METRIC)
-}
-
-fn charts(data: &Data, rows: &[RowId], state: &State) -> Vec<Chart> {
-    let timelines = TimelineQuery::default().answer(&data.dataset, rows).all;
-    let by_date = timelines.iter().map(|timeline| by_date::chart(&data.dataset, timeline, state));
-    let query = TrendsQuery {
-        backend: state.history.clone(),
-        metric: charted_metric(state),
-        most_charts: usize::MAX,
-    };
-    let (trends, legend) = (query.answer(&data.dataset, rows), state.legend());
-    trends
-        .charts
-        .iter()
-        .map(|trend| lines::chart(&data.dataset, trend, &legend))
-        .chain(by_date)
-        .collect()
-}
-
-fn goes_by_date(dataset: &Dataset, timelines: &Timelines, chosen: Option<bool>) -> bool {
-    let has_no_versions = dataset.table().column(Field::Version).is_empty();
-    !timelines.all.is_empty()
-        && chosen.unwrap_or_else(|| {
-            timelines.are_regular(dataset)
-                || (has_no_versions && timelines.judged().next().is_some())
-        })
-}
-
 #[component]
-fn Trends() -> AnyView {
+pub fn Trends() -> AnyView {
     Session::current()
         .ask(|| jobs::ByDate)
         .show(|timelines| view! { <Axes timelines /> }.into_any())
@@ -69,8 +34,7 @@ fn Trends() -> AnyView {
 #[component]
 fn Axes(timelines: Output<Timelines>) -> AnyView {
     let session = Session::current();
-    // A link that names a backend's versions is about them.
-    let chosen = session.select(|state| state.by_date.or(state.history.as_ref().map(|_| false)));
+    let chosen = session.select(State::wants_dates);
     let is_by_date = Memo::new(move |_| {
         goes_by_date(&session.data.get().dataset, &timelines.get(), chosen.get())
     });
@@ -94,7 +58,7 @@ fn Axes(timelines: Output<Timelines>) -> AnyView {
 #[component]
 fn MetricSelect() -> AnyView {
     let session = Session::current();
-    let metric = session.select(charted_metric);
+    let metric = session.select(State::charted_trend);
     let options = move || metric_options(&session.data.get().dataset, Some(metric.get()));
     let on_choose =
         move |key: String| session.update_axes(|state| state.trend = Field::parse(&key));
@@ -109,7 +73,7 @@ fn ByVersion(#[prop(into)] axis: ViewFn) -> AnyView {
     let query = session
         .select(|state| VerdictsQuery { backend: state.history.clone(), versions: state.versions });
     let (metric, most_charts) =
-        (session.select(charted_metric), session.select(|state| state.panels));
+        (session.select(State::charted_trend), session.select(|state| state.panels));
     let job = move || jobs::ByVersion {
         query: query.get(),
         metric: metric.get(),
@@ -145,7 +109,7 @@ fn BackendHistory(
     let legend = session.select(State::legend);
     let charts = Memo::new(move |_| {
         let (data, output) = (session.data.get(), output.get());
-        let chart = |trend| Shared::new(lines::chart(&data.dataset, trend, &legend.get()));
+        let chart = |trend| Shared::new(versions::chart(&data.dataset, trend, &legend.get()));
         output.iter().flat_map(|found| &found.trends.charts).map(chart).collect()
     });
     let total =

@@ -31,6 +31,8 @@ pub struct LiveExecutor {
     template: RowTemplate,
     monitor: Monitor,
     extent: Extent,
+    /// Where steps may be lengthened, the most requests a second that any has finished.
+    best_rate: Option<f64>,
     /// The limits of a search, by which goodput is counted. Empty for a list of loads.
     limits: Vec<Limit>,
     shard: Option<Shard>,
@@ -52,8 +54,14 @@ impl StepExecutor for LiveExecutor {
         place: Place,
         server_gone: impl Future<Output = ()>,
     ) -> Option<Finished> {
-        let extent = self.get_ready(place).await?;
-        Some(self.run_step(load, extent, place, server_gone).await)
+        let mut extent = self.get_ready(place).await?;
+        if let Some(rate) = self.best_rate.filter(|&rate| rate > 0.0 && !load.is_open_loop()) {
+            extent = extent.lengthened(load.level(), rate);
+        }
+        let step = self.run_step(load, extent, place, server_gone).await;
+        let rate = step.row.row(0).number(Field::MeasuredRps).unwrap_or(0.0);
+        self.best_rate = self.best_rate.map(|best| best.max(rate));
+        Some(step)
     }
 
     async fn check_alive(&self) -> Result<(), String> {
@@ -81,6 +89,7 @@ impl LiveExecutor {
             template,
             monitor,
             extent,
+            best_rate: spec.load.may_lengthen.then_some(0.0).filter(|_| spec.shard.is_none()),
             limits: spec.load.limits.clone(),
             shard: spec.shard,
             examiner: None,

@@ -33,6 +33,8 @@ pub struct LoadSpec {
     pub until_saturated: bool,
     pub repeat: usize,
     pub duration: Option<Duration>,
+    /// Whether nobody chose the duration, so that a step may last longer where requests do.
+    pub may_lengthen: bool,
     pub requests: Option<u32>,
     /// A step ends early once its figures are known to within this fraction.
     pub until_within: Option<f64>,
@@ -51,6 +53,7 @@ impl Default for LoadSpec {
             until_saturated: false,
             repeat: 1,
             duration: None,
+            may_lengthen: false,
             requests: None,
             until_within: None,
             warmup: None,

@@ -15,8 +15,20 @@ use super::{Form, RunSpec, check_limits};
 use crate::engine::workload::{self, Class, Workload};
 use crate::protocol;
 
-const OPTIONS: [RunOption; 11] =
-    [Isl, Osl, Prompts, Turns, PrefixTokens, PrefixCount, Images, ImageSize, Batch, Model, Slo];
+const OPTIONS: [RunOption; 12] = [
+    Isl,
+    Osl,
+    Prompts,
+    Column,
+    Turns,
+    PrefixTokens,
+    PrefixCount,
+    Images,
+    ImageSize,
+    Batch,
+    Model,
+    Slo,
+];
 const CLASS: &str = "class";
 const NAME: &str = "name";
 const SHARE: &str = "share";

@@ -4,17 +4,25 @@ use std::borrow::Cow;
 use std::fmt::Write as _;
 use std::io;
 
-use crate::model::table::{RowId, Table, Value};
+use crate::model::table::{Column, RowId, Table, Value};
 
 /// Writes a header and these rows, with every column that a result file would hold.
 pub fn write(table: &Table, rows: &[RowId], out: impl io::Write) -> io::Result<()> {
-    let columns: Vec<_> = table.stored_columns().collect();
+    write_columns(&Vec::from_iter(table.stored_columns()), rows, out)
+}
+
+/// Writes a header and these rows of some named columns.
+pub fn write_columns(
+    columns: &[(&str, &Column)],
+    rows: &[RowId],
+    out: impl io::Write,
+) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(out);
     let mut write_all = || -> csv::Result<()> {
         writer.write_record(columns.iter().map(|(name, _)| disarm(name).into_owned()))?;
         let mut cell = String::new();
         for &row in rows {
-            for (_, column) in &columns {
+            for (_, column) in columns {
                 match column.value(row) {
                     Value::Text(text) => writer.write_field(disarm(&text).as_bytes())?,
                     other => {

@@ -81,7 +81,8 @@ pub fn merge(tables: &mut [Table]) -> usize {
 }
 
 /// Merges the tables from `first_added` on with those before them, which are merged already. An
-/// added summary over loads is emptied if another table holds one of those loads.
+/// added summary over loads is emptied if another table holds one of those loads. The earlier
+/// rows take scores from the added ones, but no labels.
 pub fn merge_added(tables: &mut [Table], first_added: usize) {
     if first_added == tables.len() {
         return;
@@ -91,7 +92,10 @@ pub fn merge_added(tables: &mut [Table], first_added: usize) {
             tables[at] = Table::default();
         }
     }
+    super::evaluations::attach(tables);
+    let earlier = tables[..first_added].to_vec();
     merge(tables);
+    tables[..first_added].clone_from_slice(&earlier);
 }
 
 /// Whether the table is a summary over loads, and `other` the report of a single one.

@@ -83,8 +83,8 @@ pub enum ImportError {
         tool_names()
     )]
     Unrecognised,
-    /// Some of a table's headings could mean several things. These are all the columns that lack
-    /// servescope's names, and [`MappedColumn::suggestion`] tells which are unclear.
+    /// Some of a table's headings could mean several things. These are all of its columns,
+    /// and [`MappedColumn::suggestion`] tells which are unclear.
     #[error("{}", describe_unclear(.0))]
     UnclearHeadings(Vec<MappedColumn>),
     /// The user gave two of a table's headings one meaning.
@@ -164,7 +164,7 @@ pub struct Attempt {
     pub result: Result<Imported, ImportError>,
     /// What it holds beyond the known columns.
     pub warnings: Vec<Warning>,
-    /// For a table, what became of each column that lacks servescope's name. A table that was
+    /// For a table, what became of each column. A table that was
     /// refused has this too, so that the user can be asked about it.
     pub mapping: Vec<MappedColumn>,
 }

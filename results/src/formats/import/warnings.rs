@@ -64,6 +64,15 @@ impl Warning {
             || (self.topic == Topic::ServerSettings && self.names.is_empty())
     }
 
+    /// Words it for the dashboard, whose form for a table's columns takes the place of `--column`.
+    pub fn without_flags(&self) -> String {
+        let text = self.to_string();
+        match text.rsplit_once(", import it with --column") {
+            Some((start, _)) => format!("{start}, choose its meaning under Columns"),
+            None => text,
+        }
+    }
+
     /// Adds the fields that another file's warning on the same topic names.
     pub fn join(&mut self, other: &Self) {
         self.names.extend(other.names.iter().cloned());

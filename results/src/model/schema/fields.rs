@@ -212,6 +212,7 @@ fields! {
     Unstreamed: "unstreamed", "Not streamed", Flag, Workload, None, "Yes where each answer was asked for in one piece. It then has no TTFT and no ITL.";
     MixClass: "mix_class", "Class", Text, Workload, None, "The class of a mix that the row is of. Its requests are also in the row of the whole step, where this is empty.";
     MixClasses: "mix_classes", "Classes", Text, Provenance, None, "In the row of a whole mix, each class's limits and figures, as JSON.";
+    Exclusion: "excluded_because", "Excluded", Text, Provenance, None, "Why the row is left out of every answer. The dashboard's downloads carry the exclusions of servescope.toml in it.";
 
     // Derived.
     WorkloadName: "workload", "Workload", Text, Workload, None, "Input and output length, with turns, shared prefixes and any detail.";

@@ -1,6 +1,6 @@
 //! Words the notices about files that are read and written.
 
-use servescope_results::formats::import::{Fate, MappedColumn};
+use servescope_results::formats::import::MappedColumn;
 use servescope_results::model::format;
 
 use crate::cli::report::{NEXT_LINE, note, one_line, warning};
@@ -40,7 +40,7 @@ pub fn print(notice: Notice) {
 }
 
 fn mapping(name: &str, columns: &[MappedColumn]) {
-    let read = Vec::from_iter(columns.iter().filter(|it| matches!(it.fate, Fate::Read { .. })));
+    let read = Vec::from_iter(columns.iter().filter(|it| it.is_renamed()));
     if let Some(width) = read.iter().map(|column| column.heading.chars().count()).max() {
         note(format_args!("{name}: its headings were read as follows. --column changes that."));
         for column in read {

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Assignment, Target};
+use crate::model::schema::Field;
 
-/// One of a table's columns whose heading is not simply the name of a known one.
+/// One of a table's columns.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MappedColumn {
     /// As the table has it.
@@ -18,6 +19,8 @@ pub struct MappedColumn {
 /// What became of a table's column.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Fate {
+    /// Its heading is the name or the label of this known column.
+    Named(Field),
     /// It was read as a known column.
     Read {
         /// That column, and the unit that the figures were taken to be in.
@@ -45,9 +48,18 @@ impl MappedColumn {
         Some(Assignment { heading: self.heading.clone(), target: choices.first().cloned() })
     }
 
+    /// Whether it was read as a known column that its heading does not simply name.
+    pub fn is_renamed(&self) -> bool {
+        match &self.fate {
+            Fate::Named(field) => !self.heading.eq_ignore_ascii_case(field.key()),
+            fate => matches!(fate, Fate::Read { .. }),
+        }
+    }
+
     /// Says what became of it, for a place that shows its heading already.
     pub fn describe(&self) -> String {
         match &self.fate {
+            Fate::Named(field) => field.key().to_owned(),
             Fate::Read { target: Target { field, unit }, remark } => {
                 let own_unit = field.unit().symbol();
                 let conversion = unit.iter().filter(|unit| *unit != own_unit);

@@ -27,7 +27,7 @@ use words::Words;
 
 const EXAMPLES: usize = 3;
 /// Repeats are expected to differ in columns with these words.
-const OF_SINGLE_RUNS: [&str; 12] = [
+const OF_SINGLE_RUNS: [&str; 18] = [
     "run",
     "trial",
     "repeat",
@@ -40,6 +40,12 @@ const OF_SINGLE_RUNS: [&str; 12] = [
     "filename",
     "date",
     "timestamp",
+    "status",
+    "valid",
+    "flags",
+    "note",
+    "comment",
+    "comments",
 ];
 
 /// What the user has said of a file's columns, and what has been found out about them.
@@ -118,19 +124,17 @@ impl<'a> Columns<'a> {
         let is_understood = |heading: &str| understood.contains(&&*slug(heading));
         let mut columns = self.survey(table, origin, is_ours, &is_understood);
         let read = self.read_all(table, &mut columns, origin, is_ours);
-        let first_new = self.mapping.len();
-        self.mapping.extend(columns);
+        self.mapping.extend(columns.iter().cloned());
         read?;
-        let columns = &self.mapping[first_new..];
         if !is_ours && columns.iter().any(|column| column.suggestion().is_some()) {
-            return Err(ImportError::UnclearHeadings(columns.to_vec()));
+            return Err(ImportError::UnclearHeadings(columns));
         }
         computed::adopt_gpu_count(table, warnings);
-        warn_of_unread(table, columns, warnings);
+        warn_of_unread(table, &columns, warnings);
         Ok(())
     }
 
-    /// Decides the fate of each column that the reader left as the user's own.
+    /// Decides the fate of each column that has values.
     pub fn survey(
         &self,
         table: &Table,
@@ -140,7 +144,14 @@ impl<'a> Columns<'a> {
     ) -> Vec<MappedColumn> {
         let unassigned = origin.headings.iter().copied().filter(|it| self.assigned(it).is_none());
         let convention = Convention::of(&Vec::from_iter(unassigned));
-        let column = |&heading: &&str| {
+        let known = self.known(origin.headings.iter().copied());
+        let column = |(&heading, known): (&&str, Option<Heading>)| {
+            if let Some(known) = known {
+                let examples = examples(table, table.column(known.field));
+                let fate = Fate::Named(known.field);
+                let column = MappedColumn { heading: heading.to_owned(), examples, fate };
+                return Some(column).filter(|column| !column.examples.is_empty());
+            }
             let values = table.extra(&Self::own_name(heading))?;
             let examples = examples(table, values);
             let is_computed = computed::field_named(heading).is_some();
@@ -156,7 +167,7 @@ impl<'a> Columns<'a> {
             };
             Some(MappedColumn { heading: heading.to_owned(), examples, fate })
         };
-        let mut columns = Vec::from_iter(origin.headings.iter().filter_map(column));
+        let mut columns = Vec::from_iter(origin.headings.iter().zip(known).filter_map(column));
         self.settle_rivals(table, &mut columns);
         columns
     }
@@ -304,7 +315,7 @@ fn warn_of_unread(table: &Table, columns: &[MappedColumn], warnings: &mut Warnin
     for MappedColumn { heading, fate, examples } in columns {
         let is_total = Sense::of(heading).is_some_and(|sense| sense.total().is_some());
         match (fate, computed::field_named(heading)) {
-            (Fate::Read { .. }, _) | (_, Some(Field::GpuCount)) => continue,
+            (Fate::Named(_) | Fate::Read { .. }, _) | (_, Some(Field::GpuCount)) => continue,
             (_, Some(_)) => warnings.name(Topic::ComputedColumns, heading),
             (Fate::Own, None) if is_total && !table.column(Field::Successes).is_empty() => continue,
             (Fate::Own, None) => warnings.name(Topic::OwnColumns, heading),

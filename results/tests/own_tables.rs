@@ -1,0 +1,196 @@
+//! Tables whose headings are their authors' own.
+
+use std::io::Write;
+
+use servescope_results::formats::import::{self, Assignment, Attempt, MappedColumn, Topic};
+use servescope_results::{Field, Table};
+
+fn attempt(file: impl Into<Vec<u8>>, columns: &[&str]) -> Attempt {
+    let columns: Vec<Assignment> = columns.iter().map(|text| text.parse().unwrap()).collect();
+    import::read_with_columns(file.into(), &columns)
+}
+
+/// Each row's known columns that have a value.
+fn rows(table: &Table) -> Vec<String> {
+    let filled = |row: servescope_results::Row| {
+        let fields = Field::stored().filter(|&field| !row.value(field).is_null());
+        Vec::from_iter(fields.map(|field| format!("{}={}", field.key(), row.value(field))))
+            .join(" ")
+    };
+    table.rows().map(filled).collect()
+}
+
+fn read(file: &str, columns: &[&str]) -> Vec<String> {
+    rows(&attempt(file, columns).result.unwrap().table)
+}
+
+fn topics(attempt: &Attempt) -> Vec<Topic> {
+    attempt.warnings.iter().map(|warning| warning.topic()).collect()
+}
+
+#[test]
+fn a_heading_is_read_by_its_meaning_and_its_unit() {
+    for (heading, cell, expected) in [
+        ("Median TTFT (ms)", "50", "ttft_median=50"),
+        ("p99_ttft_ms", "50", "ttft_p99=50"),
+        ("Time to first token p50 [s]", "0.25", "ttft_median=250"),
+        ("TTFT (avg)", "1.5 s", "ttft_mean=1500"),
+        ("99th percentile TTFT in ms", "\"1,663.5 ± 2\"", "ttft_p99=1663.5"),
+        ("Mean E2EL (ms)", "2500", "request_latency_mean=2.5"),
+        ("Median TPOT (ms)", "10", "itl_median=10"),
+        ("TPOT median (ms)", "10", "itl_median=10"),
+        ("Median inter-token latency (ms)", "10", "itl_median=10"),
+        ("Output token throughput (tok/s)", "90", "output_tok/sec=90"),
+        ("Throughput (out tok/s)", "90", "output_tok/sec=90"),
+        ("Total tokens/sec", "90", "total_tok/sec=90"),
+        ("Throughput (req/s)", "2", "measured rps=2"),
+    ] {
+        let row = read(&format!("Users,{heading}\n8,{cell}\n"), &[]).remove(0);
+        assert_eq!(row, format!("concurrency=8 {expected}"), "{heading}");
+    }
+}
+
+#[test]
+fn tpot_and_itl_together_follow_the_tool_whose_names_they_have() {
+    let both = |tpot, itl| read(&format!("concurrency,{tpot},{itl}\n8,10,11\n"), &[]).remove(0);
+    assert_eq!(both("p99_tpot_ms", "p99_itl_ms"), "concurrency=8 itl_p99=10 chunk_gap_p99=11");
+    assert_eq!(both("tpot_p99", "itl_p99"), "concurrency=8 tpot_p99=10 itl_p99=11");
+    assert_eq!(both("TPOT p99 (ms)", "ITL p99 (ms)"), "concurrency=8 tpot_p99=10 itl_p99=11");
+    assert!(attempt("concurrency,TPOT p50 (ms),ITL p50 (ms)\n8,10,11\n", &[]).result.is_err());
+}
+
+#[test]
+fn an_unclear_heading_is_asked_about_and_its_suggestion_works() {
+    let file = "Users,Throughput (tok/s),TTFT (ms),P95 latency\n8,90,50,2.5\n";
+    let refused = attempt(file, &[]);
+    assert!(refused.result.unwrap_err().to_string().contains("does not say which statistic it is"));
+    let suggestions = refused.mapping.iter().filter_map(MappedColumn::suggestion);
+    let suggestions = Vec::from_iter(suggestions.map(|it| it.to_string()));
+    let expected = [
+        "Throughput (tok/s)=output_tok/sec",
+        "TTFT (ms)=ttft_mean:ms",
+        "P95 latency=request_latency_p95:s",
+    ];
+    assert_eq!(suggestions, expected);
+    assert_eq!(
+        read(file, &expected),
+        ["concurrency=8 output_tok/sec=90 ttft_mean=50 request_latency_p95=2.5"]
+    );
+}
+
+#[test]
+fn the_users_word_overrides_any_heading() {
+    let file = "并发,ttft_median,tpot_median,Median ITL (ms)\n8,0.5,10,11\n";
+    let columns = [
+        "并发=concurrency",
+        "ttft_median=ttft_median:s",
+        "tpot_median=itl_median",
+        "Median ITL (ms)=none",
+    ];
+    assert_eq!(read(file, &columns), ["concurrency=8 ttft_median=500 itl_median=10"]);
+    let twice = attempt("Users,a,b\n1,2,3\n", &["a=ttft_p95", "b=ttft_p95"]).result.unwrap_err();
+    assert!(twice.to_string().contains("cannot both be ttft_p95"), "{twice}");
+    for wrong in ["a", "a=ttft", "a=ttft_p95:tok/s", "a=model:ms", "a=interactivity"] {
+        assert!(wrong.parse::<Assignment>().is_err(), "{wrong}");
+    }
+}
+
+#[test]
+fn a_table_of_our_columns_is_never_refused_for_its_others_and_keeps_them() {
+    let file = "concurrency,output_tok/sec,gpu,tp size,Latency\n8,90,H100,two,2\n";
+    let found = attempt(file, &[]);
+    assert!(topics(&found).contains(&Topic::UnreadMeasurements));
+    let table = found.result.unwrap().table;
+    assert_eq!(rows(&table), ["accelerator=H100 concurrency=8 output_tok/sec=90"]);
+    assert_eq!(Vec::from_iter(table.extras().map(|(name, _)| name)), ["gpu", "tp size", "Latency"]);
+}
+
+#[test]
+fn counts_give_the_gpus_the_failures_and_the_lengths() {
+    let file = "gpu,num_prompts,completed,total_input_tokens,output_throughput\n\
+        8x H100,100,40,4000,90\nMI300X,10,10,,80\nMI300X x4,10,10,,70\n";
+    assert_eq!(
+        read(file, &[]),
+        [
+            "accelerator=H100 output_tok/sec=90 prompt_token_count_mean=100 successful_requests=40 errored_requests=60 gpus=8",
+            "accelerator=MI300X output_tok/sec=80 successful_requests=10 errored_requests=0",
+            "accelerator=MI300X output_tok/sec=70 successful_requests=10 errored_requests=0 gpus=4",
+        ]
+    );
+}
+
+#[test]
+fn rows_that_only_an_unknown_column_tells_apart_do_not_become_repeats_silently() {
+    let file = "Users,Output tok/s,Router\n8,90,round robin\n8,120,kv\n";
+    assert!(topics(&attempt(file, &[])).contains(&Topic::FalseRepeats));
+    assert!(!topics(&attempt(file.replace("Router", "Trial"), &[])).contains(&Topic::FalseRepeats));
+    assert!(read(file, &["Router=other_settings"])[0].ends_with("Router=round-robin"));
+}
+
+#[test]
+fn a_document_gives_each_of_its_tables_and_errors_name_its_lines() {
+    let table = |figure| format!("| Users | Output<br>tok/s |\n|--|--:|\n| 8 | **{figure}** |\n\n");
+    let document = format!(
+        "# FP8\n\n{}# FP4\n\n{}# Cost\n\n| a | b |\n|-|-|\n| 1 | 2 |\n",
+        table("90"),
+        table("120")
+    );
+    let found = attempt(&*document, &[]);
+    assert!(topics(&found).contains(&Topic::OtherTables));
+    assert_eq!(
+        rows(&found.result.unwrap().table),
+        ["90 other_settings=table=FP8", "120 other_settings=table=FP4"]
+            .map(|rest| format!("concurrency=8 output_tok/sec={rest}"))
+    );
+    let error = attempt(document.replace("120", "OOM"), &[]).result.unwrap_err().to_string();
+    assert!(
+        error.starts_with("line 11, column Output tok/s of \"FP4\": \"OOM\" is not"),
+        "{error}"
+    );
+}
+
+#[test]
+fn a_page_of_the_data_viewer_gives_its_rows_and_says_if_it_has_only_some() {
+    let page = "Datasets:\nSplit (1)\nmodel stringclasses 2\nvalues | isl int64 0 8k | output_tok/sec float64 90 1.2k ⌀ |\n\
+        |---|---|---|\na | 1,000 | 1,200 |\nb, c | 8,000 | null |\nEnd of preview. Expand\n";
+    let found = attempt(page, &[]);
+    assert!(found.warnings[0].to_string().contains("only a part"));
+    assert_eq!(
+        rows(&found.result.unwrap().table),
+        ["model=a isl=1000 output_tok/sec=1200", "model=b, c isl=8000"]
+    );
+}
+
+#[test]
+fn gzip_and_json_give_what_the_plain_table_gives() {
+    let plain = "Users;Median TTFT (s)\n8;0,25\n";
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    packed.write_all(plain.as_bytes()).unwrap();
+    let packed = packed.finish().unwrap();
+    for file in
+        [plain.into(), packed.clone(), br#"[{"Users": 8, "Median TTFT (s)": 0.25}]"#.to_vec()]
+    {
+        assert_eq!(
+            rows(&attempt(file, &[]).result.unwrap().table),
+            ["concurrency=8 ttft_median=250"]
+        );
+    }
+    assert!(attempt(&packed[..20], &[]).result.unwrap_err().to_string().contains("gzip"));
+}
+
+#[test]
+fn a_refusal_names_the_real_cause() {
+    for (file, cause) in [
+        (&b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"[..], "it is a .png file"),
+        (b"PK\x03\x04\x14\0\0\0\0\0", "it is a .zip file, which is not read here. Unpack it"),
+        (b"```json\n{\"completed\": 1}\n```\n", "line 1: \"```json\" is no JSON"),
+        (
+            br#"{"hw": "b200", "infmax_model_prefix": "m", "figures": {}}"#,
+            "a layout that this servescope",
+        ),
+        (b"Input,Output tok/s\n1K,90\n", "\"1K\" could count in 1,000s or in 1,024s"),
+    ] {
+        let error = attempt(file, &[]).result.unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
