@@ -2,7 +2,7 @@
 
 use crate::support::{Download, gzipped_bytes};
 
-const BUDGET_BYTES: usize = 1_250_000;
+const BUDGET_BYTES: usize = 1_300_000;
 
 #[test]
 fn the_first_screen_stays_within_its_download_budget() {

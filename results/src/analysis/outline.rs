@@ -1,12 +1,10 @@
 //! What one sweep over concurrencies says at a glance.
 
 use crate::analysis::faults;
+use crate::analysis::plan::search::{MORE_LOAD, MORE_THROUGHPUT};
 use crate::dataset::Dataset;
 use crate::model::schema::Field;
 use crate::model::table::RowId;
-
-/// A load that gives this share of the peak is as good as the peak.
-const NEARLY_PEAK: f64 = 0.95;
 
 /// The steps of a sweep that a first reader wants.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,11 +39,11 @@ impl Outline {
         let valid = steps.valid(&all);
         let (&lightest, &highest) = valid.first().zip(valid.last())?;
         let peak = *valid.iter().max_by(|&&a, &&b| throughput(a).total_cmp(&throughput(b)))?;
-        let knee = *valid.iter().find(|&&row| throughput(row) >= NEARLY_PEAK * throughput(peak))?;
+        let knee = *valid.iter().find(|&&row| throughput(row) * MORE_THROUGHPUT >= throughput(peak))?;
         let fails_above =
             |&&row: &&RowId| load(row) > load(highest) && faults::failure(steps, row).is_some();
         let ceiling = match all.iter().find(fails_above) {
-            _ if load(knee) < load(highest) => Ceiling::Saturated(knee),
+            _ if load(knee).map(|load| load * MORE_LOAD) <= load(highest) => Ceiling::Saturated(knee),
             Some(&row) => Ceiling::Fails(row),
             None => Ceiling::NotReached,
         };

@@ -18,8 +18,8 @@ const MOST_STRIDES_DOWN: i32 = 3;
 /// Rates have three digits, so the closest two may differ by this factor.
 const SMALLEST_RATE_STEP: f64 = 1.01;
 /// A server is saturated when this much more load brings less than this much more throughput.
-pub(super) const MORE_LOAD: f64 = 1.5;
-pub(super) const MORE_THROUGHPUT: f64 = 1.05;
+pub(crate) const MORE_LOAD: f64 = 1.5;
+pub(crate) const MORE_THROUGHPUT: f64 = 1.05;
 
 /// A search for the highest load within some limits.
 #[derive(Clone, Debug, PartialEq)]
