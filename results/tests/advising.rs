@@ -270,6 +270,29 @@ fn overview_plan_and_explore_give_one_answer() {
 }
 
 #[test]
+fn the_frontier_does_not_bridge_the_gap_between_two_deployments() {
+    let (dataset, rows) =
+        open(&[sweep("H200", "a", 1.0, &[64, 128]), sweep("B200", "a", 2.0, &[1, 2])].concat());
+    let chart = CurvesQuery { modelled: true, ..CurvesQuery::default() }.answer(&dataset, &rows);
+    // Only the B200 is faster than 40 tokens a second, and it was seen to give 376 in all.
+    let faster = chart.frontier_path.iter().filter(|(speed, _)| (40.0..100.0).contains(speed));
+    let drop = chart.frontier_path.iter().find(|(_, tokens)| *tokens < 400.0).unwrap();
+    assert!(drop.0 < 40.0 && faster.clone().all(|(_, tokens)| *tokens < 400.0), "{faster:?}");
+}
+
+#[test]
+fn a_table_of_means_gets_a_chart_and_is_told_what_it_lacks() {
+    let with_mean =
+        |step: Record| step.with(Field::ItlMedian, None::<f64>).with(Field::ItlMean, 20.0);
+    let (dataset, rows) = open(&[with_mean(step("H200", "a", 1.0, 40))]);
+    let chart = CurvesQuery::default().answer(&dataset, &rows);
+    assert_eq!((chart.x, chart.lines[0].points[0].x), (Field::ItlMean, 20.0));
+    assert!(chart.notes(&dataset).concat().contains("ITL mean is drawn in its place"));
+    let leader = LeadersQuery { speed: 20.0 }.answer(&dataset, &rows).remove(0);
+    assert!(leader.why_none(&dataset).starts_with("These runs have no median ITL"));
+}
+
+#[test]
 fn cost_can_be_an_axis_and_names_what_has_no_price() {
     let (dataset, rows) = open(&[
         step("H200", "a", 1.0, 40).with(Field::OutputThroughput, 1000.0),

@@ -5,9 +5,8 @@ use fantoccini::Locator;
 use crate::support::{Browser, Host, Workspace, assert_contains};
 
 async fn value_of(browser: &Browser, css: &str) -> Vec<String> {
-    let values =
-        browser.evaluate(&format!("[...document.querySelectorAll({css:?})].map(e => e.value)"));
-    serde_json::from_value(values.await).unwrap()
+    let script = format!("[...document.querySelectorAll({css:?})].map(e => e.value)");
+    serde_json::from_value(browser.evaluate(&script).await).unwrap()
 }
 
 #[tokio::test]
@@ -19,10 +18,10 @@ async fn a_form_asks_about_unclear_headings_and_shows_the_rows_as_they_are_read(
     browser.sees(".latest", "t.csv is left out: not every heading is clear").await;
     let meaning = browser.find("[aria-label=TTFT] select").await;
     meaning.select_by_label("TTFT median, in s (likely)").await.unwrap();
-    browser.sees("[aria-label=Preview] tbody", "8 90.0 250.0").await;
+    browser.sees("[aria-label=Preview] tbody", "8 90.00 250.0").await;
     let unit = browser.find("[aria-label=TTFT] .field + .field select").await;
     unit.select_by_label("in ms").await.unwrap();
-    browser.sees("[aria-label=Preview] tbody", "8 90.0 0.25").await;
+    browser.sees("[aria-label=Preview] tbody", "8 90.00 0.25").await;
     browser.sees(".tally", "101 runs").await;
 }
 

@@ -93,12 +93,15 @@ pub fn DataTable(
     name: String,
     headings: Vec<Heading>,
     rows: Vec<Vec<Cell>>,
+    /// On a phone, each row becomes a block of labelled cells, so that none is out of sight.
+    #[prop(optional)]
+    folds: bool,
 ) -> AnyView {
     let row = |cells: Vec<Cell>| {
-        let cells = cells
-            .into_iter()
-            .zip(&headings)
-            .map(|(cell, heading)| view! { <td class=heading.class>{cell.0}</td> });
+        let cells = cells.into_iter().zip(&headings).map(|(cell, heading)| {
+            let label = folds.then(|| [heading.label.as_str(), &heading.unit].join(" "));
+            view! { <td class=heading.class data-label=label>{cell.0}</td> }
+        });
         view! { <tr>{cells.collect_view()}</tr> }
     };
     let rows = rows.into_iter().map(row).collect_view();
@@ -108,7 +111,7 @@ pub fn DataTable(
     let label = name.clone();
     view! {
         <div class="scroller" tabindex="0" role="group" aria-label=label>
-            <table>
+            <table class=folds.then_some("folds")>
                 <caption class="visually-hidden">{name}</caption>
                 <thead><tr>{headings.into_iter().map(heading).collect_view()}</tr></thead>
                 <tbody>{rows}</tbody>

@@ -80,7 +80,7 @@ impl Session {
         let summary = [
             (true, format!("Added {} from this computer.", format::counted(rows, "run"))),
             (is_hidden, "The filters hide all of your runs.".to_owned()),
-            (lacks_facts, "Under Data, add what the files don't say.".to_owned()),
+            (lacks_facts, "Some facts are missing, which you can add under Data.".to_owned()),
             (has_doubts, "Data shows how each file was read.".to_owned()),
         ];
         let summary =
@@ -91,7 +91,7 @@ impl Session {
         lines.extend((others_in_folder > 0).then(|| {
             format!("Passed over {} without results.", format::counted(others_in_folder, "file"))
         }));
-        Notice { lines, is_error, is_about_files: true }
+        Notice { lines, is_error: is_error && rows == 0, is_about_files: true }
     }
 
     /// Reads some of the user's files anew, with a change to what the user has said of each.

@@ -40,9 +40,8 @@ struct Edit<'a> {
 }
 
 pub fn execute(args: Args) -> Result<Exit> {
-    let is_key = |value: &Override| matches!(value.field(), Some(Field::RunId | Field::Step));
     ensure!(
-        !args.overrides.iter().any(is_key),
+        !args.overrides.iter().any(Override::is_key_of_records),
         "run_id and run_step join a row to its records, and cannot be set. Set a column of your own instead"
     );
     let selected = args.selection.load()?;

@@ -129,8 +129,7 @@ fn note_unattached_scores(written: Table) {
 
 /// `run_id` and `run_step` are all that joins a row to its records.
 fn check_record_keys(overrides: &[Override], sources: &[InputFile]) -> Result<()> {
-    let is_key = |value: &&Override| matches!(value.field(), Some(Field::RunId | Field::Step));
-    if let Some(value) = overrides.iter().find(is_key)
+    if let Some(value) = overrides.iter().find(|value| value.is_key_of_records())
         && let Some(source) = sources.iter().find(|source| records::exist_beside(&source.path))
     {
         bail!(

@@ -3,7 +3,8 @@
 use servescope_results::formats::import::{ImportError, MappedColumn};
 use servescope_results::model::format;
 
-const NEXT_LINE: &str = "\n       ";
+/// Continues a message on another line, under the text that follows `error: `.
+pub const NEXT_LINE: &str = "\n       ";
 const MOST_HEADINGS: usize = 20;
 
 pub fn describe(error: &ImportError, mapping: &[MappedColumn]) -> String {

@@ -14,7 +14,7 @@ use super::unstreamed::Evidence;
 use crate::net::{Head, Progress, Receiver};
 
 /// How much of a reply is kept to explain it, if it turns out not to be a stream.
-const MAX_EXPLANATION_BYTES: usize = 16 << 10;
+pub(super) const MAX_EXPLANATION_BYTES: usize = 16 << 10;
 
 const SAME_ARRIVAL: Duration = Duration::from_millis(1);
 

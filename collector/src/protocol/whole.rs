@@ -7,12 +7,12 @@ use servescope_results::measure::{Cause, Failure, Outcome, RequestRecord};
 use tokio::time::Instant;
 
 use super::chunk::{Usage, error_message};
+use super::stream::MAX_EXPLANATION_BYTES;
 use super::{Pace, ReplyReader, StepClock, Wanted};
 use crate::net::{Head, Progress, Receiver};
 
 /// Two thousand vectors of four thousand numbers take about a third of this.
 const MAX_REPLY_BYTES: usize = 512 << 20;
-const MAX_EXPLANATION_BYTES: usize = 16 << 10;
 
 /// What matters in such a reply.
 #[derive(Default)]

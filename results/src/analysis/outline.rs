@@ -39,11 +39,14 @@ impl Outline {
         let valid = steps.valid(&all);
         let (&lightest, &highest) = valid.first().zip(valid.last())?;
         let peak = *valid.iter().max_by(|&&a, &&b| throughput(a).total_cmp(&throughput(b)))?;
-        let knee = *valid.iter().find(|&&row| throughput(row) * MORE_THROUGHPUT >= throughput(peak))?;
+        let knee =
+            *valid.iter().find(|&&row| throughput(row) * MORE_THROUGHPUT >= throughput(peak))?;
         let fails_above =
             |&&row: &&RowId| load(row) > load(highest) && faults::failure(steps, row).is_some();
         let ceiling = match all.iter().find(fails_above) {
-            _ if load(knee).map(|load| load * MORE_LOAD) <= load(highest) => Ceiling::Saturated(knee),
+            _ if load(knee).map(|load| load * MORE_LOAD) <= load(highest) => {
+                Ceiling::Saturated(knee)
+            }
             Some(&row) => Ceiling::Fails(row),
             None => Ceiling::NotReached,
         };

@@ -50,13 +50,9 @@ impl Dataset {
             (row.text(Field::Model), row.is_set(Field::Simulated), score.name.clone())
         };
         for rivals in group_by(scores, contest) {
-            let mean = |own: Vec<&(RowId, Score)>| {
-                let share =
-                    own.iter().map(|(_, score)| score.share).sum::<f64>() / own.len() as f64;
-                (own[0].0, Score { share, ..own[0].1.clone() })
-            };
+            let mean = |own: Vec<&(RowId, Score)>| Some((own[0].0, Score::mean(&own)?));
             let means =
-                group_by(&rivals, |(row, _)| self.deployment_id(*row)).into_iter().map(mean);
+                group_by(&rivals, |(row, _)| self.deployment_id(*row)).into_iter().filter_map(mean);
             let Some((rival, best)) = means.max_by(|a, b| a.1.share.total_cmp(&b.1.share)) else {
                 continue;
             };

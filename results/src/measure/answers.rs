@@ -1,6 +1,6 @@
 //! Turns the graded answers of one step into a row's quality columns.
 
-use crate::model::quality::{Fingerprint, Mark};
+use crate::model::quality::{Fingerprint, Mark, earns_a_score};
 use crate::model::schema::Field;
 use crate::model::table::Record;
 
@@ -23,8 +23,7 @@ pub struct GradedAnswer {
 pub fn summarize(set: &str, answers: &[GradedAnswer]) -> Record {
     let marks = || answers.iter().map(|answer| answer.mark);
     let answered = marks().filter_map(Mark::points).count();
-    // The few that got through say little of the rest, and would pass for a score like any other.
-    let is_scored = answered > 0 && 2 * answered >= answers.len();
+    let is_scored = earns_a_score(answered as f64, answers.len() as f64);
     let share = |count: usize| is_scored.then(|| count as f64 / answered as f64);
     let degenerate = share(marks().filter(|mark| mark.is_degenerate()).count());
     let fingerprints = Vec::from_iter(answers.iter().map(|answer| answer.fingerprint.to_string()));

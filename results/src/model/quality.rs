@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::model::schema::Field;
-use crate::model::table::Row;
+use crate::model::table::{Row, RowId};
 
 /// The `quality_set` of servescope's own questions begins so. Other questions get another number.
 pub const BUILT_IN: &str = "built-in 1";
@@ -107,6 +107,11 @@ pub struct Score {
     pub questions: f64,
 }
 
+/// If most questions got no answer, the few that did would pass for a score like any other.
+pub(crate) fn earns_a_score(answered: f64, asked: f64) -> bool {
+    answered > 0.0 && 2.0 * answered >= asked
+}
+
 impl Score {
     /// Returns the score on the questions that the run itself asked.
     pub(crate) fn own(row: Row) -> Option<Self> {
@@ -121,6 +126,12 @@ impl Score {
     pub fn all_of(row: Row) -> Vec<Self> {
         let tasks = Self::parse_list(row.text(Field::EvalTasks).unwrap_or_default());
         Self::own(row).into_iter().chain(tasks).filter(|score| score.questions > 0.0).collect()
+    }
+
+    /// Every run answers the same questions, so more runs are not more questions.
+    pub(crate) fn mean(of_runs: &[&(RowId, Self)]) -> Option<Self> {
+        let total = of_runs.iter().map(|(_, score)| score.share).sum::<f64>();
+        Some(Self { share: total / of_runs.len() as f64, ..of_runs.first()?.1.clone() })
     }
 
     /// Reads a value of the `eval_tasks` column.

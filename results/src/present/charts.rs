@@ -38,6 +38,12 @@ impl Curves {
                 "No GPU count is known here, so this is the whole deployment's throughput."
                     .to_owned()
             }),
+            self.lacks_interactivity.then(|| {
+                format!(
+                    "These runs have no median ITL, and so no interactivity. {} is drawn in its place.",
+                    self.x.label()
+                )
+            }),
             self.is_simulated
                 .then(|| "The simulator produced these figures, not an accelerator.".to_owned()),
         ];

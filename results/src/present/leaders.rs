@@ -1,8 +1,8 @@
 //! A model's best deployment, in words for someone who knows no metric by name.
 
-use crate::analysis::advice::Estimate;
+use crate::analysis::advice::{Estimate, Reason};
 use crate::analysis::leaders::Leader;
-use crate::analysis::predict::Basis;
+use crate::analysis::predict::{Basis, Lack};
 use crate::dataset::Dataset;
 use crate::model::format;
 use crate::model::replies::Replies;
@@ -21,6 +21,21 @@ impl Leader {
     pub fn setup<'a>(&self, dataset: &'a Dataset, row: RowId) -> Option<&'a str> {
         let rest = dataset.deployment_label(row).strip_prefix(self.name(dataset, row))?;
         Some(rest.trim_start_matches([' ', '·'])).filter(|rest| !rest.is_empty())
+    }
+
+    /// Says why no deployment is the best.
+    pub fn why_none(&self, dataset: &Dataset) -> String {
+        let (left_out, lack) = (&self.advice.left_out, Lack::Unmeasured(Field::Interactivity));
+        if self.advice.are_all_broken() {
+            self.advice.summary(dataset)
+        } else if !left_out.is_empty() && left_out.iter().all(|it| it.reason == Reason::Lacks(lack))
+        {
+            "These runs have no median ITL, from which the speed for each user is worked out. \
+             In the ranking, you can set a limit on a figure that they do have."
+                .to_owned()
+        } else {
+            "No valid run is known to be that fast. The ranking says why.".to_owned()
+        }
     }
 
     /// Returns the words that follow the best's name: what it delivers, and how far it leads.

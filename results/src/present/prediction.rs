@@ -71,6 +71,9 @@ impl Lack {
             Self::NotModelled => {
                 "Nothing is estimated for embeddings, rerank or a mix. Measure the lengths and loads that you need.".to_owned()
             }
+            Self::Unmeasured(Field::Interactivity) => {
+                "Interactivity was not measured: it comes from the median ITL. Limit a figure that the runs have, such as itl_mean, or measure it again with servescope.".to_owned()
+            }
             Self::Unmeasured(field) => format!("{} was not measured. Measure it again with servescope.", field.label()),
         }
     }

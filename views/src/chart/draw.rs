@@ -30,8 +30,8 @@ impl Scene<'_> {
     pub fn draw(&self, painter: &mut Painter<impl DrawingBackend>) {
         self.band(painter);
         self.axes(painter);
-        let frontier: Vec<_> = self.chart.frontier.iter().map(|point| (point.x, point.y)).collect();
-        self.path(painter, &frontier, FRONTIER_WIDTH, false, self.theme.wash().to_rgba());
+        let wash = self.theme.wash().to_rgba();
+        self.path(painter, &self.chart.frontier_path, FRONTIER_WIDTH, false, wash);
         self.chart.shown().for_each(|series| self.range(painter, series));
         self.faint_dots(painter);
         self.guide(painter);
@@ -129,8 +129,24 @@ impl Scene<'_> {
             painter.dashes(&[(x, plot.top), (x, plot.bottom)], 1.0, colour.to_rgba());
             let fits_right = x + text_width(label) + 8.0 < plot.right;
             let (offset, anchor) = if fits_right { (6.0, HPos::Left) } else { (-6.0, HPos::Right) };
-            painter.text(label, (x + offset, plot.top + 8.0), anchor, self.theme.text());
+            let left = if fits_right { x } else { x - text_width(label) };
+            let y = self.free_height(left, left + text_width(label));
+            painter.text(label, (x + offset, y), anchor, self.theme.text());
         }
+    }
+
+    /// The height nearest the top at which a label between these edges covers no line or marker.
+    fn free_height(&self, left: f64, right: f64) -> f64 {
+        let (plot, room) = (self.layout.plot, 2.0 * RING_RADIUS);
+        let places = self.chart.shown().flat_map(|series| {
+            series.points.iter().map(|point| (point.x, point.y)).chain(series.path.iter().copied())
+        });
+        let positions = places.map(|place| self.layout.position(place));
+        let near = Vec::from_iter(positions.filter(|&(x, _)| x > left - room && x < right + room));
+        let top = plot.top + 8.0;
+        let mut heights = (0..).map(|step| top + f64::from(step) * room);
+        let found = heights.find(|&height| near.iter().all(|&(_, y)| (y - height).abs() >= room));
+        found.filter(|&height| height < plot.bottom - room).unwrap_or(top)
     }
 
     fn faint_dots(&self, painter: &mut Painter<impl DrawingBackend>) {

@@ -24,8 +24,9 @@ pub struct Chart {
     pub x: Axis,
     pub y: Axis,
     pub series: Vec<Series>,
-    /// Drawn through the best of all series, hidden ones too.
+    /// The best runs of all series, hidden ones too, and the line of that frontier.
     pub frontier: Vec<Point>,
+    pub frontier_path: Vec<(f64, f64)>,
     /// A dashed line across the chart, and its label.
     pub x_guide: Option<(f64, String)>,
     /// Dashed lines across the chart, each with a link above it.

@@ -53,6 +53,7 @@ pub fn chart(data: &Results, Panel { example, query, curves: answer }: &Panel) -
         notes: answer.notes(dataset),
         series: answer.lines.iter().map(|curve| series(data, curve.clone())).collect(),
         frontier: answer.frontier.clone(),
+        frontier_path: answer.frontier_path.clone(),
         ..Chart::default()
     }
     .with_distinct_styles()

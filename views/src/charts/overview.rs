@@ -31,6 +31,9 @@ pub fn chart(data: &Results, model: &ChartedModel) -> Chart {
             line.mark = Mark::of(dataset, estimate, estimate.output().value);
         }
     }
+    if model.panel.curves.lacks_interactivity {
+        return chart;
+    }
     let is_streamed = model.panel.curves.x == Field::Interactivity;
     if is_streamed {
         chart.x.title = "Speed for each user (tokens/s)".to_owned();

@@ -46,7 +46,7 @@ fn Scores<'a>(change: &'a QualityChange) -> AnyView {
     view! {
         <div class="stack tight">
             <h3>{change.matchup.clone()}</h3>
-            <DataTable name=format!("Right answers, {}", change.matchup) headings rows />
+            <DataTable name=format!("Right answers, {}", change.matchup) headings rows folds=true />
             {change.details().map(|text| view! { <p>{text}</p> })}
             <Remark text=change.method() />
         </div>

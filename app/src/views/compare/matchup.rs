@@ -148,7 +148,7 @@ fn PointsTable<'a>(matchup: &'a Matchup) -> AnyView {
         );
         view! { <Remark text /> }
     });
-    view! { <DataTable name=format!("Changes, {}", matchup.name) headings rows /> {cut_off} }
+    view! { <DataTable name=format!("Changes, {}", matchup.name) headings rows folds=true /> {cut_off} }
         .into_any()
 }
 

@@ -64,7 +64,8 @@ pub fn Failures<'a>(comparison: &'a Comparison) -> AnyView {
         vec![failure.matchup.clone().into(), run, failure.reason.clone().into()]
     });
     let rows = rows.collect();
-    view! { <Card title><DataTable name=title headings rows /><CutOff total /></Card> }.into_any()
+    view! { <Card title><DataTable name=title headings rows folds=true /><CutOff total /></Card> }
+        .into_any()
 }
 
 /// A table with a line for every matchup.
@@ -105,7 +106,7 @@ pub fn MatchupIndex<'a>(dataset: &'a Dataset, comparison: &'a Comparison) -> Any
     }
     view! {
         <Card title>
-            <div class="short"><DataTable name=title headings rows /></div>
+            <div class="short"><DataTable name=title headings rows folds=true /></div>
             <CutOff total />
         </Card>
     }
@@ -125,7 +126,8 @@ pub fn NotCompared<'a>(comparison: &'a Comparison) -> AnyView {
             [&*runs.matchup, runs.side, &runs.loads, &runs.reason].map(Cell::from).into()
         });
     let rows = rows.collect();
-    view! { <Card title><DataTable name=title headings rows /><CutOff total /></Card> }.into_any()
+    view! { <Card title><DataTable name=title headings rows folds=true /><CutOff total /></Card> }
+        .into_any()
 }
 
 /// Says so where a table of `total` lines shows only the first ones.

@@ -90,7 +90,8 @@ fn FlaggedTable<'a>(name: &'static str, dataset: &'a Dataset, groups: Vec<Vec<Ro
         let listed = format::count(MOST_LISTED);
         view! { <Remark text=format!("The first {listed}. Narrow the filters for the rest.") /> }
     });
-    view! { <div class="stack tight"><DataTable name headings rows />{cut_off}</div> }.into_any()
+    view! { <div class="stack tight"><DataTable name headings rows folds=true />{cut_off}</div> }
+        .into_any()
 }
 
 /// A table of what each metric means. A family of percentiles shares one line.
@@ -132,7 +133,7 @@ fn Definitions() -> AnyView {
     view! {
         <div class="stack tight tall">
             <Remark text=percentiles />
-            <DataTable name="Metric definitions" headings rows />
+            <DataTable name="Metric definitions" headings rows folds=true />
         </div>
     }
     .into_any()

@@ -31,6 +31,14 @@ const USUAL_COLUMNS: [Field; 16] = [
     Field::LatencyMedian,
     Field::ErrorRate,
 ];
+/// What is shown in place of a usual column that no run fills.
+const STAND_INS: [(Field, Field); 5] = [
+    (Field::Version, Field::Backend),
+    (Field::Concurrency, Field::RequestRate),
+    (Field::TtftMedian, Field::TtftMean),
+    (Field::TtftP95, Field::TtftP99),
+    (Field::ItlMedian, Field::ItlMean),
+];
 
 /// The table of runs, or the one at equal interactivity, as the user chooses.
 #[component]
@@ -38,10 +46,11 @@ pub fn Tables(charts: ReadSignal<Vec<Shared<Chart>>>) -> AnyView {
     let session = Session::current();
     let columns = session.select(move |state| {
         let data = session.data.get();
-        // Rows without a version are told apart by their backend.
         let is_empty = |field| data.dataset.table().column(field).is_empty();
-        let usual = USUAL_COLUMNS
-            .map(|f| if f == Field::Version && is_empty(f) { Field::Backend } else { f });
+        let usual = USUAL_COLUMNS.map(|field| {
+            let stand_in = STAND_INS.iter().find(|(usual, _)| *usual == field && is_empty(field));
+            stand_in.map_or(field, |(_, stand_in)| *stand_in)
+        });
         // Latency is of first interest only where replies come in one piece.
         let are_all_streamed = is_empty(Field::Batch) && is_empty(Field::Unstreamed);
         let is_wanted =

@@ -128,7 +128,7 @@ fn StandingsTable<'a>(
     view! {
         <div class="stack tight">
             <Remark text=how_to_read />
-            <DataTable name="Deployments at equal interactivity" headings rows />
+            <DataTable name="Deployments at equal interactivity" headings rows folds=true />
             {standings.gpu_caveat(dataset).map(|text| view! { <Caution text /> })}
             {broken.map(|text| view! { <Caution text /> }).collect_view()}
             {cut_off}

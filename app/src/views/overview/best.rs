@@ -108,11 +108,7 @@ fn ModelEntry<'a>(data: &'a Data, entry: &'a Entry, chart: Option<Chart>) -> Any
 #[component]
 fn BestInWords<'a>(dataset: &'a Dataset, leader: &'a Leader) -> AnyView {
     let Some((best, verdict)) = leader.advice.estimates.first().zip(leader.verdict(dataset)) else {
-        let reason = match leader.advice.are_all_broken() {
-            true => leader.advice.summary(dataset),
-            false => "No valid run is known to be that fast. The ranking says why.".to_owned(),
-        };
-        return view! { <p>{reason}</p> }.into_any();
+        return view! { <p>{leader.why_none(dataset)}</p> }.into_any();
     };
     let row = best.choice.row;
     view! { <p class="answer"><RunLink row label=dataset.deployment_label(row) />{verdict}</p> }

@@ -23,9 +23,17 @@ pub fn QuestionForm(question: Memo<Question>) -> AnyView {
         let is_half = session.select(move |state| given(state)[0] != given(state)[1]);
         move || is_half.get().then(|| view! { <p class="problem small" role="status">{text}</p> })
     };
+    // Where the form stands above the answer, it starts folded, so that the answer is in sight.
+    let is_open = RwSignal::new(false);
+    let toggle = move |_| is_open.update(|is_open| *is_open = !*is_open);
+    let is_expanded = move || if is_open.get() { "true" } else { "false" };
     view! {
-        <section class="card stack snug screen-only">
-            <div class="row spread"><h2>"Your question"</h2><ActionButton label="Print" on_press=print /></div>
+        <section class="card stack snug question screen-only">
+            <div class="row spread">
+                <h2>"Your question"</h2>
+                <button class="button unfold" type="button" aria-expanded=is_expanded on:click=toggle>"Change"</button>
+                <ActionButton label="Print" on_press=print />
+            </div>
             <div class="stack tight">
                 <h3>"Requests"</h3>
                 <OptionalLine name="Prompt length" unit="tokens" placeholder="as run" part=|state| &mut state.isl />

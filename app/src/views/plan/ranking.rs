@@ -110,7 +110,7 @@ fn Estimates<'a>(
         };
         let (name, rows) = (format!("{name}, {title}"), rows.collect());
         (!estimates.is_empty()).then(|| {
-            view! { <h3>{heading}</h3> <div class="tall ranking"><DataTable name headings rows /></div> }
+            view! { <h3>{heading}</h3> <div class="tall ranking"><DataTable name headings rows folds=true /></div> }
         })
     };
     let more = advice.estimates.len() + advice.not_fitted - firsts.len() - rest.len();
@@ -174,7 +174,7 @@ fn FirstFew<'a>(
     });
     let name = format!("{heading}, {title}");
     (total > 0)
-        .then(|| view! { <h3>{heading}</h3> <DataTable name headings rows /> {cut_off} })
+        .then(|| view! { <h3>{heading}</h3> <DataTable name headings rows folds=true /> {cut_off} })
         .into_any()
 }
 

@@ -34,7 +34,7 @@ pub fn Matrix<'a>(verdicts: &'a VerdictTable) -> AnyView {
     });
     view! {
         <div class="stack tight matrix">
-            <DataTable name="Verdicts by version and workload" headings rows />
+            <DataTable name="Verdicts by version and workload" headings rows folds=true />
             {further}
             {older}
         </div>

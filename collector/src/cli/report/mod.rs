@@ -18,14 +18,12 @@ pub mod tuning;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 
+pub use crate::files::refusal::NEXT_LINE;
 pub use document::Document;
 pub use events::events;
 pub use table::TextTable;
 use text::LineFilter;
 pub use text::one_line;
-
-/// Continues a message on another line, under the text that follows `error: `.
-pub const NEXT_LINE: &str = "\n       ";
 
 fn two_line_heading(field: servescope_results::Field) -> String {
     format!("{}\n{}", field.label(), field.unit().symbol())

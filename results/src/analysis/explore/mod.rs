@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 pub use plane::CostAxis;
 use plane::Plane;
 
+use super::advice::{self, SpeedCurve};
 use super::frontier::{self, Point};
-use super::{Query, advice, curves};
+use super::{Query, curves};
 use crate::dataset::Dataset;
 use crate::dataset::config::Price;
 use crate::model::schema::{Field, Unit};
@@ -131,6 +132,10 @@ pub struct Curves {
     pub lines: Vec<Curve>,
     /// The points that no other beats. It is empty unless it was asked for and there are rivals.
     pub frontier: Vec<Point>,
+    /// The frontier's vertices. Where the lines follow the model, it is the most that any of them
+    /// gives, which a straight line between two deployments' runs would overstate.
+    #[serde(default)]
+    pub frontier_path: Vec<(f64, f64)>,
     /// The rows that have a point in the chart.
     pub placed: Vec<RowId>,
     /// How many runs are left out because they are invalid.
@@ -144,6 +149,9 @@ pub struct Curves {
     pub best_per_gpu: Option<RowId>,
     /// Whether the default metric fell back to total throughput, as no GPU count is known.
     pub lacks_gpu_counts: bool,
+    /// Whether another metric is along the horizontal axis, as no run has the interactivity asked for.
+    #[serde(default)]
+    pub lacks_interactivity: bool,
     /// The accelerators whose runs have no cost to draw, for lack of a price.
     pub unpriced: Vec<String>,
     /// Whether any line is the model's between its runs.
@@ -205,6 +213,12 @@ impl Query for CurvesQuery {
         let frontier =
             if has_one_frontier && lines.len() > 1 { plane.frontier(points) } else { Vec::new() };
         let is_modelled = lines.iter().any(|line| line.path.len() > line.points.len());
+        let frontier_path = if is_modelled && !frontier.is_empty() && plane.can_model(&contenders) {
+            let line = SpeedCurve::frontier(dataset, &contenders, y, &[]).line.into_iter();
+            plane.path(contenders[0], line.map(|(speed, height)| (speed, height.value)))
+        } else {
+            frontier.iter().map(|point| (point.x, point.y)).collect()
+        };
 
         let is_per_gpu = [x, y].iter().any(|field| field.unit() == Unit::TokensPerSecondPerGpu);
         let per_gpu_field = frontier::replies(dataset, rows).throughput_per_gpu();
@@ -218,11 +232,13 @@ impl Query for CurvesQuery {
             y,
             lines,
             frontier,
+            frontier_path,
             invalid_runs,
             runs_off_frontier: placed.len() - contenders.len(),
             unplaced_runs: rows.len() - invalid_runs - placed.len(),
             best_per_gpu: (is_per_gpu && self.named.is_empty()).then(best).flatten(),
             lacks_gpu_counts: self.y.is_none() && y != per_gpu_field && could_be_per_gpu,
+            lacks_interactivity: plane.lacks_interactivity,
             unpriced: plane.unpriced(rows),
             is_modelled,
             is_simulated: placed.iter().any(|&row| dataset.row(row).is_set(Field::Simulated)),

@@ -21,11 +21,23 @@ pub enum CostAxis {
     Y,
 }
 
+/// Many hand-made tables have no median ITL. Their charts take the first of these that they have.
+const IN_PLACE_OF_INTERACTIVITY: [Field; 7] = [
+    Field::ItlMean,
+    Field::TpotMedian,
+    Field::TpotMean,
+    Field::ItlP99,
+    Field::Concurrency,
+    Field::RequestRate,
+    Field::MeasuredConcurrency,
+];
+
 pub(super) struct Plane<'a> {
     pub dataset: &'a Dataset,
     /// An axis of cost has the output per GPU, from which the cost follows.
     pub x: Field,
     pub y: Field,
+    pub lacks_interactivity: bool,
     cost: Option<CostAxis>,
     prices: Requirements,
 }
@@ -37,9 +49,16 @@ impl<'a> Plane<'a> {
         let metric = |axis, field| {
             replies.in_place_of(if query.cost == Some(axis) { Field::OutputPerGpu } else { field })
         };
+        let x = metric(CostAxis::X, query.x);
+        let has = |field| rows.iter().any(|&row| dataset.row(row).number(field).is_some());
+        let has_valid_run = || rows.iter().any(|&row| dataset.is_valid(row));
+        let stand_in = (x == Field::Interactivity && !has(x) && has_valid_run())
+            .then(|| IN_PLACE_OF_INTERACTIVITY.into_iter().find(|&field| has(field)))
+            .flatten();
         Self {
             dataset,
-            x: metric(CostAxis::X, query.x),
+            x: stand_in.unwrap_or(x),
+            lacks_interactivity: stand_in.is_some(),
             y: metric(CostAxis::Y, y),
             cost: query.cost,
             prices: Requirements { prices: query.prices.clone(), ..Requirements::default() },

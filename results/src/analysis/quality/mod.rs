@@ -246,7 +246,7 @@ fn changes(dataset: &Dataset, matchup: &str, rows: &Sides<Vec<RowId>>) -> Vec<Qu
     let change = |set: &String| {
         let on_set = scores
             .map(|scores| Vec::from_iter(scores.iter().filter(|(_, score)| score.name == *set)));
-        let [baseline, candidate] = on_set.both().map(|scores| mean_score(scores));
+        let [baseline, candidate] = on_set.both().map(|scores| Score::mean(scores));
         let (baseline, candidate) = baseline.zip(candidate)?;
         let shares = Sides { baseline: baseline.share, candidate: candidate.share };
         let unpaired = QualityChange {
@@ -272,12 +272,6 @@ fn changes(dataset: &Dataset, matchup: &str, rows: &Sides<Vec<RowId>>) -> Vec<Qu
         .into_iter()
         .filter_map(change)
         .collect()
-}
-
-/// Every run answers the same questions, so more runs are not more questions.
-fn mean_score(scores: &[&(RowId, Score)]) -> Option<Score> {
-    let share = scores.iter().map(|(_, score)| score.share).sum::<f64>() / scores.len() as f64;
-    Some(Score { share, ..scores.first()?.1.clone() })
 }
 
 /// A format that only one side records counts too: servers name one only when it is not the usual.

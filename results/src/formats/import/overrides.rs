@@ -48,6 +48,11 @@ pub enum OverrideError {
 }
 
 impl Override {
+    /// Whether it sets a column that joins a row to its requests and readings.
+    pub fn is_key_of_records(&self) -> bool {
+        matches!(self.field(), Some(Field::RunId | Field::Step))
+    }
+
     /// Checks a value for a column. An empty value clears the column. An unknown name makes a
     /// column of the user's own, unless it is one slip from a known one.
     pub fn new(column: &str, value: &str) -> Result<Self, OverrideError> {

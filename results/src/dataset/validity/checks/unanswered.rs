@@ -1,6 +1,7 @@
 //! Does the quality score leave out many questions, because their requests failed?
 
 use super::shared::*;
+use crate::model::quality::earns_a_score;
 
 pub(super) const CHECK: Check = Check {
     code: "unanswered_questions",
@@ -18,9 +19,9 @@ pub(super) fn find(Subject { row, .. }: Subject) -> Option<Finding> {
 }
 
 pub(super) fn explain(unanswered: f64, asked: f64) -> Explanation {
-    let effect = match 2.0 * unanswered > asked {
-        true => "so there is no quality score",
-        false => "and the quality score leaves them out",
+    let effect = match earns_a_score(asked - unanswered, asked) {
+        true => "and the quality score leaves them out",
+        false => "so there is no quality score",
     };
     Explanation {
         reason: format!(
