@@ -5,7 +5,7 @@ use servescope_results::analysis::advice::{Advice, Purpose, Question, Reason};
 use servescope_results::analysis::explore::{CostAxis, CurvesQuery};
 use servescope_results::analysis::leaders::LeadersQuery;
 use servescope_results::analysis::predict::{Basis, Lack, Lengths, PredictQuery};
-use servescope_results::analysis::standings::standings;
+use servescope_results::analysis::standings::{Rank, standings};
 use servescope_results::{Config, Dataset, Field, Record, RowId, Table, present};
 
 /// A step of 1000/500 on one GPU. The ITL is 10 ms and 0.25 ms a stream, over `speed`.
@@ -290,6 +290,18 @@ fn a_table_of_means_gets_a_chart_and_is_told_what_it_lacks() {
     assert!(chart.notes(&dataset).concat().contains("ITL mean is drawn in its place"));
     let leader = LeadersQuery { speed: 20.0 }.answer(&dataset, &rows).remove(0);
     assert!(leader.why_none(&dataset).starts_with("These runs have no median ITL"));
+}
+
+#[test]
+fn deployments_too_close_to_tell_apart_tie_at_equal_interactivity() {
+    let rivals = [("a", 1.0), ("b", 1.002), ("c", 0.7)];
+    let (dataset, rows) = open(
+        &rivals.map(|(version, speed)| sweep("H200", version, speed, &[1, 8, 32, 128])).concat(),
+    );
+    let table = standings(&dataset, &rows);
+    let at = table.speeds.iter().position(|&speed| speed == 50.0).unwrap();
+    let ranks = Vec::from_iter(table.deployments.iter().filter_map(|it| table.rank_of(it, at)));
+    assert_eq!(ranks, [Rank::Tied, Rank::Tied, Rank::Behind]);
 }
 
 #[test]

@@ -106,5 +106,8 @@ fn a_warning_names_the_columns_that_are_not_understood() {
     let row = imported.table.row(0);
     assert_eq!((row.number(Field::TtftMedian), row.number(Field::ItlMedian)), (Some(50.0), None));
     let warning = warnings[0].to_string();
-    assert!(warning.contains("unknown: TTFT median (s), batch, itl_median (min)."), "{warning}");
+    assert!(
+        warning.contains("no answer uses them: TTFT median (s), batch, itl_median (min)."),
+        "{warning}"
+    );
 }

@@ -194,3 +194,127 @@ fn a_refusal_names_the_real_cause() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+fn caveats(attempt: &Attempt) -> String {
+    String::from_iter(attempt.warnings.iter().map(ToString::to_string))
+}
+
+fn numbers(file: &str, columns: &[&str], field: Field) -> Vec<Option<f64>> {
+    attempt(file, columns).result.unwrap().table.rows().map(|row| row.number(field)).collect()
+}
+
+#[test]
+fn rates_in_thousands_by_the_minute_per_gpu_and_per_user_are_converted() {
+    let figure = |heading: &str, columns: &[&str], field| {
+        numbers(&format!("GPU,Users,{heading}\n4xH100,8,50\n"), columns, field)[0].unwrap()
+    };
+    let output = Field::OutputThroughput;
+    assert_eq!(figure("Output tok/s/GPU", &[], output), 200.0);
+    assert_eq!(figure("Mine", &["Mine=output_tok/sec/gpu"], output), 200.0);
+    assert_eq!(figure("Tok/s per GPU", &["Tok/s per GPU=output_tok/sec"], output), 200.0);
+    assert_eq!(figure("Output throughput (k tok/s)", &[], output), 50_000.0);
+    let per_minute = figure("Requests/min", &["Requests/min=measured rps"], Field::MeasuredRps);
+    assert_eq!(per_minute, 50.0 / 60.0);
+    assert_eq!(figure("Tok/s/user", &["Tok/s/user=itl_median"], Field::ItlMedian), 20.0);
+    assert_eq!(figure("Wait (s)", &["Wait (s)=ttft_median"], Field::TtftMedian), 50_000.0);
+
+    let both =
+        "GPU,Users,Output tok/s/GPU,Output tok/s,Tok/s/user,Median ITL (ms)\n4xH100,8,50,201,9,7\n";
+    assert_eq!(numbers(both, &[], output), [Some(201.0)]);
+    let no_count = attempt("GPU,Users,Output tok/s/GPU\nH100,8,50\n", &[]).result.unwrap_err();
+    assert!(no_count.to_string().contains("its row has no GPU count"), "{no_count}");
+}
+
+#[test]
+fn a_figure_per_dollar_or_per_token_is_not_taken_for_the_plain_one() {
+    let file = "Users,Median TTFT (ms),Output throughput (tok/s/$)\n8,90,4\n";
+    assert_eq!(numbers(file, &[], Field::OutputThroughput), [None]);
+    let per_token = attempt("Users,Median latency (ms/token)\n8,50\n", &[]);
+    let suggestion = per_token.mapping.iter().find_map(MappedColumn::suggestion).unwrap();
+    assert_eq!(suggestion.target.unwrap().field, Field::ItlMedian);
+}
+
+#[test]
+fn only_a_count_of_gpus_is_read_as_one() {
+    for (cell, gpus) in [
+        ("2x8xH100", Some(16.0)),
+        ("2 x 8 H100", Some(16.0)),
+        ("4x8 H200", Some(32.0)),
+        ("2x 4090", Some(2.0)),
+        ("2x MI300X", Some(2.0)),
+        ("8xH100 PCIe", Some(8.0)),
+        ("2x DGX H100", None),
+        ("8xH100 (2 nodes)", None),
+        ("1x p5.48xlarge", None),
+        ("H100 PCIe x16", None),
+        ("8xH100 + 8xH20", None),
+        ("4x8", None),
+    ] {
+        let file = format!("GPU,Users,Output tok/s\n{cell},8,50\n");
+        assert_eq!(numbers(&file, &[], Field::Gpus), [gpus], "{cell}");
+    }
+}
+
+#[test]
+fn a_name_that_is_written_once_holds_for_the_rows_below_it() {
+    let file = "Engine,ISL/OSL,Users,Quant,Output tok/s\nvLLM,128/64,1,fp8,9\n,,8,,50\nSGLang,256/64,1,,10\n";
+    assert_eq!(
+        read(file, &[])[1],
+        read("Engine,ISL,OSL,Users,Output tok/s\nvLLM,128,64,8,50\n", &[])[0]
+    );
+    assert!(caveats(&attempt(file, &[])).contains("filled from the row above"));
+}
+
+#[test]
+fn a_run_that_the_table_says_has_failed_is_a_failed_run() {
+    for (heading, cells) in [
+        ("Status", ["ok", "FAILED"]),
+        ("Error rate (%)", ["0.5", "25"]),
+        ("Error rate", ["0.01", "0.25"]),
+        ("Success rate", ["95%", "60%"]),
+        ("Median TTFT (ms)", ["80", "OOM"]),
+    ] {
+        let file = format!("Users,Output tok/s,{heading}\n1,9,{}\n8,50,{}\n", cells[0], cells[1]);
+        let table = attempt(file, &[]).result.unwrap().table;
+        let failed = Vec::from_iter(table.rows().map(|row| row.is_failed_deployment()));
+        assert_eq!(failed, [false, true], "{heading}");
+    }
+}
+
+#[test]
+fn a_header_may_take_two_rows() {
+    let plain = read("Users,Median TTFT (ms),P99 TTFT (ms),Output tok/s\n8,90,200,50\n", &[]);
+    for header in [
+        "Users,TTFT (ms),,Output tok/s\n,p50,p99,",
+        "Users,Median TTFT,P99 TTFT,Output\n-,ms,ms,tok/s",
+        ",ttft_ms,ttft_ms,output_throughput\n,median,p99,mean\nconcurrency,,,",
+    ] {
+        assert_eq!(read(&format!("{header}\n8,90,200,50\n"), &[]), plain, "{header}");
+    }
+}
+
+#[test]
+fn the_tables_of_one_document_are_joined_or_kept_apart() {
+    let table =
+        |title, heading, row| format!("## {title}\n|Users|{heading}|\n|--|--|\n|{row}|\n\n");
+    let models = table("70B", "Output tok/s", "1|9") + &table("8B", "Output tok/s", "8|500");
+    assert!(read(&models, &[])[1].contains("other_settings=table=8B"));
+    assert!(read(&models, &["table=model"])[1].contains("model=8B"));
+    let figures = table("Output", "Output tok/s", "1|9") + &table("Wait", "P99 TTFT (ms)", "1|80");
+    assert_eq!(read(&figures, &[]), read("Users,Output tok/s,P99 TTFT (ms)\n1,9,80\n", &[]));
+    let malformed = models + "|Users|Output tok/s|Note|\n|--|--|\n|1|2|3|\n";
+    assert!(caveats(&attempt(malformed, &[])).contains("some of its tables were left out"));
+}
+
+#[test]
+fn a_markdown_cell_is_not_read_as_another_number() {
+    for (rows, cause) in [
+        ("|1|455|\n|8|1.312|", "could be a decimal or a number of thousands"),
+        ("|1|1500[3](#note)|", "is not a number"),
+        ("|1|2|90|", "the header has 2 cells and this row 3"),
+    ] {
+        let file = format!("|Users|Output tok/s|\n|--|--|\n{rows}\n");
+        let error = attempt(file, &[]).result.unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}

@@ -53,6 +53,26 @@ fn a_workbook_gives_every_sheet_with_its_merged_cells_and_its_dates() {
 }
 
 #[test]
+fn a_workbook_says_what_it_does_not_show() {
+    let here = Workspace::new();
+    python(
+        &here,
+        "import openpyxl\n\
+         book = openpyxl.Workbook()\n\
+         for sheet in [book.active, book.create_sheet('Old')]:\n \
+             for row in [['Version', 'Users', 'Output tok/s', 'Median ITL (ms)', 'Error rate (%)'], [0.1, 8, '=2*45', 20, 0.25]]: sheet.append(row)\n\
+         sheet.sheet_state = 'hidden'\n\
+         book.save('t.xlsx')\n",
+    );
+    let said = here.run("import t.xlsx --out t.arrow").stderr;
+    for warning in ["hidden sheets", "formulas have no saved value", "0.10 as the number 0.1"] {
+        assert_contains(&said, warning);
+    }
+    let [row] = &here.rows("t.arrow")[..] else { panic!("the hidden sheet was read") };
+    assert_eq!(row["deployment_failure"], "its table gives \"Error rate (%)\" as 25.0%");
+}
+
+#[test]
 fn the_files_beside_a_report_complete_it() {
     let here = Workspace::new();
     let summary = json!({ "Test Duration (s)": 9, "Success Requests": 40, "Concurrency": 8, "Avg TPOT (ms)": 21 });

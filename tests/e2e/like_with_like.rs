@@ -258,9 +258,9 @@ async fn a_second_file_of_the_same_name_displaces_nothing() {
     browser.sees(".tally", "102 runs").await;
     add_file(&browser, &here, "second/report.csv").await;
     browser.sees("[role=status]", "The earlier report.csv is kept too").await;
-    browser.sees("tr", "report.csv (2) this computer 2").await;
+    browser.sees(".file-head", "report.csv (2) 2 runs").await;
     add_file(&browser, &here, "first/report.csv").await;
-    browser.sees("[role=status]", "Those runs are here already.").await;
+    browser.sees("[role=status]", "report.csv is here already").await;
 
     browser.sees(".tally", "104 runs").await;
     browser.filter("Accelerator", &["Typed-9000"]).await;

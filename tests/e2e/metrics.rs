@@ -97,7 +97,7 @@ async fn vllms_settings_and_metrics_reach_the_row_and_its_charts() {
     let files = ["run.arrow", "run.requests.arrow", "run.readings.arrow"]
         .map(|name| here.path(name).display().to_string());
     browser.find("input[type=file]").await.send_keys(&files.join("\n")).await.unwrap();
-    browser.sees("tr", "run.readings.arrow this computer – for charts").await;
+    browser.sees(".file-head", "run.readings.arrow for charts").await;
     browser.filter("Model", &["org/model"]).await;
     check_charts(&browser).await;
 }

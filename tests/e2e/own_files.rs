@@ -85,8 +85,9 @@ async fn a_download_that_hangs_or_fails_holds_nothing_up_and_can_be_tried_again(
     let manifest: serde_json::Value =
         serde_json::from_slice(&here.read("site/servescope.json")).unwrap();
     let data = format!("site/{}", manifest["sources"][1]["path"].as_str().unwrap());
-    let reader = here.read("site/servescope-reader.js");
-    std::fs::remove_file(here.path("site/servescope-reader.js")).unwrap();
+    let mut files = here.path("site").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let reader = files.find(|path| path.to_string_lossy().ends_with("reader.js")).unwrap();
+    std::fs::rename(&reader, here.path("away.js")).unwrap();
     here.write(&format!("{data}{}", Host::HANGS), "");
 
     let host = Host::serve(here.path("site")).await;
@@ -102,7 +103,7 @@ async fn a_download_that_hangs_or_fails_holds_nothing_up_and_can_be_tried_again(
     here.write("other.csv", "model,concurrency,output_tok/sec\nm,16,150\n");
     browser.add_files(&[here.path("other.csv")]).await;
     browser.sees(".latest", "reader did not run").await;
-    here.write("site/servescope-reader.js", reader);
+    std::fs::rename(here.path("away.js"), reader).unwrap();
     browser.add_files(&[here.path("other.csv")]).await;
     browser.sees(".latest", "Added 1 run").await;
     assert_contains(&browser.texts(".file-head").await.join("|"), "other.csv 1 run loaded");

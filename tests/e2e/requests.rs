@@ -76,7 +76,7 @@ async fn a_runs_detail_shows_its_distribution_and_timeline() {
     let files = ["a.arrow", "a.requests.arrow"]
         .map(|name| here.path("runs").join(name).display().to_string());
     browser.find("input[type=file]").await.send_keys(&files.join("\n")).await.unwrap();
-    browser.sees("tr", "a.requests.arrow this computer – for charts").await;
+    browser.sees(".file-head", "a.requests.arrow for charts").await;
     browser.filter("Model", &["org/model"]).await;
     open_first_run(&browser).await;
     check_charts(&browser).await;

@@ -73,6 +73,12 @@ async fn a_download_has_the_tables_columns_and_order_and_gives_the_same_answers(
         browser.click(&format!("Filtered runs as {choice}")).await;
         here.write(name, std::fs::read(browser.downloaded(name)).unwrap());
         assert_eq!(verdicts(name), verdicts("examples"), "{name}");
+        let headline = |files: &str| {
+            let text = here.run(&format!("compare {files} --candidate vLLM-0.24.0")).stdout;
+            text.lines().next().unwrap().to_owned()
+        };
+        assert_eq!(headline(name), headline("examples"), "{name}");
+        assert_eq!(here.rows(&format!("examples {name}")).len(), 100, "{name}");
     }
     let file = here.read("results.csv");
     let lines = csv::ReaderBuilder::new().has_headers(false).from_reader(&*file).into_records();
@@ -87,7 +93,7 @@ async fn a_download_has_the_tables_columns_and_order_and_gives_the_same_answers(
     browser.click("Download as CSV").await;
     let standings = std::fs::read_to_string(browser.downloaded("equal-interactivity.csv")).unwrap();
     assert!(standings.starts_with("model,workload,deployment,interactivity,output_tok/sec/gpu,"));
-    assert_contains(&standings, ",best\n");
+    assert_contains(&standings, ",measured,tie\n");
 }
 
 #[tokio::test]
@@ -129,7 +135,7 @@ async fn one_views_choices_do_not_haunt_the_next() {
 
     browser.click("Dark").await;
     let site = browser.address().await.split('#').next().unwrap().to_owned();
-    let chart = "deepseek-ai/DeepSeek-V4-Pro · 1000/1000";
+    let chart = "deepseek-ai/DeepSeek-V4-Pro, 1000/1000";
     browser.load(&format!("{site}#view=explore&zoom=9000_9001_0_1_{chart}")).await;
     browser.sees(".chart", "is empty, so the whole chart is shown").await;
     assert!(browser.coloured_pixels().await > 100);

@@ -117,12 +117,12 @@ async fn data_explains_exclusions_and_takes_local_files_without_sending_them() {
     let paths = format!("{}\n{}", here.path("mine.csv").display(), here.path("bad.csv").display());
     browser.find("input[type=file]").await.send_keys(&paths).await.unwrap();
     browser.sees(".tally", "101 runs").await;
-    browser.sees("[role=alert]", "bad.csv is left out: line 2, column ttft_median").await;
+    browser.sees(".latest", "bad.csv is left out: line 2, column ttft_median").await;
 
     let drop = "(files => (files.items.add(new File(['model,output_tok/sec\\nm,1'], 'dropped.csv')),
         document.body.dispatchEvent(new DragEvent('drop', { dataTransfer: files, bubbles: true }))))(new DataTransfer())";
     browser.evaluate(drop).await;
-    browser.sees("tr", "dropped.csv this computer 1").await;
+    browser.sees(".file-head", "dropped.csv 1 run").await;
     browser.click("Explore").await;
     browser.sees(".legend", "H200 · mine (your file)").await;
     browser.click("Plan").await;

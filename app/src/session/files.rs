@@ -80,8 +80,8 @@ impl Session {
         let summary = [
             (true, format!("Added {} from this computer.", format::counted(rows, "run"))),
             (is_hidden, "The filters hide all of your runs.".to_owned()),
-            (lacks_facts, "Some facts are missing, which you can add under Data.".to_owned()),
-            (has_doubts, "Data shows how each file was read.".to_owned()),
+            (lacks_facts, "Add the missing facts under Data.".to_owned()),
+            (has_doubts && !lacks_facts, "Data shows how each file was read.".to_owned()),
         ];
         let summary =
             Vec::from_iter(summary.into_iter().filter(|it| it.0).map(|it| it.1)).join(" ");

@@ -108,7 +108,9 @@ impl Session {
         let is_complete = inputs.covers(&Filter::default())
             && !(inputs.manifest.is_live && inputs.sources.is_empty());
         drop(inputs);
-        if is_complete {
+        // It may also be in the sender's files, and applies once those are added here.
+        let awaits_files = state.own_files.is_some() && !self.has_had_files.get_value();
+        if is_complete && !awaits_files {
             ignored.extend(state.drop_stale(&self.data.get_untracked().dataset));
         }
         let mut lines = Vec::from_iter((!ignored.is_empty()).then(|| {

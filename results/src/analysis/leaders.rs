@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::advice::{self, Advice, Estimate, MOST_CHARTED, Question};
 use crate::analysis::plan::speed_limit;
-use crate::analysis::{Query, curves};
+use crate::analysis::{Query, curves, predict};
 use crate::dataset::Dataset;
 use crate::model::schema::Field;
 use crate::model::table::{RowId, group_by};
@@ -78,6 +78,13 @@ impl LeadersQuery {
 }
 
 impl Leader {
+    /// Whether nothing is ranked because no run has a speed per user.
+    pub fn lacks_speeds(&self) -> bool {
+        let lack = advice::Reason::Lacks(predict::Lack::Unmeasured(Field::Interactivity));
+        let Advice { estimates, left_out, .. } = &self.advice;
+        estimates.is_empty() && !left_out.is_empty() && left_out.iter().all(|it| it.reason == lack)
+    }
+
     /// Returns the best deployment of each accelerator, or the few best of the only one, best first.
     /// If the best has an output per GPU, deployments of unknown size are left out.
     pub fn shortlist(&self, dataset: &Dataset) -> Vec<&Estimate> {

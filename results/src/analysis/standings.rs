@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::advice::{Sweep, Terms};
+use crate::analysis::advice::{Estimate, Sweep, Terms};
 use crate::analysis::faults;
 use crate::analysis::frontier::{self, Frontier};
 use crate::analysis::plan::speed_limit;
@@ -45,6 +45,9 @@ pub struct Standings {
     /// A row of each deployment that is left out because its answers are broken.
     #[serde(default)]
     pub with_broken_answers: Vec<RowId>,
+    /// A row of each deployment that is left out because its GPU count is unknown.
+    #[serde(default)]
+    pub without_gpu_count: Vec<RowId>,
     /// Any row of the model and workload.
     #[serde(default)]
     pub scenario: Option<RowId>,
@@ -57,6 +60,9 @@ pub struct Standing {
     pub row: RowId,
     /// The throughput at each speed, or `None` where the deployment was never that fast.
     pub readings: Vec<Option<(f64, Basis)>>,
+    /// At each speed, whether it may do as well as another that leads, or another as well as it.
+    #[serde(default)]
+    ties: Vec<bool>,
     /// The lowest speed per user in any of its runs, on its frontier or behind it.
     slowest: f64,
 }
@@ -82,11 +88,20 @@ pub enum Rank {
     Best,
     /// No rival has more, but one was never loaded enough to be that slow.
     BestSoFar,
+    /// It is among the best, which are too close to tell apart.
+    Tied,
     /// Some rival has more.
     Behind,
 }
 
 impl Standings {
+    /// Ranks a deployment at the speed in place `at`, with ties as a plan finds them.
+    pub fn rank_of(&self, standing: &Standing, at: usize) -> Option<Rank> {
+        let (throughput, _) = standing.readings[at]?;
+        let is_tied = standing.ties.get(at) == Some(&true);
+        Some(if is_tied { Rank::Tied } else { self.rank_at(at, throughput) })
+    }
+
     /// Ranks a throughput that was read at the speed in place `at`.
     pub fn rank_at(&self, at: usize, throughput: f64) -> Rank {
         if throughput < self.best[at] {
@@ -149,13 +164,20 @@ pub fn standings(dataset: &Dataset, rows: &[RowId]) -> Standings {
                 }
                 _ => Basis::Measured,
             };
-            Some((figure, basis))
+            Some(((figure, basis), estimate))
         };
         let measured = rows.iter().filter_map(|&row| dataset.row(row).number(Field::Interactivity));
         let slowest = measured.fold(f64::INFINITY, f64::min);
-        Standing { row: rows[0], readings: speeds.iter().map(entry).collect(), slowest }
+        let (readings, estimates): (Vec<_>, Vec<_>) =
+            speeds.iter().map(|speed| entry(speed).unzip()).unzip();
+        (Standing { row: rows[0], readings, ties: vec![false; speeds.len()], slowest }, estimates)
     };
-    let mut deployments: Vec<Standing> = frontiers.iter().map(standing).collect();
+    let (mut deployments, estimates): (Vec<_>, Vec<_>) = frontiers.iter().map(standing).unzip();
+    (0..speeds.len()).for_each(|at| mark_ties(&mut deployments, &estimates, at));
+    let lacks_count = |row: &RowId| {
+        field == replies.throughput_per_gpu() && dataset.row(*row).number(Field::GpuCount).is_none()
+    };
+    let without_gpu_count = deployments.iter().map(|it| it.row).filter(lacks_count).collect();
     deployments.retain(|standing| standing.readings.iter().any(Option::is_some));
     let best_at = |at: usize| {
         deployments
@@ -175,6 +197,22 @@ pub fn standings(dataset: &Dataset, rows: &[RowId]) -> Standings {
         deployments,
         best,
         with_broken_answers,
+        without_gpu_count,
         scenario: rows.first().copied(),
+    }
+}
+
+/// `estimates` holds, for each deployment, what its readings came from.
+fn mark_ties(deployments: &mut [Standing], estimates: &[Vec<Option<Estimate>>], at: usize) {
+    let figure = |place: usize| deployments[place].readings[at].map_or(0.0, |(figure, _)| figure);
+    let best = (0..deployments.len()).max_by(|&a, &b| figure(a).total_cmp(&figure(b)));
+    let Some((best, leader)) = best.and_then(|best| Some((best, estimates[best][at].as_ref()?)))
+    else {
+        return;
+    };
+    for place in (0..deployments.len()).filter(|&place| place != best) {
+        if estimates[place][at].as_ref().is_some_and(|rival| rival.ties_with(leader)) {
+            [best, place].into_iter().for_each(|each| deployments[each].ties[at] = true);
+        }
     }
 }

@@ -4,10 +4,9 @@ use std::io;
 
 use super::{Dataset, GpuSource};
 use crate::formats::export::csv;
+use crate::model::own_verdicts::{self, STATUS, VALIDITY};
 use crate::model::schema::{Field, Kind};
 use crate::model::table::{Column, RowId, Table, Value};
-
-const STATUS: &str = "status";
 
 impl Dataset {
     /// Returns these rows in this order, with what `servescope.toml` says of them written in: their
@@ -46,8 +45,9 @@ impl Dataset {
         let table = self.corrected(rows);
         let statuses = rows.iter().map(|&row| self.status(row).label().into());
         let statuses = Column::from_values(Kind::Text, statuses).expect("labels are text");
-        let has_own_status = table.extra(STATUS).is_some_and(|own| !own.is_empty());
-        let mut columns = vec![(if has_own_status { "validity" } else { STATUS }, statuses)];
+        let has_own_status = table.extra(STATUS).is_some_and(|own| !own.is_empty())
+            && !own_verdicts::is_one(&table, STATUS);
+        let mut columns = vec![(if has_own_status { VALIDITY } else { STATUS }, statuses)];
         for key in shown {
             let column = match Field::stored_with_key(key) {
                 Some(field) => Ok(table.column(field).clone()),

@@ -9,6 +9,9 @@ use crate::model::names;
 use crate::model::schema::{Family, Field, Unit};
 use crate::model::table::Row;
 
+/// Past this error rate, the requests that failed would have set p95.
+pub const INVALID_ERROR_PERCENT: f64 = 5.0;
+
 /// Longer spellings first, so that `<=` is not read as `<`.
 const OPERATORS: [(&str, Relation); 6] = [
     ("<=", Relation::AtMost),

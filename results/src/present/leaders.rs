@@ -1,8 +1,8 @@
 //! A model's best deployment, in words for someone who knows no metric by name.
 
-use crate::analysis::advice::{Estimate, Reason};
+use crate::analysis::advice::Estimate;
 use crate::analysis::leaders::Leader;
-use crate::analysis::predict::{Basis, Lack};
+use crate::analysis::predict::Basis;
 use crate::dataset::Dataset;
 use crate::model::format;
 use crate::model::replies::Replies;
@@ -25,11 +25,9 @@ impl Leader {
 
     /// Says why no deployment is the best.
     pub fn why_none(&self, dataset: &Dataset) -> String {
-        let (left_out, lack) = (&self.advice.left_out, Lack::Unmeasured(Field::Interactivity));
         if self.advice.are_all_broken() {
             self.advice.summary(dataset)
-        } else if !left_out.is_empty() && left_out.iter().all(|it| it.reason == Reason::Lacks(lack))
-        {
+        } else if self.lacks_speeds() {
             "These runs have no median ITL, from which the speed for each user is worked out. \
              In the ranking, you can set a limit on a figure that they do have."
                 .to_owned()

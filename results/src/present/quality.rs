@@ -199,7 +199,7 @@ impl Quality {
             true => format!("The answers are no worse, as far as the questions can tell: any fall in quality is under {}.", score(fall)),
             false => "The answers are no worse.".to_owned(),
         });
-        let which = if self.changes.is_empty() { "The" } else { "Some" };
+        let which = if self.changes.is_empty() { "The model's" } else { "Some" };
         let gaps = self.gaps.iter().filter(|gap| !gap.shuts_gate());
         let gaps = gaps.map(|gap| format!("{which} answers were not compared: {}.", gap.reason()));
         held.into_iter().chain(gaps).collect()

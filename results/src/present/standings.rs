@@ -5,10 +5,19 @@ use std::io;
 use crate::analysis::standings::{Basis, Rank, Standing, Standings};
 use crate::dataset::Dataset;
 use crate::formats::export::csv;
+use crate::model::format;
 use crate::model::schema::{Field, Kind};
 use crate::model::table::{Column, Value};
 
 impl Standings {
+    /// Names the deployments that have no figure per GPU, if there are any.
+    pub fn left_out_for_gpus(&self, dataset: &Dataset) -> Option<String> {
+        let names = self.without_gpu_count.iter().map(|&row| dataset.deployment_label(row));
+        let names = Vec::from_iter(names);
+        (!names.is_empty())
+            .then(|| format!("Left out, as the GPU count is unknown: {}.", format::list(&names)))
+    }
+
     /// Writes a line for each deployment and speed that has a figure, with the best first.
     pub fn write_csv(&self, dataset: &Dataset, out: impl io::Write) -> io::Result<()> {
         let headings = [
@@ -27,9 +36,10 @@ impl Standings {
                 Basis::Interpolated => "estimated",
                 Basis::AtLeast => "at least",
             };
-            let rank = match self.rank_at(at, throughput) {
+            let rank = match self.rank_of(standing, at)? {
                 Rank::Best => Some("best"),
                 Rank::BestSoFar => Some("best so far"),
+                Rank::Tied => Some("tie"),
                 Rank::Behind => None,
             };
             Some([

@@ -14,9 +14,9 @@ async fn every_released_link_shows_what_it_showed() {
         browser.load(&format!("{url}#{link}")).await;
         browser.sees("body", text).await;
         // The page says so if it drops a part of a link.
-        let notices = browser.texts(".notice[role=status]").await;
+        let notices = browser.texts(".latest .notice").await;
         assert!(notices.is_empty(), "{link}: {notices:?}");
     }
     browser.load(&format!("{url}#view=explore&no-such-key=1")).await;
-    browser.sees(".notice[role=status]", "no-such-key").await;
+    browser.sees(".latest .notice", "no-such-key").await;
 }

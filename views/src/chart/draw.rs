@@ -139,7 +139,12 @@ impl Scene<'_> {
     fn free_height(&self, left: f64, right: f64) -> f64 {
         let (plot, room) = (self.layout.plot, 2.0 * RING_RADIUS);
         let places = self.chart.shown().flat_map(|series| {
-            series.points.iter().map(|point| (point.x, point.y)).chain(series.path.iter().copied())
+            series
+                .points
+                .iter()
+                .map(|point| (point.x, point.y))
+                .chain(series.path.iter().copied())
+                .chain(series.mark.as_ref().map(|mark| mark.at))
         });
         let positions = places.map(|place| self.layout.position(place));
         let near = Vec::from_iter(positions.filter(|&(x, _)| x > left - room && x < right + room));

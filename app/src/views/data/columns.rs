@@ -4,7 +4,6 @@ use leptos::prelude::*;
 use servescope_results::formats::import::{Assignment, Fate, MappedColumn, Target};
 use servescope_results::model::format;
 use servescope_results::model::names::natural_order;
-use servescope_results::model::schema::Unit;
 use servescope_results::{Field, Table};
 
 use crate::components::{Cell, DataTable, Heading, Remark, Select};
@@ -13,7 +12,6 @@ use crate::session::Session;
 const PREVIEW_ROWS: usize = 3;
 const OWN: &str = "none";
 const UNANSWERED: &str = "";
-const TIME_UNITS: [&str; 4] = ["s", "ms", "us", "ns"];
 
 /// There is none for a file that is no table.
 #[component]
@@ -26,8 +24,10 @@ pub fn ColumnForm(id: u32) -> AnyView {
     });
     let is_refused =
         untrack(|| session.inputs.read().find(id).is_some_and(|it| it.content.is_err()));
-    let needs_a_look =
-        |column: &MappedColumn| column.is_renamed() || !matches!(column.fate, Fate::Named(_));
+    let needs_a_look = |column: &MappedColumn| match &column.fate {
+        Fate::Read { remark, .. } => remark.is_some(),
+        fate => !matches!(fate, Fate::Named(_)),
+    };
     let is_open = is_refused || mapping.read_untracked().iter().any(needs_a_look);
     let headings = move || Vec::from_iter(mapping.read().iter().map(|it| it.heading.clone()));
     let preview = move || {
@@ -60,8 +60,8 @@ fn target_of(column: &MappedColumn) -> Option<Target> {
     }
 }
 
-fn is_time(field: Field) -> bool {
-    matches!(field.unit(), Unit::Milliseconds | Unit::Seconds)
+fn unit_of(target: &Target) -> Option<String> {
+    target.unit.clone().or_else(|| Some((*target.units().first()?).to_owned()))
 }
 
 /// The likeliest meanings of an unclear column come first.
@@ -109,25 +109,21 @@ fn ColumnLine(id: u32, heading: String, mapping: Memo<Vec<MappedColumn>>) -> Any
         let mut chosen = value.parse::<Target>().ok();
         // The figures are in the unit that they were in, whatever they turn out to measure.
         let known = target.get_untracked().or_else(|| column.get_untracked()?.suggestion()?.target);
-        if let Some(chosen) = chosen.as_mut().filter(|it| is_time(it.field) && it.unit.is_none()) {
-            let earlier = known.filter(|it| is_time(it.field));
-            chosen.unit = earlier.map(|it| it.unit.unwrap_or(it.field.unit().symbol().to_owned()));
+        if let Some(chosen) = chosen.as_mut().filter(|it| it.unit.is_none()) {
+            let earlier = known.as_ref().and_then(unit_of);
+            chosen.unit = earlier.filter(|unit| chosen.units().contains(&unit.as_str()));
         }
         assign(chosen);
     };
-    let has_unit = Memo::new(move |_| target.get().is_some_and(|target| is_time(target.field)));
+    let units = Memo::new(move |_| target.get().map_or(&[][..], |target| target.units()));
     let unit = move || {
-        let options =
-            Vec::from_iter(TIME_UNITS.map(|unit| (unit.to_owned(), format!("in {unit}"))));
-        let chosen = move || {
-            let unit = |it: Target| it.unit.unwrap_or(it.field.unit().symbol().to_owned());
-            target.get().map(unit).unwrap_or_default()
-        };
+        let options = units.get().iter().map(|&unit| (unit.to_owned(), format!("in {unit}")));
+        let options = Vec::from_iter(options);
+        let chosen = move || target.get().as_ref().and_then(unit_of).unwrap_or_default();
         let on_choose = move |unit: String| {
             assign(target.get_untracked().map(|it| Target { unit: Some(unit), ..it }))
         };
-        has_unit
-            .get()
+        (!options.is_empty())
             .then(|| view! { <Select label="Unit" hide_label=true options chosen on_choose /> })
     };
     let remark = move || {

@@ -1,11 +1,13 @@
 //! A form for what a user's file doesn't say, or says wrongly. Nothing is guessed.
 
 use leptos::prelude::*;
-use servescope_results::formats::import::Override;
+use servescope_results::formats::import::{Override, OverrideError};
+use servescope_results::model::format;
+use servescope_results::model::schema::Kind;
 use servescope_results::{Field, Table};
 
 use crate::components::{ActionButton, Remark};
-use crate::data::DataSource;
+use crate::data::{DataSource, Local};
 use crate::session::Session;
 
 const FACTS: [Field; 7] = [
@@ -33,7 +35,7 @@ pub fn FactForm(id: u32) -> AnyView {
     let apply_to = move |ids: Vec<u32>| {
         let (drafts, inputs) = (session.drafts.get_untracked(), session.inputs.read_untracked());
         let typed = FACTS.iter().filter_map(|&field| Some((field, drafts.get(&(id, field))?)));
-        let typed = typed.map(|(field, text)| (field, Override::new(field.key(), text.trim())));
+        let typed = typed.map(|(field, text)| (field, fact(field, text.trim())));
         let earlier = inputs.find(id).and_then(|source| source.local.as_ref());
         let mut facts = earlier.map_or(Vec::new(), |local| local.facts.clone());
         for (field, fact) in typed {
@@ -45,12 +47,21 @@ pub fn FactForm(id: u32) -> AnyView {
             }
         }
         refusal.set(String::new());
+        let for_file = |&file: &u32| {
+            let is_open = |fact: &&Override| {
+                file == id || inputs.find(file).is_some_and(|it| leaves_open(it, fact))
+            };
+            Vec::from_iter(facts.iter().filter(is_open).map(|fact| (file, fact.clone())))
+        };
+        let given = Vec::from_iter(ids.iter().flat_map(for_file));
         session.drafts.update(|drafts| {
-            let is_settled = |field| facts.iter().any(|fact| fact.field() == Some(field));
-            drafts.retain(|(file, field), _| !ids.contains(file) || !is_settled(*field));
+            drafts.retain(|&(file, field), _| {
+                given.iter().all(|(to, fact)| (*to, fact.field()) != (file, Some(field)))
+            });
         });
         session.restate(ids, move |local| {
-            facts.iter().for_each(|fact| replace(&mut local.facts, fact.clone()));
+            let own = Vec::from_iter(given.iter().filter(|(to, _)| *to == local.id));
+            own.into_iter().for_each(|(_, fact)| replace(&mut local.facts, fact.clone()));
         });
     };
     let apply = move |event: leptos::ev::SubmitEvent| {
@@ -69,7 +80,8 @@ pub fn FactForm(id: u32) -> AnyView {
         (with_rows.read().len() > 1)
             .then(|| view! { <ActionButton label="Apply to all files" on_press /> })
     };
-    let advice = "Fill in or correct what you know. What you type goes into every run of the file.";
+    let advice = "Fill in or correct what you know. It goes into every run of this file. Other files \
+                  take only what they don't say themselves.";
     view! {
         <Remark text=advice />
         <form class="facts-form" on:submit=apply>
@@ -80,6 +92,20 @@ pub fn FactForm(id: u32) -> AnyView {
         <div role="alert"><span class="problem small">{move || refusal.get()}</span></div>
     }
     .into_any()
+}
+
+/// The page prints lengths such as 2,048, so it takes them too.
+fn fact(field: Field, text: &str) -> Result<Override, OverrideError> {
+    let is_count = field.kind() == Kind::Integer && text.ends_with(|c: char| c.is_ascii_digit());
+    let count = format::parse_count(text).filter(|_| is_count).map(|count| count.to_string());
+    Override::new(field.key(), count.as_deref().unwrap_or(text))
+}
+
+/// Whether the file itself says nothing of this fact. What was typed for it may be replaced.
+fn leaves_open(source: &DataSource, fact: &Override) -> bool {
+    let was_typed = |local: &Local| local.facts.iter().any(|it| it.field() == fact.field());
+    let lacks = |table: &Table| fact.field().is_some_and(|field| table.column(field).is_empty());
+    source.local.as_ref().is_some_and(was_typed) || source.content.as_ref().is_ok_and(lacks)
 }
 
 fn replace(facts: &mut Vec<Override>, fact: Override) {

@@ -68,8 +68,10 @@ fn StandingsTable<'a>(
     if total == 0 {
         return view! { <Remark text=standings.why_empty(dataset) /> }.into_any();
     }
-    let cell = |(at, reading): (usize, &Option<(f64, Basis)>)| {
-        let Some((value, basis)) = *reading else {
+    let cell = |standing: &Standing, at: usize| {
+        let Some(((value, basis), rank)) =
+            standing.readings[at].zip(standings.rank_of(standing, at))
+        else {
             return Cell::styled("unjudged", format::MISSING);
         };
         let sign = match basis {
@@ -79,15 +81,16 @@ fn StandingsTable<'a>(
         };
         let figure = format!(
             "{sign}{}",
-            if basis == Basis::Interpolated {
+            if basis == Basis::Interpolated || value < 100.0 {
                 format::rough(value)
             } else {
                 format::fixed(value, 0)
             }
         );
-        match standings.rank_at(at, value) {
+        match rank {
             Rank::Best => Cell::styled("badge good", figure + " best"),
             Rank::BestSoFar => Cell::styled("badge", figure + " best so far"),
+            Rank::Tied => Cell::styled("badge", figure + " tie"),
             Rank::Behind => Cell::styled("unjudged", figure),
         }
     };
@@ -106,7 +109,7 @@ fn StandingsTable<'a>(
                 {dataset.deployment_label(standing.row).to_owned()}
             </div>
         });
-        [name].into_iter().chain(standing.readings.iter().enumerate().map(cell)).collect()
+        [name].into_iter().chain((0..standings.speeds.len()).map(|at| cell(standing, at))).collect()
     };
     let rows = standings.deployments.iter().take(MOST_LISTED).map(line).collect();
     let speeds = standings
@@ -116,7 +119,8 @@ fn StandingsTable<'a>(
     let headings = [Heading::text("Deployment")].into_iter().chain(speeds).collect();
     let how_to_read = format!(
         "{}, as in Overview and Plan. ≈ is estimated at the highest load that is safely that fast, ≥ \
-         is a peak that was reached at a higher speed, and – was never that fast.",
+         is a peak that was reached at a higher speed, and – was never that fast. In a tie, the \
+         90% ranges do not tell the best apart.",
         standings.field.label_with_unit()
     );
     let broken =
@@ -131,6 +135,7 @@ fn StandingsTable<'a>(
             <DataTable name="Deployments at equal interactivity" headings rows folds=true />
             {standings.gpu_caveat(dataset).map(|text| view! { <Caution text /> })}
             {broken.map(|text| view! { <Caution text /> }).collect_view()}
+            {standings.left_out_for_gpus(dataset).map(|text| view! { <Remark text /> })}
             {cut_off}
         </div>
     }

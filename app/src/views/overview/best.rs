@@ -70,11 +70,11 @@ fn ModelEntry<'a>(data: &'a Data, entry: &'a Entry, chart: Option<Chart>) -> Any
 
     let [model, workload_name] =
         [Field::Model, Field::WorkloadName].map(|field| scenario.value(field).to_string());
-    let is_streamed = leader.advice.replies == Replies::Streamed;
+    let has_speeds = leader.advice.replies == Replies::Streamed && !leader.lacks_speeds();
     let ranking = session.href(move |state| {
         state.view = ViewKey::Plan;
         // Limits that the user has chosen stay, beside this speed.
-        if is_streamed {
+        if has_speeds {
             let chosen = state.limits.take().into_iter().flat_map(|limits| limits.0);
             let others = chosen.filter(|limit| limit.field != Field::Interactivity);
             state.limits = Some(Limits([speed_limit(speed)].into_iter().chain(others).collect()));

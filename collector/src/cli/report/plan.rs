@@ -89,7 +89,10 @@ fn add_measured(document: &mut Document, dataset: &Dataset, plan: &Plan, questio
         format!("{name} at {load}: {}", miss.describe(dataset, &question.requirements.limits))
     });
     add_first_few(document, "Near misses", near_misses.collect());
-    document.list("Pareto frontier, whatever the limits", frontier_lines(dataset, plan));
+    document.list(
+        "Pareto frontier of the measured runs, whatever the limits",
+        frontier_lines(dataset, plan),
+    );
     if plan.invalid_rows > 0 {
         document
             .paragraph(format!("Left out: {}.", format::counted(plan.invalid_rows, "invalid run")));

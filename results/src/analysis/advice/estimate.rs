@@ -139,7 +139,7 @@ impl Estimate {
     }
 
     /// Whether the likely figure of either lies within the other's range.
-    pub(super) fn ties_with(&self, better: &Self) -> bool {
+    pub(crate) fn ties_with(&self, better: &Self) -> bool {
         expense(&self.best_case) <= expense(&better.likely_case)
             || expense(&self.likely_case) <= expense(&better.worst_case)
     }

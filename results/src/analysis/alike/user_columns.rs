@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Load, Sides, deployments};
 use crate::dataset::Dataset;
 use crate::model::names::slug;
+use crate::model::own_verdicts;
 use crate::model::table::{Column, Labels, MISSING, RowId, group_by};
 
 /// Tables name a run, or the tools behind it, in these. Rows that differ there are still repeats.
@@ -12,6 +13,7 @@ const BOOKKEEPING: [&str; 4] = ["run", "uuid", "image_tag", "guidellm_version"];
 
 pub(crate) fn text_columns(dataset: &Dataset) -> impl Iterator<Item = (&str, &Labels)> {
     dataset.stored().extras().filter_map(|(name, column)| match column {
+        _ if own_verdicts::is_one(dataset.stored(), name) => None,
         Column::Text(labels) if !BOOKKEEPING.contains(&&*slug(name)) => Some((name, &**labels)),
         _ => None,
     })

@@ -2,15 +2,18 @@
 
 use csv::StringRecord;
 
-use super::columns::{self, Columns, MappedColumn, Origin};
-use super::headings::Heading;
+use super::columns::{self, Columns, MappedColumn, Origin, outcome, two_rows};
+use super::headings::{self, Heading};
 use super::numbers::DecimalMark;
 use super::sheet::{Next, Sheet};
 use super::{ImportError, Warnings, is_missing};
 use crate::formats::codec::{MAX_COLUMNS, MAX_ROWS};
 use crate::formats::export::csv::unguard;
-use crate::model::schema::{Field, Kind, Unit};
-use crate::model::table::{Column, ColumnBuilder, Table, Value};
+use crate::model::schema::{Field, Kind, Role, Unit};
+use crate::model::table::{Column, ColumnBuilder, RowId, Table, Value};
+
+const AMBIGUOUS: &str = "could be a decimal or a number of thousands, and no other number tells \
+    which. Write it without a thousands separator, or with another number of decimals";
 
 /// `lines_above` counts the lines of the file that come before `text`.
 pub fn read(
@@ -19,12 +22,14 @@ pub fn read(
     meanings: &mut Columns,
     warnings: &mut Warnings,
 ) -> Result<Table, ImportError> {
+    let joined = meanings.takes_any_headings.then(|| two_rows::joined(text)).flatten();
     let is_header = |cells: &StringRecord| meanings.hold_results(cells.iter().take(MAX_COLUMNS));
-    let mut sheet = Sheet::find(text, &is_header).ok_or(ImportError::Unrecognised)?;
+    let mut sheet = Sheet::find(joined.as_deref().unwrap_or(text), &is_header)
+        .ok_or(ImportError::Unrecognised)?;
     sheet.lines_above += lines_above;
     let columns = sheet.columns(meanings)?;
     let mark = sheet.decimal_mark(&columns)?;
-    let (mut table, lines) = sheet.table(columns, mark)?;
+    let (mut table, lines) = sheet.table(columns, mark, warnings)?;
     let headings = Vec::from_iter(sheet.headings());
     meanings.complete(&mut table, Origin { headings: &headings, lines: &lines, mark }, warnings)?;
     let own = table.extras().map(|(name, text)| (name.to_owned(), text.clone()));
@@ -40,7 +45,8 @@ pub fn survey(text: &str, meanings: &Columns) -> Option<Vec<MappedColumn>> {
     let is_header = |cells: &StringRecord| cells.iter().filter(|it| !it.is_empty()).count() >= 2;
     let sheet = Sheet::find(text, &is_header)?;
     let mark = DecimalMark::Point;
-    let (table, _) = sheet.table(sheet.columns(meanings).ok()?, mark).ok()?;
+    let (table, _) =
+        sheet.table(sheet.columns(meanings).ok()?, mark, &mut Warnings::default()).ok()?;
     let origin = Origin { headings: &Vec::from_iter(sheet.headings()), lines: &[], mark };
     let found = meanings.survey(&table, origin, false, &|_| false);
     found.iter().flat_map(|it| &it.examples).any(|it| columns::is_figure(it)).then_some(found)
@@ -56,16 +62,23 @@ impl Sheet<'_> {
         &self,
         mut columns: Vec<SheetColumn>,
         mark: DecimalMark,
+        warnings: &mut Warnings,
     ) -> Result<(Table, Vec<u64>), ImportError> {
-        let mut lines = Vec::new();
+        let (mut lines, mut failures) = (Vec::new(), Vec::new());
         self.each_row(|line, record| {
             lines.push(line);
             if lines.len() > MAX_ROWS {
                 return Err(super::too_many_rows(line));
             }
             super::check_cells(lines.len(), columns.len())?;
-            let mut cells = columns.iter_mut().zip(record);
-            cells.try_for_each(|(column, cell)| column.push(line, cell, mark))?;
+            let mut failure = None;
+            for ((column, cell), heading) in columns.iter_mut().zip(record).zip(self.headings()) {
+                let has_failed =
+                    (column.has_figures || column.is_numeric()) && outcome::is_failure(cell);
+                failure = failure.or_else(|| has_failed.then(|| outcome::reason(heading, cell)));
+                column.push(line, if has_failed { "" } else { cell }, mark)?;
+            }
+            failures.extend(failure.map(|reason| (lines.len() as RowId - 1, reason)));
             Ok(Next::Continue)
         })?;
         let mut table = Table::with_len(lines.len());
@@ -77,6 +90,7 @@ impl Sheet<'_> {
                 table.insert(&column.name, values).expect("an unknown column takes any value");
             }
         }
+        outcome::mark(&mut table, &failures, warnings);
         Ok((table, lines))
     }
 
@@ -108,8 +122,11 @@ impl Sheet<'_> {
     fn decimal_mark(&self, columns: &[SheetColumn]) -> Result<DecimalMark, ImportError> {
         let mut proven = None;
         let mut ambiguous = None;
+        // For each column, whether it has a number such as 455, and the first such as 1.312.
+        let mut shapes = Vec::from_iter(columns.iter().map(|_| (false, None)));
         self.each_row(|line, record| {
-            for (column, cell) in columns.iter().zip(record) {
+            for ((column, cell), (has_whole, dotted)) in columns.iter().zip(record).zip(&mut shapes)
+            {
                 let cell = match column.heading {
                     Some(_) if column.is_numeric() => cell.trim(),
                     None if column.has_figures => columns::split_cell(cell).0,
@@ -119,18 +136,23 @@ impl Sheet<'_> {
                 if proven.is_some() {
                     return Ok(Next::Stop);
                 }
-                // Where commas separate the cells, a point can only be a decimal point.
-                let doubtful = cell.contains(',') || (self.delimiter == b';' && cell.contains('.'));
-                if doubtful && ambiguous.is_none() && DecimalMark::Comma.normalize(cell).is_some() {
-                    let problem = "could be a decimal or a number of thousands, and no other \
-                                   number tells which. Write it without a thousands separator, or \
-                                   with another number of decimals";
-                    ambiguous = Some(column.error(line, cell, problem.to_owned()));
+                *has_whole |= cell.parse::<u16>().is_ok_and(|whole| (100..1000).contains(&whole));
+                if !cell.contains(['.', ',']) || DecimalMark::Comma.normalize(cell).is_none() {
+                    continue;
+                }
+                let error = || column.error(line, cell, AMBIGUOUS.to_owned());
+                if cell.contains(',') || self.delimiter == b';' {
+                    ambiguous.get_or_insert_with(error);
+                } else {
+                    dotted.get_or_insert_with(error);
                 }
             }
             Ok(Next::Continue)
         })?;
-        match (proven, ambiguous) {
+        // Elsewhere a point is a decimal point, unless the figures beside it suggest thousands.
+        let mixed = shapes.into_iter().find_map(|(has_whole, dotted)| dotted.filter(|_| has_whole));
+        let is_ours = headings::are_ours(self.headings());
+        match (proven, ambiguous.or(mixed.filter(|_| !is_ours))) {
             (Some(mark), _) => Ok(mark),
             (None, Some(error)) => Err(error),
             (None, None) => Ok(DecimalMark::Point),
@@ -158,8 +180,11 @@ impl SheetColumn {
 
     fn push(&mut self, line: u64, raw: &str, mark: DecimalMark) -> Result<(), ImportError> {
         let (kind, cell) = (self.kind(), raw.trim());
+        let is_load = self.heading.is_some_and(|heading| heading.field.role() == Role::Load);
         let value = match kind {
-            _ if is_missing(cell, kind) => Some(Value::Null),
+            _ if is_missing(cell, kind) || (is_load && columns::is_unlimited(cell)) => {
+                Some(Value::Null)
+            }
             Kind::Text => Some(unguard(raw).unwrap_or(cell).into()),
             Kind::Integer | Kind::Float => mark
                 .normalize(cell)

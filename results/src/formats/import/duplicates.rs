@@ -6,6 +6,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::model::schema::{Field, METHOD_ONE_STAGE, METHOD_POOLED, Role};
+use crate::model::settings::Layout;
 use crate::model::spellings;
 use crate::model::table::{Column, Row, RowId, Table, Value};
 
@@ -140,8 +141,22 @@ fn agree(earlier: &Table, a: RowId, later: &Table, b: RowId) -> bool {
             .zip(names)
             .is_some_and(|(usual, (one, other))| usual(one) == usual(other))
     };
+    // A download writes these out, where its source left them to the parallelism or to servescope.toml.
+    let is_spelt_out = |field: Field| {
+        let (one, other) = (earlier.row(a), later.row(b));
+        let gpus = |row| Layout::of_row(row).stated().or(Layout::of_row(row).inferred());
+        match field {
+            Field::Gpus => gpus(one) == gpus(other),
+            Field::GpusUnknown | Field::Notes | Field::Exclusion => {
+                one.value(field).is_null() || other.value(field).is_null()
+            }
+            _ => false,
+        }
+    };
     fields.all(|field| {
-        agree(earlier.column(field), later.column(field), slack(field)) || is_respelt(field)
+        agree(earlier.column(field), later.column(field), slack(field))
+            || is_respelt(field)
+            || is_spelt_out(field)
     }) && earlier
         .extras()
         .all(|(name, column)| later.extra(name).is_none_or(|other| agree(column, other, 0.0)))

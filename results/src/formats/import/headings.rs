@@ -17,6 +17,8 @@ const TIMES: [(i32, &[&str]); 4] = [
     (-9, &["ns", "nanoseconds"]),
 ];
 
+pub const CURRENCIES: [char; 4] = ['$', '€', '£', '¥'];
+
 /// Where two headings mean one column, the closer one gets it, and the other stays the user's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Closeness {
@@ -73,6 +75,12 @@ pub fn unit_spellings(unit: Unit) -> Vec<(&'static str, i32)> {
 impl Heading {
     pub fn of(text: &str) -> Option<Self> {
         let heading = *BY_SLUG.get(&slug(text))?;
+        // A figure per dollar, or its change in percent, differs from it only by that sign.
+        let has_other_sign = text.contains(CURRENCIES)
+            || (text.contains('%') && heading.field.unit() != Unit::Percent);
+        if has_other_sign && heading.field.is_metric() {
+            return None;
+        }
         let is_exact = text == heading.field.key();
         Some(if is_exact { Self { closeness: Closeness::Exact, ..heading } } else { heading })
     }

@@ -88,7 +88,9 @@ pub enum ImportError {
     #[error("{}", describe_unclear(.0))]
     UnclearHeadings(Vec<MappedColumn>),
     /// The user gave two of a table's headings one meaning.
-    #[error("{first:?} and {second:?} cannot both be {column}. Give one another column, or none")]
+    #[error(
+        "{first:?} and {second:?} cannot both be {column}. If they are of two deployments, import the file once for each, with none for the other column and --set for what differs"
+    )]
     TwoHeadings {
         /// The heading further left.
         first: String,
@@ -192,7 +194,8 @@ fn read_any(bytes: Vec<u8>, meanings: &mut Columns, warnings: &mut Warnings) -> 
             format: "Parquet",
         });
     }
-    if let Some(sheets) = grids::workbook::sheets(&bytes) {
+    if let Some(sheets) = grids::workbook::sheets(&bytes, warnings) {
+        meanings.is_workbook = true;
         return Ok(Imported { table: grids::read(&sheets?, meanings, warnings)?, format: "Excel" });
     }
     let text = text::decode(&bytes)?;
@@ -211,7 +214,7 @@ fn read_text(text: &str, meanings: &mut Columns, warnings: &mut Warnings) -> Rea
     if report.is_none() && grids::markdown::has_table(text) {
         let (grids, format) = match grids::data_viewer::table(text, warnings) {
             Some(grid) => (vec![grid?], "Hugging Face's data viewer"),
-            None => (grids::markdown::tables(text), "Markdown"),
+            None => (grids::markdown::tables(text, warnings), "Markdown"),
         };
         if !grids.is_empty() {
             return Ok(Imported { table: grids::read(&grids, meanings, warnings)?, format });

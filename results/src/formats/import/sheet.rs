@@ -10,7 +10,7 @@ const MAX_PREAMBLE_LINES: usize = 50;
 
 /// Delimited text, from its header on.
 pub struct Sheet<'a> {
-    text: &'a str,
+    pub(super) text: &'a str,
     pub(super) lines_above: u64,
     pub(super) delimiter: u8,
     /// The cells of the header.
@@ -67,6 +67,11 @@ impl<'a> Sheet<'a> {
         None
     }
 
+    /// Splits one line as its rows are split.
+    pub(super) fn cells_of(&self, line: &str) -> Option<StringRecord> {
+        reader(line, self.delimiter).into_records().next()?.ok()
+    }
+
     /// For a small file of several tables: every row with anything in it, and its line.
     pub(super) fn all_records(&self) -> Result<Vec<(u64, StringRecord)>, ImportError> {
         const MOST_ROWS: usize = 100_000;
@@ -116,7 +121,9 @@ impl<'a> Sheet<'a> {
                 Ok(false) => return Ok(()),
                 Err(error) => return refuse(error.to_string()),
             }
-            if record.iter().all(is_blank) || record == self.header {
+            let is_rule = |cell: &str| cell.chars().all(|c| "-:= ".contains(c));
+            let is_ruled_line = self.delimiter == b'|' && record.iter().all(is_rule);
+            if record.iter().all(is_blank) || record == self.header || is_ruled_line {
                 continue;
             }
             if record.len() < named_len || !record.iter().skip(self.header.len()).all(is_blank) {

@@ -106,12 +106,15 @@ mod tests {
         for (file, cause) in [
             (utf16("model", u16::to_le_bytes), "UTF-16 without a byte-order mark"),
             (utf16("model", u16::to_be_bytes), "UTF-16 without a byte-order mark"),
-            (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR".into(), "holds NUL bytes"),
+            (b"some bytes\0\0\0of another kind".into(), "holds NUL bytes"),
             (b"\xef\xbf\xbd\nb\ncaf\xe9".into(), "line 3: the text is neither"),
             (lone_surrogate, "line 2: the text is neither"),
         ] {
             let message = decode(&file).unwrap_err().to_string();
-            assert!(message.contains(cause) && message.contains("Save"), "{message}");
+            assert!(
+                message.contains(cause) && message.to_lowercase().contains("save"),
+                "{message}"
+            );
         }
     }
 }

@@ -183,7 +183,7 @@ fields! {
     Energy: "gpu_energy_j", "GPU energy", Float, NEUTRAL, Joules, "The GPUs' measured power times the window's length.";
     Image: "launch_image", "Image", Text, Provenance, None, "The container image that was launched, without its registry.";
     CampaignKey: "campaign_key", "Campaign key", Text, Provenance, None, "Shared by the steps of one deployment and workload of a campaign.";
-    DeploymentFailure: "deployment_failure", "Deployment failure", Text, Provenance, None, "Why a campaign could not measure the step.";
+    DeploymentFailure: "deployment_failure", "Deployment failure", Text, Provenance, None, "Why a campaign could not measure the step, or how an imported table says that it failed.";
     Superseded: "superseded", "Superseded", Flag, Provenance, None, "Its campaign was edited, and newer rows stand under the same name.";
     Pcp: "pcp", "PCP", Integer, Setting, None, "Prefill context parallelism, as in vLLM. It multiplies the GPU count.";
     AttentionDp: "attention_dp", "Attention DP", Integer, Setting, None, "Data-parallel attention among the tensor-parallel GPUs. It adds no GPUs.";

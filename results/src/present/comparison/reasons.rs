@@ -1,6 +1,6 @@
 //! Why a comparison has its verdict, in words that the terminal and the dashboard share.
 
-use crate::analysis::compare::{Comparison, Evidence, Omission, Unpartnered, Verdict};
+use crate::analysis::compare::{Comparison, Evidence, Method, Omission, Unpartnered, Verdict};
 use crate::analysis::quality::Gap;
 use crate::model::format;
 use crate::model::schema::Field;
@@ -134,6 +134,10 @@ impl Comparison {
         reasons.extend(
             uncompared.map(|field| format!("{} could not be compared everywhere", field.label())),
         );
+        let is_by_frontier = self.matchups.iter().any(|matchup| matchup.method != Method::Paired);
+        if is_by_frontier && !self.uncompared_metrics.is_empty() {
+            reasons.push("Frontiers compare only throughput, so filter each side to one configuration with the same loads".to_owned());
+        }
         let text = match self.verdict {
             _ if !reasons.is_empty() => reasons.join(". ") + ".",
             _ if self.matchups.is_empty() => {

@@ -79,12 +79,13 @@ impl Evidence<'_> {
 
 impl Comparison {
     /// The range of the means of the evidence's metric, over the matchups that changed in its
-    /// direction, and how many those are.
+    /// direction, and how many those are. A mixed matchup counts only on the side of its mean.
     fn typical(&self, extreme: &Evidence) -> (String, usize) {
         let changed = self.strongest_of_each(extreme.change.is_worse);
         let metrics = changed.iter().flat_map(|found| &found.matchup.metrics);
         let means = metrics
             .filter(|metric| metric.field == extreme.metric.field)
+            .filter(|metric| metric.mean.is_worse == extreme.change.is_worse)
             .map(|metric| metric.mean.fraction);
         let mut ends = [f64::min, f64::max].map(|end| means.clone().reduce(end));
         if extreme.change.fraction < 0.0 {
@@ -105,6 +106,7 @@ impl Comparison {
             all => format!(" in {cases} of {all} cases"),
         };
         match extreme.place {
+            _ if cases == 0 => extreme.describe(),
             Some(place) if typical != size => format!(
                 "{metric} {typical} on average{share}, and {size} at {place} ({})",
                 extreme.matchup.name
@@ -131,8 +133,9 @@ impl Comparison {
         let (field, size) = (extreme.metric.field, format::rough_change(extreme.change.fraction));
         let mut text = self.typical(&extreme).0;
         if !text.ends_with(&size) {
-            text +=
-                &format!(", at {} {size}", if extreme.change.is_worse { "worst" } else { "best" });
+            let joint = if text.is_empty() { "" } else { ", " };
+            let end = if extreme.change.is_worse { "worst" } else { "best" };
+            text += &format!("{joint}at {end} {size}");
         }
         match field.better() {
             Better::Higher => text,

@@ -150,7 +150,7 @@ impl PromptFile {
             let has_length = |entry: &Entry| entry.requests().all(|it| it.output_tokens.is_some());
             ensure!(
                 file.entries.iter().any(has_length),
-                "it gives no output lengths. Add output_tokens to each line, or pass --osl"
+                "it gives no output lengths. Pass --osl, or give each request an output_tokens"
             );
             file.keep(has_length, "having no output length, which --osl would give");
         }

@@ -118,7 +118,9 @@ pub fn text_of(bytes: Vec<u8>) -> Result<String> {
 
 /// Like [`each`], but text that begins neither as JSON nor with a header has a prompt on each line.
 pub fn each_of_plain_text(text: &str, header: Header, visit: &mut Visit) -> Result<()> {
-    let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty()).peekable();
+    let ending = if text.contains('\n') { '\n' } else { '\r' };
+    let mut lines =
+        (1..).zip(text.split(ending)).filter(|(_, line)| !line.trim().is_empty()).peekable();
     let first = lines.peek().map_or("", |(_, line)| line);
     // A prompt may well have "text" or "question" between two commas, but a header has no sentence.
     let is_header = find_header(first, header).is_some() && !first.contains(['.', '?', '!']);

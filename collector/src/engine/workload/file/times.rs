@@ -95,7 +95,7 @@ impl Times {
         let is_whole = self.numbers.iter().all(|number| number.fract() == 0.0);
         let unit = self.stated.or(given).or((is_mooncake && is_whole).then_some(TimeUnit::Ms));
         let unit = unit.context(
-            "its timestamps could be in any unit. Pass --trace-unit s or --trace-unit ms",
+            "its timestamps could be in any unit. Pass --trace-unit s, ms, us or ns, as the file's maker stored them",
         )?;
         let first = self.numbers.iter().copied().fold(f64::INFINITY, f64::min);
         let since_first = |number: &f64| {

@@ -1,4 +1,4 @@
-//! Did a campaign fail to measure the step?
+//! Did a campaign fail to measure the step, or does the row's table say that it failed?
 
 use super::shared::*;
 
@@ -15,6 +15,6 @@ pub(super) fn find(Subject { row, .. }: Subject) -> Option<Finding> {
 pub(super) fn explain(reason: String) -> Explanation {
     Explanation {
         reason: format!("The deployment failed: {}.", reason.trim_end_matches('.')),
-        remedy: "Fix the cause, then run the campaign again.",
+        remedy: "Fix the cause, then measure it again.",
     }
 }

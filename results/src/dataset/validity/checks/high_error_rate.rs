@@ -2,6 +2,7 @@
 
 use super::shared::*;
 use crate::model::format::fixed;
+pub use crate::model::limit::INVALID_ERROR_PERCENT;
 
 pub(super) const CHECK: Check = Check {
     code: "high_error_rate",
@@ -11,8 +12,6 @@ pub(super) const CHECK: Check = Check {
 
 /// Past this error rate, the requests that failed would have set p99.
 pub const CAUTION_ERROR_PERCENT: f64 = 1.0;
-/// Past this one, they would have set p95.
-pub const INVALID_ERROR_PERCENT: f64 = 5.0;
 
 pub(super) fn find(Subject { row, .. }: Subject) -> Option<Finding> {
     let percent = row.number(Field::ErrorRate)?;

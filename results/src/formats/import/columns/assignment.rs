@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::formats::import::headings::unit_spellings;
+use super::units;
 use crate::model::names;
 use crate::model::schema::Field;
 
@@ -17,7 +17,8 @@ const NONE: &str = "none";
 pub struct Target {
     /// The column.
     pub field: Field,
-    /// Such as `ms`. Without one, each cell's own unit counts, and then the column's.
+    /// Such as `ms`. A cell's own unit comes before it. Without either, the heading's counts, and
+    /// then the column's.
     pub unit: Option<String>,
 }
 
@@ -33,6 +34,16 @@ pub struct Assignment {
 impl Target {
     pub(super) fn new(field: Field, unit: Option<&str>) -> Self {
         Self { field, unit: unit.map(str::to_owned) }
+    }
+
+    /// Lists the units that its column can be given in. The first is the column's own.
+    pub fn units(&self) -> &'static [&'static str] {
+        units::choices(self.field)
+    }
+
+    /// Whether it only restates a figure that tables usually give in a plainer way too.
+    pub(super) fn is_roundabout(&self) -> bool {
+        matches!(self.unit.as_deref(), Some(units::PER_GPU | units::PER_USER))
     }
 }
 
@@ -64,16 +75,28 @@ impl FromStr for Target {
             let nearest = names::nearest(key, Field::stored().map(Field::key));
             format!("there is no column {key:?}{}", names::suggest(&nearest))
         })?;
-        if field.is_derived() {
-            return Err(format!("{key} is computed from other columns. Name those instead"));
-        }
-        let units = Vec::from_iter(unit_spellings(field.unit()).into_iter().map(|(name, _)| name));
+        let units = units::choices(field);
         match unit {
+            None if field == Field::OutputPerGpu => {
+                Ok(Self::new(Field::OutputThroughput, Some(units::PER_GPU)))
+            }
+            None if field == Field::TotalPerGpu => {
+                Ok(Self::new(Field::TotalThroughput, Some(units::PER_GPU)))
+            }
+            None if field == Field::Interactivity => {
+                Ok(Self::new(Field::ItlMedian, Some(units::PER_USER)))
+            }
+            _ if field.is_derived() => {
+                Err(format!("{key} is computed from other columns. Name those instead"))
+            }
+            Some(unit) if units::fits(unit, field) => {
+                Ok(Self::new(field, Some(&unit.to_lowercase())))
+            }
             Some(_) if units.is_empty() => Err(format!("{key} takes no unit. Leave it out")),
-            Some(unit) if !units.iter().any(|known| known.eq_ignore_ascii_case(unit)) => {
+            Some(unit) => {
                 Err(format!("{unit:?} is no unit of {key}. Use one of {}", units.join(", ")))
             }
-            _ => Ok(Self::new(field, unit)),
+            None => Ok(Self::new(field, None)),
         }
     }
 }

@@ -1,8 +1,7 @@
-//! Reads the cells of a column that was recognised by its meaning. People write `86 ms`,
-//! `292 ± 4` and `8xH100` in those.
+//! Reads the cells of a column that was recognised by its meaning. People write `86 ms`
+//! and `292 ± 4` in those.
 
-use super::Target;
-use crate::formats::import::headings::{scaled, unit_spellings};
+use super::{Target, units};
 use crate::formats::import::{DecimalMark, is_missing, times};
 use crate::model::schema::{Field, Kind, Unit};
 use crate::model::table::Value;
@@ -28,12 +27,6 @@ pub fn is_figure(cell: &str) -> bool {
     [DecimalMark::Point, DecimalMark::Comma].iter().any(|mark| mark.normalize(figure).is_some())
 }
 
-/// The power of ten that turns this unit into the column's.
-pub fn exponent(field: Field, unit: &str) -> Option<i32> {
-    let mut spellings = unit_spellings(field.unit()).into_iter();
-    spellings.find(|(name, _)| name.eq_ignore_ascii_case(unit)).map(|(_, exponent)| exponent)
-}
-
 /// Returns the value for the target's column, or what is wrong with the cell.
 pub fn read<'a>(cell: Value<'a>, target: &Target, mark: DecimalMark) -> Result<Value<'a>, String> {
     let (field, kind) = (target.field, target.field.kind());
@@ -46,8 +39,7 @@ pub fn read<'a>(cell: Value<'a>, target: &Target, mark: DecimalMark) -> Result<V
             return time(&cell.to_string()).ok_or_else(refusal);
         }
         (Value::Text(text), Kind::Integer | Kind::Float) => {
-            // vLLM writes an unlimited load this way.
-            if ["inf", "infinity", "∞"].contains(&&*text.trim().to_lowercase()) {
+            if is_unlimited(text) {
                 return Ok(Value::Null);
             }
             let (figure, unit) = split(text);
@@ -59,14 +51,24 @@ pub fn read<'a>(cell: Value<'a>, target: &Target, mark: DecimalMark) -> Result<V
         }
         _ => return cell.convert(kind).ok_or_else(refusal),
     };
-    let power = match unit.or(target.unit.as_deref()) {
-        None => 0,
+    // Under "per GPU" or "per user", a cell's own "tok/s" says less than the heading.
+    let is_heading_fuller =
+        matches!(target.unit.as_deref(), Some(units::PER_GPU | units::PER_USER));
+    let is_plain_rate = |unit| units::convert(1.0, unit, Field::OutputThroughput) == Some(1.0);
+    let unit = unit.filter(|&unit| !(is_heading_fuller && is_plain_rate(unit)));
+    let number = match unit.or(target.unit.as_deref()) {
+        None => number,
         Some("k" | "K") if field.unit() == Unit::Tokens => {
             return Err("could count in 1,000s or in 1,024s".to_owned());
         }
-        Some(unit) => exponent(field, unit).ok_or_else(refusal)?,
+        Some(unit) => units::convert(number, unit, field).ok_or_else(refusal)?,
     };
-    Value::Float(scaled(number, power)).convert(kind).ok_or_else(refusal)
+    Value::Float(number).convert(kind).ok_or_else(refusal)
+}
+
+/// Whether the cell says that a load had no limit, as vLLM writes that.
+pub fn is_unlimited(cell: &str) -> bool {
+    ["inf", "infinity", "∞"].iter().any(|word| cell.trim().eq_ignore_ascii_case(word))
 }
 
 fn time(text: &str) -> Option<Value<'static>> {
@@ -74,22 +76,4 @@ fn time(text: &str) -> Option<Value<'static>> {
     times::since_1970(text)
         .or_else(|| Value::parse(text, Kind::Time).map(Value::into_owned))
         .or_else(|| Some(Value::Time(of_vllm()?.and_utc().timestamp_millis())))
-}
-
-/// Splits `8xH100`, `8 × H100` or `H100 x8` into the count and the name.
-pub fn counted_accelerator(cell: &str) -> Option<(i64, &str)> {
-    const TIMES: [char; 4] = ['x', 'X', '×', '*'];
-    let count = |text: &str| text.trim().parse().ok().filter(|count| (1..=4096).contains(count));
-    let in_front = || {
-        let (front, name) = cell.split_once(TIMES)?;
-        Some((count(front)?, name))
-    };
-    let behind = || {
-        let (name, back) = cell.rsplit_once(TIMES)?;
-        // MI300X ends in that letter too.
-        let is_apart = name.ends_with(' ') || !cell[name.len()..].starts_with('X');
-        Some((count(back).filter(|_| is_apart)?, name))
-    };
-    let (count, name) = in_front().or_else(behind)?;
-    Some((count, name.trim())).filter(|(_, name)| name.contains(char::is_alphabetic))
 }

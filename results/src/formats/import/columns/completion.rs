@@ -1,12 +1,13 @@
 //! Fills the columns that follow from others in a table that people made.
 
-use super::cells;
 use super::vocabulary::Total;
+use super::{Columns, Fate, MappedColumn, hardware};
 use crate::model::schema::{Field, Kind};
-use crate::model::table::{Column, Row, Table, Value};
+use crate::model::settings::Layout;
+use crate::model::table::{Column, Row, RowId, Table, Value};
 
 /// Gives rows a value where they have none.
-fn fill(table: &mut Table, field: Field, value: impl Fn(Row) -> Value<'static>) {
+pub fn fill(table: &mut Table, field: Field, value: impl Fn(Row) -> Value<'static>) {
     let kept_or_new = |row: Row| match row.value(field) {
         Value::Null => value(row).convert(field.kind()).unwrap_or(Value::Null),
         stated => stated.into_owned(),
@@ -35,7 +36,7 @@ pub fn use_total(table: &mut Table, total: Total, counts: &Column) {
 /// Moves the count in `8xH100` to the GPUs. Returns whether any row had one.
 pub fn split_gpu_counts(table: &mut Table) -> bool {
     fn parts(row: Row<'_>) -> Option<(i64, &str)> {
-        let (count, name) = cells::counted_accelerator(row.text(Field::Accelerator)?)?;
+        let (count, name) = hardware::counted(row.text(Field::Accelerator)?)?;
         row.number(Field::Gpus).is_none_or(|stated| stated == count as f64).then_some((count, name))
     }
     if table.rows().all(|row| parts(row).is_none()) {
@@ -46,6 +47,70 @@ pub fn split_gpu_counts(table: &mut Table) -> bool {
     let names = Column::from_values(Kind::Text, table.rows().map(name).map(Value::from));
     table.set(Field::Accelerator, names.expect("names are text"));
     true
+}
+
+/// Moves a workload such as `1024/256` to the lengths. Returns whether any row had one.
+pub fn split_lengths(table: &mut Table) -> bool {
+    let lengths = |row: Row| {
+        let (isl, osl) = row.text(Field::WorkloadDetail)?.split_once('/')?;
+        let lengths = isl.trim().parse::<i64>().ok().zip(osl.trim().parse::<i64>().ok());
+        lengths.filter(|_| [Field::Isl, Field::Osl].iter().all(|&it| row.value(it).is_null()))
+    };
+    let found = Vec::from_iter(table.rows().map(lengths));
+    if found.iter().all(Option::is_none) {
+        return false;
+    }
+    let of = |row: Row| found[row.id as usize];
+    fill(table, Field::Isl, |row| of(row).map(|(isl, _)| isl).into());
+    fill(table, Field::Osl, |row| of(row).map(|(_, osl)| osl).into());
+    let rest =
+        table.rows().map(|row| row.text(Field::WorkloadDetail).filter(|_| of(row).is_none()));
+    let rest = Column::from_values(Kind::Text, rest.map(Value::from));
+    table.set(Field::WorkloadDetail, rest.expect("names are text"));
+    true
+}
+
+/// Turns figures per GPU into totals. The error is a row that has a figure and no GPU count.
+pub fn multiply_by_gpus(table: &mut Table, field: Field) -> Result<(), RowId> {
+    let total = |row: Row| {
+        let layout = Layout::of_row(row);
+        let gpus = layout.stated().or(layout.inferred()).ok_or(row.id);
+        Ok(row.number(field).map(|each| gpus.map(|gpus| each * gpus)).transpose()?.into())
+    };
+    let totals = table.rows().map(total).collect::<Result<Vec<Value>, RowId>>()?;
+    table.set(field, Column::from_values(field.kind(), totals).expect("totals are numbers"));
+    Ok(())
+}
+
+/// People name a model, an accelerator or a backend once, and leave the start of its other rows
+/// blank. Returns whether any cell was filled from the row above.
+pub fn fill_down(table: &mut Table, columns: &[MappedColumn]) -> bool {
+    let names = [Field::Model, Field::ModelId, Field::Accelerator, Field::Backend];
+    if !columns.first().and_then(MappedColumn::field).is_some_and(|first| names.contains(&first)) {
+        return false;
+    }
+    let (mut is_blank_so_far, mut has_filled) = (vec![true; table.len()], false);
+    for column in columns.iter().take_while(|it| it.field().is_some_and(|it| !it.is_metric())) {
+        let (name, cells) = match column.fate {
+            Fate::Named(field) => (field.key().to_owned(), table.column(field)),
+            _ => {
+                let name = Columns::own_name(&column.heading);
+                let Some(cells) = table.extra(&name) else { break };
+                (name, cells)
+            }
+        };
+        let mut sources = Vec::from_iter(table.row_ids());
+        for (row, is_blank) in is_blank_so_far.iter_mut().enumerate() {
+            *is_blank &= row > 0 && cells.value(row as RowId).is_null();
+            if *is_blank {
+                sources[row] = sources[row - 1];
+                has_filled |= !cells.value(sources[row]).is_null();
+            }
+        }
+        let filled = cells.take(&sources);
+        table.insert(&name, filled).expect("its kind is unchanged");
+    }
+    has_filled
 }
 
 /// vLLM names only the checkpoint.

@@ -48,6 +48,14 @@ impl MappedColumn {
         Some(Assignment { heading: self.heading.clone(), target: choices.first().cloned() })
     }
 
+    /// Returns the known column that it was read as.
+    pub fn field(&self) -> Option<Field> {
+        match &self.fate {
+            Fate::Named(field) | Fate::Read { target: Target { field, .. }, .. } => Some(*field),
+            _ => None,
+        }
+    }
+
     /// Whether it was read as a known column that its heading does not simply name.
     pub fn is_renamed(&self) -> bool {
         match &self.fate {

@@ -1,8 +1,8 @@
 //! Works out which known column a heading means, from its words, its cells and its neighbours.
 
 use super::vocabulary::{self, Subject, Total};
-use super::words::Words;
-use super::{Fate, Target, cells};
+use super::words::{PER_TOKEN, Words};
+use super::{Fate, Target, cells, units};
 use crate::formats::import::headings::Heading;
 use crate::formats::import::{DecimalMark, overrides};
 use crate::model::schema::{Family, Field, Kind, Unit};
@@ -17,6 +17,8 @@ pub struct Sense {
     subject: Subject,
     statistic: Option<String>,
     unit: Option<String>,
+    /// The unit of a rate that is not simply per second.
+    scale: Option<&'static str>,
     /// Set if the heading is one of servescope's own labels.
     ours: Option<Heading>,
 }
@@ -35,6 +37,7 @@ pub enum Convention {
 impl Sense {
     pub fn of(heading: &str) -> Option<Self> {
         let (mut words, ours) = (Words::of(heading), Heading::of(heading));
+        let (scale, is_per_token) = (units::take_scale(&mut words), words.take_all(&[PER_TOKEN]));
         let unit = words.take_time_unit();
         // "Max concurrency" has no statistic.
         let (subject, statistic) = match vocabulary::subject(&words) {
@@ -49,7 +52,19 @@ impl Sense {
             let field = Field::ALL.iter().find(|field| field.key() == meant)?;
             Some(Subject::Either(std::slice::from_ref(field), "any known name, but is near one"))
         })?;
-        Some(Self { subject, statistic, unit, ours })
+        let subject = match (subject, scale, is_per_token) {
+            (Subject::RequestLatency, _, true) => Subject::LatencyPerToken,
+            (Subject::Tpot | Subject::Itl, _, true) => subject,
+            (_, _, true) => return None,
+            (
+                Subject::Column(Field::OutputThroughput)
+                | Subject::Either([Field::OutputThroughput, ..], _),
+                Some(units::PER_USER),
+                _,
+            ) => Subject::Speed,
+            _ => subject,
+        };
+        Some(Self { subject, statistic, unit, scale, ours })
     }
 
     pub fn total(&self) -> Option<Total> {
@@ -65,6 +80,7 @@ impl Sense {
             Subject::Column(field) => field.is_metric(),
             Subject::Either(fields, _) => fields.iter().any(|field| field.is_metric()),
             Subject::Ttft | Subject::Tpot | Subject::Itl | Subject::RequestLatency => true,
+            Subject::LatencyPerToken | Subject::Speed => true,
             Subject::PromptLength | Subject::OutputLength | Subject::Total(_) => false,
         }
     }
@@ -87,6 +103,9 @@ impl Sense {
         let latency =
             |families: &[Family], remark| self.latency(families, remark, examples, is_table_ours);
         match (self.subject, convention) {
+            _ if self.scale.is_some() && is_table_ours => Fate::Figure,
+            (Subject::Speed, _) => speed(statistic),
+            (Subject::LatencyPerToken, _) => latency(&[Family::ITL, Family::TPOT], None),
             (Subject::Ttft, _) => latency(&[Family::TTFT], None),
             (Subject::RequestLatency, _) => latency(&[Family::REQUEST_LATENCY], None),
             (Subject::Tpot, Convention::Ours) => latency(&[Family::TPOT], None),
@@ -108,10 +127,13 @@ impl Sense {
             },
             _ if self.unit.is_some() => Fate::Figure,
             (Subject::Column(Field::Accelerator), _) if is_all_counts(examples) => {
-                unclear(&[Field::Gpus], "whether it counts GPUs or numbers them")
+                unclear(&[Field::Gpus], None, "whether it counts GPUs or numbers them")
             }
-            (Subject::Column(field), _) => read(field),
-            (Subject::Either(fields, doubt), _) => unclear(fields, doubt),
+            (Subject::Column(field), _) if self.scale.is_none_or(|it| units::fits(it, field)) => {
+                Fate::Read { target: Target::new(field, self.scale), remark: None }
+            }
+            (Subject::Column(_), _) => Fate::Figure,
+            (Subject::Either(fields, doubt), _) => unclear(fields, self.scale, doubt),
         }
     }
 
@@ -189,9 +211,22 @@ fn likelier_unit(field: Field, examples: &[String]) -> &'static str {
     if examples.iter().filter_map(number).any(|it| it > 0.0 && it < fewest_ms) { "s" } else { "ms" }
 }
 
-fn unclear(fields: &[Field], doubt: &str) -> Fate {
-    let choices = fields.iter().map(|&field| Target::new(field, None)).collect();
-    Fate::Unclear { doubt: doubt.to_owned(), choices }
+fn unclear(fields: &[Field], unit: Option<&str>, doubt: &str) -> Fate {
+    let fitting = fields.iter().filter(|&&field| unit.is_none_or(|unit| units::fits(unit, field)));
+    match Vec::from_iter(fitting.map(|&field| Target::new(field, unit))) {
+        choices if choices.is_empty() => Fate::Figure,
+        choices => Fate::Unclear { doubt: doubt.to_owned(), choices },
+    }
+}
+
+fn speed(statistic: Option<&str>) -> Fate {
+    let fields: &[Field] = match statistic {
+        None => &[Field::ItlMedian, Field::ItlMean, Field::TpotMedian, Field::TpotMean],
+        Some("median") => &[Field::ItlMedian, Field::TpotMedian],
+        Some("mean") => &[Field::ItlMean, Field::TpotMean],
+        Some(_) => &[],
+    };
+    unclear(fields, Some(units::PER_USER), "whether it counts the wait for the first token")
 }
 
 fn is_all_counts(examples: &[String]) -> bool {

@@ -7,52 +7,42 @@
 mod assignment;
 mod cells;
 mod completion;
+mod hardware;
 mod mapping;
 mod meaning;
+pub(super) mod outcome;
 pub(super) mod repeats;
+pub(super) mod two_rows;
+mod units;
+mod unread;
 mod vocabulary;
 mod words;
 
 pub use assignment::{Assignment, Target};
-pub(super) use cells::{is_figure, split as split_cell};
+pub(super) use cells::{is_figure, is_unlimited, split as split_cell};
 pub use mapping::{Fate, MappedColumn};
 
 use super::headings::{self, Heading};
-use super::{DecimalMark, ImportError, Topic, Warnings, computed, is_missing, red_hat};
+use super::{DecimalMark, ImportError, Warnings, computed, is_missing, red_hat};
 use crate::model::names::{displaced, slug};
 use crate::model::schema::{Field, Kind};
 use crate::model::table::{Column, ColumnBuilder, Table};
 use meaning::{Convention, Sense};
+use outcome::Outcome;
 use words::Words;
 
 const EXAMPLES: usize = 3;
-/// Repeats are expected to differ in columns with these words.
-const OF_SINGLE_RUNS: [&str; 18] = [
-    "run",
-    "trial",
-    "repeat",
-    "rep",
-    "iteration",
-    "seed",
-    "id",
-    "uuid",
-    "file",
-    "filename",
-    "date",
-    "timestamp",
-    "status",
-    "valid",
-    "flags",
-    "note",
-    "comment",
-    "comments",
-];
+const FILLED_DOWN: &str = "the blank cells at the start of some rows were filled from the row \
+    above. If that is wrong, write their values in";
+const NO_DATES: &str = "its dates are not written like 2026-03-14, so the runs have no start time, \
+    and cannot be followed over time. Write the year first, with dashes";
 
 /// What the user has said of a file's columns, and what has been found out about them.
 pub(super) struct Columns<'a> {
     assignments: &'a [Assignment],
     /// Whether a table counts that has none of servescope's names for a measurement.
     pub takes_any_headings: bool,
+    pub is_workbook: bool,
     pub mapping: Vec<MappedColumn>,
 }
 
@@ -65,12 +55,18 @@ pub(super) struct Origin<'a> {
     pub mark: DecimalMark,
 }
 
+impl Origin<'_> {
+    fn line(&self, row: usize) -> u64 {
+        self.lines.get(row).copied().unwrap_or(row as u64 + 1)
+    }
+}
+
 impl<'a> Columns<'a> {
     pub fn new(assignments: &'a [Assignment]) -> Self {
-        Self { assignments, takes_any_headings: false, mapping: Vec::new() }
+        Self { assignments, takes_any_headings: false, is_workbook: false, mapping: Vec::new() }
     }
 
-    fn assigned(&self, heading: &str) -> Option<&'a Assignment> {
+    pub fn assigned(&self, heading: &str) -> Option<&'a Assignment> {
         self.assignments.iter().rfind(|assignment| assignment.names(heading))
     }
 
@@ -123,14 +119,31 @@ impl<'a> Columns<'a> {
         let is_ours = headings::are_ours(origin.headings.iter().copied());
         let is_understood = |heading: &str| understood.contains(&&*slug(heading));
         let mut columns = self.survey(table, origin, is_ours, &is_understood);
+        if !is_ours && completion::fill_down(table, &columns) {
+            warnings.caveat(FILLED_DOWN);
+        }
+        let has_dates =
+            |all: &[MappedColumn]| all.iter().any(|it| it.field() == Some(Field::StartedAt));
+        let had_dates = has_dates(&columns);
         let read = self.read_all(table, &mut columns, origin, is_ours);
+        if had_dates && !has_dates(&columns) {
+            warnings.caveat(NO_DATES);
+        }
         self.mapping.extend(columns.iter().cloned());
         read?;
         if !is_ours && columns.iter().any(|column| column.suggestion().is_some()) {
             return Err(ImportError::UnclearHeadings(columns));
         }
         computed::adopt_gpu_count(table, warnings);
-        warn_of_unread(table, &columns, warnings);
+        columns.retain(|MappedColumn { heading, .. }| {
+            let outcome =
+                Outcome::of(heading).filter(|_| !is_ours && self.assigned(heading).is_none());
+            let found = outcome.zip(table.extra(&Self::own_name(heading)).cloned());
+            let Some((outcome, cells)) = found else { return true };
+            outcome.apply(table, (heading, &cells), self.is_workbook, warnings);
+            outcome == Outcome::Status
+        });
+        unread::warn(table, &columns, warnings);
         Ok(())
     }
 
@@ -156,8 +169,10 @@ impl<'a> Columns<'a> {
             let examples = examples(table, values);
             let is_computed = computed::field_named(heading).is_some();
             let fate = match (self.assigned(heading), Sense::of(heading)) {
-                (Some(Assignment { target, .. }), _) => {
-                    target.clone().map_or(Fate::Own, |target| Fate::Read { target, remark: None })
+                (Some(Assignment { target: None, .. }), _) => Fate::Own,
+                (Some(Assignment { target: Some(Target { field, unit }), .. }), _) => {
+                    let unit = unit.clone().or_else(|| units::of_heading(heading, *field));
+                    Fate::Read { target: Target { field: *field, unit }, remark: None }
                 }
                 _ if examples.is_empty() || is_understood(heading) => return None,
                 _ if is_computed && is_ours => Fate::Own,
@@ -181,7 +196,11 @@ impl<'a> Columns<'a> {
             Some(assignment.target.as_ref().filter(|_| is_here)?.field)
         }));
         let lost = |field: Field| if field.is_metric() { Fate::Figure } else { Fate::Own };
-        for column in columns.iter_mut().filter(|it| self.assigned(&it.heading).is_none()) {
+        let unassigned = columns.iter_mut().filter(|it| self.assigned(&it.heading).is_none());
+        let (roundabout, plain): (Vec<_>, Vec<_>) = unassigned.partition(
+            |it| matches!(&it.fate, Fate::Read { target, .. } if target.is_roundabout()),
+        );
+        for column in plain.into_iter().chain(roundabout) {
             match &column.fate {
                 Fate::Read { target, .. } if target.field == Field::OtherSettings => {}
                 Fate::Read { target, .. } if taken.contains(&target.field) => {
@@ -194,8 +213,10 @@ impl<'a> Columns<'a> {
         for column in columns {
             if let Fate::Unclear { choices, .. } = &mut column.fate {
                 let likeliest = choices[0].field;
-                choices.retain(|choice| !taken.contains(&choice.field));
-                if choices.is_empty() {
+                let is_taken = |choice: &Target| taken.contains(&choice.field);
+                let is_needless = choices[0].is_roundabout() && choices.iter().any(is_taken);
+                choices.retain(|choice| !is_taken(choice));
+                if choices.is_empty() || is_needless {
                     column.fate = lost(likeliest);
                 }
             }
@@ -243,6 +264,25 @@ impl<'a> Columns<'a> {
             filled.push((field, heading.clone()));
             if field == Field::Accelerator && completion::split_gpu_counts(table) {
                 *remark = Some("a count such as 8x is read as gpus".to_owned());
+            }
+        }
+        for MappedColumn { heading, fate, .. } in columns.iter_mut() {
+            let Fate::Read { target, remark } = fate else { continue };
+            if target.field == Field::WorkloadDetail && !is_ours && completion::split_lengths(table)
+            {
+                *remark = Some("a pair such as 1024/256 is read as isl and osl".to_owned());
+            }
+            if target.unit.as_deref() == Some(units::PER_GPU) {
+                completion::multiply_by_gpus(table, target.field).map_err(|row| {
+                    ImportError::Cell {
+                        line: origin.line(row as usize),
+                        column: heading.clone(),
+                        value: table.row(row).value(target.field).to_string(),
+                        problem:
+                            "is per GPU, and its row has no GPU count. Add a column named gpus"
+                                .to_owned(),
+                    }
+                })?;
             }
         }
         for MappedColumn { heading, .. } in columns.iter().filter(|_| !is_ours) {
@@ -296,7 +336,7 @@ fn read_cells(
         let cell = cells.value(row as u32);
         let value = cells::read(cell.clone(), target, origin.mark).map_err(|problem| {
             ImportError::Cell {
-                line: origin.lines.get(row).copied().unwrap_or(row as u64 + 1),
+                line: origin.line(row),
                 column: heading.to_owned(),
                 value: cell.to_string().chars().take(80).collect(),
                 problem: format!(
@@ -308,29 +348,4 @@ fn read_cells(
         values.push(value).expect("the value was read as its column's kind");
     }
     Ok(values.finish())
-}
-
-fn warn_of_unread(table: &Table, columns: &[MappedColumn], warnings: &mut Warnings) {
-    let mut may_be_settings = Vec::new();
-    for MappedColumn { heading, fate, examples } in columns {
-        let is_total = Sense::of(heading).is_some_and(|sense| sense.total().is_some());
-        match (fate, computed::field_named(heading)) {
-            (Fate::Named(_) | Fate::Read { .. }, _) | (_, Some(Field::GpuCount)) => continue,
-            (_, Some(_)) => warnings.name(Topic::ComputedColumns, heading),
-            (Fate::Own, None) if is_total && !table.column(Field::Successes).is_empty() => continue,
-            (Fate::Own, None) => warnings.name(Topic::OwnColumns, heading),
-            (Fate::Figure | Fate::Unclear { .. }, None) => {
-                warnings.name(Topic::UnreadMeasurements, heading);
-            }
-        }
-        // Numbers with decimals are measured, and settings are whole or are words.
-        let is_measured = examples.iter().any(|it| cells::is_figure(it) && it.contains(['.', ',']));
-        if *fate == Fate::Own && !is_measured && !Words::of(heading).has_any(&OF_SINGLE_RUNS) {
-            let values = table.extra(&Columns::own_name(heading));
-            may_be_settings.extend(values.map(|values| (heading.as_str(), values)));
-        }
-    }
-    for heading in repeats::differ_in(table, may_be_settings) {
-        warnings.name(Topic::FalseRepeats, heading);
-    }
 }

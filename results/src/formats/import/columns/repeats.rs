@@ -5,10 +5,23 @@ use crate::model::settings::other;
 use crate::model::table::{Column, Groups, Record, Row, Table};
 
 /// Groups the rows that have one deployment, workload and load.
-fn repeats(table: &Table) -> Groups {
-    let roles = [Role::Identity, Role::Setting, Role::Workload, Role::Load];
-    let fields = roles.into_iter().flat_map(Field::with_role);
+pub fn repeats(table: &Table) -> Groups {
+    alike_in(table, &[Role::Identity, Role::Setting, Role::Workload, Role::Load])
+}
+
+fn alike_in(table: &Table, roles: &[Role]) -> Groups {
+    let fields = roles.iter().copied().flat_map(Field::with_role);
     Groups::by(table.len(), fields.map(|field| table.column(field)))
+}
+
+fn differs(table: &Table, groups: &Groups, column: &Column) -> bool {
+    let first_of = |row| groups.first_rows()[groups.id(row) as usize];
+    table.row_ids().any(|row| column.identity(row) != column.identity(first_of(row)))
+}
+
+/// Whether the column tells apart some rows of one deployment and workload.
+pub fn differ_within_a_sweep(table: &Table, column: &Column) -> bool {
+    differs(table, &alike_in(table, &[Role::Identity, Role::Setting, Role::Workload]), column)
 }
 
 /// Returns those of the named columns in which some repeats differ.
@@ -17,11 +30,8 @@ pub fn differ_in<'a>(table: &Table, columns: Vec<(&'a str, &Column)>) -> Vec<&'a
         return Vec::new();
     }
     let groups = repeats(table);
-    let differs = |column: &Column| {
-        let first_of = |row| groups.first_rows()[groups.id(row) as usize];
-        table.row_ids().any(|row| column.identity(row) != column.identity(first_of(row)))
-    };
-    columns.into_iter().filter(|(_, column)| differs(column)).map(|(name, _)| name).collect()
+    let differing = columns.into_iter().filter(|(_, column)| differs(table, &groups, column));
+    differing.map(|(name, _)| name).collect()
 }
 
 /// Adds a column's values to each row's `other_settings`, which tells deployments apart.

@@ -19,6 +19,10 @@ pub enum Subject {
     Tpot,
     Itl,
     RequestLatency,
+    /// A latency divided by the tokens, which may or may not count the first.
+    LatencyPerToken,
+    /// Tokens a second for one user.
+    Speed,
     PromptLength,
     OutputLength,
     Total(Total),
@@ -51,7 +55,8 @@ const PHRASES: &[(Subject, &str)] = &[
     (Subject::Column(ChunkedPrefill), "enable chunked prefill, chunked prefill"),
     (Subject::Column(OtherSettings), "max num batched tokens, num scheduler step, num scheduler steps, \
         max seq len to capture, block size, scheduler, attention backend, max batch size"),
-    (Subject::Column(WorkloadDetail), "workload, scenario, dataset, dataset name, use case"),
+    (Subject::Column(WorkloadDetail), "workload, scenario, dataset, dataset name, use case, isl/osl, isl osl, \
+        input/output, input/output tokens"),
     (Subject::Column(StartedAt), "date, timestamp, started, start time"),
     (Subject::Column(Concurrency), "conc, max concurrency, max request concurrency, users, num users, \
         concurrent users, concurrent requests, num concurrent requests, num concurrency, clients, streams, vus"),

@@ -1,7 +1,9 @@
 //! Reduces a heading to a few standard words, so that its many spellings become one.
 
+use crate::formats::import::headings::CURRENCIES;
 use crate::model::names::slug;
 
+pub const PER_TOKEN: &str = "pertok";
 /// Applied in order, to whole words.
 const SYNONYMS: &[(&[&str], &str)] = &[
     (&["tokens", "token", "toks"], "tok"),
@@ -10,8 +12,12 @@ const SYNONYMS: &[(&[&str], &str)] = &[
     (&["milliseconds", "millis", "msec"], "ms"),
     (&["microseconds", "µs", "μs"], "us"),
     (&["nanoseconds"], "ns"),
-    (&["in ms", "ms per tok"], "ms"),
-    (&["in s", "s per tok"], "s"),
+    (&["in ms"], "ms"),
+    (&["in s"], "s"),
+    (&["per tok"], PER_TOKEN),
+    (&["ktok"], "k tok"),
+    (&["interactivity"], "tps per user"),
+    (&["req per minute", "req per min"], "rpm"),
     (&["tok per s", "t per s", "tok s"], "tps"),
     (&["req per s", "req s"], "rps"),
     (&["time to first tok", "time to 1st tok", "first tok latency", "first tok"], "ttft"),
@@ -42,6 +48,7 @@ pub struct Words(Vec<String>);
 impl Words {
     pub fn of(heading: &str) -> Self {
         let spelt_out = heading.replace('/', " per ").replace('#', " num ").replace('%', " pct ");
+        let spelt_out = spelt_out.replace(CURRENCIES, " money ");
         let mut text = format!(" {} ", slug(&spelt_out).replace('_', " "));
         for (phrases, word) in SYNONYMS {
             for phrase in *phrases {
@@ -56,6 +63,21 @@ impl Words {
 
     pub fn has_any(&self, words: &[&str]) -> bool {
         self.0.iter().any(|word| words.contains(&word.as_str()))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn add(&mut self, word: &str) {
+        self.0 = crate::model::table::distinct(self.0.drain(..).chain([word.to_owned()]));
+    }
+
+    /// Removes these words if all of them are there, and says whether they were.
+    pub fn take_all(&mut self, words: &[&str]) -> bool {
+        let has_all = words.iter().all(|word| self.has_any(&[word]));
+        self.0.retain(|word| !has_all || !words.contains(&word.as_str()));
+        has_all
     }
 
     /// Removes the unit of time, if there is exactly one.

@@ -3,6 +3,10 @@
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use super::Grid;
+use crate::formats::import::Warnings;
+
+const MALFORMED: &str = "some of its tables were left out, because they are in a block of code, or \
+    their line of dashes has not as many cells as their header. Mend them, or save each by itself";
 
 /// Whether the text has the line of dashes and bars that lies under a table's header.
 pub fn has_table(text: &str) -> bool {
@@ -13,7 +17,7 @@ pub(super) fn is_rule(line: &str) -> bool {
     line.contains('|') && line.contains('-') && line.chars().all(|c| "|-: \t".contains(c))
 }
 
-pub fn tables(text: &str) -> Vec<Grid> {
+pub fn tables(text: &str, warnings: &mut Warnings) -> Vec<Grid> {
     let (mut grids, mut title) = (Vec::<Grid>::new(), None);
     let (mut cells, mut words) = (Vec::new(), String::new());
     let (mut line, mut counted_to) = (1, 0);
@@ -25,8 +29,8 @@ pub fn tables(text: &str) -> Vec<Grid> {
         match event {
             Event::Start(Tag::Heading { .. } | Tag::TableCell) => words.clear(),
             Event::Text(piece) | Event::Code(piece) => words += &piece,
-            // Such as the <br> between a heading and its unit.
-            Event::InlineHtml(_) => words.push(' '),
+            // Such as the <br> between a heading and its unit, or a footnote's link after a figure.
+            Event::InlineHtml(_) | Event::Start(Tag::Link { .. }) => words.push(' '),
             Event::End(TagEnd::Heading(_)) => title = Some(words.clone()),
             Event::End(TagEnd::TableCell) => cells.push(words.clone()),
             Event::Start(Tag::Table(_)) => {
@@ -34,11 +38,20 @@ pub fn tables(text: &str) -> Vec<Grid> {
                 grids.push(Grid { name, ..Grid::default() });
             }
             Event::End(TagEnd::TableHead | TagEnd::TableRow) => {
-                let row = std::mem::take(&mut cells);
+                let mut row = std::mem::take(&mut cells);
+                // Markdown drops the cells beyond the header's, which the row is to be refused for.
+                let written = text[place].trim().replace("\\|", "");
+                let written = written.strip_prefix('|').unwrap_or(&written).split('|');
+                let beyond = written.skip(row.len()).filter(|cell| !cell.trim().is_empty());
+                row.extend(beyond.map(str::to_owned).collect::<Vec<_>>());
                 grids.last_mut().into_iter().for_each(|grid| grid.push(line, &row));
             }
             _ => {}
         }
+    }
+    let has_many_dashes = |line: &&str| is_rule(line) && line.contains("--");
+    if !grids.is_empty() && text.lines().filter(has_many_dashes).count() > grids.len() {
+        warnings.caveat(MALFORMED);
     }
     grids
 }

@@ -2,18 +2,16 @@
 
 pub mod data_viewer;
 pub mod markdown;
+mod several;
 pub mod workbook;
 
-use super::columns::{Columns, repeats};
+use super::columns::Columns;
 use super::{ImportError, Topic, Warnings, csv_table};
-use crate::model::schema::Kind;
-use crate::model::table::{Column, Table};
+use crate::model::schema::Field;
+use crate::model::table::Table;
 
-/// The column that names each row's table, where a file has several.
-const TABLE_COLUMN: &str = "table";
-const KEPT_APART: &str = "several of its tables have rows for the same deployment, workload and \
-    load. They are kept apart by the table's name, in other_settings. If the name says what \
-    differs, such as the model, add that to each table as a column";
+const VERSIONS_AS_NUMBERS: &str = "Excel stores a version such as 0.10 as the number 0.1. Check the \
+    versions, and if one has lost a zero, format that column as text and type it again";
 
 /// One table of a file.
 #[derive(Default)]
@@ -51,7 +49,7 @@ pub fn read(
     let (mut tables, mut unclear) = (Vec::new(), Vec::new());
     for grid in grids {
         match csv_table::read(&grid.csv, grid.lines_above, meanings, warnings) {
-            Ok(table) => tables.push((grid, table)),
+            Ok(table) => tables.push((grid.name.as_str(), table)),
             Err(ImportError::Unrecognised) => warnings.name(Topic::OtherTables, &grid.name),
             Err(ImportError::UnclearHeadings(columns)) => unclear.extend(columns),
             Err(ImportError::Cell { line, column, value, problem }) if grids.len() > 1 => {
@@ -69,17 +67,12 @@ pub fn read(
         meanings.mapping = surveyed.unwrap_or_default();
         return Err(ImportError::Unrecognised);
     }
-    let names = tables.iter().enumerate().flat_map(|(place, (grid, table))| {
-        let has_namesake = tables[..place].iter().any(|(other, _)| other.name == grid.name);
-        let name =
-            if has_namesake { format!("{} {}", grid.name, place + 1) } else { grid.name.clone() };
-        std::iter::repeat_n(name.into(), table.len())
-    });
-    let names = Column::from_values(Kind::Text, names).expect("names are text");
-    let mut all = Table::concat(&Vec::from_iter(tables.into_iter().map(|(_, table)| table)));
-    if !repeats::differ_in(&all, vec![(TABLE_COLUMN, &names)]).is_empty() {
-        repeats::add_as_setting(&mut all, TABLE_COLUMN, &names);
-        warnings.caveat(KEPT_APART);
+    let all = several::combine(tables, meanings, warnings);
+    let may_be_cut = |version: &str| version.len() <= 3 && version.parse::<f64>().is_ok();
+    if meanings.is_workbook
+        && all.rows().any(|row| row.text(Field::Version).is_some_and(may_be_cut))
+    {
+        warnings.caveat(VERSIONS_AS_NUMBERS);
     }
     Ok(all)
 }

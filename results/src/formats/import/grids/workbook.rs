@@ -3,25 +3,32 @@
 use std::collections::BTreeMap;
 use std::io::Cursor;
 
-use calamine::{DataRef, Dimensions, Reader, Xlsx, XlsxError};
+use calamine::{DataRef, Dimensions, Reader, Sheet, SheetVisible, Xlsx, XlsxError};
 
 use super::Grid;
 use crate::formats::codec::{DecodeError, MAX_COLUMNS};
-use crate::formats::import::ImportError;
+use crate::formats::import::{ImportError, Warnings};
 
 /// Far more than any table of results, and few enough for a browser's memory.
 const MAX_CELLS: usize = 10_000_000;
+const HIDDEN: &str = "its hidden sheets were left out. To have one read, unhide it";
+const UNCALCULATED: &str = "some formulas have no saved value, so their cells count as empty. Open \
+    the workbook in a spreadsheet program, save it, and import it again";
 
 /// A sheet's text, by row and then by column.
 type Cells = BTreeMap<u32, BTreeMap<u32, String>>;
 
 /// Returns `None` for any other file.
-pub fn sheets(bytes: &[u8]) -> Option<Result<Vec<Grid>, ImportError>> {
+pub fn sheets(bytes: &[u8], warnings: &mut Warnings) -> Option<Result<Vec<Grid>, ImportError>> {
     let mut workbook =
         infer::archive::is_zip(bytes).then(|| Xlsx::new(Cursor::new(bytes)).ok())??;
     let mut grids = Vec::new();
-    for name in workbook.sheet_names() {
-        match cells(&mut workbook, &name) {
+    for Sheet { name, visible, .. } in workbook.sheets_metadata().to_vec() {
+        if visible != SheetVisible::Visible {
+            warnings.caveat(HIDDEN);
+            continue;
+        }
+        match cells(&mut workbook, &name, warnings) {
             Ok(cells) if cells.is_empty() => {}
             Ok(cells) => grids.push(grid(name, &cells)),
             Err(XlsxError::NotAWorksheet(_)) => {}
@@ -34,7 +41,11 @@ pub fn sheets(bytes: &[u8]) -> Option<Result<Vec<Grid>, ImportError>> {
 }
 
 /// Cell by cell, because one stray value far away would make the whole range huge.
-fn cells(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<Cells, XlsxError> {
+fn cells(
+    workbook: &mut Xlsx<Cursor<&[u8]>>,
+    sheet: &str,
+    warnings: &mut Warnings,
+) -> Result<Cells, XlsxError> {
     let mut cells = Cells::new();
     let mut put = {
         let mut count = 0;
@@ -48,9 +59,11 @@ fn cells(workbook: &mut Xlsx<Cursor<&[u8]>>, sheet: &str) -> Result<Cells, XlsxE
         }
     };
     let mut reader = workbook.worksheet_cells_reader(sheet)?;
-    while let Some(cell) = reader.next_cell()? {
-        if let Some(text) = text(cell.get_value()) {
-            put(&mut cells, cell.get_position(), text)?;
+    while let Some(cell) = reader.next_cell_with_formula()? {
+        match text(&cell.value) {
+            Some(text) => put(&mut cells, cell.pos, text)?,
+            None if cell.formula.is_some() => warnings.caveat(UNCALCULATED),
+            None => {}
         }
     }
     drop(reader);

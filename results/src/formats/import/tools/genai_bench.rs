@@ -45,7 +45,14 @@ fn read(json: &Json, line: u64, warnings: &mut Warnings) -> Rows {
     step.set(Field::Batch, step.number("batch_size").filter(|&inputs| inputs > 1.0));
     add_scenario(&step, step.text("scenario").unwrap_or_default());
 
-    let unit_s = if json["_time_unit"] == "ms" { MILLISECOND } else { SECOND };
+    let unit_s = match json["_time_unit"].as_str() {
+        Some("ms") => MILLISECOND,
+        Some("s") | None => SECOND,
+        Some(other) => {
+            step.refuse("_time_unit", &other, "is not a unit of time. Write s or ms".to_owned());
+            SECOND
+        }
+    };
     let of = |metric: &'static str| {
         let step = &step;
         move |name: &str| step.number(&format!("stats/{metric}/{name}"))
