@@ -62,7 +62,8 @@ fn a_mixed_case_is_counted_once_on_the_side_of_its_mean() {
     let of_model = |model, speeds| {
         with([sweep("old", [1.0; 5]), sweep("new", speeds)].concat(), Field::Model, model)
     };
-    let rows = [of_model("a", [0.7; 5]), of_model("b", [1.5, 1.5, 1.5, 1.5, 0.8])].concat();
+    let rows = [of_model("a", [0.7, 0.7, 0.7, 0.7, 0.6]), of_model("b", [1.5, 1.5, 1.5, 1.5, 0.8])]
+        .concat();
     let reason = old_to_new(&rows).reason();
     assert_eq!(reason.matches("in 1 of 2 cases").count(), 2, "{reason}");
 }

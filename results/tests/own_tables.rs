@@ -2,8 +2,9 @@
 
 use std::io::Write;
 
+use servescope_results::analysis::compare::{Question, Verdict, compare};
 use servescope_results::formats::import::{self, Assignment, Attempt, MappedColumn, Topic};
-use servescope_results::{Field, Table};
+use servescope_results::{Config, Dataset, Field, Table};
 
 fn attempt(file: impl Into<Vec<u8>>, columns: &[&str]) -> Attempt {
     let columns: Vec<Assignment> = columns.iter().map(|text| text.parse().unwrap()).collect();
@@ -90,7 +91,7 @@ fn the_users_word_overrides_any_heading() {
     assert_eq!(read(file, &columns), ["concurrency=8 ttft_median=500 itl_median=10"]);
     let twice = attempt("Users,a,b\n1,2,3\n", &["a=ttft_p95", "b=ttft_p95"]).result.unwrap_err();
     assert!(twice.to_string().contains("cannot both be ttft_p95"), "{twice}");
-    for wrong in ["a", "a=ttft", "a=ttft_p95:tok/s", "a=model:ms", "a=interactivity"] {
+    for wrong in ["a", "a=ttft", "a=ttft_p95:tok/s", "a=model:ms", "a=error_rate"] {
         assert!(wrong.parse::<Assignment>().is_err(), "{wrong}");
     }
 }
@@ -142,9 +143,9 @@ fn a_document_gives_each_of_its_tables_and_errors_name_its_lines() {
         ["90 other_settings=table=FP8", "120 other_settings=table=FP4"]
             .map(|rest| format!("concurrency=8 output_tok/sec={rest}"))
     );
-    let error = attempt(document.replace("120", "OOM"), &[]).result.unwrap_err().to_string();
+    let error = attempt(document.replace("120", "lots"), &[]).result.unwrap_err().to_string();
     assert!(
-        error.starts_with("line 11, column Output tok/s of \"FP4\": \"OOM\" is not"),
+        error.starts_with("line 11, column Output tok/s of \"FP4\": \"lots\" is not"),
         "{error}"
     );
 }
@@ -317,4 +318,13 @@ fn a_markdown_cell_is_not_read_as_another_number() {
         let error = attempt(file, &[]).result.unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
+}
+
+#[test]
+fn a_candidate_whose_status_is_failed_is_a_regression() {
+    let file = "Version,Users,Output tok/s,Status\n1,1,9,ok\n1,8,50,ok\n2,1,9,ok\n2,8,50,FAILED\n";
+    let dataset = Dataset::new(attempt(file, &[]).result.unwrap().table, Config::default());
+    let question = Question::new("version", "1", "2");
+    let comparison = compare(&dataset, &[0, 1, 2, 3], &question).unwrap();
+    assert_eq!((comparison.verdict, comparison.failures.len()), (Verdict::Regression, 1));
 }

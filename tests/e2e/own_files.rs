@@ -56,12 +56,14 @@ async fn nothing_typed_is_lost_and_each_files_fate_is_told() {
     browser.sees(".own-file [role=alert]", "GPUs was not applied").await;
     gpus[0].send_keys(&format!("{}{}3", '\u{e003}', '\u{e003}')).await.unwrap();
     browser.click("Apply to all files").await;
-    browser.sees(".tally", "202 runs").await;
+    // Only the copy's five runs without figures can no longer be told to be the site's.
+    browser.sees(".tally", "107 runs").await;
+    assert_eq!(value_of(&browser, "input[name=backend]").await, ["first", "second", ""]);
     assert_eq!(value_of(&browser, "input[name=gpus]").await, ["3", "3", "3"]);
 
     let remove = "document.querySelector('.file-head button').dispatchEvent(new MouseEvent('click', { bubbles: true, detail: ";
     browser.evaluate(&format!("{remove}1 }}))")).await;
-    browser.sees(".tally", "201 runs").await;
+    browser.sees(".tally", "106 runs").await;
     browser.evaluate(&format!("{remove}2 }}))")).await;
     assert_eq!(browser.texts(".file-head h3").await, ["b.csv", "empty.csv", "copy.csv"]);
 }

@@ -158,7 +158,10 @@ async fn explore_zooms_toggles_resizes_and_tabulates_at_equal_interactivity() {
 
     browser.click("At equal interactivity").await;
     browser
-        .sees("tr", "H200 · vLLM-0.20.2 ≥ 397 381 best so far ≈ 305 best so far ≈ 192 best so far")
+        .sees(
+            "tr",
+            "H200 · vLLM-0.20.2 ≥ 397 tie 381 best so far ≈ 305 best so far ≈ 192 best so far",
+        )
         .await;
 }
 

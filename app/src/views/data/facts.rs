@@ -37,7 +37,8 @@ pub fn FactForm(id: u32) -> AnyView {
         let typed = FACTS.iter().filter_map(|&field| Some((field, drafts.get(&(id, field))?)));
         let typed = typed.map(|(field, text)| (field, fact(field, text.trim())));
         let earlier = inputs.find(id).and_then(|source| source.local.as_ref());
-        let mut facts = earlier.map_or(Vec::new(), |local| local.facts.clone());
+        let before = earlier.map_or(Vec::new(), |local| local.facts.clone());
+        let mut facts = before.clone();
         for (field, fact) in typed {
             match fact {
                 Ok(fact) => replace(&mut facts, fact),
@@ -49,7 +50,10 @@ pub fn FactForm(id: u32) -> AnyView {
         refusal.set(String::new());
         let for_file = |&file: &u32| {
             let is_open = |fact: &&Override| {
-                file == id || inputs.find(file).is_some_and(|it| leaves_open(it, fact))
+                let is_drafted =
+                    fact.field().is_some_and(|field| drafts.contains_key(&(file, field)));
+                let other = inputs.find(file).filter(|_| !is_drafted);
+                file == id || other.is_some_and(|other| leaves_open(other, fact, &before))
             };
             Vec::from_iter(facts.iter().filter(is_open).map(|fact| (file, fact.clone())))
         };
@@ -101,11 +105,13 @@ fn fact(field: Field, text: &str) -> Result<Override, OverrideError> {
     Override::new(field.key(), count.as_deref().unwrap_or(text))
 }
 
-/// Whether the file itself says nothing of this fact. What was typed for it may be replaced.
-fn leaves_open(source: &DataSource, fact: &Override) -> bool {
-    let was_typed = |local: &Local| local.facts.iter().any(|it| it.field() == fact.field());
+/// Whether a file has nothing for this fact, or only what it shared with the form's file `before`.
+fn leaves_open(source: &DataSource, fact: &Override, before: &[Override]) -> bool {
+    let was_shared = |local: &Local| {
+        local.facts.iter().any(|own| own.field() == fact.field() && before.contains(own))
+    };
     let lacks = |table: &Table| fact.field().is_some_and(|field| table.column(field).is_empty());
-    source.local.as_ref().is_some_and(was_typed) || source.content.as_ref().is_ok_and(lacks)
+    source.local.as_ref().is_some_and(was_shared) || source.content.as_ref().is_ok_and(lacks)
 }
 
 fn replace(facts: &mut Vec<Override>, fact: Override) {

@@ -8,8 +8,19 @@ use crate::model::names::slug;
 use crate::model::own_verdicts;
 use crate::model::table::{Column, Labels, MISSING, RowId, group_by};
 
-/// Tables name a run, or the tools behind it, in these. Rows that differ there are still repeats.
-const BOOKKEEPING: [&str; 4] = ["run", "uuid", "image_tag", "guidellm_version"];
+/// Tables name a run or the tools behind it in these, or say how it went. Rows that differ there are
+/// still repeats.
+const BOOKKEEPING: [&str; 9] = [
+    "run",
+    "uuid",
+    "image_tag",
+    "guidellm_version",
+    "status",
+    "result",
+    "outcome",
+    "error_rate",
+    "success_rate",
+];
 
 pub(crate) fn text_columns(dataset: &Dataset) -> impl Iterator<Item = (&str, &Labels)> {
     dataset.stored().extras().filter_map(|(name, column)| match column {

@@ -230,7 +230,7 @@ fn a_mistake_names_its_line_and_a_remedy() {
             "line 3: it has no prompt",
         ),
         ("{\"prompt\": \"a\", \"osl\": 1}\n{\"prompt\": b}", PROMPTS, "line 2: unreadable JSON"),
-        (r#"{"prompt": "a"}"#, PROMPTS, "pass --osl"),
+        (r#"{"prompt": "a"}"#, PROMPTS, "Pass --osl"),
         (r#"{"prompt": "a", "osl": -3}"#, PROMPTS, "line 1: osl is -3"),
         (r#"{"prompt": "a", "osl": 3}"#, TRACE, "line 1: it has no timestamp"),
         ("timestamp,isl,osl\n1,5,5\n", TRACE, "--trace-unit"),

@@ -135,14 +135,17 @@ impl<'a> Columns<'a> {
             return Err(ImportError::UnclearHeadings(columns));
         }
         computed::adopt_gpu_count(table, warnings);
-        columns.retain(|MappedColumn { heading, .. }| {
-            let outcome =
-                Outcome::of(heading).filter(|_| !is_ours && self.assigned(heading).is_none());
-            let found = outcome.zip(table.extra(&Self::own_name(heading)).cloned());
-            let Some((outcome, cells)) = found else { return true };
-            outcome.apply(table, (heading, &cells), self.is_workbook, warnings);
-            outcome == Outcome::Status
-        });
+        let outcome_of = |heading: &str| {
+            Outcome::of(heading).filter(|_| !is_ours && self.assigned(heading).is_none())
+        };
+        for MappedColumn { heading, .. } in &columns {
+            if let Some(outcome) = outcome_of(heading)
+                && let Some(cells) = table.extra(&Self::own_name(heading)).cloned()
+            {
+                outcome.apply(table, (heading, &cells), self.is_workbook, warnings);
+            }
+        }
+        columns.retain(|column| outcome_of(&column.heading).is_none());
         unread::warn(table, &columns, warnings);
         Ok(())
     }
