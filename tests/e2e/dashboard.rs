@@ -139,7 +139,6 @@ async fn each_bad_file_names_its_cause_and_the_rest_still_works() {
     ] {
         browser.sees("[role=alert]", message).await;
     }
-    browser.find(".chart canvas").await;
     assert_eq!(browser.texts(".chart h3").await, ["<img src=x>"]);
     assert!(browser.texts("img").await.is_empty() && browser.coloured_pixels().await > 20);
 

@@ -147,7 +147,7 @@ fn agree(earlier: &Table, a: RowId, later: &Table, b: RowId) -> bool {
         let gpus = |row| Layout::of_row(row).stated().or(Layout::of_row(row).inferred());
         match field {
             Field::Gpus => gpus(one) == gpus(other),
-            Field::GpusUnknown | Field::Notes | Field::Exclusion => {
+            Field::GpusUnknown | Field::Exclusion => {
                 one.value(field).is_null() || other.value(field).is_null()
             }
             _ => false,
