@@ -296,6 +296,7 @@ proptest! {
 #[test]
 fn a_file_of_no_known_tool_is_told_every_tool_that_is_known() {
     let message = import::read("city,population\nOslo,700000\n".into()).unwrap_err().to_string();
-    let tools = "GuideLLM, vLLM, SGLang, AIPerf, GenAI-Perf, inference-perf, InferenceX, MLPerf or lm-evaluation-harness";
+    let tools = "GuideLLM, vLLM, SGLang, AIPerf, GenAI-Perf, inference-perf, InferenceX, MLPerf, \
+                 LLMPerf, EvalScope, trtllm-bench, genai-bench, llm-d-benchmark or lm-evaluation-harness";
     assert!(message.ends_with(&format!("or to be the report of {tools}")), "{message}");
 }

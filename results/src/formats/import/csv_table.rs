@@ -65,6 +65,7 @@ impl Sheet<'_> {
         warnings: &mut Warnings,
     ) -> Result<(Table, Vec<u64>), ImportError> {
         let (mut lines, mut failures) = (Vec::new(), Vec::new());
+        let is_ours = headings::are_ours(self.headings());
         self.each_row(|line, record| {
             lines.push(line);
             if lines.len() > MAX_ROWS {
@@ -73,8 +74,9 @@ impl Sheet<'_> {
             super::check_cells(lines.len(), columns.len())?;
             let mut failure = None;
             for ((column, cell), heading) in columns.iter_mut().zip(record).zip(self.headings()) {
-                let has_failed =
-                    (column.has_figures || column.is_numeric()) && outcome::is_failure(cell);
+                let is_figure = column.is_numeric()
+                    || (column.heading.is_none() && column.has_figures && !is_ours);
+                let has_failed = is_figure && outcome::is_failure(cell);
                 failure = failure.or_else(|| has_failed.then(|| outcome::reason(heading, cell)));
                 column.push(line, if has_failed { "" } else { cell }, mark)?;
             }

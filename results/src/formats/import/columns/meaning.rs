@@ -7,6 +7,8 @@ use crate::formats::import::headings::Heading;
 use crate::formats::import::{DecimalMark, overrides};
 use crate::model::schema::{Family, Field, Kind, Unit};
 
+/// Every cell of a file's first lines may be tried as a heading, and long ones are slow to try.
+const LONGEST_HEADING: usize = 120;
 const TPOT_IS_ITL: &str = "this TPOT is taken to leave out the first token, as vLLM's does";
 const ITL_IS_GAP: &str =
     "beside a TPOT, this ITL is taken for the gap between chunks, as vLLM's is";
@@ -36,6 +38,9 @@ pub enum Convention {
 
 impl Sense {
     pub fn of(heading: &str) -> Option<Self> {
+        if heading.len() > LONGEST_HEADING {
+            return None;
+        }
         let (mut words, ours) = (Words::of(heading), Heading::of(heading));
         let (scale, is_per_token) = (units::take_scale(&mut words), words.take_all(&[PER_TOKEN]));
         let unit = words.take_time_unit();

@@ -24,6 +24,7 @@ pub use mapping::{Fate, MappedColumn};
 
 use super::headings::{self, Heading};
 use super::{DecimalMark, ImportError, Warnings, computed, is_missing, red_hat};
+use crate::formats::codec::MAX_COLUMNS;
 use crate::model::names::{displaced, slug};
 use crate::model::schema::{Field, Kind};
 use crate::model::table::{Column, ColumnBuilder, Table};
@@ -83,7 +84,7 @@ impl<'a> Columns<'a> {
             (None, Some(known)) => Some(known.field.is_metric()),
             (None, None) => Some(Sense::of(heading)?.is_measurement()),
         };
-        let understood = Vec::from_iter(headings.filter_map(is_measurement));
+        let understood = Vec::from_iter(headings.take(MAX_COLUMNS).filter_map(is_measurement));
         understood.len() >= 2 && understood.contains(&true)
     }
 

@@ -36,7 +36,7 @@ pub enum Outcome {
 }
 
 pub fn is_failure(cell: &str) -> bool {
-    let cell = cell.trim_matches(|c: char| !c.is_alphabetic());
+    let cell = cell.trim_matches(|c: char| !c.is_alphanumeric());
     FAILURES.iter().any(|word| cell.eq_ignore_ascii_case(word))
 }
 
