@@ -24,34 +24,36 @@ fn with_a_cliff() -> Mock {
 }
 
 #[test]
-fn a_search_finds_the_highest_load_within_the_limits_and_its_goodput() {
-    let (mock, here) = (with_a_cliff(), Workspace::new());
-    let run = format!(
-        "run --url {} --isl 20 --osl 2 --duration 1s --warmup 600ms --out run.arrow --overwrite",
-        mock.url
-    );
-    let output = here.run(&format!("{run} --slo ttft_p99<=150ms --repeat 2"));
-    assert_contains(&output.stdout, "Highest load with TTFT p99 ≤ 150 ms: concurrency 10");
-    assert_contains(
-        &output.stdout,
-        "At concurrency 11: The limit is TTFT p99 ≤ 150 ms, and it was 20",
-    );
-    let rows = here.rows("run.arrow");
-    // Which loads the model tries on the way depends on the times that were measured.
-    let loads = column(&rows, "concurrency");
-    assert!(
-        loads.starts_with(&[1.0, 4.0]) && loads.ends_with(&[10.0]) && loads.len() <= 10,
-        "{loads:?}"
-    );
-    let last = rows.last().unwrap();
-    assert_eq!(
-        (&last["slo_goodput_rps"], figure(last, "slo_attainment_percent")),
-        (&last["measured rps"], 100.0)
-    );
-    assert!(figure(&rows[2], "slo_goodput_tok/sec") < 0.8 * figure(&rows[2], "output_tok/sec"));
+fn timed_a_search_finds_the_highest_load_within_the_limits_and_its_goodput() {
+    timed(|| {
+        let (mock, here) = (with_a_cliff(), Workspace::new());
+        let run = format!(
+            "run --url {} --isl 20 --osl 2 --duration 1s --warmup 600ms --out run.arrow --overwrite",
+            mock.url
+        );
+        let output = here.run(&format!("{run} --slo ttft_p99<=150ms --repeat 2"));
+        assert_contains(&output.stdout, "Highest load with TTFT p99 ≤ 150 ms: concurrency 10");
+        assert_contains(
+            &output.stdout,
+            "At concurrency 11: The limit is TTFT p99 ≤ 150 ms, and it was 20",
+        );
+        let rows = here.rows("run.arrow");
+        // Which loads the model tries on the way depends on the times that were measured.
+        let loads = column(&rows, "concurrency");
+        assert!(
+            loads.starts_with(&[1.0, 4.0]) && loads.ends_with(&[10.0]) && loads.len() <= 10,
+            "{loads:?}"
+        );
+        let last = rows.last().unwrap();
+        assert_eq!(
+            (&last["slo_goodput_rps"], figure(last, "slo_attainment_percent")),
+            (&last["measured rps"], 100.0)
+        );
+        assert!(figure(&rows[2], "slo_goodput_tok/sec") < 0.8 * figure(&rows[2], "output_tok/sec"));
 
-    let none = here.exits(1, &format!("{run} --slo ttft_median<=5ms --concurrency 4"));
-    assert_contains(&none.stdout, "No load meets TTFT median ≤ 5 ms.\n  At concurrency 1:");
+        let none = here.exits(1, &format!("{run} --slo ttft_median<=5ms --concurrency 4"));
+        assert_contains(&none.stdout, "No load meets TTFT median ≤ 5 ms.\n  At concurrency 1:");
+    });
 }
 
 #[test]
