@@ -1,6 +1,5 @@
 //! The few things that the dashboard asks of the browser directly.
 
-use gloo_events::EventListener;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use web_sys::{
@@ -90,9 +89,26 @@ pub fn address_with(fragment: &str) -> String {
 pub fn listen(
     target: &web_sys::EventTarget,
     event: &'static str,
-    handle: impl FnMut(&web_sys::Event) + 'static,
+    mut handle: impl FnMut(&web_sys::Event) + 'static,
 ) {
-    StoredValue::new_local(EventListener::new(target, event, handle));
+    let callback = Closure::new(move |event: web_sys::Event| handle(&event));
+    _ = target.add_event_listener_with_callback(event, callback.as_ref().unchecked_ref());
+    StoredValue::new_local(Listener { target: target.clone(), event, callback });
+}
+
+/// Listens until it is dropped. Its callback owns the event, because a borrowed one, as in
+/// `gloo-events`, needs an instruction that wasm-opt 116 cannot read, and Cargo installs that version.
+struct Listener {
+    target: web_sys::EventTarget,
+    event: &'static str,
+    callback: Closure<dyn FnMut(web_sys::Event)>,
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        let callback = self.callback.as_ref().unchecked_ref();
+        _ = self.target.remove_event_listener_with_callback(self.event, callback);
+    }
 }
 
 /// Whether a media query matches, as it changes.
