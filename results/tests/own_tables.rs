@@ -328,3 +328,21 @@ fn a_candidate_whose_status_is_failed_is_a_regression() {
     let comparison = compare(&dataset, &[0, 1, 2, 3], &question).unwrap();
     assert_eq!((comparison.verdict, comparison.failures.len()), (Verdict::Regression, 1));
 }
+
+#[test]
+fn a_column_that_tells_how_runs_went_does_not_hide_a_failure_by_splitting_the_comparison() {
+    for (heading, good, bad) in [
+        ("Failure rate", "0%", "40%"),
+        ("Errors (%)", "0.0", "40.0"),
+        ("Request success rate", "100%", "60%"),
+        ("Run status", "ok", "crashed"),
+    ] {
+        let rows = format!("1,1,9,{good}\n1,8,50,{good}\n2,1,9,{good}\n2,8,50,{bad}\n");
+        let file = format!("Version,Users,Output tok/s,{heading}\n{rows}");
+        let dataset = Dataset::new(attempt(file, &[]).result.unwrap().table, Config::default());
+        let comparison =
+            compare(&dataset, &[0, 1, 2, 3], &Question::new("version", "1", "2")).unwrap();
+        assert_eq!(comparison.verdict, Verdict::Regression, "{heading}");
+        assert_eq!(comparison.failures.len(), 1, "{heading}");
+    }
+}

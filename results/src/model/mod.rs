@@ -5,6 +5,7 @@ pub mod limit;
 pub mod load;
 pub mod mix;
 pub mod names;
+pub(crate) mod outcome_columns;
 pub(crate) mod own_verdicts;
 pub mod period;
 pub mod quality;

@@ -5,27 +5,22 @@ use rustc_hash::FxHashSet;
 use super::{Load, Sides, deployments};
 use crate::dataset::Dataset;
 use crate::model::names::slug;
+use crate::model::outcome_columns::Outcome;
 use crate::model::own_verdicts;
 use crate::model::table::{Column, Labels, MISSING, RowId, group_by};
 
-/// Tables name a run or the tools behind it in these, or say how it went. Rows that differ there are
-/// still repeats.
-const BOOKKEEPING: [&str; 9] = [
-    "run",
-    "uuid",
-    "image_tag",
-    "guidellm_version",
-    "status",
-    "result",
-    "outcome",
-    "error_rate",
-    "success_rate",
-];
+/// Tables name a run or the tools behind it in these.
+const BOOKKEEPING: [&str; 4] = ["run", "uuid", "image_tag", "guidellm_version"];
+
+/// Rows that differ only in such a column are still repeats.
+fn is_about_the_run(name: &str) -> bool {
+    BOOKKEEPING.contains(&&*slug(name)) || Outcome::of(name).is_some()
+}
 
 pub(crate) fn text_columns(dataset: &Dataset) -> impl Iterator<Item = (&str, &Labels)> {
     dataset.stored().extras().filter_map(|(name, column)| match column {
         _ if own_verdicts::is_one(dataset.stored(), name) => None,
-        Column::Text(labels) if !BOOKKEEPING.contains(&&*slug(name)) => Some((name, &**labels)),
+        Column::Text(labels) if !is_about_the_run(name) => Some((name, &**labels)),
         _ => None,
     })
 }

@@ -23,7 +23,7 @@ pub fn read(
     warnings: &mut Warnings,
 ) -> Result<Table, ImportError> {
     let joined = meanings.takes_any_headings.then(|| two_rows::joined(text)).flatten();
-    let is_header = |cells: &StringRecord| meanings.hold_results(cells.iter().take(MAX_COLUMNS));
+    let is_header = |cells: &StringRecord| meanings.hold_results(cells.iter());
     let mut sheet = Sheet::find(joined.as_deref().unwrap_or(text), &is_header)
         .ok_or(ImportError::Unrecognised)?;
     sheet.lines_above += lines_above;
@@ -31,7 +31,7 @@ pub fn read(
     let mark = sheet.decimal_mark(&columns)?;
     let (mut table, lines) = sheet.table(columns, mark, warnings)?;
     let headings = Vec::from_iter(sheet.headings());
-    meanings.complete(&mut table, Origin { headings: &headings, lines: &lines, mark }, warnings)?;
+    meanings.complete(&mut table, Origin::new(&headings, &lines, mark), warnings)?;
     let own = table.extras().map(|(name, text)| (name.to_owned(), text.clone()));
     for (name, text) in Vec::from_iter(own) {
         let typed = with_natural_kind(text, table.len());
@@ -47,8 +47,8 @@ pub fn survey(text: &str, meanings: &Columns) -> Option<Vec<MappedColumn>> {
     let mark = DecimalMark::Point;
     let (table, _) =
         sheet.table(sheet.columns(meanings).ok()?, mark, &mut Warnings::default()).ok()?;
-    let origin = Origin { headings: &Vec::from_iter(sheet.headings()), lines: &[], mark };
-    let found = meanings.survey(&table, origin, false, &|_| false);
+    let headings = Vec::from_iter(sheet.headings());
+    let found = meanings.survey(&table, Origin::new(&headings, &[], mark), &|_| false);
     found.iter().flat_map(|it| &it.examples).any(|it| columns::is_figure(it)).then_some(found)
 }
 
@@ -177,7 +177,7 @@ impl SheetColumn {
     }
 
     fn is_numeric(&self) -> bool {
-        matches!(self.kind(), Kind::Integer | Kind::Float)
+        self.kind().is_numeric()
     }
 
     fn push(&mut self, line: u64, raw: &str, mark: DecimalMark) -> Result<(), ImportError> {

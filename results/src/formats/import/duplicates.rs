@@ -144,9 +144,8 @@ fn agree(earlier: &Table, a: RowId, later: &Table, b: RowId) -> bool {
     // A download writes these out, where its source left them to the parallelism or to servescope.toml.
     let is_spelt_out = |field: Field| {
         let (one, other) = (earlier.row(a), later.row(b));
-        let gpus = |row| Layout::of_row(row).stated().or(Layout::of_row(row).inferred());
         match field {
-            Field::Gpus => gpus(one) == gpus(other),
+            Field::Gpus => Layout::of_row(one).gpus() == Layout::of_row(other).gpus(),
             Field::GpusUnknown | Field::Exclusion => {
                 one.value(field).is_null() || other.value(field).is_null()
             }

@@ -80,7 +80,7 @@ pub fn read(
         table.insert(&column.name, values).expect("a known column was built in its own kind");
     }
     let headings = Vec::from_iter(keys.iter().map(String::as_str));
-    let origin = Origin { headings: &headings, lines: &lines, mark: DecimalMark::Point };
+    let origin = Origin::new(&headings, &lines, DecimalMark::Point);
     meanings.complete(&mut table, origin, warnings)?;
     Ok(table)
 }

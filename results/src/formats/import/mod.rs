@@ -51,7 +51,7 @@ pub const MAX_FILE_BYTES: u64 = 4 << 30;
 /// Rows times columns: 4 GB as numbers.
 const MAX_CELLS: usize = 500_000_000;
 /// What a comparison needs to know of a row, and few tools' reports say.
-const FACTS: [Field; 7] = [
+pub const FACTS: [Field; 7] = [
     Field::Model,
     Field::Accelerator,
     Field::Gpus,

@@ -132,17 +132,13 @@ fn possible_numbers(column: &str) -> (RangeInclusive<f64>, &'static str) {
     }
 }
 
-fn is_numeric(kind: Kind) -> bool {
-    matches!(kind, Kind::Integer | Kind::Float)
-}
-
 fn is_possible(column: &str, kind: Kind, value: &Value) -> bool {
-    !is_numeric(kind)
+    !kind.is_numeric()
         || value.number().is_some_and(|number| possible_numbers(column).0.contains(&number))
 }
 
 fn expectation(column: &str, kind: Kind) -> &'static str {
-    if is_numeric(kind) { possible_numbers(column).1 } else { kind.expectation() }
+    if kind.is_numeric() { possible_numbers(column).1 } else { kind.expectation() }
 }
 
 pub(super) fn misspelling_of(column: &str) -> Option<String> {

@@ -45,7 +45,7 @@ pub fn read(
     let mut table = Table::concat(&tables);
     if !is_ours {
         let headings = Vec::from_iter(names());
-        let origin = Origin { headings: &headings, lines: &[], mark: DecimalMark::Point };
+        let origin = Origin::new(&headings, &[], DecimalMark::Point);
         meanings.complete(&mut table, origin, warnings)?;
     }
     Ok(table)

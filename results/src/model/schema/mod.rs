@@ -26,6 +26,11 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Whether its values are numbers, whole or not.
+    pub fn is_numeric(self) -> bool {
+        matches!(self, Self::Integer | Self::Float)
+    }
+
     /// Completes "… is not …" in an error.
     pub fn expectation(self) -> &'static str {
         match self {

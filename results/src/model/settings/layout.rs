@@ -48,6 +48,11 @@ impl Layout {
         self.product.filter(|_| !self.is_partial)
     }
 
+    /// Returns the stated count, or else the inferred one.
+    pub fn gpus(self) -> Option<f64> {
+        self.stated().or(self.inferred())
+    }
+
     /// Whether `tp` is known. Without it, the inferred count is only a lower bound.
     pub fn has_tp(self) -> bool {
         self.has_tp
@@ -61,8 +66,7 @@ impl Layout {
 
 /// Returns how many GPUs a server with these settings takes, if that is known.
 pub fn gpus_needed(settings: &Record) -> Option<f64> {
-    let layout = Layout::of_record(settings);
-    layout.stated().or(layout.inferred())
+    Layout::of_record(settings).gpus()
 }
 
 /// Records SGLang's data-parallel attention, which splits the tensor-parallel GPUs and adds none.

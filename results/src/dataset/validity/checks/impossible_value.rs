@@ -2,7 +2,7 @@
 
 use super::shared::*;
 use crate::model::format::quantity;
-use crate::model::schema::{Family, Kind, Role, Unit};
+use crate::model::schema::{Family, Role, Unit};
 use crate::model::steps::Pause;
 use crate::model::table::{Row, Table};
 
@@ -54,7 +54,7 @@ pub async fn suspects(table: &Table, pause: Pause<'_>) -> Vec<bool> {
 }
 
 fn numeric_fields() -> impl Iterator<Item = Field> {
-    Field::stored().filter(|field| matches!(field.kind(), Kind::Integer | Kind::Float))
+    Field::stored().filter(|field| field.kind().is_numeric())
 }
 
 fn must_be_positive(field: Field) -> bool {

@@ -73,8 +73,7 @@ pub fn split_lengths(table: &mut Table) -> bool {
 /// Turns figures per GPU into totals. The error is a row that has a figure and no GPU count.
 pub fn multiply_by_gpus(table: &mut Table, field: Field) -> Result<(), RowId> {
     let total = |row: Row| {
-        let layout = Layout::of_row(row);
-        let gpus = layout.stated().or(layout.inferred()).ok_or(row.id);
+        let gpus = Layout::of_row(row).gpus().ok_or(row.id);
         Ok(row.number(field).map(|each| gpus.map(|gpus| each * gpus)).transpose()?.into())
     };
     let totals = table.rows().map(total).collect::<Result<Vec<Value>, RowId>>()?;

@@ -41,6 +41,13 @@ pub enum Fate {
     Own,
 }
 
+impl Fate {
+    /// Of a column that means this field, but cannot fill it.
+    pub(super) fn unread(field: Field) -> Self {
+        if field.is_metric() { Self::Figure } else { Self::Own }
+    }
+}
+
 impl MappedColumn {
     /// Returns the likeliest meaning of an unclear column.
     pub fn suggestion(&self) -> Option<Assignment> {

@@ -4,6 +4,7 @@ use super::words::Words;
 use super::{DecimalMark, Warnings, cells, completion};
 use crate::model::format;
 use crate::model::limit::INVALID_ERROR_PERCENT;
+use crate::model::outcome_columns::Outcome;
 use crate::model::schema::Field;
 use crate::model::table::{Column, RowId, Table};
 
@@ -27,14 +28,6 @@ const RATES_ONLY_MARK: &str = "a rate of errors or successes only marks the runs
     of the requests failed. For a limit on error_rate, add columns that count the successful and \
     the failed requests";
 
-/// What a column says of how each run went.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Outcome {
-    Status,
-    ErrorRate,
-    SuccessRate,
-}
-
 pub fn is_failure(cell: &str) -> bool {
     let cell = cell.trim_matches(|c: char| !c.is_alphanumeric());
     FAILURES.iter().any(|word| cell.eq_ignore_ascii_case(word))
@@ -56,48 +49,33 @@ pub fn reason(heading: &str, cell: &str) -> String {
     format!("its table gives {heading:?} as {:.40}", cell.trim())
 }
 
-impl Outcome {
-    pub fn of(heading: &str) -> Option<Self> {
-        let mut words = Words::of(heading);
-        let is_rate = [words.take_all(&["rate"]), words.take_all(&["pct"])].contains(&true);
-        words.take_all(&["req"]);
-        let is = |names: &[&str]| names.iter().any(|name| words == Words::of(name));
-        match is_rate {
-            false => is(&["status", "result", "outcome"]).then_some(Self::Status),
-            true if is(&["success", "successful"]) => Some(Self::SuccessRate),
-            true => is(&["error", "errors", "failure", "failures", "failed", "fail"])
-                .then_some(Self::ErrorRate),
+/// Marks the runs that this column says have failed. A workbook stores 25% as 0.25.
+pub fn mark_by_column(
+    outcome: Outcome,
+    table: &mut Table,
+    (heading, cells): (&str, &Column),
+    is_workbook: bool,
+    warnings: &mut Warnings,
+) {
+    let texts = Vec::from_iter(table.row_ids().map(|row| cells.value(row).to_string()));
+    let are_shares = (is_workbook || !Words::of(heading).has_any(&["pct", "percent"]))
+        && texts.iter().all(|cell| !cell.contains('%') && figure(cell) <= Some(1.0));
+    let failure = |(row, cell): (RowId, &String)| {
+        if outcome == Outcome::Status {
+            return is_failure(cell).then(|| (row, reason(heading, cell)));
         }
+        let percent = figure(cell)? * if are_shares { 100.0 } else { 1.0 };
+        let failed = if outcome == Outcome::ErrorRate { percent } else { 100.0 - percent };
+        let has_counts = table.row(row).number(Field::Errors).is_some();
+        let rate = format::fixed(percent, 1) + "%";
+        (failed > INVALID_ERROR_PERCENT + 1e-9 && !has_counts)
+            .then(|| (row, reason(heading, &rate)))
+    };
+    let failures = Vec::from_iter(table.row_ids().zip(&texts).filter_map(failure));
+    if outcome != Outcome::Status && table.column(Field::Errors).is_empty() {
+        warnings.caveat(RATES_ONLY_MARK);
     }
-
-    /// Marks the runs that this column says have failed. A workbook stores 25% as 0.25.
-    pub fn apply(
-        self,
-        table: &mut Table,
-        (heading, cells): (&str, &Column),
-        is_workbook: bool,
-        warnings: &mut Warnings,
-    ) {
-        let texts = Vec::from_iter(table.row_ids().map(|row| cells.value(row).to_string()));
-        let are_shares = (is_workbook || !Words::of(heading).has_any(&["pct"]))
-            && texts.iter().all(|cell| !cell.contains('%') && figure(cell) <= Some(1.0));
-        let failure = |(row, cell): (RowId, &String)| {
-            if self == Self::Status {
-                return is_failure(cell).then(|| (row, reason(heading, cell)));
-            }
-            let percent = figure(cell)? * if are_shares { 100.0 } else { 1.0 };
-            let failed = if self == Self::ErrorRate { percent } else { 100.0 - percent };
-            let has_counts = table.row(row).number(Field::Errors).is_some();
-            let rate = format::fixed(percent, 1) + "%";
-            (failed > INVALID_ERROR_PERCENT + 1e-9 && !has_counts)
-                .then(|| (row, reason(heading, &rate)))
-        };
-        let failures = Vec::from_iter(table.row_ids().zip(&texts).filter_map(failure));
-        if self != Self::Status && table.column(Field::Errors).is_empty() {
-            warnings.caveat(RATES_ONLY_MARK);
-        }
-        mark(table, &failures, warnings);
-    }
+    mark(table, &failures, warnings);
 }
 
 fn figure(cell: &str) -> Option<f64> {

@@ -1,0 +1,31 @@
+//! Recognises the columns in which a user's table says how each run went.
+
+use super::names::slug;
+
+const RATES: [&str; 3] = ["rate", "pct", "percent"];
+const FILLERS: [&str; 8] = ["req", "reqs", "request", "requests", "queries", "run", "test", "of"];
+
+/// What a column says of how each run went.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outcome {
+    Status,
+    ErrorRate,
+    SuccessRate,
+}
+
+impl Outcome {
+    pub fn of(heading: &str) -> Option<Self> {
+        let slug = slug(heading);
+        let is_rate = heading.contains('%') || slug.split('_').any(|word| RATES.contains(&word));
+        let mut words = slug.split('_').filter(|it| !RATES.contains(it) && !FILLERS.contains(it));
+        let subject = words.next().filter(|_| words.next().is_none())?;
+        match (subject, is_rate) {
+            ("status" | "result" | "outcome", false) => Some(Self::Status),
+            ("success" | "successful", true) => Some(Self::SuccessRate),
+            ("error" | "errors" | "failure" | "failures" | "failed" | "fail", true) => {
+                Some(Self::ErrorRate)
+            }
+            _ => None,
+        }
+    }
+}
