@@ -6,6 +6,7 @@ use std::process::Command;
 use std::{env, fs};
 
 const WASM_TARGET: &str = "wasm32-unknown-unknown";
+const LOG_LINES: usize = 40;
 
 fn main() {
     let package = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").expect("Cargo runs this"));
@@ -22,7 +23,8 @@ fn main() {
     };
     match dashboard {
         Ok(folder) => println!("cargo::rustc-env=SERVESCOPE_DASHBOARD={}", folder.display()),
-        Err(remedy) => println!("cargo::error={remedy}"),
+        // Cargo shows nothing else that a build script prints.
+        Err(problem) => problem.lines().for_each(|line| println!("cargo::error={line}")),
     }
 }
 
@@ -86,14 +88,11 @@ fn build_dashboard(root: &Path) -> Result<PathBuf, String> {
     );
     let output = trunk.output().map_err(|error| format!("cannot run trunk: {error}"))?;
     if !output.status.success() {
-        eprintln!(
-            "{}{}",
-            String::from_utf8_lossy(&output.stdout),
-            String::from_utf8_lossy(&output.stderr)
-        );
-        return Err(
-            "the dashboard did not build. Run scripts/build in a clone to see why".to_owned()
-        );
+        let log = [output.stderr, output.stdout].concat();
+        let log = String::from_utf8_lossy(&log);
+        let lines = Vec::from_iter(log.lines().filter(|line| !line.trim().is_empty()));
+        let last = lines[lines.len().saturating_sub(LOG_LINES)..].join("\n");
+        return Err(format!("the dashboard did not build. Trunk's last lines were:\n{last}"));
     }
     Ok(out.join("dist"))
 }

@@ -59,7 +59,11 @@ has_rust() {
 need_build_tools() {
     has cc || apt_install build-essential
     if ! { has_rust && has trunk && has wasm-opt; } && has micromamba; then
-        conda_install rust "rust=$CONDA_RUST" "rust-std-$WASM_TARGET=$CONDA_RUST" "trunk=$TRUNK" binaryen
+        # Cargo installs wasm-opt 116. With the nearest older version, the checks find what that
+        # one cannot read. conda-forge has none so old for other machines.
+        local binaryen=binaryen
+        [ "$(uname -sm)" != "Linux x86_64" ] || binaryen='binaryen=115'
+        conda_install rust "rust=$CONDA_RUST" "rust-std-$WASM_TARGET=$CONDA_RUST" "trunk=$TRUNK" "$binaryen"
     fi
     if ! has_rust; then
         has rustup || die "install Rust with rustup, or install micromamba, then run this again"

@@ -1,7 +1,7 @@
 //! A form for what a user's file doesn't say, or says wrongly. Nothing is guessed.
 
 use leptos::prelude::*;
-use servescope_results::formats::import::{Override, OverrideError};
+use servescope_results::formats::import::{FACTS, Override, OverrideError};
 use servescope_results::model::format;
 use servescope_results::model::schema::Kind;
 use servescope_results::{Field, Table};
@@ -10,15 +10,6 @@ use crate::components::{ActionButton, Remark};
 use crate::data::{DataSource, Local};
 use crate::session::Session;
 
-const FACTS: [Field; 7] = [
-    Field::Model,
-    Field::Accelerator,
-    Field::Gpus,
-    Field::Backend,
-    Field::Version,
-    Field::Isl,
-    Field::Osl,
-];
 const MOST_SUGGESTED: usize = 50;
 
 /// The value that all the rows have, or `None` if they have several.
