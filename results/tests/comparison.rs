@@ -398,3 +398,23 @@ fn tens_of_thousands_of_loads_are_compared() {
         assert!(comparison.passes_gate());
     }
 }
+
+#[test]
+fn frontiers_are_drawn_as_they_are_read_and_a_gap_is_blamed_on_the_loads() {
+    let csv = "backend,gpus,concurrency,output_tok/sec,itl_median\n\
+        a,2,8,560,13\na,2,32,2000,18\na,2,128,3500,35\nb,4,16,1120,13\nb,4,256,7000,35\n";
+    let dataset = Dataset::new(import::read(csv.into()).unwrap().table, Config::default());
+    let comparison =
+        compare(&dataset, &[0, 1, 2, 3, 4], &Question::new("backend", "a", "b")).unwrap();
+    let headline = comparison.headline();
+    assert!(headline.starts_with("Inconclusive: Throughput per GPU at equal interactivity -"));
+    assert!(headline.ends_with("at more loads, and repeat the runs."), "{headline}");
+
+    let matchup = &comparison.matchups[0];
+    let (speed, read) = (1000.0 / 18.0, matchup.metrics[0].points[1].values.candidate);
+    let path = matchup.curves(&dataset).sides.candidate.path;
+    let after = path.partition_point(|&(x, _)| x < speed);
+    let ((x0, y0), (x1, y1)) = (path[after - 1], path[after]);
+    let drawn = y0 + (y1 - y0) * (speed - x0) / (x1 - x0);
+    assert!((drawn / read - 1.0).abs() < 0.005, "{drawn} is drawn for {read}");
+}

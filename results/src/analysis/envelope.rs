@@ -59,6 +59,18 @@ impl Envelope {
         Some(Height { reading, assured: assured.y, headroom: (bridged.y / reading.y).ln() })
     }
 
+    /// Returns the line that [`at`](Self::at) reads from, by rising `x`.
+    pub fn path(&self) -> Vec<(f64, f64)> {
+        const STEPS: i32 = 16;
+        let points = self.points();
+        let between = |pair: &[Point]| {
+            let (start, step) = (pair[0].x, (pair[1].x - pair[0].x) / f64::from(STEPS));
+            (0..STEPS).map(move |number| start + step * f64::from(number))
+        };
+        let speeds = points.windows(2).flat_map(between).chain(points.last().map(|last| last.x));
+        speeds.filter_map(|x| Some((x, self.at(x)?.reading.y))).collect()
+    }
+
     fn on_curves(&self, x: f64) -> impl Iterator<Item = Reading> {
         self.curves.iter().filter_map(move |curve| curve.at(x))
     }

@@ -128,13 +128,13 @@ pub fn overlay(
                 points,
             )
         };
-        let measured = Series { path: side.path, ..line(side.points) };
         match side.frontier {
             // The measured points are then faint dots behind the frontier.
-            Some(frontier) => {
-                series.extend([line(frontier), Series { is_shown: false, ..measured }])
-            }
-            None => series.push(measured),
+            Some(frontier) => series.extend([
+                Series { path: side.path, ..line(frontier) },
+                Series { is_shown: false, path: Vec::new(), ..line(side.points) },
+            ]),
+            None => series.push(Series { path: side.path, ..line(side.points) }),
         }
     }
     Chart {

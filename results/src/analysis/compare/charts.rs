@@ -26,7 +26,7 @@ pub struct MatchupCurves {
 pub struct SideCurve {
     /// A point for each run, by rising load.
     pub points: Vec<Point>,
-    /// The line through each load's mean. It is empty unless the sides are paired by load.
+    /// The line through each load's mean, or along the frontier as the comparison reads it.
     pub path: Vec<(f64, f64)>,
     /// The side's frontier, if that is what was compared.
     pub frontier: Option<Vec<Point>>,
@@ -61,11 +61,13 @@ impl Matchup {
             if self.method == Method::Paired {
                 SideCurve { path: curves::path(dataset, &points), points, frontier: None }
             } else {
-                let mut frontier = Envelope::of(dataset, &rows, y).points();
+                let envelope = Envelope::of(dataset, &rows, y);
+                let (mut frontier, mut path) = (envelope.points(), envelope.path());
                 if x != Field::Interactivity {
                     frontier.iter_mut().for_each(|point| point.x = point.x.recip());
+                    path.iter_mut().for_each(|(x, _)| *x = x.recip());
                 }
-                SideCurve { points, path: Vec::new(), frontier: Some(frontier) }
+                SideCurve { points, path, frontier: Some(frontier) }
             }
         });
         MatchupCurves { x, y, sides }

@@ -15,6 +15,15 @@ pub(crate) struct Evidence<'a> {
 }
 
 impl Evidence<'_> {
+    /// Whether any point of its metric was read between two measured loads.
+    pub fn rests_on_interpolation(&self) -> bool {
+        self.metric.points.iter().any(|point| match point.place {
+            Place::Interactivity { is_interpolated, .. }
+            | Place::Latency { is_interpolated, .. } => is_interpolated,
+            Place::Load(_) | Place::NearestEnds => false,
+        })
+    }
+
     /// Throughput tells the story best, so it goes first whatever its size. The bits of a positive
     /// float sort as it does.
     fn weight(&self) -> (bool, u64) {

@@ -147,8 +147,13 @@ impl Comparison {
                 "No difference is larger than both the noise and the threshold.".to_owned()
             }
             _ => {
-                let suspicion = self.largest_unproven().map(|found| word(&found) + ". ");
-                suspicion.unwrap_or_default() + "The noise is too large to tell. Repeat the runs."
+                let unproven = self.largest_unproven();
+                let advice = match unproven.as_ref().is_some_and(Evidence::rests_on_interpolation) {
+                    true => "Measure both sides at more loads, and repeat the runs.",
+                    false => "Repeat the runs.",
+                };
+                let suspicion = unproven.map(|found| word(&found) + ". ").unwrap_or_default();
+                format!("{suspicion}The noise is too large to tell. {advice}")
             }
         };
         text + &self.precision_note().map_or(String::new(), |note| format!(" {note}."))

@@ -1,6 +1,6 @@
 //! Words a change with its typical size first, and its extreme second.
 
-use crate::analysis::compare::{Comparison, Evidence, Method};
+use crate::analysis::compare::{Comparison, Evidence, Method, Place};
 use crate::model::format;
 use crate::model::schema::{Better, Family, Field};
 
@@ -9,12 +9,22 @@ impl Evidence<'_> {
         self.place.map_or("on average".to_owned(), |place| format!("at {place}"))
     }
 
+    /// At equal speed, a small loss at every load can be a large one, so the name says where it is.
+    fn metric_in_words(&self) -> String {
+        let label = self.metric.field.label();
+        match self.metric.points[0].place {
+            Place::Interactivity { .. } => format!("{label} at equal interactivity"),
+            Place::Latency { .. } => format!("{label} at equal latency"),
+            Place::Load(_) | Place::NearestEnds => label.to_owned(),
+        }
+    }
+
     /// Returns this change alone, such as "ITL median +9.1% at concurrency 50 (llama)".
     pub(super) fn describe(&self) -> String {
         let change = format::rough_change(self.change.fraction);
         format!(
             "{} {change} {} ({})",
-            self.metric.field.label(),
+            self.metric_in_words(),
             self.place_in_words(),
             self.matchup.name
         )
@@ -100,7 +110,7 @@ impl Comparison {
     pub(super) fn describe_change(&self, extreme: &Evidence) -> String {
         let (typical, cases) = self.typical(extreme);
         let (metric, size) =
-            (extreme.metric.field.label(), format::rough_change(extreme.change.fraction));
+            (extreme.metric_in_words(), format::rough_change(extreme.change.fraction));
         let share = match self.matchups.len() {
             1 => String::new(),
             all => format!(" in {cases} of {all} cases"),
