@@ -129,29 +129,38 @@ impl Scene<'_> {
             painter.dashes(&[(x, plot.top), (x, plot.bottom)], 1.0, colour.to_rgba());
             let fits_right = x + text_width(label) + 8.0 < plot.right;
             let (offset, anchor) = if fits_right { (6.0, HPos::Left) } else { (-6.0, HPos::Right) };
-            let left = if fits_right { x } else { x - text_width(label) };
+            let left = x + offset - if fits_right { 0.0 } else { text_width(label) };
             let y = self.free_height(left, left + text_width(label));
             painter.text(label, (x + offset, y), anchor, self.theme.text());
         }
     }
 
-    /// The height nearest the top at which a label between these edges covers no line or marker.
+    /// The height nearest the top at which a label between these edges covers the fewest lines and
+    /// markers.
     fn free_height(&self, left: f64, right: f64) -> f64 {
-        let (plot, room) = (self.layout.plot, 2.0 * RING_RADIUS);
-        let places = self.chart.shown().flat_map(|series| {
-            series
-                .points
-                .iter()
-                .map(|point| (point.x, point.y))
-                .chain(series.path.iter().copied())
-                .chain(series.mark.as_ref().map(|mark| mark.at))
-        });
-        let positions = places.map(|place| self.layout.position(place));
-        let near = Vec::from_iter(positions.filter(|&(x, _)| x > left - room && x < right + room));
-        let top = plot.top + 8.0;
-        let mut heights = (0..).map(|step| top + f64::from(step) * room);
-        let found = heights.find(|&height| near.iter().all(|&(_, y)| (y - height).abs() >= room));
-        found.filter(|&height| height < plot.bottom - room).unwrap_or(top)
+        const STEP: f64 = 6.0;
+        const HALF_HEIGHT: f64 = 7.0;
+        let position = |place| self.layout.position(place);
+        let covered = |height: f64| {
+            let area = |margin: f64| {
+                let half = HALF_HEIGHT + margin;
+                Rect::between((left - margin, height - half), (right + margin, height + half))
+            };
+            let of_series = |series: &Series| {
+                let points = series.points.iter().map(|point| (point.x, point.y));
+                let markers = points.chain(series.mark.as_ref().map(|mark| mark.at));
+                let crosses = |pair: &[Position]| {
+                    area(2.0).clip(position(pair[0]), position(pair[1])).is_some()
+                };
+                markers.filter(|&place| area(RING_RADIUS).contains(position(place))).count()
+                    + usize::from(series.path.windows(2).any(crosses))
+            };
+            self.chart.shown().map(of_series).sum::<usize>()
+        };
+        let (plot, top) = (self.layout.plot, self.layout.plot.top + HALF_HEIGHT + 1.0);
+        let heights = (0..).map(|step| top + f64::from(step) * STEP);
+        let inside = heights.take_while(|&height| height < plot.bottom - HALF_HEIGHT);
+        inside.min_by_key(|&height| covered(height)).unwrap_or(top)
     }
 
     fn faint_dots(&self, painter: &mut Painter<impl DrawingBackend>) {
