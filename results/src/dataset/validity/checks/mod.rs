@@ -40,6 +40,7 @@ mod simulated;
 mod stalled;
 mod superseded;
 pub(super) mod thin_tail;
+mod throughput_off;
 mod tokens_estimated;
 mod tokens_uncounted;
 mod too_few_requests;
@@ -161,6 +162,8 @@ checks! {
     output_length_off => OutputLengthOff { asked: f64, achieved: f64 };
     /// The measured concurrency was `achieved`, where `asked` was wanted.
     concurrency_off => ConcurrencyOff { asked: f64, achieved: f64 };
+    /// The `output` throughput is far from what is `expected` of the row's streams and latencies.
+    throughput_off => ThroughputOff { output: f64, expected: f64 };
     /// Concurrency was `achieved`, not `asked`, because the window includes the step's end.
     drained => Drained { asked: f64, achieved: f64 };
     /// All the shards were measuring together for only this `percent` of the time.
