@@ -1,6 +1,6 @@
 /* exported callReader */
 
-/** @typedef {Record<string, (file: Uint8Array, columns: string[]) => unknown[]>} Reader */
+/** @typedef {Record<string, (file: Uint8Array, columns: string[], facts: string[]) => unknown[]>} Reader */
 
 /** @type {Promise<Reader> | undefined} */
 let reader;
@@ -23,12 +23,13 @@ async function loadReader() {
  * @param {string} name
  * @param {Uint8Array} file
  * @param {string[]} columns
+ * @param {string[]} facts
  * @returns {Promise<unknown[]>}
  */
-async function callReader(name, file, columns) {
+async function callReader(name, file, columns, facts) {
   reader ??= loadReader().catch((error) => {
     reader = undefined;
     throw error;
   });
-  return (await reader)[name](file, columns);
+  return (await reader)[name](file, columns, facts);
 }

@@ -3,7 +3,7 @@
 
 use servescope_results::Table;
 use servescope_results::formats::codec;
-use servescope_results::formats::import::{self, Assignment, Attempt, ImportError};
+use servescope_results::formats::import::{self, Assignment, Attempt, ImportError, Override};
 use servescope_results::measure::profile;
 use servescope_views::data::ReaderReport;
 use servescope_views::jobs::pack;
@@ -12,11 +12,16 @@ use wasm_bindgen::prelude::{JsValue, wasm_bindgen};
 /// The bytes of a result file, and those of a [`ReaderReport`].
 type Converted = Result<Vec<JsValue>, String>;
 
-/// Whatever `servescope import` reads. `columns` are written as its `--column` takes them.
+/// Whatever `servescope import` reads. `columns` are written as its `--column` takes them, and
+/// `facts` as `--set` does.
 #[wasm_bindgen]
-pub fn results(file: Vec<u8>, columns: Vec<String>) -> Converted {
+pub fn results(file: Vec<u8>, columns: Vec<String>, facts: Vec<String>) -> Converted {
+    let facts = facts.iter().filter_map(|fact| fact.split_once('='));
+    let facts: Result<Vec<_>, _> = facts.map(|(key, value)| Override::new(key, value)).collect();
+    let facts = facts.map_err(|error| error.to_string())?;
     let assignments: Result<Vec<Assignment>, _> = columns.iter().map(|it| it.parse()).collect();
-    let Attempt { result, warnings, mapping } = import::read_with_columns(file, &assignments?);
+    let Attempt { result, warnings, mapping } =
+        import::read_with_columns(file, &assignments?, &facts);
     let serious = warnings.iter().filter(|warning| !warning.is_minor());
     let holds_no_results = matches!(
         result,
@@ -30,7 +35,8 @@ pub fn results(file: Vec<u8>, columns: Vec<String>) -> Converted {
         ImportError::Unrecognised if !mapping.is_empty() => {
             "too few of its headings are known".to_owned()
         }
-        _ => error.to_string(),
+        // The form for a file's facts needs its rows.
+        _ => error.to_string().replace(", or import it with --set gpus=…", ""),
     });
     let warnings = serious.map(|warning| warning.without_flags()).collect();
     let table = result.map(|imported| imported.table).unwrap_or_default();

@@ -3,12 +3,14 @@
 use std::io::Write;
 
 use servescope_results::analysis::compare::{Question, Verdict, compare};
-use servescope_results::formats::import::{self, Assignment, Attempt, MappedColumn, Topic};
+use servescope_results::formats::import::{
+    self, Assignment, Attempt, MappedColumn, Override, Topic,
+};
 use servescope_results::{Config, Dataset, Field, Table};
 
 fn attempt(file: impl Into<Vec<u8>>, columns: &[&str]) -> Attempt {
     let columns: Vec<Assignment> = columns.iter().map(|text| text.parse().unwrap()).collect();
-    import::read_with_columns(file.into(), &columns)
+    import::read_with_columns(file.into(), &columns, &[])
 }
 
 /// Each row's known columns that have a value.
@@ -270,6 +272,13 @@ fn a_name_that_is_written_once_holds_for_the_rows_below_it() {
 fn a_run_that_the_table_says_has_failed_is_a_failed_run() {
     for (heading, cells) in [
         ("Status", ["ok", "FAILED"]),
+        ("Status", ["✅", "❌"]),
+        ("Status", ["200", "503"]),
+        ("Result", ["no errors", "OOM killed"]),
+        ("Outcome", ["OK", "not ok"]),
+        ("Success", ["TRUE", "FALSE"]),
+        ("Error rate", ["0%", "crashed"]),
+        ("Median TTFT (ms)", ["80", "CUDA out of memory"]),
         ("Error rate (%)", ["0.5", "25"]),
         ("Error rate", ["0.01", "0.25"]),
         ("Success rate", ["95%", "60%"]),
@@ -344,5 +353,69 @@ fn a_column_that_tells_how_runs_went_does_not_hide_a_failure_by_splitting_the_co
             compare(&dataset, &[0, 1, 2, 3], &Question::new("version", "1", "2")).unwrap();
         assert_eq!(comparison.verdict, Verdict::Regression, "{heading}");
         assert_eq!(comparison.failures.len(), 1, "{heading}");
+    }
+}
+
+#[test]
+fn a_status_that_is_not_understood_is_named() {
+    let found = attempt("Users,Output tok/s,Status\n1,9,ok\n2,15,\n8,50,flaky\n", &[]);
+    assert_eq!(topics(&found), [Topic::UnknownOutcomes]);
+    assert!(found.warnings[0].to_string().contains("of them: Status = flaky. If"));
+}
+
+#[test]
+fn a_figure_per_gpu_stays_what_it_was_when_the_gpus_are_given() {
+    for (file, (column, value)) in [
+        ("Users,Output tok/s per GPU\n8,300\n", ("gpus", "8")),
+        ("TP,Users,Output tok/s per GPU\n2,8,300\n", ("gpus", "8")),
+        ("TP,Users,Output tok/s per GPU\n2,8,300\n", ("dp", "4")),
+    ] {
+        let facts = [Override::new(column, value).unwrap()];
+        let table = import::read_with_columns(file.into(), &[], &facts).result.unwrap().table;
+        assert_eq!(table.row(0).number(Field::OutputThroughput), Some(2400.0), "{file}");
+    }
+}
+
+#[test]
+fn a_row_of_averages_does_not_become_a_run() {
+    for last in [",,1200", ",Average,1200"] {
+        let file = format!("Model,Users,Output tok/s\nllama,8,600\n,32,1800\n{last}\n");
+        let error = attempt(file, &[]).result.unwrap_err().to_string();
+        assert!(error.starts_with("line 4") && error.contains("row of totals"), "{error}");
+    }
+}
+
+#[test]
+fn errors_out_of_so_many_requests_give_the_error_rate() {
+    let found = attempt("Users,Output tok/s,Errors,Requests\n8,600,40,100\n", &[]);
+    assert_eq!(topics(&found), []);
+    let dataset = Dataset::new(found.result.unwrap().table, Config::default());
+    assert_eq!(dataset.row(0).number(Field::ErrorRate), Some(40.0));
+}
+
+#[test]
+fn a_column_of_prices_points_to_where_prices_are_given() {
+    let found = attempt("Users,Output tok/s,Price ($/hr)\n8,600,20\n", &[]);
+    assert!(caveats(&found).contains("plan --price"));
+    assert_eq!(found.warnings.len(), 1);
+}
+
+#[test]
+fn a_throughput_that_its_own_row_contradicts_gets_a_caution() {
+    // 32 streams at 20 ms a token give 1,600 tokens/s, and half that if each waits 2 s for 100.
+    for (output, ttft, is_off) in [
+        ("1500", "", false),
+        ("9000", "", true),
+        ("50", "", true),
+        ("300", "", false),
+        ("300", "2000", false),
+        ("300", "100", true),
+    ] {
+        let file = format!(
+            "concurrency,osl,itl_median,output_tok/sec,ttft_median\n32,100,20,{output},{ttft}\n"
+        );
+        let dataset = Dataset::new(attempt(file, &[]).result.unwrap().table, Config::default());
+        let codes = Vec::from_iter(dataset.findings(0).iter().map(|it| it.problem.code()));
+        assert_eq!(codes, if is_off { vec!["throughput_off"] } else { vec![] }, "{output}, {ttft}");
     }
 }

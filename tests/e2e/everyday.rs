@@ -26,6 +26,24 @@ fn show_prints_what_run_printed() {
 }
 
 #[test]
+fn show_prints_the_statistics_that_a_table_has() {
+    let here = Workspace::new();
+    here.write("t.csv", "concurrency,output_tok/sec,ttft_mean,ttft_p99\n8,90,123,456\n");
+    let printed = here.run("show t.csv").stdout;
+    ["TTFT mean", "123.0", "TTFT p99", "456.0"].iter().for_each(|it| assert_contains(&printed, it));
+}
+
+#[test]
+fn a_count_in_an_accelerators_new_name_is_pointed_out() {
+    let here = Workspace::new();
+    here.write("t.csv", TABLE);
+    for command in ["import t.csv --out a.arrow", "edit a.arrow"] {
+        let said = here.run(&format!("{command} --set accelerator=4xH100")).stderr;
+        assert_contains(&said, "--set 'accelerator=H100' --set gpus=4");
+    }
+}
+
+#[test]
 fn a_label_is_changed_in_the_chosen_rows_of_every_copy_and_nothing_else_is() {
     let here = Workspace::new();
     here.write("t.csv", TABLE);

@@ -110,3 +110,24 @@ async fn a_download_that_hangs_or_fails_holds_nothing_up_and_can_be_tried_again(
     browser.sees(".latest", "Added 1 run").await;
     assert_contains(&browser.texts(".file-head").await.join("|"), "other.csv 1 run loaded");
 }
+
+#[tokio::test]
+async fn a_figure_per_gpu_keeps_its_value_when_the_form_gives_the_gpus() {
+    let here = Workspace::new();
+    here.write("t.csv", "Model,Backend,Version,TP,Users,Output tok/s per GPU\nmine,b,1,2,8,300\n");
+    let (_server, browser) = here.view("examples", "view=data").await;
+    browser.add_files(&[here.path("t.csv")]).await;
+    browser.sees(".latest", "Added 1 run").await;
+    let accelerator = browser.find("input[name=accelerator]").await;
+    accelerator.send_keys("H100 x8").await.unwrap();
+    browser.click("Apply").await;
+    browser.sees(".own-file [role=alert]", "Write H100 as the accelerator, and 8 as GPUs").await;
+
+    accelerator.send_keys(&"\u{e003}".repeat(3)).await.unwrap();
+    browser.find("input[name=gpus]").await.send_keys("8").await.unwrap();
+    browser.click("Apply").await;
+    browser.click("Explore").await;
+    browser.filter("Model", &["mine"]).await;
+    browser.sees("table.runs tbody", "2,400").await;
+    browser.sees("table.runs thead", "Backend").await;
+}

@@ -65,10 +65,10 @@ impl DataSource {
         let (read, has_rows) = match codec::decode(copy) {
             Ok(table) => (Ok((table, browser::blob(bytes), ReaderReport::default())), true),
             Err(DecodeError::RequestRecords) => {
-                (reader::convert("profiles", bytes, &[]).await, false)
+                (reader::convert("profiles", bytes, &local).await, false)
             }
-            Err(DecodeError::Readings) => (reader::convert("readings", bytes, &[]).await, false),
-            Err(_) => (reader::convert("results", bytes, &local.columns).await, true),
+            Err(DecodeError::Readings) => (reader::convert("readings", bytes, &local).await, false),
+            Err(_) => (reader::convert("results", bytes, &local).await, true),
         };
         let mut source = Self::published(name, Ok(Table::default()), None);
         match read {

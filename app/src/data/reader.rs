@@ -9,6 +9,8 @@ use servescope_views::jobs::unpack;
 use wasm_bindgen::prelude::*;
 use web_sys::Blob;
 
+use super::Local;
+
 #[wasm_bindgen]
 extern "C" {
     /// Defined in `index.html`.
@@ -17,6 +19,7 @@ extern "C" {
         function: &str,
         file: &Uint8Array,
         columns: Vec<String>,
+        facts: Vec<String>,
     ) -> Result<JsValue, JsValue>;
 }
 
@@ -25,10 +28,11 @@ extern "C" {
 pub async fn convert(
     function: &str,
     file: &Uint8Array,
-    columns: &[Assignment],
+    said: &Local,
 ) -> Result<(Table, Blob, ReaderReport), String> {
-    let columns = columns.iter().map(Assignment::to_string).collect();
-    let converted = call_reader(function, file, columns).await.map_err(|error| {
+    let columns = said.columns.iter().map(Assignment::to_string).collect();
+    let facts = said.facts.iter().map(|it| format!("{}={}", it.column(), it.value())).collect();
+    let converted = call_reader(function, file, columns, facts).await.map_err(|error| {
         error.as_string().unwrap_or_else(|| {
             let cause = error.unchecked_into::<js_sys::Error>().message();
             format!("the dashboard's reader did not run ({cause}). Add the file again")

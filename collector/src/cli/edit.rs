@@ -44,6 +44,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         !args.overrides.iter().any(Override::is_key_of_records),
         "run_id and run_step join a row to its records, and cannot be set. Set a column of your own instead"
     );
+    super::import::warn_of_count_in_name(&args.overrides);
     let selected = args.selection.load()?;
     let files = selected.sources.iter().map(|source| Editable::open(&source.path));
     let files = files.collect::<Result<Vec<_>>>()?;

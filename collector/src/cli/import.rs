@@ -43,8 +43,14 @@ pub struct Args {
 pub fn execute(args: Args) -> Result<Exit> {
     let mut output = args.output.open()?;
     let (paths, notify) = (&args.paths, &report::notices::files);
-    let sources =
-        files::read_importable(paths, output.path(), &args.assignments, args.skip_bad, notify)?;
+    let sources = files::read_importable(
+        paths,
+        output.path(),
+        &args.assignments,
+        &args.overrides,
+        args.skip_bad,
+        notify,
+    )?;
     check_headings_exist(&args.assignments, &sources)?;
     // An empty JSON list is a tool's way to say that a sweep gave nothing.
     let says_something = |source: &InputFile| !source.table.is_empty() || source.format == "JSON";
@@ -53,6 +59,7 @@ pub fn execute(args: Args) -> Result<Exit> {
         "there is nothing to import: the files hold a header and no rows"
     );
     check_record_keys(&args.overrides, &sources)?;
+    warn_of_count_in_name(&args.overrides);
     let mut tables: Vec<Table> = sources.iter().map(|source| source.table.clone()).collect();
     for value in &args.overrides {
         let replaced: usize = tables.iter().map(|table| value.conflicts(table)).sum();
@@ -101,6 +108,17 @@ pub fn execute(args: Args) -> Result<Exit> {
         note_unattached_scores(files::stored_rows(output.path())?);
     }
     Ok(Exit::Done)
+}
+
+/// In a table's cell `8xH100` gives both, but `--set` stores the name that it is given.
+pub(super) fn warn_of_count_in_name(overrides: &[Override]) {
+    let sets_gpus = overrides.iter().any(|value| value.field() == Some(Field::Gpus));
+    for (count, name) in overrides.iter().filter_map(Override::counted_gpus).filter(|_| !sets_gpus)
+    {
+        report::warning(format_args!(
+            "--set accelerator gives only a name, and no GPU count. For both, write --set 'accelerator={name}' --set gpus={count}"
+        ));
+    }
 }
 
 fn check_headings_exist(assignments: &[Assignment], sources: &[InputFile]) -> Result<()> {

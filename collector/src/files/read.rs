@@ -11,7 +11,8 @@ use servescope_results::formats::codec;
 use servescope_results::formats::codec::DecodeError;
 use servescope_results::formats::import;
 use servescope_results::formats::import::{
-    Assignment, Attempt, ImportError, Imported, MappedColumn, Warning, companions, duplicates,
+    Assignment, Attempt, ImportError, Imported, MappedColumn, Override, Warning, companions,
+    duplicates,
 };
 use servescope_results::model::table::group_by;
 use walkdir::{DirEntry, WalkDir};
@@ -41,7 +42,7 @@ pub fn read_results(paths: &[PathBuf], notify: &dyn Fn(Notice)) -> Result<Vec<In
             let imported = codec::decode(bytes).map(|table| Imported { table, format: "Arrow" });
             Attempt { result: imported.map_err(Into::into), warnings: vec![], mapping: vec![] }
         }
-        false => import_quietly(bytes, &[]),
+        false => import_quietly(bytes, &[], &[]),
     };
     let mut sources = read_each(expand(paths, &[RESULT_EXTENSION])?, paths, false, decode, notify)?;
     joined_warnings(&sources, false).into_iter().for_each(notify);
@@ -56,6 +57,7 @@ pub fn read_importable(
     paths: &[PathBuf],
     output: &Path,
     assignments: &[Assignment],
+    facts: &[Override],
     skips_bad: bool,
     notify: &dyn Fn(Notice),
 ) -> Result<Vec<InputFile>> {
@@ -67,7 +69,7 @@ pub fn read_importable(
     {
         notify(Notice::PassedOver { path: files.remove(place), reason: PassedOver::Output });
     }
-    let decode = |_: &Path, bytes| import_quietly(bytes, assignments);
+    let decode = |_: &Path, bytes| import_quietly(bytes, assignments, facts);
     let sources = read_each(files, paths, skips_bad, decode, notify)?;
     joined_warnings(&sources, true).into_iter().for_each(notify);
     Ok(sources)
@@ -184,13 +186,13 @@ fn add_companions(source: &mut InputFile, read: &mut Vec<PathBuf>) -> Result<(),
 }
 
 /// The Parquet decoder's panics on a damaged file come back as errors, and must not be printed too.
-fn import_quietly(bytes: Vec<u8>, assignments: &[Assignment]) -> Attempt {
+fn import_quietly(bytes: Vec<u8>, assignments: &[Assignment], facts: &[Override]) -> Attempt {
     if !bytes.starts_with(b"PAR1") {
-        return import::read_with_columns(bytes, assignments);
+        return import::read_with_columns(bytes, assignments, facts);
     }
     let hook = std::panic::take_hook();
     std::panic::set_hook(Box::new(|_| {}));
-    let imported = import::read_with_columns(bytes, assignments);
+    let imported = import::read_with_columns(bytes, assignments, facts);
     std::panic::set_hook(hook);
     imported
 }

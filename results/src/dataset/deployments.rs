@@ -27,6 +27,7 @@ pub(super) struct Deployments {
     /// The part of each label that follows the software's name.
     telling_settings: Vec<String>,
     models: Vec<Option<String>>,
+    versions_name_their_backends: bool,
 }
 
 impl Deployments {
@@ -48,7 +49,8 @@ impl Deployments {
         let labels =
             software.into_iter().zip(&telling_settings).map(|(name, rest)| name + rest).collect();
         let models = rows.iter().map(|row| row.text(Field::Model).map(str::to_owned)).collect();
-        Self { groups, labels, telling_settings, models }
+        let versions_name_their_backends = rows.iter().all(|&row| unnamed_backend(row).is_none());
+        Self { groups, labels, telling_settings, models, versions_name_their_backends }
     }
 
     #[inline]
@@ -108,14 +110,22 @@ fn software_name(row: Row) -> String {
 
 /// Returns the accelerator and the backend. The backend is left out where the version names it.
 fn parts_before_version(row: Row<'_>) -> Vec<&str> {
+    [row.text(Field::Accelerator), unnamed_backend(row)].into_iter().flatten().collect()
+}
+
+fn unnamed_backend(row: Row<'_>) -> Option<&str> {
     let version = row.text(Field::Version);
     let named_by_version =
         |backend: &&str| version.is_some_and(|v| slug(v).contains(&slug(backend)));
-    let backend = row.text(Field::Backend).filter(|backend| !named_by_version(backend));
-    [row.text(Field::Accelerator), backend].into_iter().flatten().collect()
+    row.text(Field::Backend).filter(|backend| !named_by_version(backend))
 }
 
 impl Dataset {
+    /// Whether every row's backend can be told from its version, as in `vLLM-0.24.0`.
+    pub fn versions_name_their_backends(&self) -> bool {
+        self.deployments.versions_name_their_backends
+    }
+
     /// Returns the deployment's label without its version, to name it across versions. A label that
     /// begins with its version is returned whole.
     pub fn label_without_version(&self, row: RowId) -> String {

@@ -9,6 +9,8 @@ const FILLERS: [&str; 8] = ["req", "reqs", "request", "requests", "queries", "ru
 #[derive(Clone, Copy, PartialEq)]
 pub enum Outcome {
     Status,
+    /// Yes or no.
+    Succeeded,
     ErrorRate,
     SuccessRate,
 }
@@ -21,6 +23,7 @@ impl Outcome {
         let subject = words.next().filter(|_| words.next().is_none())?;
         match (subject, is_rate) {
             ("status" | "result" | "outcome", false) => Some(Self::Status),
+            ("success" | "passed" | "ok", false) => Some(Self::Succeeded),
             ("success" | "successful", true) => Some(Self::SuccessRate),
             ("error" | "errors" | "failure" | "failures" | "failed" | "fail", true) => {
                 Some(Self::ErrorRate)

@@ -12,6 +12,9 @@ mod outline;
 pub mod plan;
 pub mod prediction;
 pub mod quality;
+mod stand_ins;
 mod standings;
 pub mod timeline;
 mod tuning;
+
+pub use stand_ins::stand_in;

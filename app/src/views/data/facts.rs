@@ -32,7 +32,14 @@ pub fn FactForm(id: u32) -> AnyView {
         let mut facts = before.clone();
         for (field, fact) in typed {
             match fact {
-                Ok(fact) => replace(&mut facts, fact),
+                Ok(fact) => {
+                    if let Some((count, name)) = fact.counted_gpus() {
+                        let advice =
+                            format!("Write {name} as the accelerator, and {count} as GPUs.");
+                        return refusal.set(advice);
+                    }
+                    replace(&mut facts, fact);
+                }
                 Err(error) => {
                     return refusal.set(format!("{} was not applied: {error}.", label(field)));
                 }

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use servescope_results::Field;
 use servescope_results::formats::codec;
+use servescope_results::present::stand_in;
 use servescope_views::chart::Chart;
 use servescope_views::shared::Shared;
 use servescope_views::state::Text;
@@ -13,9 +14,10 @@ use crate::components::{
 };
 use crate::session::Session;
 
-const USUAL_COLUMNS: [Field; 16] = [
+const USUAL_COLUMNS: [Field; 17] = [
     Field::Accelerator,
     Field::Model,
+    Field::Backend,
     Field::Version,
     Field::WorkloadName,
     Field::GpuCount,
@@ -31,14 +33,6 @@ const USUAL_COLUMNS: [Field; 16] = [
     Field::LatencyMedian,
     Field::ErrorRate,
 ];
-/// What is shown in place of a usual column that no run fills.
-const STAND_INS: [(Field, Field); 5] = [
-    (Field::Version, Field::Backend),
-    (Field::Concurrency, Field::RequestRate),
-    (Field::TtftMedian, Field::TtftMean),
-    (Field::TtftP95, Field::TtftP99),
-    (Field::ItlMedian, Field::ItlMean),
-];
 
 /// The table of runs, or the one at equal interactivity, as the user chooses.
 #[component]
@@ -47,14 +41,15 @@ pub fn Tables(charts: ReadSignal<Vec<Shared<Chart>>>) -> AnyView {
     let columns = session.select(move |state| {
         let data = session.data.get();
         let is_empty = |field| data.dataset.table().column(field).is_empty();
-        let usual = USUAL_COLUMNS.map(|field| {
-            let stand_in = STAND_INS.iter().find(|(usual, _)| *usual == field && is_empty(field));
-            stand_in.map_or(field, |(_, stand_in)| *stand_in)
-        });
+        let usual = USUAL_COLUMNS.map(|field| stand_in(field, |it| !is_empty(it)));
         // Latency is of first interest only where replies come in one piece.
         let are_all_streamed = is_empty(Field::Batch) && is_empty(Field::Unstreamed);
-        let is_wanted =
-            |field| !is_empty(field) && (field != Field::LatencyMedian || !are_all_streamed);
+        let is_wanted = |field| match field {
+            _ if is_empty(field) => false,
+            Field::LatencyMedian | Field::LatencyMean => !are_all_streamed,
+            Field::Backend => !data.dataset.versions_name_their_backends(),
+            _ => true,
+        };
         let usual = usual.into_iter().filter(|&field| is_wanted(field));
         if state.columns.is_empty() {
             usual.map(|field| field.key().to_owned()).collect()

@@ -7,7 +7,7 @@ use servescope_results::analysis::plan::search::{self, Search};
 use servescope_results::measure::readings::OBSERVED;
 use servescope_results::model::format::{self, MISSING};
 use servescope_results::model::replies::Replies;
-use servescope_results::present::quality;
+use servescope_results::present::{quality, stand_in};
 use servescope_results::{Dataset, Field, Row, RowId};
 
 use super::{TextTable, two_line_heading};
@@ -100,12 +100,20 @@ pub fn summary_of(steps: &Dataset, of_run: &[RowId]) -> String {
         if first.text(Field::Slo).is_some() { &GOODPUT_COLUMNS[..] } else { &[] },
     ]
     .concat();
-    let mut table = TextTable::new(columns.iter().map(|(_, heading)| *heading).chain(["Status"]));
+    let shown = |&(usual, heading): &(Field, &str)| {
+        let is_filled = |field| rows.iter().any(|row| row.number(field).is_some());
+        match stand_in(usual, is_filled) {
+            field if field == usual => (field, heading.to_owned()),
+            field => (field, two_line_heading(field)),
+        }
+    };
+    let (fields, headings): (Vec<_>, Vec<_>) = columns.iter().map(shown).unzip();
+    let mut table = TextTable::new(headings.into_iter().chain(["Status".to_owned()]));
     if first.text(Field::Slo).is_some() {
         rows.sort_by_key(|row| curves::Load::of(steps, row.id));
     }
     for &row in &rows {
-        let figures = columns.iter().map(|&(field, _)| format::cell(row, field));
+        let figures = fields.iter().map(|&field| format::cell(row, field));
         table.push(figures.chain([steps.status(row.id).label().to_owned()]));
     }
     let workload = match name(Field::WorkloadName) {

@@ -23,7 +23,7 @@ pub fn read(
     warnings: &mut Warnings,
 ) -> Result<Table, ImportError> {
     let joined = meanings.takes_any_headings.then(|| two_rows::joined(text)).flatten();
-    let is_header = |cells: &StringRecord| meanings.hold_results(cells.iter());
+    let is_header = |cells: &StringRecord| meanings.hold_results(cells.iter().take(MAX_COLUMNS));
     let mut sheet = Sheet::find(joined.as_deref().unwrap_or(text), &is_header)
         .ok_or(ImportError::Unrecognised)?;
     sheet.lines_above += lines_above;

@@ -155,7 +155,7 @@ pub fn read(bytes: Vec<u8>) -> Result<Imported, ImportError> {
 
 /// Reads a file of any known format, with warnings about what it holds beyond the known columns.
 pub fn read_with_warnings(bytes: Vec<u8>) -> Result<(Imported, Vec<Warning>), ImportError> {
-    let Attempt { result, warnings, .. } = read_with_columns(bytes, &[]);
+    let Attempt { result, warnings, .. } = read_with_columns(bytes, &[], &[]);
     Ok((result?, warnings))
 }
 
@@ -172,8 +172,14 @@ pub struct Attempt {
 }
 
 /// Reads a file of any known format. `assignments` say what some of a table's columns hold.
-pub fn read_with_columns(bytes: Vec<u8>, assignments: &[Assignment]) -> Attempt {
-    let (mut meanings, mut warnings) = (Columns::new(assignments), Warnings::default());
+///
+/// `facts` are those that the caller is going to apply. Figures per GPU need their GPU count.
+pub fn read_with_columns(
+    bytes: Vec<u8>,
+    assignments: &[Assignment],
+    facts: &[Override],
+) -> Attempt {
+    let (mut meanings, mut warnings) = (Columns::new(assignments, facts), Warnings::default());
     let result = read_any(bytes, &mut meanings, &mut warnings);
     let alike = crate::model::table::group_by(meanings.mapping, |column| column.heading.clone());
     let mapping = alike.into_iter().filter_map(|columns| columns.into_iter().next()).collect();

@@ -101,6 +101,14 @@ impl Override {
         self.value.clone()
     }
 
+    /// Returns the count and the name, if it sets the accelerator to a text such as `8xH100`.
+    pub fn counted_gpus(&self) -> Option<(i64, &str)> {
+        match (&self.value, self.field()) {
+            (Value::Text(name), Some(Field::Accelerator)) => super::columns::counted_gpus(name),
+            _ => None,
+        }
+    }
+
     /// Returns the column's name.
     pub fn column(&self) -> &str {
         &self.column

@@ -134,7 +134,8 @@ impl<'a> Sheet<'a> {
                     char::from(self.delimiter)
                 ));
             }
-            if let Some(label) = record.get(0).filter(|label| is_summary_label(label)) {
+            let first_filled = record.iter().find(|cell| !is_blank(cell));
+            if let Some(label) = first_filled.filter(|label| is_summary_label(label)) {
                 return refuse(format!(
                     "{label:?} looks like a row of totals, not data. Remove it"
                 ));

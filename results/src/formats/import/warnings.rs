@@ -27,6 +27,8 @@ pub enum Topic {
     UnreadMeasurements,
     /// A table's unknown columns in which rows differ that are otherwise repeats.
     FalseRepeats,
+    /// What a table says of how its runs went, where that is neither a success nor a failure.
+    UnknownOutcomes,
     /// The tables of a document or a workbook that hold no results.
     OtherTables,
     /// A table's columns that are named like computed ones, and do not replace them.
@@ -41,7 +43,7 @@ pub enum Topic {
     Caveat(&'static str),
 }
 
-/// One message about a file. It names fields but never their values, which may be secret.
+/// One message about a file. It names fields but not settings' values, which may be secret.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Warning {
     topic: Topic,
@@ -147,6 +149,12 @@ impl fmt::Display for Warning {
                 "some rows count as repeats of one run although they differ in {}. If such a column \
                  is a setting, import it with --column 'HEADING=other_settings'",
                 list(&self.names, MOST_SETTINGS_NAMED)
+            ),
+            Topic::UnknownOutcomes => write!(
+                f,
+                "these runs count as having worked, because it is not clear what the table says of \
+                 them: {}. If they did not, write failed there",
+                list(&self.names, MOST_FIGURES_NAMED)
             ),
             Topic::OtherTables => write!(
                 f,

@@ -2,6 +2,7 @@
 
 use super::vocabulary::Total;
 use super::{Columns, Fate, MappedColumn, hardware};
+use crate::formats::import::Override;
 use crate::model::schema::{Field, Kind};
 use crate::model::settings::Layout;
 use crate::model::table::{Column, Row, RowId, Table, Value};
@@ -30,6 +31,14 @@ pub fn use_total(table: &mut Table, total: Total, counts: &Column) {
             _ => count / successes,
         });
         value.filter(|value| value.is_finite() && *value >= 0.0).into()
+    });
+}
+
+/// The requests that did not fail succeeded.
+pub fn count_successes(table: &mut Table, requests: &Column) {
+    fill(table, Field::Successes, |row| {
+        let both = requests.number(row.id).zip(row.number(Field::Errors));
+        both.map(|(requests, errors)| requests - errors).filter(|&rest| rest >= 0.0).into()
     });
 }
 
@@ -71,33 +80,36 @@ pub fn split_lengths(table: &mut Table) -> bool {
 }
 
 /// Turns figures per GPU into totals. The error is a row that has a figure and no GPU count.
-pub fn multiply_by_gpus(table: &mut Table, field: Field) -> Result<(), RowId> {
+pub fn multiply_by_gpus(table: &mut Table, field: Field, facts: &[Override]) -> Result<(), RowId> {
+    let mut stated = table.clone();
+    facts.iter().for_each(|fact| fact.apply(&mut stated));
     let total = |row: Row| {
         let gpus = Layout::of_row(row).gpus().ok_or(row.id);
         Ok(row.number(field).map(|each| gpus.map(|gpus| each * gpus)).transpose()?.into())
     };
-    let totals = table.rows().map(total).collect::<Result<Vec<Value>, RowId>>()?;
+    let totals = stated.rows().map(total).collect::<Result<Vec<Value>, RowId>>()?;
     table.set(field, Column::from_values(field.kind(), totals).expect("totals are numbers"));
     Ok(())
 }
 
 /// People name a model, an accelerator or a backend once, and leave the start of its other rows
-/// blank. Returns whether any cell was filled from the row above.
-pub fn fill_down(table: &mut Table, columns: &[MappedColumn]) -> bool {
+/// blank. Returns whether any cell was filled from the row above. The error is a row that has
+/// nothing but figures.
+pub fn fill_down(table: &mut Table, columns: &[MappedColumn]) -> Result<bool, RowId> {
     let names = [Field::Model, Field::ModelId, Field::Accelerator, Field::Backend];
     if !columns.first().and_then(MappedColumn::field).is_some_and(|first| names.contains(&first)) {
-        return false;
+        return Ok(false);
     }
+    let is_label = |column: &&MappedColumn| {
+        column.fate != Fate::Figure && column.field().is_none_or(|field| !field.is_metric())
+    };
+    let labels = Vec::from_iter(columns.iter().filter(is_label).filter_map(|it| cells(table, it)));
+    let is_unnamed = |&row: &RowId| labels.iter().all(|(_, cells)| cells.value(row).is_null());
+    table.row_ids().skip(1).find(is_unnamed).map_or(Ok(()), Err)?;
+
     let (mut is_blank_so_far, mut has_filled) = (vec![true; table.len()], false);
     for column in columns.iter().take_while(|it| it.field().is_some_and(|it| !it.is_metric())) {
-        let (name, cells) = match column.fate {
-            Fate::Named(field) => (field.key().to_owned(), table.column(field)),
-            _ => {
-                let name = Columns::own_name(&column.heading);
-                let Some(cells) = table.extra(&name) else { break };
-                (name, cells)
-            }
-        };
+        let Some((name, cells)) = cells(table, column) else { break };
         let mut sources = Vec::from_iter(table.row_ids());
         for (row, is_blank) in is_blank_so_far.iter_mut().enumerate() {
             *is_blank &= row > 0 && cells.value(row as RowId).is_null();
@@ -109,7 +121,16 @@ pub fn fill_down(table: &mut Table, columns: &[MappedColumn]) -> bool {
         let filled = cells.take(&sources);
         table.insert(&name, filled).expect("its kind is unchanged");
     }
-    has_filled
+    Ok(has_filled)
+}
+
+/// A column's name in the table and its cells, before it has been read as a known one.
+fn cells<'a>(table: &'a Table, column: &MappedColumn) -> Option<(String, &'a Column)> {
+    if let Fate::Named(field) = column.fate {
+        return Some((field.key().to_owned(), table.column(field)));
+    }
+    let name = Columns::own_name(&column.heading);
+    table.extra(&name).map(|cells| (name, cells))
 }
 
 /// vLLM names only the checkpoint.

@@ -22,23 +22,27 @@ mod words;
 
 pub use assignment::{Assignment, Target};
 pub(super) use cells::{is_figure, is_unlimited, split as split_cell};
+pub(super) use hardware::counted as counted_gpus;
 pub use mapping::{Fate, MappedColumn};
 
 use super::headings::{self, Heading};
-use super::{DecimalMark, ImportError, Warnings, computed, red_hat};
+use super::{DecimalMark, ImportError, Override, Warnings, computed, red_hat};
 use crate::formats::codec::MAX_COLUMNS;
 use crate::model::names::{displaced, slug};
 use crate::model::outcome_columns::Outcome;
 use crate::model::schema::Field;
-use crate::model::table::Table;
+use crate::model::table::{RowId, Table};
 use meaning::Sense;
 
 const FILLED_DOWN: &str = "the blank cells at the start of some rows were filled from the row \
     above. If that is wrong, write their values in";
+const ONLY_FIGURES: &str = "this row has only figures, like a row of totals. Remove it, or if it is \
+    a run, write in what was measured";
 
 /// What the user has said of a file's columns, and what has been found out about them.
 pub(super) struct Columns<'a> {
     assignments: &'a [Assignment],
+    facts: &'a [Override],
     /// Whether a table counts that has none of servescope's names for a measurement.
     pub takes_any_headings: bool,
     pub is_workbook: bool,
@@ -67,8 +71,14 @@ impl<'a> Origin<'a> {
 }
 
 impl<'a> Columns<'a> {
-    pub fn new(assignments: &'a [Assignment]) -> Self {
-        Self { assignments, takes_any_headings: false, is_workbook: false, mapping: Vec::new() }
+    pub fn new(assignments: &'a [Assignment], facts: &'a [Override]) -> Self {
+        Self {
+            assignments,
+            facts,
+            takes_any_headings: false,
+            is_workbook: false,
+            mapping: Vec::new(),
+        }
     }
 
     pub fn assigned(&self, heading: &str) -> Option<&'a Assignment> {
@@ -77,7 +87,6 @@ impl<'a> Columns<'a> {
 
     /// Whether columns of these names make a table of results.
     pub fn hold_results<'h>(&self, headings: impl Iterator<Item = &'h str> + Clone) -> bool {
-        let headings = headings.take(MAX_COLUMNS);
         if headings::are_ours(headings.clone()) {
             return true;
         }
@@ -89,7 +98,7 @@ impl<'a> Columns<'a> {
             (None, Some(known)) => Some(known.field.is_metric()),
             (None, None) => Some(Sense::of(heading)?.is_measurement()),
         };
-        let understood = Vec::from_iter(headings.filter_map(is_measurement));
+        let understood = Vec::from_iter(headings.take(MAX_COLUMNS).filter_map(is_measurement));
         understood.len() >= 2 && understood.contains(&true)
     }
 
@@ -125,7 +134,11 @@ impl<'a> Columns<'a> {
         let is_ours = origin.is_ours;
         let is_understood = |heading: &str| understood.contains(&&*slug(heading));
         let mut columns = self.survey(table, origin, &is_understood);
-        if !is_ours && completion::fill_down(table, &columns) {
+        let unnamed = |row: RowId| ImportError::Line {
+            line: origin.line(row as usize),
+            problem: ONLY_FIGURES.to_owned(),
+        };
+        if !is_ours && completion::fill_down(table, &columns).map_err(unnamed)? {
             warnings.caveat(FILLED_DOWN);
         }
         let read = self.read_all(table, &mut columns, origin, warnings);

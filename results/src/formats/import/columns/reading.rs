@@ -1,9 +1,10 @@
 //! Fills the known columns from those that were found to mean them.
 
 use super::meaning::Sense;
+use super::vocabulary::Total;
 use super::{Columns, Fate, MappedColumn, Origin, Target, cells, completion, repeats, units};
 use crate::formats::import::headings::Heading;
-use crate::formats::import::{ImportError, Warnings};
+use crate::formats::import::{ImportError, Override, Warnings};
 use crate::model::names::displaced;
 use crate::model::schema::Field;
 use crate::model::table::{Column, ColumnBuilder, Table};
@@ -20,7 +21,7 @@ impl Columns<'_> {
         warnings: &mut Warnings,
     ) -> Result<(), ImportError> {
         self.move_values(table, columns, origin, warnings)?;
-        expand_shorthand(table, columns, origin)?;
+        expand_shorthand(table, columns, origin, self.facts)?;
         if !origin.is_ours {
             self.use_totals(table, columns, origin)?;
             completion::name_models_by_checkpoint(table);
@@ -92,6 +93,9 @@ impl Columns<'_> {
             };
             let as_count = Target::new(Field::Successes, None);
             let counts = read_cells(cells, table.len(), heading, &as_count, origin)?;
+            if total == Total::Requests {
+                completion::count_successes(table, &counts);
+            }
             completion::use_total(table, total, &counts);
         }
         Ok(())
@@ -103,6 +107,7 @@ fn expand_shorthand(
     table: &mut Table,
     columns: &mut [MappedColumn],
     origin: Origin,
+    facts: &[Override],
 ) -> Result<(), ImportError> {
     for MappedColumn { heading, fate, .. } in columns {
         let Fate::Read { target, remark } = fate else { continue };
@@ -111,11 +116,11 @@ fn expand_shorthand(
             *remark = Some("a pair such as 1024/256 is read as isl and osl".to_owned());
         }
         if target.unit.as_deref() == Some(units::PER_GPU) {
-            completion::multiply_by_gpus(table, target.field).map_err(|row| ImportError::Cell {
+            completion::multiply_by_gpus(table, target.field, facts).map_err(|row| ImportError::Cell {
                 line: origin.line(row as usize),
                 column: heading.clone(),
                 value: table.row(row).value(target.field).to_string(),
-                problem: "is per GPU, and its row has no GPU count. Add a column named gpus"
+                problem: "is per GPU, and its row has no GPU count. Add a column named gpus, or import it with --set gpus=…"
                     .to_owned(),
             })?;
         }

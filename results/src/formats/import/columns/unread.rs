@@ -30,6 +30,10 @@ const OF_SINGLE_RUNS: [&str; 18] = [
     "comments",
 ];
 
+const OF_PRICES: [&str; 4] = ["price", "cost", "money", "usd"];
+const PRICES_UNUSED: &str = "its prices or costs are kept, but no answer uses them. Give the price \
+    of one GPU for an hour in the dashboard's Plan, with plan --price, or in servescope.toml";
+
 pub fn warn(table: &Table, columns: &[MappedColumn], warnings: &mut Warnings) {
     let mut may_be_settings = Vec::new();
     for MappedColumn { heading, fate, examples } in columns {
@@ -39,6 +43,10 @@ pub fn warn(table: &Table, columns: &[MappedColumn], warnings: &mut Warnings) {
             _ if own_verdicts::is_one(table, heading) => continue,
             (_, Some(_)) => warnings.name(Topic::ComputedColumns, heading),
             (Fate::Own, None) if is_total && !table.column(Field::Successes).is_empty() => continue,
+            (Fate::Own, None) if Words::of(heading).has_any(&OF_PRICES) => {
+                warnings.caveat(PRICES_UNUSED);
+                continue;
+            }
             (Fate::Own, None) => warnings.name(Topic::OwnColumns, heading),
             (Fate::Figure | Fate::Unclear { .. }, None) => {
                 warnings.name(Topic::UnreadMeasurements, heading);

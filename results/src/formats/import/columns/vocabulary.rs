@@ -85,7 +85,7 @@ const PHRASES: &[(Subject, &str)] = &[
     (Subject::PromptLength, "isl, isl tokens, input, input tokens, num input tokens, random input len, input tokens per request"),
     (Subject::OutputLength, "osl, osl tokens, output, output tokens, num output tokens, random output len, max tokens, \
         output tokens per request"),
-    (Subject::Total(Total::Requests), "num prompts, prompts, num requests, total requests"),
+    (Subject::Total(Total::Requests), "num prompts, prompts, requests, num requests, total requests"),
     (Subject::Total(Total::PromptTokens), "total input tokens"),
     (Subject::Total(Total::OutputTokens), "total output tokens"),
 ];
