@@ -393,3 +393,20 @@ fn a_server_that_is_measured_at_its_own_cap_is_not_sent_higher() {
         advice.next_runs(&dataset, &question).iter().all(|run| run.purpose != Purpose::GoHigher)
     );
 }
+
+#[test]
+fn no_line_is_cheaper_than_the_frontier_whatever_the_prices() {
+    let (dataset, rows) =
+        open(&[sweep("H100", "a", 1.0, &LOADS), sweep("H200", "a", 1.1, &LOADS)].concat());
+    let prices = [("h100", "2"), ("h200", "3")];
+    let prices = prices.map(|(name, usd)| (name.to_owned(), usd.parse().unwrap())).into();
+    let query =
+        CurvesQuery { cost: Some(CostAxis::Y), prices, modelled: true, ..CurvesQuery::default() };
+    let chart = query.answer(&dataset, &rows);
+    let vertices = Vec::from_iter(chart.lines.iter().flat_map(|line| &line.path));
+    assert!(vertices.len() > 2 * LOADS.len());
+    for &(speed, cost) in vertices {
+        let (_, best) = chart.frontier_path.iter().find(|(x, _)| *x >= speed * 0.9999).unwrap();
+        assert!(*best <= cost * 1.01, "${best} on the frontier, but ${cost} at {speed}");
+    }
+}

@@ -2,7 +2,6 @@
 
 use super::plane::Plane;
 use super::{ColourValue, Curve, CurvesQuery, MOST_LINES, has_local_row};
-use crate::analysis::advice::SpeedCurve;
 use crate::model::table::{RowId, group_by};
 
 /// With more frontiers than this, their points are joined without the model.
@@ -29,13 +28,7 @@ impl CurvesQuery {
             let key = format!("{column}={value}");
             let is_shown = self.legend.shows(&key, position < MOST_LINES);
             let (points, path) = if is_modelled && is_shown && plane.can_model(rows) {
-                let SpeedCurve { line, points } =
-                    SpeedCurve::frontier(plane.dataset, rows, plane.y, &self.named);
-                let line = line.into_iter().map(|(speed, height)| (speed, height.value));
-                (
-                    points.into_iter().filter_map(|point| plane.place(point)).collect(),
-                    plane.path(row, line),
-                )
+                plane.modelled_frontier(rows, &self.named)
             } else {
                 let points = plane.frontier(all.clone());
                 let path = points.iter().map(|point| (point.x, point.y)).collect();

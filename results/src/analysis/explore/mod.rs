@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use plane::CostAxis;
 use plane::Plane;
 
-use super::advice::{self, SpeedCurve};
+use super::advice;
 use super::frontier::{self, Point};
 use super::{Query, curves};
 use crate::dataset::Dataset;
@@ -214,8 +214,7 @@ impl Query for CurvesQuery {
             if has_one_frontier && lines.len() > 1 { plane.frontier(points) } else { Vec::new() };
         let is_modelled = lines.iter().any(|line| line.path.len() > line.points.len());
         let frontier_path = if is_modelled && !frontier.is_empty() && plane.can_model(&contenders) {
-            let line = SpeedCurve::frontier(dataset, &contenders, y, &[]).line.into_iter();
-            plane.path(contenders[0], line.map(|(speed, height)| (speed, height.value)))
+            plane.modelled_frontier(&contenders, &[]).1
         } else {
             frontier.iter().map(|point| (point.x, point.y)).collect()
         };

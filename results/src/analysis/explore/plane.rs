@@ -3,13 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::CurvesQuery;
+use crate::analysis::advice::SpeedCurve;
 use crate::analysis::frontier::{self, Frontier, Point};
 use crate::analysis::plan::{Requirements, usd_per_million};
 use crate::analysis::predict;
 use crate::dataset::Dataset;
 use crate::model::schema::{Better, Field};
-use crate::model::table::RowId;
-use crate::model::table::distinct;
+use crate::model::table::{RowId, distinct, group_by};
 
 /// The axis that shows the cost of a million output tokens, in place of its metric.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -100,13 +100,39 @@ impl<'a> Plane<'a> {
             .to_vec()
     }
 
-    /// Whether the model can draw these rows' line: throughput, or its cost at one price, against speed.
+    /// Whether the model can draw these rows' line: throughput, or its cost, against speed.
     pub fn can_model(&self, rows: &[RowId]) -> bool {
-        let has_one_price = || rows.iter().all(|&row| self.price(row) == self.price(rows[0]));
         self.x == Field::Interactivity
             && matches!(self.y, Field::OutputPerGpu | Field::OutputThroughput)
             && rows.first().is_some_and(|&row| predict::can_estimate(self.dataset.row(row)))
-            && (self.cost.is_none() || has_one_price())
+    }
+
+    /// Returns the model's frontier of these rows, and the runs that lie on it. For a cost, each
+    /// price has a frontier of its own, and the cheapest counts at each speed.
+    pub fn modelled_frontier(
+        &self,
+        rows: &[RowId],
+        also: &[RowId],
+    ) -> (Vec<Point>, Vec<(f64, f64)>) {
+        /// A run that costs this much more than the line still lies on it.
+        const TOLERANCE: f64 = 1.02;
+        let price = |&row: &RowId| self.cost.and_then(|_| self.price(row)).map(f64::to_bits);
+        let (mut points, mut paths) = (Vec::new(), Vec::new());
+        for rows in group_by(rows.iter().copied(), price) {
+            let curve = SpeedCurve::frontier(self.dataset, &rows, self.y, also);
+            points.extend(curve.points.into_iter().filter_map(|point| self.place(point)));
+            paths.push(self.path(rows[0], curve.line.into_iter().map(|(x, y)| (x, y.value))));
+        }
+        if paths.len() == 1 {
+            return (points, paths.remove(0));
+        }
+        let cheapest = |x: f64| paths.iter().filter_map(|path| height(path, x)).reduce(f64::min);
+        // Just past a price's fastest, the line jumps to the next one's.
+        let ends = paths.iter().filter_map(|path| Some(path.last()?.0.next_up()));
+        let mut speeds = Vec::from_iter(paths.iter().flatten().map(|&(x, _)| x).chain(ends));
+        speeds.sort_by(f64::total_cmp);
+        points.retain(|point| cheapest(point.x).is_none_or(|cost| point.y <= cost * TOLERANCE));
+        (points, speeds.into_iter().filter_map(|x| Some((x, cheapest(x)?))).collect())
     }
 
     /// Places a line of the model's, which belongs to the deployment of `row`.
@@ -124,4 +150,12 @@ impl<'a> Plane<'a> {
         };
         distinct(unpriced.map(name)).into_iter().map(str::to_owned).collect()
     }
+}
+
+/// A frontier's height at a speed. Below its slowest point, that point is fast enough.
+fn height(path: &[(f64, f64)], speed: f64) -> Option<f64> {
+    let after = path.partition_point(|&(x, _)| x < speed);
+    let (right_x, right_y) = *path.get(after)?;
+    let Some(&(left_x, left_y)) = path[..after].last() else { return Some(right_y) };
+    Some(left_y + (right_y - left_y) * (speed - left_x) / (right_x - left_x))
 }
