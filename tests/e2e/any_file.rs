@@ -160,3 +160,17 @@ fn the_same_prompts_are_sent_from_every_kind_of_file() {
     let misspelt = format!("{run} own.jsonl --column Fragen=session_id");
     assert_contains(&here.refusal(&misspelt), "--column names \"Fragen\", which it does not have");
 }
+
+#[test]
+fn a_parquet_column_of_durations_has_its_own_unit() {
+    let here = Workspace::new();
+    python(
+        &here,
+        "import polars\n\
+         times = polars.Series([0, 1_500_000]).cast(polars.Duration('us'))\n\
+         polars.DataFrame({'time': times}).write_parquet('trace.parquet')\n",
+    );
+    let lines =
+        servescope_results::formats::import::parquet_as_json_lines(here.read("trace.parquet"));
+    assert_eq!(lines.unwrap(), b"{\"time\":\"0 us\"}\n{\"time\":\"1500000 us\"}\n");
+}

@@ -2,10 +2,11 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use arrow_schema::{DataType, FieldRef, Schema};
+use arrow_schema::{DataType, FieldRef, Schema, TimeUnit};
 use parquet::arrow::arrow_reader::{
     ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
 };
+use parquet::arrow::parquet_to_arrow_schema;
 use parquet::basic::Compression;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData};
 use parquet::file::reader::{FileReader, SerializedFileReader};
@@ -25,7 +26,8 @@ pub fn read(
     guarded(bytes, |bytes| decode(bytes, meanings, warnings))
 }
 
-/// Writes each row of a Parquet file as a line of JSON. Any other file stays as it is.
+/// Writes each row of a Parquet file as a line of JSON, with durations such as `"15 ms"`. Any
+/// other file stays as it is.
 pub fn as_json_lines(bytes: Vec<u8>) -> Result<Vec<u8>, ImportError> {
     if !bytes.starts_with(MAGIC) {
         return Ok(bytes);
@@ -34,15 +36,40 @@ pub fn as_json_lines(bytes: Vec<u8>) -> Result<Vec<u8>, ImportError> {
         let file_len = bytes.len();
         let file = SerializedFileReader::new(bytes::Bytes::from(bytes)).map_err(damaged)?;
         check_limits(file.metadata(), file_len)?;
+        let durations = durations(file.metadata())?;
         let mut lines = String::new();
         for row in file.get_row_iter(None).map_err(damaged)? {
-            lines += &format!("{}\n", row.map_err(damaged)?.to_json_value());
+            let mut row = row.map_err(damaged)?.to_json_value();
+            for (name, unit) in &durations {
+                if let Some(count) = row.get_mut(name).filter(|count| count.is_number()) {
+                    *count = format!("{count} {unit}").into();
+                }
+            }
+            lines += &format!("{row}\n");
             if lines.len() as u64 > MAX_DECODED_BYTES {
                 return Err(unsupported("expands to over 2 GiB of text. Split it"));
             }
         }
         Ok(lines.into_bytes())
     })
+}
+
+/// The columns that pandas or Polars wrote as durations, and their units. Parquet itself has no
+/// such type, so their values come as bare numbers.
+fn durations(file: &ParquetMetaData) -> Result<Vec<(String, &'static str)>, ImportError> {
+    let file = file.file_metadata();
+    let schema = parquet_to_arrow_schema(file.schema_descr(), file.key_value_metadata());
+    let with_unit = |field: &FieldRef| {
+        let DataType::Duration(unit) = field.data_type() else { return None };
+        let symbol = match unit {
+            TimeUnit::Second => "s",
+            TimeUnit::Millisecond => "ms",
+            TimeUnit::Microsecond => "us",
+            TimeUnit::Nanosecond => "ns",
+        };
+        Some((field.name().clone(), symbol))
+    };
+    Ok(schema.map_err(damaged)?.fields().iter().filter_map(with_unit).collect())
 }
 
 fn guarded<T>(

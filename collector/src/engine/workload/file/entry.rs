@@ -177,6 +177,8 @@ impl Entry {
         } else if row.has_any(&TEXT) {
             // LongBench's documents to summarise come with an empty question.
             question_in_context(row, &[])
+        } else if row.has_any(&PROMPT_TOKENS) {
+            return Ok(None);
         } else {
             bail!(
                 "it has no prompt, messages, conversations or input_length, but {:.200}. Name the \

@@ -93,7 +93,10 @@ impl PromptFile {
         let is_plain_text = file_name.to_lowercase().ends_with(".txt") && !usage.is_trace;
         let each = if is_plain_text { rows::each_of_plain_text } else { rows::each };
         let mut missing = Vec::from_iter(usage.columns);
-        each(text, header, &mut |line, mut row| {
+        let mut rows_read = 0;
+        let read = each(text, header, &mut |line, mut row| {
+            rows_read += 1;
+            row.lift_nested(usage.columns);
             missing.retain(|column| !row.headings().any(|heading| column.names(heading)));
             row.rename(usage.columns);
             row.repeated_keys.iter().for_each(|key| unused.repeated_keys.add(key));
@@ -115,13 +118,15 @@ impl PromptFile {
             row.unused().for_each(|name| unused.fields.add(name));
             entries.push(entry);
             Ok(())
-        })?;
-        if let Some(column) = missing.first() {
+        });
+        // A misspelt --column is the likelier cause of an error in the first row.
+        if let Some(column) = missing.first().filter(|_| read.is_ok() || rows_read == 1) {
             bail!(
                 "--column names {:?}, which it does not have. Check the spelling",
                 column.heading
             );
         }
+        read?;
         let block_tokens = block_tokens(&entries)?;
         if usage.is_trace {
             let is_mooncake =

@@ -79,6 +79,24 @@ impl Row {
         self.fields.iter().map(|field| field.as_written.as_str())
     }
 
+    /// The name that the file has for the field that is read under this one.
+    pub fn heading_of(&self, name: &str) -> Option<&str> {
+        self.fields.iter().find(|field| field.name == name).map(|field| field.as_written.as_str())
+    }
+
+    /// Makes a field of each nested value that the user named, such as `usage.prompt_tokens`.
+    pub fn lift_nested(&mut self, columns: &[ColumnName]) {
+        for column in columns {
+            let Some((outer, path)) = column.heading.split_once('.') else { continue };
+            let outer = self.fields.iter().find(|field| field.as_written == outer);
+            let inner =
+                |field| path.split('.').try_fold(field, |value: &Value, key| value.get(key));
+            if let Some(value) = outer.and_then(|field| inner(&field.value)).cloned() {
+                self.fields.push(RowField::new(column.heading.clone(), value));
+            }
+        }
+    }
+
     /// Gives fields the meanings that the user named.
     pub fn rename(&mut self, columns: &[ColumnName]) {
         for field in &mut self.fields {

@@ -222,6 +222,21 @@ fn questions_that_are_not_sent_are_counted() {
 }
 
 #[test]
+fn a_trace_may_state_its_unit_nest_its_lengths_and_leave_one_out() {
+    let columns = ["ts_us=timestamp", "usage.in=prompt_tokens"].map(|it| it.parse().unwrap());
+    let nested = r#"{"ts_us": 0, "usage": {"in": 9}, "osl": 2}
+{"ts_us": 1500000, "usage": {"in": 9}, "osl": 2}"#;
+    let with_gap = "time,isl,osl\n0 ms,9,2\n700 ms,,2\n1500 ms,9,2\n";
+    for (text, columns) in [(nested, &columns[..]), (with_gap, &[])] {
+        let file = parse(text, Usage { columns, ..TRACE }).unwrap();
+        assert_eq!(file.request_times(), [0, 1500].map(Duration::from_millis));
+    }
+    assert!(parse(with_gap, TRACE).unwrap().left_out[0].contains("left out 1 of 3 requests"));
+    let error = parse(r#"{"ts_us": 0, "use": 9}"#, Usage { columns: &columns, ..TRACE }).err();
+    assert!(error.unwrap().to_string().contains("--column names \"usage.in\""));
+}
+
+#[test]
 fn a_mistake_names_its_line_and_a_remedy() {
     for (text, usage, message) in [
         (

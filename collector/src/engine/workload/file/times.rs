@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use servescope_results::formats::import::DecimalMark;
+use servescope_results::model::names::slug;
 use servescope_results::model::schema::Kind;
 
 use super::rows::Row;
@@ -23,6 +24,17 @@ pub enum TimeUnit {
 }
 
 impl TimeUnit {
+    /// Splits the unit off a text such as `ts_ms` or `1500 us`, if it has one.
+    fn split_off(text: &str, separator: char) -> (&str, Option<Self>) {
+        match text.rsplit_once(separator) {
+            Some((rest, "s")) => (rest, Some(Self::S)),
+            Some((rest, "ms")) => (rest, Some(Self::Ms)),
+            Some((rest, "us")) => (rest, Some(Self::Us)),
+            Some((rest, "ns")) => (rest, Some(Self::Ns)),
+            _ => (text, None),
+        }
+    }
+
     fn per_second(self) -> f64 {
         match self {
             Self::S => 1.0,
@@ -50,6 +62,9 @@ impl Times {
             .get(&NAMES)
             .context("it has no timestamp. Name that column with --column 'HEADING=timestamp', or pass the file as --prompts")?;
         let text = value.as_str().unwrap_or_default().trim();
+        let (text, of_cell) = TimeUnit::split_off(text, ' ');
+        let of_heading = TimeUnit::split_off(&slug(row.heading_of(name).unwrap_or(name)), '_').1;
+        let of_layout = row.has_any(&SIGNS_OF_SECONDS).then_some(TimeUnit::S);
         let with_comma = || {
             (DecimalMark::proven_by(text)? == DecimalMark::Comma)
                 .then(|| DecimalMark::Comma.normalize(text)?.parse().ok())?
@@ -60,11 +75,7 @@ impl Times {
             .or_else(with_comma)
             .filter(|number| number.is_finite());
         let (number, unit) = match (number, servescope_results::Value::parse(text, Kind::Time)) {
-            (Some(number), _) if name.ends_with("_ms") => (number, Some(TimeUnit::Ms)),
-            (Some(number), _) if name.ends_with("_s") || row.has_any(&SIGNS_OF_SECONDS) => {
-                (number, Some(TimeUnit::S))
-            }
-            (Some(number), _) => (number, None),
+            (Some(number), _) => (number, of_cell.or(of_heading).or(of_layout)),
             (_, Some(servescope_results::Value::Time(millis))) => {
                 (millis as f64, Some(TimeUnit::Ms))
             }
