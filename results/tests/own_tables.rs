@@ -277,6 +277,11 @@ fn a_run_that_the_table_says_has_failed_is_a_failed_run() {
         ("Result", ["no errors", "OOM killed"]),
         ("Outcome", ["OK", "not ok"]),
         ("Success", ["TRUE", "FALSE"]),
+        ("Valid", ["yes", "no"]),
+        ("Failed", ["FALSE", "TRUE"]),
+        ("OOM", ["0", "1"]),
+        ("Error", ["", "device-side assert triggered"]),
+        ("Exit code", ["0", "137"]),
         ("Error rate", ["0%", "crashed"]),
         ("Median TTFT (ms)", ["80", "CUDA out of memory"]),
         ("Error rate (%)", ["0.5", "25"]),
@@ -418,4 +423,35 @@ fn a_throughput_that_its_own_row_contradicts_gets_a_caution() {
         let codes = Vec::from_iter(dataset.findings(0).iter().map(|it| it.problem.code()));
         assert_eq!(codes, if is_off { vec!["throughput_off"] } else { vec![] }, "{output}, {ttft}");
     }
+}
+
+#[test]
+fn neither_a_figure_nor_a_no_is_taken_for_a_failure() {
+    for (heading, cell, columns) in [
+        ("Result", "450", &[][..]),
+        ("Error", "12.5", &[]),
+        ("Error", "None", &[]),
+        ("Broke", "no", &["Broke=deployment_failure"]),
+    ] {
+        let file = format!("Users,Output tok/s,{heading}\n1,9,{cell}\n");
+        let table = attempt(file, columns).result.unwrap().table;
+        assert!(!table.row(0).is_failed_deployment(), "{heading}");
+    }
+}
+
+#[test]
+fn nodes_and_replicas_give_the_gpu_count_or_leave_it_unknown() {
+    for (headings, cells, gpus, warned) in [
+        ("Nodes,GPUs per node", "2,8", Some(16.0), &[][..]),
+        ("Nodes,Replicas", "1,1", Some(8.0), &[]),
+        ("Nodes,Replicas", "1,4", None, &[Topic::GpuDoubt]),
+        ("# Nodes,Engine", "2,vLLM", None, &[Topic::GpuDoubt]),
+    ] {
+        let found = attempt(format!("TP,Users,Output tok/s,{headings}\n8,1,9,{cells}\n"), &[]);
+        assert_eq!(topics(&found), warned, "{headings}");
+        let dataset = Dataset::new(found.result.unwrap().table, Config::default());
+        assert_eq!(dataset.row(0).number(Field::GpuCount), gpus, "{headings}");
+    }
+    let stated = attempt("GPU,Nodes,Users,Output tok/s\n8xH100,2,1,9\n", &[]);
+    assert!(caveats(&stated).contains("that of all of them together"));
 }

@@ -3,7 +3,8 @@
 use super::names::slug;
 
 const RATES: [&str; 3] = ["rate", "pct", "percent"];
-const FILLERS: [&str; 8] = ["req", "reqs", "request", "requests", "queries", "run", "test", "of"];
+const FILLERS: [&str; 10] =
+    ["code", "message", "req", "reqs", "request", "requests", "queries", "run", "test", "of"];
 
 /// What a column says of how each run went.
 #[derive(Clone, Copy, PartialEq)]
@@ -11,6 +12,9 @@ pub enum Outcome {
     Status,
     /// Yes or no.
     Succeeded,
+    /// Yes, no, or what went wrong.
+    Failed,
+    ExitCode,
     ErrorRate,
     SuccessRate,
 }
@@ -23,7 +27,12 @@ impl Outcome {
         let subject = words.next().filter(|_| words.next().is_none())?;
         match (subject, is_rate) {
             ("status" | "result" | "outcome", false) => Some(Self::Status),
-            ("success" | "passed" | "ok", false) => Some(Self::Succeeded),
+            ("success" | "successful" | "succeeded" | "completed", false)
+            | ("passed" | "ok" | "valid", false) => Some(Self::Succeeded),
+            ("failed" | "failure" | "error" | "exception" | "oom" | "crashed", false) => {
+                Some(Self::Failed)
+            }
+            ("exit" | "return" | "returncode", false) => Some(Self::ExitCode),
             ("success" | "successful", true) => Some(Self::SuccessRate),
             ("error" | "errors" | "failure" | "failures" | "failed" | "fail", true) => {
                 Some(Self::ErrorRate)

@@ -1,7 +1,7 @@
 //! Reads the cells of a column that was recognised by its meaning. People write `86 ms`
 //! and `292 ± 4` in those.
 
-use super::{Target, units};
+use super::{Target, outcome, units};
 use crate::formats::import::{DecimalMark, is_missing, times};
 use crate::model::schema::{Field, Kind, Unit};
 use crate::model::table::Value;
@@ -31,8 +31,10 @@ pub fn is_figure(cell: &str) -> bool {
 pub fn read<'a>(cell: Value<'a>, target: &Target, mark: DecimalMark) -> Result<Value<'a>, String> {
     let (field, kind) = (target.field, target.field.kind());
     let refusal = || format!("is not {}", kind.expectation());
+    let is_reason = matches!(field, Field::DeploymentFailure | Field::Exclusion);
     let (number, unit) = match (&cell, kind) {
         (Value::Null, _) => return Ok(Value::Null),
+        _ if is_reason && outcome::is_no(&cell.to_string()) => return Ok(Value::Null),
         (Value::Float(number), _) if number.is_nan() => return Ok(Value::Null),
         (Value::Text(text), _) if is_missing(text.trim(), kind) => return Ok(Value::Null),
         (Value::Text(_) | Value::Integer(_) | Value::Float(_), Kind::Time) => {

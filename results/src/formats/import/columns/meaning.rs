@@ -2,7 +2,7 @@
 
 use super::vocabulary::{self, Subject, Total};
 use super::words::{PER_TOKEN, Words};
-use super::{Fate, Target, cells, units};
+use super::{Fate, Target, cells, outcome, units};
 use crate::formats::import::headings::Heading;
 use crate::formats::import::{DecimalMark, overrides};
 use crate::model::schema::{Family, Field, Kind, Unit};
@@ -122,6 +122,11 @@ impl Sense {
             (Subject::PromptLength, _) => length(Field::Isl, Family::PROMPT_TOKENS),
             (Subject::OutputLength, _) => length(Field::Osl, Family::OUTPUT_TOKENS),
             (Subject::Total(_), _) => Fate::Own,
+            (Subject::Column(Field::Errors | Field::Successes), _)
+                if examples.iter().all(|cell| outcome::is_yes(cell) || outcome::is_no(cell)) =>
+            {
+                Fate::Own
+            }
             // A percentile of throughput is that of single requests.
             _ if statistic.is_some_and(|name| name != "mean" || !self.is_measurement()) => {
                 Fate::Figure

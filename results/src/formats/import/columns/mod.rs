@@ -8,6 +8,7 @@ mod assignment;
 mod cells;
 mod completion;
 mod hardware;
+mod machines;
 mod mapping;
 mod meaning;
 pub(super) mod outcome;
@@ -165,7 +166,7 @@ impl<'a> Columns<'a> {
             }
         }
         columns.retain(|column| outcome_of(&column.heading).is_none());
-        unread::warn(table, &columns, warnings);
+        unread::warn(table, &columns, is_ours, warnings);
         Ok(())
     }
 }

@@ -13,7 +13,7 @@ const OF_FAILURE: &str = "failed fail fails failure failures error errors errore
     oomkilled killed crash crashed segfault timeout timeouts timed hang hung aborted cancelled \
     canceled skipped invalid unsupported dnf ❌ ✗ ✘";
 const OF_SUCCESS: &str = "ok okay success successful succeeded pass passed complete completed done \
-    finished good valid caution yes true 200 ✅ ✓ ✔";
+    finished good valid caution yes true ✅ ✓ ✔";
 const NEGATIONS: &str = "no not 0 zero without never";
 const SOME_FAILED: &str = "the table says that some runs failed. They are kept as failed runs, \
     which no answer recommends. servescope show lists them";
@@ -21,16 +21,24 @@ const RATES_ONLY_MARK: &str = "a rate of errors or successes only marks the runs
     of the requests failed. For a limit on error_rate, add columns that count the successful and \
     the failed requests";
 
+pub fn is_no(cell: &str) -> bool {
+    ["no", "false"].iter().any(|word| cell.trim().eq_ignore_ascii_case(word))
+}
+
+pub fn is_yes(cell: &str) -> bool {
+    ["yes", "true"].iter().any(|word| cell.trim().eq_ignore_ascii_case(word))
+}
+
 /// Whether the words in a cell say that its run worked. `None` if they do not tell.
 fn has_worked(cell: &str) -> Option<bool> {
     let cell = cell.to_lowercase().replace("out of memory", "oom");
     let marks = cell.matches(|c: char| !c.is_ascii() && !c.is_alphanumeric());
     let words = Vec::from_iter(cell.split(|c: char| !c.is_alphanumeric()).chain(marks));
     let has = |list: &str| list.split(' ').any(|word| words.contains(&word));
-    let is_server_error = cell.trim().parse::<u16>().is_ok_and(|code| (400..600).contains(&code));
     match (has(OF_SUCCESS), has(OF_FAILURE), has(NEGATIONS)) {
-        _ if is_server_error || ["no", "false"].contains(&cell.trim()) => Some(false),
+        _ if is_no(&cell) => Some(false),
         (true, false, false) => Some(true),
+        (_, true, true) if ["no", "0", "without"].contains(&words[0]) => Some(true),
         (false, true, false) => Some(false),
         (true, false, true) if words.contains(&"not") => Some(false),
         _ => None,
@@ -40,8 +48,7 @@ fn has_worked(cell: &str) -> Option<bool> {
 /// Whether a cell names a failure in place of its figure.
 pub fn is_failure(cell: &str) -> bool {
     let may_be_words = cell.trim_start().starts_with(|c: char| !c.is_ascii_digit());
-    let is_answer = ["no", "false"].iter().any(|word| cell.trim().eq_ignore_ascii_case(word));
-    may_be_words && !is_answer && has_worked(cell) == Some(false)
+    may_be_words && !is_no(cell) && has_worked(cell) == Some(false)
 }
 
 /// Gives these rows, which are in rising order, the reason for their failure.
@@ -69,40 +76,59 @@ pub fn mark_by_column(
     warnings: &mut Warnings,
 ) {
     let texts = Vec::from_iter(table.row_ids().map(|row| cells.value(row).to_string()));
-    let are_shares = (is_workbook || !Words::of(heading).has_any(&["pct", "percent"]))
-        && texts.iter().all(|cell| !cell.contains('%') && figure(cell) <= Some(1.0));
+    let are_up_to_one = texts.iter().all(|cell| !cell.contains('%') && figure(cell) <= Some(1.0));
+    let are_shares =
+        are_up_to_one && (is_workbook || !Words::of(heading).has_any(&["pct", "percent"]));
     let is_rate = matches!(outcome, Outcome::ErrorRate | Outcome::SuccessRate);
+    let has_counts = |row| {
+        [Field::Errors, Field::Successes].iter().all(|&it| table.row(row).number(it).is_some())
+    };
     let mut failures = Vec::new();
     for (row, cell) in table.row_ids().zip(&texts) {
         let (has_worked, shown) = match figure(cell) {
+            _ if is_missing(cell.trim(), Kind::Float) => continue,
             Some(rate) if is_rate => {
                 let percent = rate * if are_shares { 100.0 } else { 1.0 };
                 let failed = if outcome == Outcome::ErrorRate { percent } else { 100.0 - percent };
-                let has_counts = [Field::Errors, Field::Successes]
-                    .iter()
-                    .all(|&count| table.row(row).number(count).is_some());
                 let is_low = failed <= INVALID_ERROR_PERCENT + 1e-9;
-                (Some(is_low || has_counts), format::fixed(percent, 1) + "%")
+                (Some(is_low || has_counts(row)), format::fixed(percent, 1) + "%")
             }
-            Some(flag @ (0.0 | 1.0)) if outcome == Outcome::Succeeded => {
-                (Some(flag == 1.0), cell.clone())
+            Some(number) if cells::split(cell).1.is_empty() => {
+                (by_number(outcome, number, heading, are_up_to_one), cell.clone())
             }
-            // It may count the requests that succeeded.
-            Some(_) if outcome == Outcome::Succeeded => (None, cell.clone()),
+            _ if outcome == Outcome::Failed => {
+                let is_fine = is_no(cell) || (has_worked(cell) == Some(true) && !is_yes(cell));
+                (Some(is_fine), cell.clone())
+            }
             _ => (has_worked(cell), cell.clone()),
         };
         match has_worked {
+            Some(true) => {}
             Some(false) => failures.push((row, reason(heading, &shown))),
-            None if !is_missing(cell.trim(), Kind::Float) => {
-                warnings.name(Topic::UnknownOutcomes, format!("{heading} = {}", cell.trim()));
-            }
-            _ => {}
+            None => warnings.name(Topic::UnknownOutcomes, format!("{heading} = {}", cell.trim())),
         }
     }
     if is_rate && table.column(Field::Successes).is_empty() {
         warnings.caveat(RATES_ONLY_MARK);
     }
     mark(table, &failures, warnings);
+}
+
+/// Whether a bare number says that its run worked. Unless all of a column's are 0 or 1, it may be
+/// a count or a score.
+fn by_number(outcome: Outcome, number: f64, heading: &str, are_flags: bool) -> Option<bool> {
+    let is_flag = are_flags && (number == 0.0 || number == 1.0);
+    match outcome {
+        Outcome::ExitCode => Some(number == 0.0),
+        Outcome::Succeeded if is_flag => Some(number == 1.0),
+        Outcome::Failed if is_flag || number == 0.0 => Some(number == 0.0),
+        Outcome::Status if Words::of(heading).has_any(&["status"]) => match number {
+            200.0 => Some(true),
+            400.0..600.0 => Some(false),
+            _ => None,
+        },
+        _ => None,
+    }
 }
 
 fn figure(cell: &str) -> Option<f64> {

@@ -2,7 +2,9 @@
 
 use super::meaning::Sense;
 use super::vocabulary::Total;
-use super::{Columns, Fate, MappedColumn, Origin, Target, cells, completion, repeats, units};
+use super::{
+    Columns, Fate, MappedColumn, Origin, Target, cells, completion, machines, repeats, units,
+};
 use crate::formats::import::headings::Heading;
 use crate::formats::import::{ImportError, Override, Warnings};
 use crate::model::names::displaced;
@@ -21,6 +23,9 @@ impl Columns<'_> {
         warnings: &mut Warnings,
     ) -> Result<(), ImportError> {
         self.move_values(table, columns, origin, warnings)?;
+        if !origin.is_ours {
+            machines::count_gpus(table, columns, warnings);
+        }
         expand_shorthand(table, columns, origin, self.facts)?;
         if !origin.is_ours {
             self.use_totals(table, columns, origin)?;

@@ -2,7 +2,7 @@
 
 use super::meaning::Sense;
 use super::words::Words;
-use super::{Columns, Fate, MappedColumn, cells, repeats};
+use super::{Columns, Fate, MappedColumn, cells, machines, repeats};
 use crate::formats::import::{Topic, Warnings, computed};
 use crate::model::own_verdicts;
 use crate::model::schema::Field;
@@ -34,7 +34,7 @@ const OF_PRICES: [&str; 4] = ["price", "cost", "money", "usd"];
 const PRICES_UNUSED: &str = "its prices or costs are kept, but no answer uses them. Give the price \
     of one GPU for an hour in the dashboard's Plan, with plan --price, or in servescope.toml";
 
-pub fn warn(table: &Table, columns: &[MappedColumn], warnings: &mut Warnings) {
+pub fn warn(table: &Table, columns: &[MappedColumn], is_ours: bool, warnings: &mut Warnings) {
     let mut may_be_settings = Vec::new();
     for MappedColumn { heading, fate, examples } in columns {
         let is_total = Sense::of(heading).is_some_and(|sense| sense.total().is_some());
@@ -47,6 +47,7 @@ pub fn warn(table: &Table, columns: &[MappedColumn], warnings: &mut Warnings) {
                 warnings.caveat(PRICES_UNUSED);
                 continue;
             }
+            (Fate::Own, None) if !is_ours && machines::is_read(heading) => {}
             (Fate::Own, None) => warnings.name(Topic::OwnColumns, heading),
             (Fate::Figure | Fate::Unclear { .. }, None) => {
                 warnings.name(Topic::UnreadMeasurements, heading);
