@@ -12,15 +12,19 @@ use crate::session::Session;
 pub fn TrustSummary<'a>(trust: &'a Trust) -> AnyView {
     let total = trust.usable() + trust.invalid;
     let doubts = [
-        ("Left out of every answer, as failed or unusable", trust.invalid),
-        ("Of those, with a deployment that did not start or broke down", trust.failed_deployments),
-        ("Used with a caution, such as few samples", trust.with_caution),
-        ("From the simulator, not from hardware", trust.simulated),
-        ("Without request counts, so failures would go unseen", trust.uncounted),
-        ("With a GPU count that is inferred, not stated", trust.inferred_gpus),
+        ("Left out of every answer, as failed or unusable", trust.invalid, "keyed bad"),
+        (
+            "Of those, with a deployment that did not start or broke down",
+            trust.failed_deployments,
+            "",
+        ),
+        ("Used with a caution, such as few samples", trust.with_caution, "keyed warn"),
+        ("From the simulator, not from hardware", trust.simulated, ""),
+        ("Without request counts, so failures would go unseen", trust.uncounted, ""),
+        ("With a GPU count that is inferred, not stated", trust.inferred_gpus, ""),
     ];
-    let lines = doubts.into_iter().filter(|&(_, runs)| runs > 0).map(|(doubt, runs)| {
-        view! { <p>{format!("{doubt}: {}.", counted(runs, "run"))}</p> }
+    let lines = doubts.into_iter().filter(|&(_, runs, _)| runs > 0).map(|(doubt, runs, class)| {
+        view! { <p class=class>{format!("{doubt}: {}.", counted(runs, "run"))}</p> }
     });
     let shares = [("good", trust.sound), ("warn", trust.with_caution), ("bad", trust.invalid)]
         .map(|(class, runs)| view! { <span class=class style=format!("flex:{runs}")></span> });
