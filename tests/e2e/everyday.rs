@@ -106,6 +106,40 @@ fn a_derived_export_has_the_figures_and_the_validity_that_the_answers_use() {
     assert_eq!(column(&here, "t.parquet", "output_tok/sec"), [100.0, 200.0, 400.0]);
 }
 
+const RULES: &str = "[[rows]]\nwhere = { accelerator = 'B200' }\nexclude = 'bad node'\n\
+                     [[rows]]\nwhere = { accelerator = 'H100' }\ngpus = 8\n";
+
+#[test]
+fn a_derived_export_gives_the_same_answers_without_the_settings_file() {
+    let here = Workspace::new();
+    here.write("runs/t.csv", TABLE);
+    here.write("runs/servescope.toml", RULES);
+    for name in ["d.csv", "d.json", "d.parquet"] {
+        here.run(&format!("export runs/t.csv --derived --out {name}"));
+        assert_eq!(column(&here, name, "valid"), [true, false, false], "{name}");
+        assert_eq!(column(&here, name, "gpus")[0], 8, "{name}");
+    }
+}
+
+#[test]
+fn an_edit_warns_of_what_else_it_changes_and_can_choose_the_failed_runs() {
+    let here = Workspace::new();
+    here.write("t.csv", TABLE);
+    here.write("runs/servescope.toml", RULES);
+    here.run("import t.csv --out runs/a.arrow");
+    let said = |change: &str| {
+        here.run(&format!("edit runs --where accelerator=B200 --set {change} --dry-run")).stderr
+    };
+    assert_contains(&said("accelerator=GB200"), "excluded_because: bad node → (none), in 1 row");
+    assert_contains(&said("tp=8"), "gpu_count: 4 → 8, in 1 row. Totals stay");
+    assert!(!said("version=2").contains("warning"));
+
+    assert_eq!(column(&here, "runs --where flags=excluded", "accelerator"), ["B200"]);
+    here.run("edit runs --where valid=no --delete");
+    assert_eq!(column(&here, "runs", "output_tok/sec"), [100.0]);
+    assert_contains(&here.refusal("show runs --where valid=no"), "none of the rows has valid=no");
+}
+
 #[test]
 fn an_address_alone_gets_a_workload_that_fits_a_file_and_an_outline() {
     for (server, lengths) in [("", [1024.0, 128.0]), ("--max-seq-len 400", [256.0, 64.0])] {

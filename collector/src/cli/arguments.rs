@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use servescope_results::model::format;
 use servescope_results::{Config, Dataset, Filter, RowId, Table};
 
@@ -96,17 +96,24 @@ impl Selection {
 }
 
 pub fn matching_rows(dataset: &Dataset, conditions: &[String]) -> Result<Vec<RowId>> {
-    let mut filter = Filter::default();
+    let (mut filter, mut by_validity) = (Filter::default(), Vec::new());
     for text in conditions {
-        filter.add_written(dataset, text).with_context(|| format!("--where {text}"))?;
+        match dataset.rows_by_validity(text) {
+            Some(kept) => by_validity.push((text, kept)),
+            None => filter.add_written(dataset, text).with_context(|| format!("--where {text}"))?,
+        }
     }
     if let Some(mistake) = filter.mistakes(dataset).first() {
         bail!("--where: {mistake}");
     }
-    let rows = filter.rows(dataset);
+    let mut rows = filter.rows(dataset);
     if rows.is_empty() && !filter.is_empty() {
         let culprits = filter.culprits(dataset).join(" or ");
         bail!("--where: no row has {}. Loosen {culprits}", filter.describe());
+    }
+    for (text, kept) in by_validity {
+        rows.retain(|row| kept.binary_search(row).is_ok());
+        ensure!(!rows.is_empty(), "--where: none of the rows has {text}");
     }
     if dataset.is_empty() {
         report::warning("the results hold no rows");

@@ -68,6 +68,11 @@ pub fn execute(args: Args) -> Result<Exit> {
             false => relabel(file, &in_file, &args.overrides),
         });
     }
+    if !args.delete {
+        let tables = Vec::from_iter(edits.iter().map(|edit| edit.rows.clone()));
+        let edited = Dataset::new(Table::concat(&tables), dataset.config().clone());
+        warn_of_consequences(&dataset, &edited, &chosen);
+    }
     edits.retain(|edit| !edit.changes.is_empty());
     edits.iter().try_for_each(|edit| edit.file.check_writable())?;
     for edit in &edits {
@@ -88,6 +93,23 @@ pub fn execute(args: Args) -> Result<Exit> {
         false => format!("Changed {files}."),
     });
     Ok(Exit::Done)
+}
+
+/// A new label can change answers in ways that the list of changed columns does not show.
+fn warn_of_consequences(before: &Dataset, after: &Dataset, rows: &[RowId]) {
+    let [old, new] = [before, after].map(Dataset::with_derived_columns).map(|it| it.take(rows));
+    let consequences = [
+        (Field::GpuCount, "Totals stay, so the figures per GPU and the costs change"),
+        (
+            Field::Exclusion,
+            "If that is not meant, make the rule in servescope.toml fit the new labels",
+        ),
+    ];
+    for (field, consequence) in consequences {
+        for change in replacements(&old, &new, field.key()) {
+            report::warning(format_args!("this changes {change}. {consequence}"));
+        }
+    }
 }
 
 fn without(table: &Table, deleted: &[RowId]) -> Table {

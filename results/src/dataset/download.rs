@@ -8,6 +8,18 @@ use crate::model::own_verdicts::{self, STATUS, VALIDITY};
 use crate::model::schema::{Field, Kind};
 use crate::model::table::{Column, RowId, Table, Value};
 
+/// The columns that `servescope.toml` can change.
+pub(super) const CORRECTED: [Field; 8] = [
+    Field::Model,
+    Field::ModelId,
+    Field::Gpus,
+    Field::GpusUnknown,
+    Field::PrefillGpus,
+    Field::DecodeGpus,
+    Field::Notes,
+    Field::Exclusion,
+];
+
 impl Dataset {
     /// Returns these rows in this order, with what `servescope.toml` says of them written in: their
     /// models' names, their GPU counts, their notes and their exclusions.
@@ -25,9 +37,7 @@ impl Dataset {
             }
             _ => self.row(row).value(field),
         };
-        use Field::{DecodeGpus, Exclusion, Gpus, GpusUnknown, Model, ModelId, Notes, PrefillGpus};
-        for field in [Model, ModelId, Gpus, GpusUnknown, PrefillGpus, DecodeGpus, Notes, Exclusion]
-        {
+        for field in CORRECTED {
             let values = rows.iter().map(|&row| corrected(field, row));
             table.set(field, Column::from_values(field.kind(), values).expect("each has its kind"));
         }

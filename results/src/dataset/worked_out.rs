@@ -1,14 +1,21 @@
 //! The rows as every answer sees them, in columns that any other tool can read.
 
 use super::Dataset;
+use super::download::CORRECTED;
 use crate::model::names::displaced;
 use crate::model::schema::{Field, Kind};
-use crate::model::table::{Column, Table, Value};
+use crate::model::table::{Column, RowId, Table, Value};
+
+const VALID: &str = "valid";
+const FLAGS: &str = "flags";
 
 impl Dataset {
-    /// Returns the rows with their names unified, and the derived columns after the stored ones.
+    /// Returns the [corrected](Self::corrected) rows with their names unified, and the derived
+    /// columns after the stored ones.
     pub fn with_derived_columns(&self) -> Table {
         let mut table = self.table.clone();
+        let corrected = self.corrected(&Vec::from_iter(table.row_ids()));
+        CORRECTED.into_iter().for_each(|field| table.set(field, corrected.column(field).clone()));
         for &field in Field::ALL.iter().filter(|field| field.is_derived()) {
             add(&mut table, field.key(), self.table.column(field).clone());
         }
@@ -24,13 +31,29 @@ impl Dataset {
         };
         let rows = || self.table.row_ids();
         let columns = [
-            ("valid", Column::from_values(Kind::Flag, rows().map(|row| self.is_valid(row).into()))),
-            ("flags", Column::from_values(Kind::Text, rows().map(flags))),
+            (VALID, Column::from_values(Kind::Flag, rows().map(|row| self.is_valid(row).into()))),
+            (FLAGS, Column::from_values(Kind::Text, rows().map(flags))),
         ];
         for (name, column) in columns {
             add(&mut table, name, column.expect("the values are of the column's kind"));
         }
         table
+    }
+
+    /// Returns the rows that a condition on `valid` or `flags` keeps, such as `valid=no`. `None` if
+    /// it is about another column, or the user has a column of that name.
+    pub fn rows_by_validity(&self, condition: &str) -> Option<Vec<RowId>> {
+        let (column, value) = condition.split_once('=')?;
+        let (column, is_wanted) = column.strip_suffix('!').map_or((column, true), |it| (it, false));
+        let (column, value) = (column.trim(), value.trim());
+        let validity = Value::parse(value, Kind::Flag);
+        let has = |row: RowId| match column {
+            VALID => validity == Some(self.is_valid(row).into()),
+            _ => self.findings(row).iter().any(|finding| finding.problem.code() == value),
+        };
+        let is_about_validity = (column == VALID && validity.is_some()) || column == FLAGS;
+        (is_about_validity && self.column(column).is_err())
+            .then(|| self.table.row_ids().filter(|&row| has(row) == is_wanted).collect())
     }
 }
 
