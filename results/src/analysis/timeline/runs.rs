@@ -88,5 +88,11 @@ fn continues_sweep(dataset: &Dataset, sweep: &Run, step: &Run) -> bool {
         && next.text(Field::RunId).is_some_and(|id| last.text(Field::RunId) == Some(id));
     let is_new_load = || sweep.rows.iter().all(|&row| Load::of(dataset, row) != Load::of_row(next));
     let is_same_round = next.number(Field::CampaignRound) == last.number(Field::CampaignRound);
-    is_same_run || (is_same_round && pause(sweep, step) <= LONGEST_PAUSE && is_new_load())
+    // A table that gives only the day cannot say which of its repeats came first.
+    let is_same_time =
+        || pause(sweep, step) == 0 && SOFTWARE.iter().all(|&it| last.text(it) == next.text(it));
+    is_same_run
+        || (is_same_round
+            && pause(sweep, step) <= LONGEST_PAUSE
+            && (is_new_load() || is_same_time()))
 }
