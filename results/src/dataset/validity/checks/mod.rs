@@ -43,6 +43,7 @@ pub(super) mod thin_tail;
 mod throughput_off;
 mod tokens_estimated;
 mod tokens_uncounted;
+mod too_few_gpus;
 mod too_few_requests;
 pub(super) mod unanswered;
 mod unattached_score;
@@ -174,6 +175,8 @@ checks! {
     tokens_uncounted => TokensUncounted { percent: f64 };
     /// The deployment was seen on `observed` GPUs, but its figures assume `count`.
     gpu_count_differs => GpuCountDiffers { observed: f64, count: f64 };
+    /// The row states `count` GPUs, and its parallelism takes as many as are `needed`.
+    too_few_gpus => TooFewGpus { count: f64, needed: f64 };
     /// The row sums up several loads.
     pooled_loads => Pooled;
     /// The server failed requests that went on past the end of the model's turn.
