@@ -92,6 +92,10 @@ fn AxisControls(label: &'static str, axis: CostAxis) -> AnyView {
     };
     let on_choose = move |key: String| {
         session.update_axes(|state| {
+            // One user's cost is many times a full server's, and would squeeze the contenders flat.
+            if key == COST || state.cost == Some(axis) {
+                *if is_x { &mut state.log_x } else { &mut state.log_y } = key == COST;
+            }
             state.cost =
                 if key == COST { Some(axis) } else { state.cost.filter(|&other| other != axis) };
             match Field::parse(&key) {
