@@ -2,7 +2,9 @@
 
 use std::io::Write;
 
+use servescope_results::analysis::Query;
 use servescope_results::analysis::compare::{Question, Verdict, compare};
+use servescope_results::analysis::timeline::TimelineQuery;
 use servescope_results::formats::import::{
     self, Assignment, Attempt, MappedColumn, Override, Topic,
 };
@@ -431,6 +433,9 @@ fn neither_a_figure_nor_a_no_is_taken_for_a_failure() {
         ("Result", "450", &[][..]),
         ("Error", "12.5", &[]),
         ("Error", "None", &[]),
+        ("Error", "±1.2", &[]),
+        ("Median TTFT (ms)", "TBD", &[]),
+        ("Duration", "5 min", &[]),
         ("Broke", "no", &["Broke=deployment_failure"]),
     ] {
         let file = format!("Users,Output tok/s,{heading}\n1,9,{cell}\n");
@@ -445,6 +450,9 @@ fn nodes_and_replicas_give_the_gpu_count_or_leave_it_unknown() {
         ("Nodes,GPUs per node", "2,8", Some(16.0), &[][..]),
         ("Nodes,Replicas", "1,1", Some(8.0), &[]),
         ("Nodes,Replicas", "1,4", None, &[Topic::GpuDoubt]),
+        ("GPU,Nodes,PP", "8xH100,2,2", Some(16.0), &[]),
+        ("GPU,Nodes", "8xH100,2", None, &[Topic::GpuDoubt]),
+        ("GPU,Nodes", "8xH100,1", Some(8.0), &[]),
         ("# Nodes,Engine", "2,vLLM", None, &[Topic::GpuDoubt]),
     ] {
         let found = attempt(format!("TP,Users,Output tok/s,{headings}\n8,1,9,{cells}\n"), &[]);
@@ -452,6 +460,47 @@ fn nodes_and_replicas_give_the_gpu_count_or_leave_it_unknown() {
         let dataset = Dataset::new(found.result.unwrap().table, Config::default());
         assert_eq!(dataset.row(0).number(Field::GpuCount), gpus, "{headings}");
     }
-    let stated = attempt("GPU,Nodes,Users,Output tok/s\n8xH100,2,1,9\n", &[]);
+    let stated = attempt("GPUs,Nodes,Users,Output tok/s\n8,2,1,9\n", &[]);
     assert!(caveats(&stated).contains("that of all of them together"));
+}
+
+#[test]
+fn fewer_gpus_than_the_parallelism_takes_get_a_caution() {
+    let table =
+        attempt("GPU,TP,PP,Output tok/s\n8xH100,8,2,9\n8xH100,8,1,9\n", &[]).result.unwrap().table;
+    let dataset = Dataset::new(table, Config::default());
+    assert_eq!(dataset.findings(0)[0].problem.code(), "too_few_gpus");
+    assert!(dataset.findings(1).is_empty());
+}
+
+#[test]
+fn names_are_filled_in_after_a_date_and_other_gaps_in_them_are_warned_of() {
+    let dated = "Date,Model,Users,Output tok/s\n2026-03-01,llama,1,9\n2026-03-02,,8,50\n";
+    assert!(read(dated, &[])[1].contains("model=llama"));
+    let found = attempt("Users,Model,Output tok/s\n1,llama,9\n8,,50\n", &[]);
+    assert!(caveats(&found).contains("some rows name no model"));
+}
+
+#[test]
+fn a_documents_tables_share_its_decimal_mark_and_keep_their_outer_titles() {
+    let table = |model, row| {
+        format!("## {model}\n### H100\n|Engine|Users|Output tok/s|\n|--|--|--|\n|{row}|\n\n")
+    };
+    let page =
+        "# Results\n".to_owned() + &table("8B", "vllm[^1]|8|2,500") + &table("70B", "vllm|8|13.5");
+    let rows = read(&page, &[]);
+    for part in ["backend=vllm ", "table=8B-H100", "output_tok/sec=2500"] {
+        assert!(rows[0].contains(part), "{rows:?}");
+    }
+}
+
+#[test]
+fn the_repeats_of_one_day_are_one_run_in_any_order() {
+    for loads in [[1, 1, 8, 8], [1, 8, 1, 8]] {
+        let rows = (0..).zip(loads).map(|(at, load)| format!("2026-03-01,{load},{}\n", 50 + at));
+        let file = "Date,Users,Output tok/s\n".to_owned() + &String::from_iter(rows);
+        let dataset = Dataset::new(attempt(file, &[]).result.unwrap().table, Config::default());
+        let timeline = TimelineQuery::default().answer(&dataset, &[0, 1, 2, 3]);
+        assert_eq!(timeline.all[0].series.runs.len(), 1, "{loads:?}");
+    }
 }

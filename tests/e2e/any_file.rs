@@ -61,6 +61,8 @@ fn a_workbook_says_what_it_does_not_show() {
          book = openpyxl.Workbook()\n\
          for sheet in [book.active, book.create_sheet('Old')]:\n \
              for row in [['Version', 'Users', 'Output tok/s', 'Median ITL (ms)', 'Error rate (%)'], [0.1, 8, '=2*45', 20, 0.25]]: sheet.append(row)\n\
+         book.active['E2'].number_format = '0%'\n\
+         book.active.append([0.2, 8, 90, 20, 0.8])\n\
          sheet.sheet_state = 'hidden'\n\
          book.save('t.xlsx')\n",
     );
@@ -68,8 +70,9 @@ fn a_workbook_says_what_it_does_not_show() {
     for warning in ["hidden sheets", "formulas have no saved value", "0.10 as the number 0.1"] {
         assert_contains(&said, warning);
     }
-    let [row] = &here.rows("t.arrow")[..] else { panic!("the hidden sheet was read") };
+    let [row, unformatted] = &here.rows("t.arrow")[..] else { panic!("the hidden sheet was read") };
     assert_eq!(row["deployment_failure"], "its table gives \"Error rate (%)\" as 25.0%");
+    assert!(unformatted["deployment_failure"].is_null());
 }
 
 #[test]

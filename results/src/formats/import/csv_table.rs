@@ -23,12 +23,14 @@ pub fn read(
     warnings: &mut Warnings,
 ) -> Result<Table, ImportError> {
     let joined = meanings.takes_any_headings.then(|| two_rows::joined(text)).flatten();
-    let is_header = |cells: &StringRecord| meanings.hold_results(cells.iter().take(MAX_COLUMNS));
-    let mut sheet = Sheet::find(joined.as_deref().unwrap_or(text), &is_header)
-        .ok_or(ImportError::Unrecognised)?;
+    let mut sheet =
+        find(joined.as_deref().unwrap_or(text), meanings).ok_or(ImportError::Unrecognised)?;
     sheet.lines_above += lines_above;
     let columns = sheet.columns(meanings)?;
-    let mark = sheet.decimal_mark(&columns)?;
+    let mark = match (sheet.decimal_mark(&columns), meanings.mark_of_document) {
+        (Ok(Some(mark)), _) | (_, Some(mark)) => mark,
+        (unproven, None) => unproven?.unwrap_or(DecimalMark::Point),
+    };
     let (mut table, lines) = sheet.table(columns, mark, warnings)?;
     let headings = Vec::from_iter(sheet.headings());
     meanings.complete(&mut table, Origin::new(&headings, &lines, mark), warnings)?;
@@ -38,6 +40,16 @@ pub fn read(
         table.insert(&name, typed).expect("an unknown column takes any value");
     }
     Ok(table)
+}
+
+fn find<'a>(text: &'a str, meanings: &Columns) -> Option<Sheet<'a>> {
+    Sheet::find(text, &|cells| meanings.hold_results(cells.iter().take(MAX_COLUMNS)))
+}
+
+/// The decimal mark that a table's figures prove, if they do.
+pub fn proven_mark(text: &str, meanings: &Columns) -> Option<DecimalMark> {
+    let sheet = find(text, meanings)?;
+    sheet.decimal_mark(&sheet.columns(meanings).ok()?).ok()?
 }
 
 /// The columns of what seems to be a table with figures, although none of its headings is known.
@@ -120,8 +132,9 @@ impl Sheet<'_> {
         Ok(columns)
     }
 
-    /// The first number that reads only one way settles the mark for the whole file.
-    fn decimal_mark(&self, columns: &[SheetColumn]) -> Result<DecimalMark, ImportError> {
+    /// The first number that reads only one way settles the mark for the whole table. The error is
+    /// a number that needs it settled.
+    fn decimal_mark(&self, columns: &[SheetColumn]) -> Result<Option<DecimalMark>, ImportError> {
         let mut proven = None;
         let mut ambiguous = None;
         // For each column, whether it has a number such as 455, and the first such as 1.312.
@@ -155,9 +168,8 @@ impl Sheet<'_> {
         let mixed = shapes.into_iter().find_map(|(has_whole, dotted)| dotted.filter(|_| has_whole));
         let is_ours = headings::are_ours(self.headings());
         match (proven, ambiguous.or(mixed.filter(|_| !is_ours))) {
-            (Some(mark), _) => Ok(mark),
             (None, Some(error)) => Err(error),
-            (None, None) => Ok(DecimalMark::Point),
+            (proven, _) => Ok(proven),
         }
     }
 }

@@ -328,5 +328,7 @@ pub(crate) fn is_missing_text(cell: &str) -> bool {
 fn is_missing(cell: &str, kind: Kind) -> bool {
     is_missing_text(cell)
         || (kind != Kind::Text
-            && ["na", "none", "-", "–", "—"].iter().any(|word| cell.eq_ignore_ascii_case(word)))
+            && ["na", "none", "tbd", "?", "-", "–", "—"]
+                .iter()
+                .any(|word| cell.eq_ignore_ascii_case(word)))
 }

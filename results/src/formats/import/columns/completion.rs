@@ -97,7 +97,12 @@ pub fn multiply_by_gpus(table: &mut Table, field: Field, facts: &[Override]) -> 
 /// nothing but figures.
 pub fn fill_down(table: &mut Table, columns: &[MappedColumn]) -> Result<bool, RowId> {
     let names = [Field::Model, Field::ModelId, Field::Accelerator, Field::Backend];
-    if !columns.first().and_then(MappedColumn::field).is_some_and(|first| names.contains(&first)) {
+    // A date or a row's number may stand before them.
+    let is_in_front =
+        |it: &&MappedColumn| it.fate == Fate::Own || it.field() == Some(Field::StartedAt);
+    let from_first_name = &columns[columns.iter().take_while(is_in_front).count()..];
+    if !from_first_name.first().and_then(MappedColumn::field).is_some_and(|it| names.contains(&it))
+    {
         return Ok(false);
     }
     let is_label = |column: &&MappedColumn| {
@@ -108,7 +113,9 @@ pub fn fill_down(table: &mut Table, columns: &[MappedColumn]) -> Result<bool, Ro
     table.row_ids().skip(1).find(is_unnamed).map_or(Ok(()), Err)?;
 
     let (mut is_blank_so_far, mut has_filled) = (vec![true; table.len()], false);
-    for column in columns.iter().take_while(|it| it.field().is_some_and(|it| !it.is_metric())) {
+    for column in
+        from_first_name.iter().take_while(|it| it.field().is_some_and(|it| !it.is_metric()))
+    {
         let Some((name, cells)) = cells(table, column) else { break };
         let mut sources = Vec::from_iter(table.row_ids());
         for (row, is_blank) in is_blank_so_far.iter_mut().enumerate() {
@@ -131,6 +138,15 @@ fn cells<'a>(table: &'a Table, column: &MappedColumn) -> Option<(String, &'a Col
     }
     let name = Columns::own_name(&column.heading);
     table.extra(&name).map(|cells| (name, cells))
+}
+
+/// Whether some rows name their model, accelerator or backend, and others do not.
+pub fn has_gaps_in_names(table: &Table) -> bool {
+    let has_gaps = |field| {
+        let named = table.rows().filter(|row| row.text(field).is_some()).count();
+        (1..table.len()).contains(&named)
+    };
+    [Field::Model, Field::Accelerator, Field::Backend].into_iter().any(has_gaps)
 }
 
 /// vLLM names only the checkpoint.

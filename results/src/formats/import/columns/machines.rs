@@ -4,7 +4,8 @@ use super::completion::fill;
 use super::words::Words;
 use super::{Columns, Fate, MappedColumn};
 use crate::formats::import::{Topic, Warnings};
-use crate::model::schema::Field;
+use crate::model::schema::{Field, Kind};
+use crate::model::settings::Layout;
 use crate::model::table::{Column, Row, Table};
 
 const NODES: [&str; 4] = ["nodes", "nnodes", "hosts", "machines"];
@@ -38,15 +39,28 @@ pub fn count_gpus(table: &mut Table, columns: &[MappedColumn], warnings: &mut Wa
         column.as_ref()?.1.value(row.id).to_string().trim().parse::<f64>().ok()
     };
     let has_several = |row: Row| [&nodes, &replicas].iter().any(|it| count(it, row) > Some(1.0));
+    let is_one_replica = |row: Row| count(&replicas, row).is_none_or(|replicas| replicas == 1.0);
     let has_count = |row: Row| row.number(Field::Gpus).is_some();
-    if table.rows().any(|row| has_several(row) && has_count(row)) {
+    // Beside several nodes, "8xH100" may describe one of them. Only the parallelism can tell.
+    if columns.iter().all(|column| column.field() != Some(Field::Gpus)) {
+        let whole_count = |row: Row| {
+            let (written, used) = (row.number(Field::Gpus)?, Layout::of_row(row).inferred());
+            if !has_several(row) {
+                return Some(written);
+            }
+            let on_all_nodes = written * count(&nodes, row).unwrap_or(1.0);
+            used.filter(|&used| is_one_replica(row) && used == on_all_nodes)
+        };
+        let counts = table.rows().map(|row| whole_count(row).map(|count| count as i64).into());
+        let counts = Column::from_values(Kind::Integer, counts).expect("counts are whole");
+        table.set(Field::Gpus, counts);
+    } else if table.rows().any(|row| has_several(row) && has_count(row)) {
         warnings.caveat(TAKEN_AS_WHOLE);
     }
     if in_each.is_some() {
         fill(table, Field::Gpus, |row| {
             let counts = count(&nodes, row).zip(count(&in_each, row));
-            let is_one_replica = count(&replicas, row).is_none_or(|replicas| replicas == 1.0);
-            counts.filter(|_| is_one_replica).map(|(nodes, in_each)| nodes * in_each).into()
+            counts.filter(|_| is_one_replica(row)).map(|(nodes, in_each)| nodes * in_each).into()
         });
     }
     let is_open = |row: Row| has_several(row) && !has_count(row);

@@ -37,6 +37,8 @@ use meaning::Sense;
 
 const FILLED_DOWN: &str = "the blank cells at the start of some rows were filled from the row \
     above. If that is wrong, write their values in";
+const GAPS_IN_NAMES: &str = "some rows name no model, accelerator or backend, though others do. They \
+    count as a deployment of their own. If they belong to the row above, write its names in";
 const ONLY_FIGURES: &str = "this row has only figures, like a row of totals. Remove it, or if it is \
     a run, write in what was measured";
 
@@ -47,6 +49,8 @@ pub(super) struct Columns<'a> {
     /// Whether a table counts that has none of servescope's names for a measurement.
     pub takes_any_headings: bool,
     pub is_workbook: bool,
+    /// The decimal mark that any of a document's tables has proven.
+    pub mark_of_document: Option<DecimalMark>,
     pub mapping: Vec<MappedColumn>,
 }
 
@@ -78,6 +82,7 @@ impl<'a> Columns<'a> {
             facts,
             takes_any_headings: false,
             is_workbook: false,
+            mark_of_document: None,
             mapping: Vec::new(),
         }
     }
@@ -148,6 +153,9 @@ impl<'a> Columns<'a> {
         if !is_ours && columns.iter().any(|column| column.suggestion().is_some()) {
             return Err(ImportError::UnclearHeadings(columns));
         }
+        if !is_ours && completion::has_gaps_in_names(table) {
+            warnings.caveat(GAPS_IN_NAMES);
+        }
         computed::adopt_gpu_count(table, warnings);
         let outcome_of = |heading: &str| {
             Outcome::of(heading).filter(|_| !is_ours && self.assigned(heading).is_none())
@@ -156,13 +164,7 @@ impl<'a> Columns<'a> {
             if let Some(outcome) = outcome_of(heading)
                 && let Some(cells) = table.extra(&Self::own_name(heading)).cloned()
             {
-                outcome::mark_by_column(
-                    outcome,
-                    table,
-                    (heading, &cells),
-                    self.is_workbook,
-                    warnings,
-                );
+                outcome::mark_by_column(outcome, table, (heading, &cells), warnings);
             }
         }
         columns.retain(|column| outcome_of(&column.heading).is_none());

@@ -31,7 +31,8 @@ pub fn is_yes(cell: &str) -> bool {
 
 /// Whether the words in a cell say that its run worked. `None` if they do not tell.
 fn has_worked(cell: &str) -> Option<bool> {
-    let cell = cell.to_lowercase().replace("out of memory", "oom");
+    let cell =
+        cell.to_lowercase().replace("out of memory", "oom").replace("not supported", "unsupported");
     let marks = cell.matches(|c: char| !c.is_ascii() && !c.is_alphanumeric());
     let words = Vec::from_iter(cell.split(|c: char| !c.is_alphanumeric()).chain(marks));
     let has = |list: &str| list.split(' ').any(|word| words.contains(&word));
@@ -67,18 +68,16 @@ pub fn reason(heading: &str, cell: &str) -> String {
     format!("its table gives {heading:?} as {:.40}", cell.trim())
 }
 
-/// Marks the runs that this column says have failed. A workbook stores 25% as 0.25.
+/// Marks the runs that this column says have failed.
 pub fn mark_by_column(
     outcome: Outcome,
     table: &mut Table,
     (heading, cells): (&str, &Column),
-    is_workbook: bool,
     warnings: &mut Warnings,
 ) {
     let texts = Vec::from_iter(table.row_ids().map(|row| cells.value(row).to_string()));
     let are_up_to_one = texts.iter().all(|cell| !cell.contains('%') && figure(cell) <= Some(1.0));
-    let are_shares =
-        are_up_to_one && (is_workbook || !Words::of(heading).has_any(&["pct", "percent"]));
+    let are_shares = are_up_to_one && !Words::of(heading).has_any(&["pct", "percent"]);
     let is_rate = matches!(outcome, Outcome::ErrorRate | Outcome::SuccessRate);
     let has_counts = |row| {
         [Field::Errors, Field::Successes].iter().all(|&it| table.row(row).number(it).is_some())
@@ -95,6 +94,12 @@ pub fn mark_by_column(
             }
             Some(number) if cells::split(cell).1.is_empty() => {
                 (by_number(outcome, number, heading, are_up_to_one), cell.clone())
+            }
+            // Such as the "±1.2" of an error bar.
+            _ if cell.contains(|c: char| c.is_ascii_digit())
+                && !cell.contains(char::is_alphabetic) =>
+            {
+                (None, cell.clone())
             }
             _ if outcome == Outcome::Failed => {
                 let is_fine = is_no(cell) || (has_worked(cell) == Some(true) && !is_yes(cell));

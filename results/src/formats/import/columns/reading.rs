@@ -154,7 +154,7 @@ fn read_cells(
                 column: heading.to_owned(),
                 value: cell.to_string().chars().take(80).collect(),
                 problem: format!(
-                    "{problem}. Correct it, or if the column is not {}, say what it is with --column",
+                    "{problem}. Correct it or leave it empty. If the column is not {}, say what it is with --column",
                     target.field.key()
                 ),
             }

@@ -37,6 +37,7 @@ pub fn convert(figure: f64, unit: &str, field: Field) -> Option<f64> {
         THOUSANDS | PER_MINUTE | PER_GPU | PER_USER if !choices(field).contains(&&*unit) => None,
         THOUSANDS => Some(figure * 1000.0),
         PER_MINUTE => Some(figure / 60.0),
+        "min" | "mins" | "minutes" => convert(figure * 60.0, "s", field),
         PER_GPU => Some(figure),
         PER_USER => Some(1000.0 / figure),
         _ => Some(scaled(figure, spellings.find(|(name, _)| name.eq_ignore_ascii_case(&unit))?.1)),

@@ -18,10 +18,13 @@ pub(super) fn is_rule(line: &str) -> bool {
 }
 
 pub fn tables(text: &str, warnings: &mut Warnings) -> Vec<Grid> {
-    let (mut grids, mut title) = (Vec::<Grid>::new(), None);
+    let mut grids = Vec::<Grid>::new();
+    // The headings that the text is under by now, with their levels, and those of each table.
+    let (mut headings, mut paths) = (Vec::new(), Vec::new());
+    let options = Options::ENABLE_TABLES | Options::ENABLE_OLD_FOOTNOTES;
     let (mut cells, mut words) = (Vec::new(), String::new());
     let (mut line, mut counted_to) = (1, 0);
-    for (event, place) in Parser::new_ext(text, Options::ENABLE_TABLES).into_offset_iter() {
+    for (event, place) in Parser::new_ext(text, options).into_offset_iter() {
         if place.start > counted_to {
             line += text[counted_to..place.start].matches('\n').count() as u64;
             counted_to = place.start;
@@ -31,11 +34,14 @@ pub fn tables(text: &str, warnings: &mut Warnings) -> Vec<Grid> {
             Event::Text(piece) | Event::Code(piece) => words += &piece,
             // Such as the <br> between a heading and its unit, or a footnote's link after a figure.
             Event::InlineHtml(_) | Event::Start(Tag::Link { .. }) => words.push(' '),
-            Event::End(TagEnd::Heading(_)) => title = Some(words.clone()),
+            Event::End(TagEnd::Heading(level)) => {
+                headings.retain(|&(outer, _)| outer < level);
+                headings.push((level, words.clone()));
+            }
             Event::End(TagEnd::TableCell) => cells.push(words.clone()),
             Event::Start(Tag::Table(_)) => {
-                let name = title.clone().unwrap_or_else(|| format!("line {line}"));
-                grids.push(Grid { name, ..Grid::default() });
+                paths.push(Vec::from_iter(headings.iter().map(|(_, title)| title.clone())));
+                grids.push(Grid { name: format!("line {line}"), ..Grid::default() });
             }
             Event::End(TagEnd::TableHead | TagEnd::TableRow) => {
                 let mut row = std::mem::take(&mut cells);
@@ -49,9 +55,21 @@ pub fn tables(text: &str, warnings: &mut Warnings) -> Vec<Grid> {
             _ => {}
         }
     }
+    name_by_headings(&mut grids, &paths);
     let has_many_dashes = |line: &&str| is_rule(line) && line.contains("--");
     if !grids.is_empty() && text.lines().filter(has_many_dashes).count() > grids.len() {
         warnings.caveat(MALFORMED);
     }
     grids
+}
+
+/// A table's title is its nearest heading, after the outer ones that not all tables are under.
+fn name_by_headings(grids: &mut [Grid], paths: &[Vec<String>]) {
+    let titled = || paths.iter().filter(|path| !path.is_empty());
+    for (grid, path) in grids.iter_mut().zip(paths) {
+        let Some((_, outer)) = path.split_last() else { continue };
+        let is_shared = |&depth: &usize| titled().all(|other| other.get(depth) == path.get(depth));
+        let shared = (0..outer.len()).take_while(is_shared).count();
+        grid.name = path[shared..].join(" / ");
+    }
 }

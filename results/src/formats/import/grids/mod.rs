@@ -46,6 +46,11 @@ pub fn read(
     warnings: &mut Warnings,
 ) -> Result<Table, ImportError> {
     meanings.takes_any_headings = true;
+    // A workbook's numbers always come with a point, whatever mark its texts have.
+    if !meanings.is_workbook {
+        meanings.mark_of_document =
+            grids.iter().find_map(|it| csv_table::proven_mark(&it.csv, meanings));
+    }
     let (mut tables, mut unclear) = (Vec::new(), Vec::new());
     for grid in grids {
         match csv_table::read(&grid.csv, grid.lines_above, meanings, warnings) {

@@ -23,11 +23,14 @@ pub fn combine(
         if has_namesake { format!("{title} {}", place + 1) } else { (*title).to_owned() }
     };
     let examples = Vec::from_iter(tables.iter().enumerate().map(title));
-    let titles = tables.iter().zip(&examples).flat_map(|((_, table), title)| {
-        std::iter::repeat_n(Value::from(title.as_str()), table.len())
-    });
-    let titles = Column::from_values(Kind::Text, titles).expect("titles are text");
     let tables = Vec::from_iter(tables.into_iter().map(|(_, table)| table));
+    let for_each_row = |titles: &[String]| {
+        let repeated = tables.iter().zip(titles).flat_map(|(table, title)| {
+            std::iter::repeat_n(Value::from(title.as_str()), table.len())
+        });
+        Column::from_values(Kind::Text, repeated).expect("titles are text")
+    };
+    let titles = for_each_row(&examples);
     let mut all = Table::concat(&tables);
     if tables.len() > 1
         && have_other_figures(&tables)
@@ -47,7 +50,9 @@ pub fn combine(
         None => return all,
     };
     match field {
-        Some(Field::OtherSettings) => repeats::add_as_setting(&mut all, TITLE, &titles),
+        Some(Field::OtherSettings) => {
+            repeats::add_as_setting(&mut all, TITLE, &for_each_row(&as_words(&examples)))
+        }
         Some(field) => all.set(field, titles),
         None => {}
     }
@@ -58,6 +63,15 @@ pub fn combine(
     let fate = field.map_or(Fate::Own, read);
     meanings.mapping.push(MappedColumn { heading: TITLE.to_owned(), examples, fate });
     all
+}
+
+/// A setting with punctuation is stored as a digest, which nobody could read. It is therefore left
+/// out, unless it tells two titles apart.
+fn as_words(titles: &[String]) -> Vec<String> {
+    let is_punctuation = |c: char| !c.is_alphanumeric() && !".-_".contains(c);
+    let plain = Vec::from_iter(titles.iter().map(|title| title.replace(is_punctuation, " ")));
+    let words = plain.iter().map(|title| Vec::from_iter(title.split_whitespace()));
+    if distinct(words).len() == titles.len() { plain } else { titles.to_vec() }
 }
 
 /// Whether no measurement is in two of the tables.

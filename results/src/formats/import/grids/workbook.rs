@@ -7,10 +7,13 @@ use calamine::{DataRef, Dimensions, Reader, Sheet, SheetVisible, Xlsx, XlsxError
 
 use super::Grid;
 use crate::formats::codec::{DecodeError, MAX_COLUMNS};
+use crate::formats::import::headings::scaled;
 use crate::formats::import::{ImportError, Warnings};
+use crate::model::outcome_columns::Outcome;
 
 /// Far more than any table of results, and few enough for a browser's memory.
 const MAX_CELLS: usize = 10_000_000;
+const MOST_ROWS_TO_HEADER: usize = 100;
 const HIDDEN: &str = "its hidden sheets were left out. To have one read, unhide it";
 const UNCALCULATED: &str = "some formulas have no saved value, so their cells count as empty. Open \
     the workbook in a spreadsheet program, save it, and import it again";
@@ -67,6 +70,7 @@ fn cells(
         }
     }
     drop(reader);
+    show_percentages(workbook, sheet, &mut cells)?;
     // A name that is merged over several rows holds for each of them.
     for Dimensions { start: (top, column), end: (bottom, _) } in
         workbook.merge_cells_by_sheet_name(sheet)?
@@ -78,6 +82,33 @@ fn cells(
         below.into_iter().try_for_each(|row| put(&mut cells, (row, column), text.clone()))?;
     }
     Ok(cells)
+}
+
+/// Excel stores 25% as 0.25. A rate of errors may be a share or a percentage, so its sign matters.
+fn show_percentages(
+    workbook: &mut Xlsx<Cursor<&[u8]>>,
+    sheet: &str,
+    cells: &mut Cells,
+) -> Result<(), XlsxError> {
+    let is_rate =
+        |text| matches!(Outcome::of(text), Some(Outcome::ErrorRate | Outcome::SuccessRate));
+    let top = cells.values().take(MOST_ROWS_TO_HEADER).flatten();
+    let rates = Vec::from_iter(top.filter(|(_, text)| is_rate(text)).map(|(&column, _)| column));
+    if rates.is_empty() {
+        return Ok(());
+    }
+    let mut reader = workbook.worksheet_cells_reader(sheet)?;
+    while let Some((row, column, style)) = reader.next_style_id()? {
+        let format = reader.styles().get(style).and_then(|style| style.number_format.as_ref());
+        if rates.contains(&column)
+            && format.is_some_and(|format| format.format_code.ends_with('%'))
+            && let Some(text) = cells.get_mut(&row).and_then(|row| row.get_mut(&column))
+            && let Ok(share) = text.parse::<f64>()
+        {
+            *text = format!("{}%", scaled(share, 2));
+        }
+    }
+    Ok(())
 }
 
 fn text(value: &DataRef) -> Option<String> {
