@@ -20,6 +20,10 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    pub fn is_rate(self) -> bool {
+        matches!(self, Self::ErrorRate | Self::SuccessRate)
+    }
+
     pub fn of(heading: &str) -> Option<Self> {
         let slug = slug(heading);
         let is_rate = heading.contains('%') || slug.split('_').any(|word| RATES.contains(&word));

@@ -34,7 +34,9 @@ pub fn read<'a>(cell: Value<'a>, target: &Target, mark: DecimalMark) -> Result<V
     let is_reason = matches!(field, Field::DeploymentFailure | Field::Exclusion);
     let (number, unit) = match (&cell, kind) {
         (Value::Null, _) => return Ok(Value::Null),
-        _ if is_reason && outcome::is_no(&cell.to_string()) => return Ok(Value::Null),
+        _ if is_reason && outcome::as_flag(&cell.to_string()) == Some(false) => {
+            return Ok(Value::Null);
+        }
         (Value::Float(number), _) if number.is_nan() => return Ok(Value::Null),
         (Value::Text(text), _) if is_missing(text.trim(), kind) => return Ok(Value::Null),
         (Value::Text(_) | Value::Integer(_) | Value::Float(_), Kind::Time) => {

@@ -123,7 +123,7 @@ impl Sense {
             (Subject::OutputLength, _) => length(Field::Osl, Family::OUTPUT_TOKENS),
             (Subject::Total(_), _) => Fate::Own,
             (Subject::Column(Field::Errors | Field::Successes), _)
-                if examples.iter().all(|cell| outcome::is_yes(cell) || outcome::is_no(cell)) =>
+                if examples.iter().all(|cell| outcome::as_flag(cell).is_some()) =>
             {
                 Fate::Own
             }

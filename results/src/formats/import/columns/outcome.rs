@@ -7,7 +7,7 @@ use crate::model::format;
 use crate::model::limit::INVALID_ERROR_PERCENT;
 use crate::model::outcome_columns::Outcome;
 use crate::model::schema::{Field, Kind};
-use crate::model::table::{Column, RowId, Table};
+use crate::model::table::{Column, RowId, Table, Value};
 
 const OF_FAILURE: &str = "failed fail fails failure failures error errors errored exception oom ooms \
     oomkilled killed crash crashed segfault timeout timeouts timed hang hung aborted cancelled \
@@ -21,23 +21,23 @@ const RATES_ONLY_MARK: &str = "a rate of errors or successes only marks the runs
     of the requests failed. For a limit on error_rate, add columns that count the successful and \
     the failed requests";
 
-pub fn is_no(cell: &str) -> bool {
-    ["no", "false"].iter().any(|word| cell.trim().eq_ignore_ascii_case(word))
-}
-
-pub fn is_yes(cell: &str) -> bool {
-    ["yes", "true"].iter().any(|word| cell.trim().eq_ignore_ascii_case(word))
+/// Reads a word such as `yes`, `N` or `FALSE`. A 0 or a 1 may be a count, so it is none.
+pub fn as_flag(cell: &str) -> Option<bool> {
+    let word = Some(cell.trim()).filter(|word| word.starts_with(char::is_alphabetic))?;
+    Value::parse(word, Kind::Flag).map(|flag| flag == Value::Flag(true))
 }
 
 /// Whether the words in a cell say that its run worked. `None` if they do not tell.
 fn has_worked(cell: &str) -> Option<bool> {
+    if let Some(flag) = as_flag(cell) {
+        return Some(flag);
+    }
     let cell =
         cell.to_lowercase().replace("out of memory", "oom").replace("not supported", "unsupported");
     let marks = cell.matches(|c: char| !c.is_ascii() && !c.is_alphanumeric());
     let words = Vec::from_iter(cell.split(|c: char| !c.is_alphanumeric()).chain(marks));
     let has = |list: &str| list.split(' ').any(|word| words.contains(&word));
     match (has(OF_SUCCESS), has(OF_FAILURE), has(NEGATIONS)) {
-        _ if is_no(&cell) => Some(false),
         (true, false, false) => Some(true),
         (_, true, true) if ["no", "0", "without"].contains(&words[0]) => Some(true),
         (false, true, false) => Some(false),
@@ -49,7 +49,7 @@ fn has_worked(cell: &str) -> Option<bool> {
 /// Whether a cell names a failure in place of its figure.
 pub fn is_failure(cell: &str) -> bool {
     let may_be_words = cell.trim_start().starts_with(|c: char| !c.is_ascii_digit());
-    may_be_words && !is_no(cell) && has_worked(cell) == Some(false)
+    may_be_words && as_flag(cell).is_none() && has_worked(cell) == Some(false)
 }
 
 /// Gives these rows, which are in rising order, the reason for their failure.
@@ -78,7 +78,6 @@ pub fn mark_by_column(
     let texts = Vec::from_iter(table.row_ids().map(|row| cells.value(row).to_string()));
     let are_up_to_one = texts.iter().all(|cell| !cell.contains('%') && figure(cell) <= Some(1.0));
     let are_shares = are_up_to_one && !Words::of(heading).has_any(&["pct", "percent"]);
-    let is_rate = matches!(outcome, Outcome::ErrorRate | Outcome::SuccessRate);
     let has_counts = |row| {
         [Field::Errors, Field::Successes].iter().all(|&it| table.row(row).number(it).is_some())
     };
@@ -86,7 +85,7 @@ pub fn mark_by_column(
     for (row, cell) in table.row_ids().zip(&texts) {
         let (has_worked, shown) = match figure(cell) {
             _ if is_missing(cell.trim(), Kind::Float) => continue,
-            Some(rate) if is_rate => {
+            Some(rate) if outcome.is_rate() => {
                 let percent = rate * if are_shares { 100.0 } else { 1.0 };
                 let failed = if outcome == Outcome::ErrorRate { percent } else { 100.0 - percent };
                 let is_low = failed <= INVALID_ERROR_PERCENT + 1e-9;
@@ -102,7 +101,8 @@ pub fn mark_by_column(
                 (None, cell.clone())
             }
             _ if outcome == Outcome::Failed => {
-                let is_fine = is_no(cell) || (has_worked(cell) == Some(true) && !is_yes(cell));
+                let is_fine =
+                    as_flag(cell).map_or_else(|| has_worked(cell) == Some(true), |failed| !failed);
                 (Some(is_fine), cell.clone())
             }
             _ => (has_worked(cell), cell.clone()),
@@ -113,7 +113,7 @@ pub fn mark_by_column(
             None => warnings.name(Topic::UnknownOutcomes, format!("{heading} = {}", cell.trim())),
         }
     }
-    if is_rate && table.column(Field::Successes).is_empty() {
+    if outcome.is_rate() && table.column(Field::Successes).is_empty() {
         warnings.caveat(RATES_ONLY_MARK);
     }
     mark(table, &failures, warnings);

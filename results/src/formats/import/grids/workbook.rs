@@ -90,8 +90,7 @@ fn show_percentages(
     sheet: &str,
     cells: &mut Cells,
 ) -> Result<(), XlsxError> {
-    let is_rate =
-        |text| matches!(Outcome::of(text), Some(Outcome::ErrorRate | Outcome::SuccessRate));
+    let is_rate = |text| Outcome::of(text).is_some_and(Outcome::is_rate);
     let top = cells.values().take(MOST_ROWS_TO_HEADER).flatten();
     let rates = Vec::from_iter(top.filter(|(_, text)| is_rate(text)).map(|(&column, _)| column));
     if rates.is_empty() {
