@@ -17,8 +17,14 @@ pub fn fill(table: &mut Table, field: Field, value: impl Fn(Row) -> Value<'stati
     table.set(field, column.expect("every value was converted"));
 }
 
-/// Failed requests are those that did not succeed, and mean lengths are totals over successes.
+/// Every request either succeeded or failed, and mean lengths are totals over successes.
 pub fn use_total(table: &mut Table, total: Total, counts: &Column) {
+    if total == Total::Requests {
+        fill(table, Field::Successes, |row| {
+            let both = counts.number(row.id).zip(row.number(Field::Errors));
+            both.map(|(requests, errors)| requests - errors).filter(|&rest| rest >= 0.0).into()
+        });
+    }
     let field = match total {
         Total::Requests => Field::Errors,
         Total::PromptTokens => Field::PromptTokensMean,
@@ -31,14 +37,6 @@ pub fn use_total(table: &mut Table, total: Total, counts: &Column) {
             _ => count / successes,
         });
         value.filter(|value| value.is_finite() && *value >= 0.0).into()
-    });
-}
-
-/// The requests that did not fail succeeded.
-pub fn count_successes(table: &mut Table, requests: &Column) {
-    fill(table, Field::Successes, |row| {
-        let both = requests.number(row.id).zip(row.number(Field::Errors));
-        both.map(|(requests, errors)| requests - errors).filter(|&rest| rest >= 0.0).into()
     });
 }
 
@@ -105,13 +103,9 @@ pub fn fill_down(table: &mut Table, columns: &[MappedColumn]) -> Result<bool, Ro
     {
         return Ok(false);
     }
-    let is_label = |column: &&MappedColumn| {
-        column.fate != Fate::Figure && column.field().is_none_or(|field| !field.is_metric())
-    };
-    let labels = Vec::from_iter(columns.iter().filter(is_label).filter_map(|it| cells(table, it)));
-    let is_unnamed = |&row: &RowId| labels.iter().all(|(_, cells)| cells.value(row).is_null());
-    table.row_ids().skip(1).find(is_unnamed).map_or(Ok(()), Err)?;
-
+    if let Some(row) = row_of_only_figures(table, columns) {
+        return Err(row);
+    }
     let (mut is_blank_so_far, mut has_filled) = (vec![true; table.len()], false);
     for column in
         from_first_name.iter().take_while(|it| it.field().is_some_and(|it| !it.is_metric()))
@@ -129,6 +123,14 @@ pub fn fill_down(table: &mut Table, columns: &[MappedColumn]) -> Result<bool, Ro
         table.insert(&name, filled).expect("its kind is unchanged");
     }
     Ok(has_filled)
+}
+
+fn row_of_only_figures(table: &Table, columns: &[MappedColumn]) -> Option<RowId> {
+    let is_label = |column: &&MappedColumn| {
+        column.fate != Fate::Figure && column.field().is_none_or(|field| !field.is_metric())
+    };
+    let labels = Vec::from_iter(columns.iter().filter(is_label).filter_map(|it| cells(table, it)));
+    table.row_ids().skip(1).find(|&row| labels.iter().all(|(_, cells)| cells.value(row).is_null()))
 }
 
 /// A column's name in the table and its cells, before it has been read as a known one.

@@ -25,48 +25,74 @@ pub fn is_read(heading: &str) -> bool {
     is_one_of(heading, &[&NODES[..], &REPLICAS, &IN_EACH_NODE].concat())
 }
 
+/// A column of counts, and its heading.
+type Counts<'a> = Option<(&'a str, Column)>;
+
+fn count(column: &Counts, row: Row) -> Option<f64> {
+    column.as_ref()?.1.value(row.id).to_string().trim().parse().ok()
+}
+
+struct Machines<'a> {
+    nodes: Counts<'a>,
+    replicas: Counts<'a>,
+    in_each_node: Counts<'a>,
+}
+
+impl<'a> Machines<'a> {
+    /// `None` if the table counts neither nodes nor replicas.
+    fn of(table: &Table, columns: &'a [MappedColumn]) -> Option<Self> {
+        let [nodes, replicas, in_each_node] = [&NODES[..], &REPLICAS, &IN_EACH_NODE].map(|names| {
+            let is_named =
+                |it: &&MappedColumn| it.fate == Fate::Own && is_one_of(&it.heading, names);
+            let heading = columns.iter().find(is_named)?.heading.as_str();
+            Some((heading, table.extra(&Columns::own_name(heading))?.clone()))
+        });
+        (nodes.is_some() || replicas.is_some()).then_some(Self { nodes, replicas, in_each_node })
+    }
+
+    fn are_several(&self, row: Row) -> bool {
+        [&self.nodes, &self.replicas].iter().any(|it| count(it, row) > Some(1.0))
+    }
+
+    fn are_one_replica(&self, row: Row) -> bool {
+        count(&self.replicas, row).is_none_or(|replicas| replicas == 1.0)
+    }
+
+    fn gpus_by_nodes(&self, row: Row) -> Option<f64> {
+        let gpus = count(&self.nodes, row)? * count(&self.in_each_node, row)?;
+        self.are_one_replica(row).then_some(gpus)
+    }
+
+    /// Beside several nodes, "8xH100" may describe one of them. Only the parallelism can tell.
+    fn gpus_by_name(&self, row: Row) -> Option<f64> {
+        let written = row.number(Field::Gpus)?;
+        if !self.are_several(row) {
+            return Some(written);
+        }
+        let on_all_nodes = written * count(&self.nodes, row).unwrap_or(1.0);
+        Layout::of_row(row)
+            .inferred()
+            .filter(|&used| self.are_one_replica(row) && used == on_all_nodes)
+    }
+}
+
 /// Nodes times GPUs per node are the GPUs. Where several nodes or replicas leave the count open,
 /// it is unknown, because the parallelism would give that of only one.
 pub fn count_gpus(table: &mut Table, columns: &[MappedColumn], warnings: &mut Warnings) {
-    let find = |names: &[&str]| {
-        let is_named = |it: &&MappedColumn| it.fate == Fate::Own && is_one_of(&it.heading, names);
-        let heading = &columns.iter().find(is_named)?.heading;
-        Some((heading, table.extra(&Columns::own_name(heading))?.clone()))
-    };
-    let (nodes, replicas) = (find(&NODES), find(&REPLICAS));
-    let in_each = find(&IN_EACH_NODE);
-    let count = |column: &Option<(&String, Column)>, row: Row| {
-        column.as_ref()?.1.value(row.id).to_string().trim().parse::<f64>().ok()
-    };
-    let has_several = |row: Row| [&nodes, &replicas].iter().any(|it| count(it, row) > Some(1.0));
-    let is_one_replica = |row: Row| count(&replicas, row).is_none_or(|replicas| replicas == 1.0);
+    let Some(machines) = Machines::of(table, columns) else { return };
     let has_count = |row: Row| row.number(Field::Gpus).is_some();
-    // Beside several nodes, "8xH100" may describe one of them. Only the parallelism can tell.
     if columns.iter().all(|column| column.field() != Some(Field::Gpus)) {
-        let whole_count = |row: Row| {
-            let (written, used) = (row.number(Field::Gpus)?, Layout::of_row(row).inferred());
-            if !has_several(row) {
-                return Some(written);
-            }
-            let on_all_nodes = written * count(&nodes, row).unwrap_or(1.0);
-            used.filter(|&used| is_one_replica(row) && used == on_all_nodes)
-        };
-        let counts = table.rows().map(|row| whole_count(row).map(|count| count as i64).into());
+        let counts = table.rows().map(|row| machines.gpus_by_name(row).map(|it| it as i64).into());
         let counts = Column::from_values(Kind::Integer, counts).expect("counts are whole");
         table.set(Field::Gpus, counts);
-    } else if table.rows().any(|row| has_several(row) && has_count(row)) {
+    } else if table.rows().any(|row| machines.are_several(row) && has_count(row)) {
         warnings.caveat(TAKEN_AS_WHOLE);
     }
-    if in_each.is_some() {
-        fill(table, Field::Gpus, |row| {
-            let counts = count(&nodes, row).zip(count(&in_each, row));
-            counts.filter(|_| is_one_replica(row)).map(|(nodes, in_each)| nodes * in_each).into()
-        });
-    }
-    let is_open = |row: Row| has_several(row) && !has_count(row);
+    fill(table, Field::Gpus, |row| machines.gpus_by_nodes(row).into());
+    let is_open = |row: Row| machines.are_several(row) && !has_count(row);
     if table.rows().any(is_open) {
         fill(table, Field::GpusUnknown, |row| is_open(row).then_some(true).into());
-        for (heading, _) in [&nodes, &replicas].into_iter().flatten() {
+        for (heading, _) in [&machines.nodes, &machines.replicas].into_iter().flatten() {
             warnings.name(Topic::GpuDoubt, *heading);
         }
     }

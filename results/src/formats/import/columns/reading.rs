@@ -1,7 +1,6 @@
 //! Fills the known columns from those that were found to mean them.
 
 use super::meaning::Sense;
-use super::vocabulary::Total;
 use super::{
     Columns, Fate, MappedColumn, Origin, Target, cells, completion, machines, repeats, units,
 };
@@ -98,9 +97,6 @@ impl Columns<'_> {
             };
             let as_count = Target::new(Field::Successes, None);
             let counts = read_cells(cells, table.len(), heading, &as_count, origin)?;
-            if total == Total::Requests {
-                completion::count_successes(table, &counts);
-            }
             completion::use_total(table, total, &counts);
         }
         Ok(())
