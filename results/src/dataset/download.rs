@@ -9,7 +9,7 @@ use crate::model::schema::{Field, Kind};
 use crate::model::table::{Column, RowId, Table, Value};
 
 /// The columns that `servescope.toml` can change.
-pub(super) const CORRECTED: [Field; 8] = [
+const CORRECTED: [Field; 8] = [
     Field::Model,
     Field::ModelId,
     Field::Gpus,
@@ -24,7 +24,11 @@ impl Dataset {
     /// Returns these rows in this order, with what `servescope.toml` says of them written in: their
     /// models' names, their GPU counts, their notes and their exclusions.
     pub fn corrected(&self, rows: &[RowId]) -> Table {
-        let mut table = self.stored().take(rows);
+        self.with_corrections(self.stored().take(rows), rows)
+    }
+
+    /// `table` holds these rows, in this order.
+    pub(super) fn with_corrections(&self, mut table: Table, rows: &[RowId]) -> Table {
         let corrected = |field: Field, row: RowId| match (field, self.gpu_source(row)) {
             (Field::Gpus, GpuSource::Configured) => self.row(row).value(Field::GpuCount),
             (Field::GpusUnknown, GpuSource::Disowned) => true.into(),

@@ -1,7 +1,6 @@
 //! The rows as every answer sees them, in columns that any other tool can read.
 
 use super::Dataset;
-use super::download::CORRECTED;
 use crate::model::names::displaced;
 use crate::model::schema::{Field, Kind};
 use crate::model::table::{Column, RowId, Table, Value};
@@ -13,9 +12,8 @@ impl Dataset {
     /// Returns the [corrected](Self::corrected) rows with their names unified, and the derived
     /// columns after the stored ones.
     pub fn with_derived_columns(&self) -> Table {
-        let mut table = self.table.clone();
-        let corrected = self.corrected(&Vec::from_iter(table.row_ids()));
-        CORRECTED.into_iter().for_each(|field| table.set(field, corrected.column(field).clone()));
+        let rows = Vec::from_iter(self.table.row_ids());
+        let mut table = self.with_corrections(self.table.clone(), &rows);
         for &field in Field::ALL.iter().filter(|field| field.is_derived()) {
             add(&mut table, field.key(), self.table.column(field).clone());
         }

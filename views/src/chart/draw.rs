@@ -141,21 +141,20 @@ impl Scene<'_> {
         const STEP: f64 = 6.0;
         const HALF_HEIGHT: f64 = 7.0;
         let position = |place| self.layout.position(place);
+        let (mut markers, mut lines) = (Vec::new(), Vec::new());
+        for series in self.chart.shown() {
+            let points = series.points.iter().map(|point| (point.x, point.y));
+            markers.extend(points.chain(series.mark.as_ref().map(|mark| mark.at)).map(position));
+            lines.push(Vec::from_iter(series.path.iter().copied().map(position)));
+        }
         let covered = |height: f64| {
-            let area = |margin: f64| {
+            let [near_line, near_marker] = [2.0, RING_RADIUS].map(|margin| {
                 let half = HALF_HEIGHT + margin;
                 Rect::between((left - margin, height - half), (right + margin, height + half))
-            };
-            let of_series = |series: &Series| {
-                let points = series.points.iter().map(|point| (point.x, point.y));
-                let markers = points.chain(series.mark.as_ref().map(|mark| mark.at));
-                let crosses = |pair: &[Position]| {
-                    area(2.0).clip(position(pair[0]), position(pair[1])).is_some()
-                };
-                markers.filter(|&place| area(RING_RADIUS).contains(position(place))).count()
-                    + usize::from(series.path.windows(2).any(crosses))
-            };
-            self.chart.shown().map(of_series).sum::<usize>()
+            });
+            let crosses = |pair: &[Position]| near_line.clip(pair[0], pair[1]).is_some();
+            markers.iter().filter(|&&marker| near_marker.contains(marker)).count()
+                + lines.iter().filter(|line| line.windows(2).any(crosses)).count()
         };
         let (plot, top) = (self.layout.plot, self.layout.plot.top + HALF_HEIGHT + 1.0);
         let heights = (0..).map(|step| top + f64::from(step) * STEP);
